@@ -1,0 +1,1 @@
+//! The Temper chess engine.
