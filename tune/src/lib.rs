@@ -1,1 +1,6 @@
-//! The library behind the `tune` command.
+//! The library behind the `tune` command. It is internal: use the command.
+
+#[doc(hidden)]
+pub mod cli;
+#[doc(hidden)]
+pub mod run;

@@ -1,1 +1,24 @@
-fn main() {}
+//! The `tune` command.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use temper_tune::cli::Cli;
+use temper_tune::cli::common::UsageError;
+use temper_tune::run::interrupt::{self, Interrupted};
+
+const BAD_USAGE: u8 = 2;
+
+fn main() -> ExitCode {
+    match Cli::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<Interrupted>() => {
+            eprintln!("{error:#}");
+            ExitCode::from(interrupt::EXIT_STATUS)
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            if error.is::<UsageError>() { ExitCode::from(BAD_USAGE) } else { ExitCode::FAILURE }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Flags and output that the subcommands share.
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use serde::Serialize;
+
+use crate::run::{ParamsHome, seeds};
+
+/// Far above any machine, and below what would exhaust one.
+const MAX_THREADS: i64 = 4096;
+
+/// Flags that contradict each other or make no sense. The command ends with status 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UsageError(String);
+
+pub fn usage(message: impl Into<String>) -> anyhow::Error {
+    UsageError(message.into()).into()
+}
+
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Common options")]
+pub struct CommonFlags {
+    /// The parameter folder [default: params/ here or in a parent folder]
+    #[arg(long, value_name = "DIR")]
+    pub params: Option<PathBuf>,
+
+    /// Where run folders go [default: runs/ beside the parameters]
+    #[arg(long, value_name = "DIR")]
+    pub runs: Option<PathBuf>,
+
+    /// Threads to use [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
+    pub threads: Option<u16>,
+
+    /// Seed for every random draw [default: fresh for games, fixed for fitting and sampling]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+
+    /// Print one JSON object on stdout and nothing else
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl CommonFlags {
+    pub fn threads(&self) -> usize {
+        self.threads
+            .map_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get), usize::from)
+    }
+
+    /// Sizes rayon's global pool. Call it once, before any parallel work.
+    pub fn start_rayon(&self) -> Result<()> {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads())
+            .build_global()
+            .context("cannot start threads")
+    }
+
+    /// For commands that play games, which then print and store the seed.
+    pub fn seed_or_fresh(&self) -> u64 {
+        self.seed.unwrap_or_else(seeds::fresh)
+    }
+
+    /// For fitting and sampling.
+    pub fn seed_or_fixed(&self) -> u64 {
+        self.seed.unwrap_or(seeds::FIXED)
+    }
+
+    pub fn params_home(&self) -> Result<ParamsHome> {
+        ParamsHome::find(self.params.as_deref())
+    }
+
+    pub fn runs_dir(&self) -> Result<PathBuf> {
+        match &self.runs {
+            Some(dir) => Ok(dir.clone()),
+            None => Ok(self.params_home()?.runs_dir()),
+        }
+    }
+
+    /// Prints a command's result: `json` with `--json`, else `text`.
+    pub fn print(&self, json: &impl Serialize, text: &str) -> Result<()> {
+        if self.json { print(&serde_json::to_string(json)?) } else { print(text) }
+    }
+}
+
+#[derive(Args, Clone, Copy, Debug, Default)]
+#[command(next_help_heading = "Write-back")]
+pub struct WriteFlags {
+    /// Leave the result in the run folder
+    #[arg(long, conflicts_with = "force")]
+    pub no_write: bool,
+
+    /// Write the result back despite a guard
+    #[arg(long)]
+    pub force: bool,
+}
+
+/// Prints lines on stdout. A reader that has left, as `head` does, is no error.
+pub fn print(text: &str) -> Result<()> {
+    if text.is_empty() {
+        return Ok(());
+    }
+    match writeln!(io::stdout().lock(), "{}", text.strip_suffix('\n').unwrap_or(text)) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to stdout"),
+    }
+}

@@ -1,0 +1,29 @@
+//! The command line: flags in, text or JSON out.
+
+pub mod common;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  tune texel --data quiet.epd    Fit the eval to labelled positions
+  tune spsa --iterations 2000    Tune the search by self-play
+  tune params show 'rfp_*'       List parameters";
+
+/// Tunes Temper, or any other UCI chess engine, and measures the result.
+#[derive(Parser)]
+#[command(name = "tune", version, after_help = EXAMPLES, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Cli {
+    pub fn run(self) -> Result<()> {
+        match self.command {}
+    }
+}

@@ -1,0 +1,215 @@
+//! A run's folder: its settings, checkpoint and reports.
+
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+
+use super::interrupt::Interrupted;
+use super::report::Report;
+use super::{InputHash, atomic};
+
+const VERSION: u64 = 1;
+const SETTINGS: &str = "settings.json";
+const CHECKPOINT: &str = "checkpoint.json";
+
+/// An open run folder, locked against other processes until it is dropped.
+#[derive(Debug)]
+pub struct RunDir {
+    path: PathBuf,
+    command: String,
+    _lock: File,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SettingsFile<T> {
+    version: u64,
+    command: String,
+    tune_version: String,
+    /// Seconds since 1970.
+    saved: u64,
+    inputs: Vec<InputHash>,
+    settings: T,
+}
+
+#[derive(Serialize, Deserialize)]
+struct CheckpointFile<T> {
+    version: u64,
+    state: T,
+}
+
+impl RunDir {
+    /// Makes `runs/COMMAND-0001`, or the first number after those in use.
+    pub fn create(runs: &Path, command: &str) -> Result<Self> {
+        let cannot_create =
+            || format!("cannot create a run folder in {}; choose another with --runs", runs.display());
+        if !runs.is_dir() {
+            fs::create_dir_all(runs).with_context(cannot_create)?;
+            atomic::write(&runs.join(".gitignore"), "*\n")?;
+        }
+        let prefix = format!("{command}-");
+        let mut number = fs::read_dir(runs)
+            .with_context(cannot_create)?
+            .filter_map(|entry| entry.ok()?.file_name().to_str()?.strip_prefix(&prefix)?.parse::<u32>().ok())
+            .max()
+            .map_or(0, u64::from);
+        loop {
+            number += 1;
+            let path = runs.join(format!("{prefix}{number:04}"));
+            match fs::create_dir(&path) {
+                Ok(()) => return Self::lock(&path, command),
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                Err(error) => return Err(error).with_context(cannot_create),
+            }
+        }
+    }
+
+    /// Opens a run of `command` to resume it. Refuses if one of its input files has changed.
+    pub fn open(path: &Path, command: &str) -> Result<Self> {
+        ensure!(
+            path.join(SETTINGS).is_file(),
+            "{} is not a run folder: it has no {SETTINGS}",
+            path.display()
+        );
+        let stored: SettingsFile<IgnoredAny> = read_versioned(&path.join(SETTINGS))?;
+        ensure!(
+            stored.command == command,
+            "{} is a run of {}, not of {command}",
+            path.display(),
+            stored.command
+        );
+        let run = Self::lock(path, command)?;
+        stored.inputs.iter().try_for_each(InputHash::ensure_unchanged).context("cannot resume")?;
+        Ok(run)
+    }
+
+    fn lock(path: &Path, command: &str) -> Result<Self> {
+        let lock =
+            File::create(path.join("lock")).with_context(|| format!("cannot write in {}", path.display()))?;
+        // Any other error means a file system without locks, which is no reason to refuse the run.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            bail!("{} is in use by another tune process", path.display());
+        }
+        Ok(Self { path: std::path::absolute(path)?, command: command.to_owned(), _lock: lock })
+    }
+
+    /// An absolute path.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The parameter set that the run started from.
+    pub fn old_dir(&self) -> PathBuf {
+        self.path.join("old")
+    }
+
+    /// The parameter set that the run ended with.
+    pub fn new_dir(&self) -> PathBuf {
+        self.path.join("new")
+    }
+
+    pub fn save_settings(&self, settings: &impl Serialize, inputs: &[InputHash]) -> Result<()> {
+        let file = SettingsFile {
+            version: VERSION,
+            command: self.command.clone(),
+            tune_version: env!("CARGO_PKG_VERSION").to_owned(),
+            saved: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs()),
+            inputs: inputs.to_vec(),
+            settings,
+        };
+        atomic::write(&self.path.join(SETTINGS), serde_json::to_string_pretty(&file)? + "\n")
+    }
+
+    pub fn settings<T: DeserializeOwned>(&self) -> Result<T> {
+        Ok(read_versioned::<SettingsFile<T>>(&self.path.join(SETTINGS))?.settings)
+    }
+
+    /// Replaces the settings, as when a budget is raised, and keeps the input hashes.
+    pub fn update_settings(&self, settings: &impl Serialize) -> Result<()> {
+        let stored: SettingsFile<IgnoredAny> = read_versioned(&self.path.join(SETTINGS))?;
+        self.save_settings(settings, &stored.inputs)
+    }
+
+    pub fn save_checkpoint(&self, state: &impl Serialize) -> Result<()> {
+        atomic::write(
+            &self.path.join(CHECKPOINT),
+            serde_json::to_vec(&CheckpointFile { version: VERSION, state })?,
+        )
+    }
+
+    /// `None` if the run ended before its first checkpoint.
+    pub fn checkpoint<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        let path = self.path.join(CHECKPOINT);
+        path.exists().then(|| Ok(read_versioned::<CheckpointFile<T>>(&path)?.state)).transpose()
+    }
+
+    /// Writes `report.json`, which is the object `json` with a version, and `report.html`.
+    pub fn save_report(&self, json: &impl Serialize, page: &Report) -> Result<()> {
+        #[derive(Serialize)]
+        struct ReportFile<'a, T> {
+            version: u64,
+            #[serde(flatten)]
+            report: &'a T,
+        }
+        let text = serde_json::to_string_pretty(&ReportFile { version: VERSION, report: json })?;
+        atomic::write(&self.path.join("report.json"), text + "\n")?;
+        atomic::write(&self.path.join("report.html"), page.to_html())
+    }
+
+    /// The error to return after saving on Ctrl-C. `command` is as typed: "spsa", "data generate".
+    pub fn interrupted(&self, command: &str) -> anyhow::Error {
+        anyhow!(Interrupted)
+            .context(format!("saved; continue with `tune {command} --resume {}`", self.path.display()))
+    }
+}
+
+fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u64,
+    }
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let damaged = || format!("{} is damaged", path.display());
+    let Header { version } = serde_json::from_slice(&bytes).with_context(damaged)?;
+    ensure!(
+        version <= VERSION,
+        "{} has version {version}, and this tune reads up to version {VERSION}\n  upgrade tune to open it",
+        path.display()
+    );
+    serde_json::from_slice(&bytes).with_context(damaged)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(path: &Path, command: &str) -> String {
+        format!("{:#}", RunDir::open(path, command).unwrap_err())
+    }
+
+    #[test]
+    fn a_run_reopens_only_when_free_and_unchanged() {
+        let dir = tempfile::tempdir().unwrap();
+        let (runs, book) = (dir.path().join("runs"), dir.path().join("book"));
+        fs::write(&book, "one").unwrap();
+        let run = RunDir::create(&runs, "spsa").unwrap();
+        let path = run.path().to_owned();
+        run.save_settings(&7, &[InputHash::of(&book).unwrap()]).unwrap();
+        assert_eq!(run.checkpoint::<f64>().unwrap(), None);
+        run.save_checkpoint(&0.1).unwrap();
+        assert_eq!((run.settings::<u8>().unwrap(), run.checkpoint::<f64>().unwrap()), (7, Some(0.1)));
+        assert!(RunDir::create(&runs, "spsa").unwrap().path().ends_with("spsa-0002"));
+        assert!(refusal(&path, "spsa").contains("in use"));
+        run._lock.unlock().unwrap();
+
+        assert!(refusal(&path, "match").contains("is a run of spsa"));
+        fs::write(&book, "two").unwrap();
+        assert!(refusal(&path, "spsa").contains("book has changed"));
+        fs::write(path.join(SETTINGS), r#"{"version": 2}"#).unwrap();
+        assert!(refusal(&path, "spsa").contains("upgrade"));
+    }
+}

@@ -1,0 +1,15 @@
+//! What every long command needs: a run folder, checkpoints, progress, Ctrl-C and reports.
+
+pub mod atomic;
+mod chart;
+mod dir;
+mod hash;
+mod home;
+pub mod interrupt;
+pub mod progress;
+pub mod report;
+pub mod seeds;
+
+pub use dir::RunDir;
+pub use hash::InputHash;
+pub use home::ParamsHome;

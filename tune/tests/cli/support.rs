@@ -1,0 +1,109 @@
+//! Running `tune` in a folder of its own.
+#![allow(dead_code)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// An empty working folder, outside any checkout.
+pub struct Sandbox {
+    dir: TempDir,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self { dir: tempfile::tempdir().unwrap() }
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.dir.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, contents).unwrap();
+        path
+    }
+
+    pub fn read(&self, name: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// `tune` with the words of `line`, for tests that need more arguments, stdin or signals.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tune"));
+        command.args(line.split_whitespace()).current_dir(self.dir.path());
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Output {
+        Output::of(&mut self.command(line))
+    }
+
+    /// Runs a command that must succeed.
+    #[track_caller]
+    pub fn ok(&self, line: &str) -> Output {
+        self.run(line).with_status(0)
+    }
+
+    /// Runs a command that must succeed, with `--json` added.
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        self.ok(&format!("{line} --json")).json()
+    }
+
+    /// Runs a command that must end with `status` and say each of `phrases` on stderr.
+    #[track_caller]
+    pub fn fails(&self, line: &str, status: i32, phrases: &[&str]) {
+        self.run(line).with_status(status).says(phrases);
+    }
+}
+
+impl Output {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn with_status(self, status: i32) -> Self {
+        assert_eq!(self.status, Some(status), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Asserts that each phrase is on stderr.
+    #[track_caller]
+    pub fn says(&self, phrases: &[&str]) -> &Self {
+        for phrase in phrases {
+            assert!(self.stderr.contains(phrase), "no {phrase:?} in:\n{}", self.stderr);
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+/// A path inside this repository.
+pub fn repo(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
+}
+
+/// A file of the public test data, such as `books/8moves.epd.zst`. For `#[ignore]`d tests only.
+pub fn shared_data(path: &str) -> PathBuf {
+    repo("../shared/data").join(path)
+}

@@ -1,0 +1,22 @@
+//! What holds for every subcommand.
+
+use clap::CommandFactory;
+use temper_tune::cli::Cli;
+
+use crate::support::Sandbox;
+
+#[test]
+fn bad_usage_ends_with_status_2() {
+    Sandbox::new().fails("--no-such-flag", 2, &["--no-such-flag"]);
+}
+
+#[test]
+fn every_help_has_an_example() {
+    fn check(command: &clap::Command) {
+        let help = command.clone().render_long_help().to_string();
+        assert!(help.contains("Example"), "`{} --help` has no example", command.get_name());
+        command.get_subcommands().for_each(check);
+    }
+    Cli::command().debug_assert();
+    check(&Cli::command());
+}
