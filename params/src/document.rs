@@ -1,0 +1,175 @@
+//! One parameter file: its text as the user laid it out, and where each number stands in it.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use crate::encoding::Encoding;
+use crate::json::Node;
+use crate::schema::{Parsed, parse_entry};
+use crate::{Element, Entry, Error, ParamFile};
+
+const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 16 << 20;
+
+pub(crate) struct Document {
+    file: ParamFile,
+    path: PathBuf,
+    encoding: Encoding,
+    text: String,
+    /// Each known entry, with the span of its object.
+    entries: Vec<(Parsed, Range<usize>)>,
+    /// Keys that this engine doesn't have. They stay in the text.
+    pub(crate) unknown: Vec<String>,
+    /// Where a further entry would go.
+    end_of_entries: usize,
+}
+
+impl Document {
+    pub(crate) fn read(dir: &Path, file: ParamFile, reference: &Self) -> Result<Self, Error> {
+        let path = dir.join(file.file_name());
+        let bytes = read_bounded(&path).map_err(|cause| Error::Read { path: path.clone(), cause })?;
+        Self::parse(path, file, &bytes, Some(reference))
+    }
+
+    /// `reference` says which entries exist and what shape they have. The built-in files have none.
+    pub(crate) fn parse(
+        path: PathBuf,
+        file: ParamFile,
+        bytes: &[u8],
+        reference: Option<&Self>,
+    ) -> Result<Self, Error> {
+        let (encoding, text) = Encoding::decode(bytes);
+        let root = Node::root(&path, &text)?.object("the file")?;
+        check_version(root.require("version")?)?;
+        let params = root.require("params")?.object("\"params\"")?;
+        let (mut entries, mut unknown) = (Vec::new(), Vec::new());
+        for (name, node) in &params.members {
+            let expected = reference.and_then(|reference| reference.entry(name));
+            if reference.is_some() && expected.is_none() {
+                unknown.push(name.clone());
+                continue;
+            }
+            let parsed = parse_entry(file, name, *node)?;
+            if let Some(expected) = expected.filter(|expected| expected.shape() != parsed.entry.shape()) {
+                let remedy = format!(
+                    "this engine expects {}; a table that changes shape gets a new name",
+                    expected.shape()
+                );
+                return Err(node.error(format!("{name} has {}", parsed.entry.shape()), remedy));
+            }
+            entries.push((parsed, node.span()));
+        }
+        let end_of_entries =
+            params.members.last().map_or(params.node.span().start + 1, |(_, node)| node.span().end);
+        Ok(Self { file, path, encoding, text, entries, unknown, end_of_entries })
+    }
+
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().map(|(parsed, _)| &parsed.entry)
+    }
+
+    pub(crate) fn elements(&self) -> impl Iterator<Item = &Element> {
+        self.numbers().map(|(element, _)| element)
+    }
+
+    fn numbers(&self) -> impl Iterator<Item = &(Element, Range<usize>)> {
+        self.entries.iter().flat_map(|(parsed, _)| &parsed.numbers)
+    }
+
+    fn entry(&self, name: &str) -> Option<&Entry> {
+        self.entries().find(|entry| entry.name == name)
+    }
+
+    pub(crate) fn missing_from(&self, reference: &Self) -> Vec<String> {
+        reference
+            .entries()
+            .map(|entry| entry.name.clone())
+            .filter(|name| self.entry(name).is_none())
+            .collect()
+    }
+
+    /// Appends the named entries of `reference`: eval terms as zeros, search keys as they are.
+    pub(crate) fn extended(self, reference: &Self, names: &[String]) -> Result<Self, Error> {
+        if names.is_empty() {
+            return Ok(self);
+        }
+        let neutral = |element: &Element| match self.file {
+            ParamFile::Eval => 0.clamp(element.min, element.max),
+            ParamFile::Search => element.value,
+        };
+        let mut addition = String::new();
+        for (parsed, span) in
+            reference.entries.iter().filter(|(parsed, _)| names.contains(&parsed.entry.name))
+        {
+            let object = splice(&reference.text, span.clone(), parsed.numbers.iter(), neutral);
+            addition += &format!(",\n    \"{}\": {object}", parsed.entry.name);
+        }
+        if self.text.contains("\r\n") {
+            addition = addition.replace("\r\n", "\n").replace('\n', "\r\n");
+        }
+        let is_first = self.entries.is_empty() && self.unknown.is_empty();
+        let mut text = self.text;
+        text.insert_str(self.end_of_entries, &addition[usize::from(is_first)..]);
+        Self::parse(self.path, self.file, &self.encoding.encode(&text), Some(reference))
+    }
+
+    /// The text with these values in it, and nothing else changed.
+    pub(crate) fn text_with(&self, value_of: impl Fn(&Element) -> i32) -> String {
+        splice(&self.text, 0..self.text.len(), self.numbers(), value_of)
+    }
+
+    pub(crate) fn bytes_with(&self, value_of: impl Fn(&Element) -> i32) -> Vec<u8> {
+        self.encoding.encode(&self.text_with(value_of))
+    }
+}
+
+fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20)));
+    }
+    Ok(bytes)
+}
+
+fn check_version(node: Node) -> Result<(), Error> {
+    match node.parse::<f64>("\"version\"", &VERSION.to_string())? {
+        version if version == f64::from(VERSION) => Ok(()),
+        version => Err(node.error(
+            format!("the file has format version {version}"),
+            format!("this release reads version {VERSION}; a later one needs a newer Temper"),
+        )),
+    }
+}
+
+/// `text[span]` with new numbers. The rows of a board keep their columns.
+fn splice<'a>(
+    text: &str,
+    span: Range<usize>,
+    numbers: impl Iterator<Item = &'a (Element, Range<usize>)>,
+    value_of: impl Fn(&Element) -> i32,
+) -> String {
+    let mut edits: Vec<_> = numbers.filter(|(element, _)| value_of(element) != element.value).collect();
+    edits.sort_by_key(|(_, place)| place.start);
+    let (mut out, mut copied) = (String::new(), span.start);
+    for (element, place) in edits {
+        let (before, value) = (&text[copied..place.start], value_of(element));
+        if is_in_board_row(text, place) {
+            let unpadded = before.trim_end_matches(' ');
+            let gap = usize::from(unpadded.ends_with(',') && unpadded.len() < before.len());
+            let width = before.len() - unpadded.len() + place.len() - gap;
+            out += &format!("{unpadded}{:gap$}{value:width$}", "");
+        } else {
+            out += &format!("{before}{value}");
+        }
+        copied = place.end;
+    }
+    out + &text[copied..span.end]
+}
+
+/// A row has a line to itself, with no key on it.
+fn is_in_board_row(text: &str, place: &Range<usize>) -> bool {
+    text[..place.start].rfind(['\n', ':']).is_some_and(|at| text.as_bytes()[at] == b'\n')
+}

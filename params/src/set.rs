@@ -1,0 +1,217 @@
+//! A whole parameter set in memory.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use serde::{Deserialize, Serialize};
+
+use crate::document::Document;
+use crate::error::list;
+use crate::{Change, Element, Entry, Error, Glob, ParamFile, write};
+
+const BUILTIN_BYTES: [&[u8]; 2] = [include_bytes!("../eval.json"), include_bytes!("../search.json")];
+
+pub(crate) fn builtin_document(file: ParamFile) -> &'static Document {
+    static DOCUMENTS: LazyLock<[Document; 2]> = LazyLock::new(|| {
+        ParamFile::ALL.map(|file| parse_builtin(file).expect("the engine's build checked the built-in files"))
+    });
+    &DOCUMENTS[file as usize]
+}
+
+fn parse_builtin(file: ParamFile) -> Result<Document, Error> {
+    Document::parse(Path::new("params").join(file.file_name()), file, BUILTIN_BYTES[file as usize], None)
+}
+
+/// Has every parameter of this engine, whatever its files left out.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(into = "Texts", try_from = "Texts")]
+pub struct ParamSet {
+    layout: Arc<Layout>,
+    elements: Vec<Element>,
+}
+
+/// All that doesn't change with the values.
+struct Layout {
+    documents: [Document; 2],
+    entries: Vec<Entry>,
+    index: HashMap<String, usize>,
+    notices: Vec<String>,
+}
+
+impl ParamSet {
+    /// The set that this program was built with.
+    pub fn builtin() -> Self {
+        Self::checked_builtin().expect("the engine's build checked the built-in files")
+    }
+
+    /// For the engine's build script, which is the first to read the files.
+    pub fn checked_builtin() -> Result<Self, Error> {
+        Ok(Self::new([parse_builtin(ParamFile::Eval)?, parse_builtin(ParamFile::Search)?], Vec::new()))
+    }
+
+    pub fn load(dir: &Path) -> Result<Self, Error> {
+        let [eval, search] = ParamFile::ALL.map(|file| Document::read(dir, file, builtin_document(file)));
+        Self::completed(eval?, search?)
+    }
+
+    fn completed(eval: Document, search: Document) -> Result<Self, Error> {
+        let mut notices = Vec::new();
+        let mut complete = |document: Document, file: ParamFile, fallback: &str| {
+            let (name, missing) = (file.file_name(), document.missing_from(builtin_document(file)));
+            if !missing.is_empty() {
+                notices.push(format!("{name} lacks these, so they {fallback}: {}", list(&missing)));
+            }
+            if !document.unknown.is_empty() {
+                notices
+                    .push(format!("{name} has unknown keys, kept but not used: {}", list(&document.unknown)));
+            }
+            document.extended(builtin_document(file), &missing)
+        };
+        let eval = complete(eval, ParamFile::Eval, "are neutral")?;
+        let search = complete(search, ParamFile::Search, "take their built-in values")?;
+        Ok(Self::new([eval, search], notices))
+    }
+
+    fn new(documents: [Document; 2], notices: Vec<String>) -> Self {
+        let elements: Vec<Element> = documents.iter().flat_map(Document::elements).cloned().collect();
+        let entries = documents.iter().flat_map(Document::entries).cloned().collect();
+        let index = elements.iter().enumerate().map(|(at, element)| (element.name.clone(), at)).collect();
+        Self { layout: Arc::new(Layout { documents, entries, index, notices }), elements }
+    }
+
+    /// Missing and unknown keys, to show to the user.
+    pub fn notices(&self) -> &[String] {
+        &self.layout.notices
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.layout.entries
+    }
+
+    /// Every number, in the files' order; within a tapered table `[0].mg`, `[0].eg`, `[1].mg`…
+    pub fn elements(&self) -> &[Element] {
+        &self.elements
+    }
+
+    pub fn element(&self, name: &str) -> Option<&Element> {
+        self.layout.index.get(name).map(|&at| &self.elements[at])
+    }
+
+    /// The numbers of the entry whose first element has this name, and all that follow them.
+    pub fn elements_from(&self, first: &str) -> &[Element] {
+        self.layout.index.get(first).map_or(&[], |&at| &self.elements[at..])
+    }
+
+    pub fn get(&self, name: &str) -> Option<i32> {
+        self.element(name).map(|element| element.value)
+    }
+
+    pub fn set(&mut self, name: &str, value: i32) -> Result<(), Error> {
+        let &at = self.layout.index.get(name).ok_or_else(|| self.unknown(name))?;
+        let element = &mut self.elements[at];
+        if !(element.min..=element.max).contains(&value) {
+            return Err(Error::OutOfRange {
+                name: name.to_owned(),
+                value,
+                min: element.min,
+                max: element.max,
+            });
+        }
+        element.value = value;
+        Ok(())
+    }
+
+    fn unknown(&self, name: &str) -> Error {
+        const CLOSE_ENOUGH: f64 = 0.8;
+        let wanted = name.to_lowercase();
+        let nearest = (self.entries().iter())
+            .map(|entry| (strsim::jaro_winkler(&wanted, &entry.name), &entry.name))
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .filter(|&(likeness, _)| likeness >= CLOSE_ENOUGH);
+        Error::Unknown { name: name.to_owned(), nearest: nearest.map(|(_, name)| name.clone()) }
+    }
+
+    /// What `--only` and `--freeze` leave to tune. `"tune": false` gives way only to `only`.
+    pub fn select(&self, only: &[String], freeze: &[String]) -> Result<Vec<&Element>, Error> {
+        let globs = |patterns: &[String]| -> Result<Vec<Glob>, Error> {
+            let checked = |pattern: &String| {
+                let glob = Glob::new(pattern);
+                let selects_some = self.elements.iter().any(|element| glob.selects(element));
+                if selects_some { Ok(glob) } else { Err(self.unknown(pattern)) }
+            };
+            patterns.iter().map(checked).collect()
+        };
+        let (only, freeze) = (globs(only)?, globs(freeze)?);
+        let named = |globs: &[Glob], element: &Element| globs.iter().any(|glob| glob.selects(element));
+        let wanted = |element: &Element| if only.is_empty() { element.tune } else { named(&only, element) };
+        Ok(self.elements.iter().filter(|&element| wanted(element) && !named(&freeze, element)).collect())
+    }
+
+    pub fn changes_to(&self, other: &Self) -> Vec<Change> {
+        let change = |element: &Element| {
+            let new = other.get(&element.name).filter(|&new| new != element.value)?;
+            Some(Change { name: element.name.clone(), old: element.value, new })
+        };
+        self.elements.iter().filter_map(change).collect()
+    }
+
+    /// Writes both files into `dir`, which is created if need be.
+    pub fn save(&self, dir: &Path) -> Result<(), Error> {
+        let bytes =
+            |file: ParamFile| self.layout.documents[file as usize].bytes_with(|old| self.value_of(old));
+        write::replace_files(dir, ParamFile::ALL.map(|file| (file, bytes(file))))
+    }
+
+    fn value_of(&self, as_read: &Element) -> i32 {
+        self.get(&as_read.name).unwrap_or(as_read.value)
+    }
+}
+
+/// Equal sets play alike, however their files are laid out.
+impl PartialEq for ParamSet {
+    fn eq(&self, other: &Self) -> bool {
+        self.elements.iter().all(|element| other.get(&element.name) == Some(element.value))
+    }
+}
+
+impl fmt::Debug for ParamSet {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter
+            .debug_map()
+            .entries(self.elements.iter().map(|element| (&element.name, element.value)))
+            .finish()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Texts {
+    eval: String,
+    search: String,
+}
+
+impl From<ParamSet> for Texts {
+    fn from(set: ParamSet) -> Self {
+        let [eval, search] =
+            set.layout.documents.each_ref().map(|file| file.text_with(|old| set.value_of(old)));
+        Self { eval, search }
+    }
+}
+
+impl TryFrom<Texts> for ParamSet {
+    type Error = Error;
+
+    fn try_from(texts: Texts) -> Result<Self, Error> {
+        let parse = |file: ParamFile, text: &str| {
+            Document::parse(file.file_name().into(), file, text.as_bytes(), Some(builtin_document(file)))
+        };
+        Self::completed(parse(ParamFile::Eval, &texts.eval)?, parse(ParamFile::Search, &texts.search)?)
+    }
+}
+
+/// `params/` in `start` or the nearest folder above it.
+pub fn find_dir(start: &Path) -> Option<PathBuf> {
+    let holds_a_set = |dir: &PathBuf| ParamFile::ALL.iter().any(|file| dir.join(file.file_name()).exists());
+    start.ancestors().map(|dir| dir.join("params")).find(holds_a_set)
+}
