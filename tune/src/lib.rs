@@ -4,3 +4,5 @@
 pub mod cli;
 #[doc(hidden)]
 pub mod run;
+#[doc(hidden)]
+pub mod input;
