@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use serde::Serialize;
 
-use crate::run::{ParamsHome, seeds};
+use crate::run::{ParamsHome, WritePolicy, seeds};
 
 /// Far above any machine, and below what would exhaust one.
 const MAX_THREADS: i64 = 4096;
@@ -97,6 +97,12 @@ pub struct WriteFlags {
     /// Write the result back despite a guard
     #[arg(long)]
     pub force: bool,
+}
+
+impl WriteFlags {
+    pub fn policy(self) -> WritePolicy {
+        WritePolicy { no_write: self.no_write, force: self.force }
+    }
 }
 
 /// Prints lines on stdout. A reader that has left, as `head` does, is no error.

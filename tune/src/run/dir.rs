@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
+use temper_params::ParamSet;
 
 use super::interrupt::Interrupted;
 use super::report::Report;
@@ -110,6 +111,11 @@ impl RunDir {
     /// The parameter set that the run ended with.
     pub fn new_dir(&self) -> PathBuf {
         self.path.join("new")
+    }
+
+    pub fn save_sets(&self, old: &ParamSet, new: &ParamSet) -> Result<()> {
+        old.save(&self.old_dir())?;
+        Ok(new.save(&self.new_dir())?)
     }
 
     pub fn save_settings(&self, settings: &impl Serialize, inputs: &[InputHash]) -> Result<()> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
+use temper_params::{ParamFile, ParamSet};
 
 /// The parameter folder that a command reads and writes back to. It need not exist yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,11 +21,7 @@ impl ParamsHome {
                 ensure!(dir.is_dir(), "--params {}: there is no such folder", dir.display());
                 std::path::absolute(dir)?
             }
-            None => here
-                .ancestors()
-                .map(|dir| dir.join("params"))
-                .find(|dir| dir.join("search.json").exists())
-                .unwrap_or_else(|| here.join("params")),
+            None => temper_params::find_dir(&here).unwrap_or_else(|| here.join("params")),
         };
         Ok(Self { dir })
     }
@@ -34,10 +31,38 @@ impl ParamsHome {
         &self.dir
     }
 
+    /// Reads the set on disk, or takes the built-in one if there is none, and says which on stderr.
+    pub fn load(&self) -> Result<ParamSet> {
+        if !holds_a_set(&self.dir) {
+            eprintln!("Parameters: the built-in values, as there are none in {}", self.dir.display());
+            return Ok(ParamSet::builtin());
+        }
+        eprintln!("Parameters: {}", self.dir.display());
+        load_set(&self.dir)
+    }
+
+    /// As [`load`](Self::load), for a command that runs the engine which is built into `tune`.
+    pub fn load_for_tuning(&self) -> Result<ParamSet> {
+        self.load()
+    }
+
     pub fn runs_dir(&self) -> PathBuf {
         match self.dir.parent() {
             Some(parent) if self.dir.file_name().is_some() => parent.join("runs"),
             _ => self.dir.join("../runs"),
         }
     }
+}
+
+pub fn holds_a_set(dir: &Path) -> bool {
+    ParamFile::ALL.iter().any(|file| dir.join(file.file_name()).exists())
+}
+
+/// Reads a parameter folder and prints its notices.
+pub fn load_set(dir: &Path) -> Result<ParamSet> {
+    let set = ParamSet::load(dir)?;
+    for notice in set.notices() {
+        eprintln!("note: {notice}");
+    }
+    Ok(set)
 }

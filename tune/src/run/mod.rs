@@ -9,7 +9,9 @@ pub mod interrupt;
 pub mod progress;
 pub mod report;
 pub mod seeds;
+mod write;
 
 pub use dir::RunDir;
 pub use hash::InputHash;
-pub use home::ParamsHome;
+pub use home::{ParamsHome, holds_a_set, load_set};
+pub use write::{WritePolicy, write_back};
