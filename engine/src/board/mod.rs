@@ -1,0 +1,32 @@
+//! The rules of chess and Chess960.
+
+pub(crate) mod attacks;
+mod bitboard;
+mod chess960;
+mod exchange;
+mod fen;
+mod game;
+mod legality;
+mod make;
+mod movegen;
+mod moves;
+mod notation;
+mod perft;
+mod piece;
+mod position;
+mod setup;
+mod square;
+mod zobrist;
+
+pub use bitboard::Bitboard;
+pub use exchange::ExchangeValues;
+pub use fen::FenError;
+pub use game::{Ending, Game};
+pub use movegen::MoveList;
+pub(crate) use movegen::{MAX_MOVES, NOISY, QUIET};
+pub use moves::Move;
+pub use perft::perft;
+pub use piece::{Color, Piece, Role};
+pub use position::Position;
+pub use setup::Setup;
+pub use square::Square;

@@ -1,0 +1,116 @@
+//! Generating legal moves, in two stages.
+
+use arrayvec::ArrayVec;
+
+use super::{Bitboard, Move, Position, Role, Square, attacks};
+
+/// Games reach 218 moves and composed positions about 290. No arrangement of pieces comes near this.
+pub(crate) const MAX_MOVES: usize = 512;
+
+/// Captures, and promotions to a queen.
+pub(crate) const NOISY: u8 = 1;
+pub(crate) const QUIET: u8 = 2;
+
+pub type MoveList = ArrayVec<Move, MAX_MOVES>;
+
+impl Position {
+    pub fn legal_moves(&self) -> MoveList {
+        let mut moves = MoveList::new();
+        self.generate::<{ NOISY | QUIET }>(&mut |mv| moves.push(mv));
+        moves
+    }
+
+    #[inline(always)]
+    pub(crate) fn generate<const KINDS: u8>(&self, emit: &mut impl FnMut(Move)) {
+        let (us, occupied) = (self.side_to_move, self.occupied());
+        let king = self.king(us);
+        let mut wanted = Bitboard::EMPTY;
+        if KINDS & NOISY != 0 {
+            wanted |= self.by_color(!us);
+        }
+        if KINDS & QUIET != 0 {
+            wanted |= !occupied;
+        }
+        if !self.checkers.several() {
+            let allowed = self.check_answers();
+            self.pawn_moves::<KINDS>(allowed, emit);
+            self.officer_moves(wanted & allowed, emit);
+        }
+        for to in attacks::king(king) & wanted {
+            if self.is_safe_for_king(to) {
+                emit(Move::normal(king, to));
+            }
+        }
+        if KINDS & QUIET != 0 {
+            for rook in self.castling_rooks & self.by_color(us) {
+                if self.can_castle(rook) {
+                    emit(Move::castling(king, rook));
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn officer_moves(&self, targets: Bitboard, emit: &mut impl FnMut(Move)) {
+        let (us, occupied) = (self.side_to_move, self.occupied());
+        for (role, movers) in [
+            (Role::Knight, self.by_role(Role::Knight)),
+            (Role::Bishop, self.diagonal_sliders()),
+            (Role::Rook, self.straight_sliders()),
+        ] {
+            for from in movers & self.by_color(us) {
+                for to in attacks::of(role, from, occupied) & targets & self.pin_line(from) {
+                    emit(Move::normal(from, to));
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn pawn_moves<const KINDS: u8>(&self, allowed: Bitboard, emit: &mut impl FnMut(Move)) {
+        let (us, empty) = (self.side_to_move, !self.occupied());
+        let (pawns, last_rank) = (self.pieces(us, Role::Pawn), Bitboard::relative_rank(us, 7));
+        let may_push = pawns & (!self.pinned(us) | Bitboard::file(self.king(us).file()));
+        let steps = may_push.forward(us) & empty;
+        for to in steps & allowed & last_rank {
+            emit_promotions(to.forward(!us), to, KINDS & NOISY != 0, KINDS & QUIET != 0, emit);
+        }
+        if KINDS & NOISY != 0 {
+            let victims = self.by_color(!us) & allowed;
+            for from in pawns & victims.pawn_attacks(!us) {
+                for to in attacks::pawn(us, from) & victims & self.pin_line(from) {
+                    if last_rank.has(to) {
+                        emit_promotions(from, to, true, true, emit);
+                    } else {
+                        emit(Move::normal(from, to));
+                    }
+                }
+            }
+            if let Some(to) = self.en_passant {
+                for from in self.en_passant_capturers(to) {
+                    emit(Move::en_passant(from, to));
+                }
+            }
+        }
+        if KINDS & QUIET != 0 {
+            for to in steps & allowed & !last_rank {
+                emit(Move::normal(to.forward(!us), to));
+            }
+            for to in (steps & Bitboard::relative_rank(us, 2)).forward(us) & empty & allowed {
+                emit(Move::normal(to.forward(!us).forward(!us), to));
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn emit_promotions(from: Square, to: Square, queen: bool, others: bool, emit: &mut impl FnMut(Move)) {
+    if queen {
+        emit(Move::promoting(from, to, Role::Queen));
+    }
+    if others {
+        for role in [Role::Knight, Role::Rook, Role::Bishop] {
+            emit(Move::promoting(from, to, role));
+        }
+    }
+}
