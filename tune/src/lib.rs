@@ -3,6 +3,8 @@
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
-pub mod run;
+pub mod data;
 #[doc(hidden)]
 pub mod input;
+#[doc(hidden)]
+pub mod run;

@@ -1,6 +1,7 @@
 //! The command line: flags in, text or JSON out.
 
 pub mod common;
+pub mod data;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -20,10 +21,15 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Check, extract, convert or generate positions
+    Data(data::DataArgs),
+}
 
 impl Cli {
     pub fn run(self) -> Result<()> {
-        match self.command {}
+        match self.command {
+            Command::Data(args) => args.run(),
+        }
     }
 }

@@ -1,0 +1,61 @@
+//! The flags of every command that reads positions.
+
+use clap::Args;
+
+use crate::data::{Column, ReadOptions, ScoreUnit, Side, Tolerance};
+
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Reading positions")]
+pub struct InputFlags {
+    /// Skip bad records, even if more than 1% are bad
+    #[arg(long, conflicts_with = "strict")]
+    pub skip_bad: bool,
+
+    /// Stop at the first bad record
+    #[arg(long)]
+    pub strict: bool,
+
+    /// Whose results the labels are [default: as is usual for the format]
+    #[arg(long, value_name = "SIDE")]
+    pub label_side: Option<Side>,
+
+    /// Whose side the scores take [default: as is usual for the format]
+    #[arg(long, value_name = "SIDE")]
+    pub score_side: Option<Side>,
+
+    /// The unit of scores on EPD and CSV lines [default: told from the values]
+    #[arg(long, value_name = "UNIT")]
+    pub score_unit: Option<ScoreUnit>,
+
+    /// The fields of a line in order, such as fen,score,result [default: told from the header or the values]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub columns: Vec<Column>,
+
+    /// Skip Lichess evals shallower than this
+    #[arg(long, value_name = "N")]
+    pub min_depth: Option<u32>,
+
+    /// Skip positions whose score is further from zero [default: 3000 for Lichess evals, else no limit]
+    #[arg(long, value_name = "CP", value_parser = clap::value_parser!(i32).range(0..))]
+    pub max_score: Option<i32>,
+}
+
+impl InputFlags {
+    pub fn options(&self) -> ReadOptions {
+        let tolerance = match (self.strict, self.skip_bad) {
+            (true, _) => Tolerance::Strict,
+            (_, true) => Tolerance::SkipBad,
+            _ => Tolerance::OnePercent,
+        };
+        ReadOptions {
+            tolerance,
+            label_side: self.label_side,
+            score_side: self.score_side,
+            score_unit: self.score_unit,
+            columns: self.columns.clone(),
+            min_depth: self.min_depth.unwrap_or(0),
+            max_score: self.max_score,
+            ..ReadOptions::default()
+        }
+    }
+}

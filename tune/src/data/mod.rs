@@ -1,0 +1,24 @@
+//! Positions: read from any format, filtered, converted, generated and written.
+
+pub mod check;
+pub mod epd;
+mod formats;
+mod options;
+pub mod output;
+pub mod pgn;
+pub mod quiet;
+mod reader;
+mod record;
+pub mod reorder;
+mod sides;
+pub mod sorter;
+mod summary;
+mod tally;
+mod text;
+
+pub use options::{ReadOptions, ScoreUnit};
+pub use reader::{Batch, read};
+pub use record::{Record, Side};
+pub use summary::{FileSummary, Summary};
+pub use tally::{Skip, Tally, Tolerance};
+pub use text::Column;

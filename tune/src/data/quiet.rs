@@ -1,0 +1,22 @@
+//! What makes a position quiet: one where a static eval can be right.
+
+use temper_engine::internal::board::{Move, Position};
+
+use super::Skip;
+
+pub const IN_CHECK: Skip = Skip::filtered("in check");
+pub const TACTICAL: Skip = Skip::filtered("tactical");
+
+/// A position is tactical if the move played captures, promotes or checks, or if any move wins material outright.
+pub fn ensure_quiet(position: &Position, played: Option<Move>) -> Result<(), Skip> {
+    let changes_material = |mv: Move| position.is_capture(mv) || mv.promotion().is_some();
+    let is_forcing = |mv| changes_material(mv) || position.play(mv).in_check();
+    let wins_material = |&mv: &Move| changes_material(mv) && position.see_at_least(mv, 1);
+    if position.in_check() {
+        Err(IN_CHECK)
+    } else if played.is_some_and(is_forcing) || position.legal_moves().iter().any(wins_material) {
+        Err(TACTICAL)
+    } else {
+        Ok(())
+    }
+}
