@@ -1,5 +1,6 @@
 //! The library behind the `tune` command. It is internal: use the command.
 
+mod checkout;
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]

@@ -170,3 +170,11 @@ pub fn between(from: Square, to: Square) -> Bitboard {
 pub fn line(from: Square, to: Square) -> Bitboard {
     Bitboard(LINE[from.index()][to.index()])
 }
+
+/// In king's steps.
+#[inline(always)]
+pub fn distance(from: Square, to: Square) -> u8 {
+    static DISTANCE: [[u8; 64]; 64] =
+        table!([0; 64], |from| table!(0, |to| Square::new(from).distance(Square::new(to)) as u8));
+    DISTANCE[from.index()][to.index()]
+}

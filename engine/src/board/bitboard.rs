@@ -11,6 +11,7 @@ impl Bitboard {
     pub const EMPTY: Self = Self(0);
     pub const ALL: Self = Self(!0);
     pub const DARK: Self = Self(0xaa55_aa55_aa55_aa55);
+    pub const QUEEN_SIDE: Self = Self(0x0f0f_0f0f_0f0f_0f0f);
     pub const BACK_RANKS: Self = Self(Self::rank(0).0 | Self::rank(7).0);
 
     pub const fn file(file: usize) -> Self {

@@ -40,6 +40,12 @@ impl Game {
         &self.earlier_keys
     }
 
+    /// Some position has occurred twice since the last capture or pawn's move.
+    pub(crate) fn has_repeated(&self) -> bool {
+        let keys = &self.earlier_keys;
+        keys.contains(&self.position.key()) || (0..keys.len()).any(|at| keys[..at].contains(&keys[at]))
+    }
+
     pub fn ending(&self) -> Option<Ending> {
         let position = &self.position;
         if position.legal_moves().is_empty() {

@@ -3,6 +3,7 @@
 pub(crate) mod attacks;
 mod bitboard;
 mod chess960;
+mod convert;
 mod exchange;
 mod fen;
 mod game;
@@ -16,7 +17,7 @@ mod piece;
 mod position;
 mod setup;
 mod square;
-mod zobrist;
+pub(crate) mod zobrist;
 
 pub use bitboard::Bitboard;
 pub use exchange::ExchangeValues;

@@ -58,8 +58,9 @@ impl Square {
 
     /// In king's steps.
     #[inline]
-    pub fn distance(self, other: Self) -> usize {
-        self.file().abs_diff(other.file()).max(self.rank().abs_diff(other.rank()))
+    pub const fn distance(self, other: Self) -> usize {
+        let (files, ranks) = (self.file().abs_diff(other.file()), self.rank().abs_diff(other.rank()));
+        if files > ranks { files } else { ranks }
     }
 
     /// 0 on the a and h files, 3 on the d and e files.

@@ -43,6 +43,7 @@ impl ParamsHome {
 
     /// As [`load`](Self::load), for a command that runs the engine which is built into `tune`.
     pub fn load_for_tuning(&self) -> Result<ParamSet> {
+        crate::checkout::ensure_same_source(&self.dir)?;
         self.load()
     }
 

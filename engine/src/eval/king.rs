@@ -1,0 +1,81 @@
+//! The king: its pawn shelter, and the danger that it is in.
+
+use super::coverage::Coverage;
+use super::sink::Sink;
+use crate::board::{Bitboard, Color, Position, Role, Square, attacks};
+use crate::params::{Danger, Term};
+
+/// In the shelter and storm tables each file has "no pawn", then ranks 2 to 7.
+const CASES_PER_FILE: usize = 7;
+/// The five ranks nearest to a side.
+const CAMP: Bitboard = Bitboard(0x0000_00ff_ffff_ffff);
+
+/// Depends on pawns and kings alone.
+#[inline(always)]
+pub(super) fn shelter(sink: &mut impl Sink, position: &Position, us: Color) {
+    let (king, pawns) = (position.king(us), position.by_role(Role::Pawn));
+    let in_front = pawns & !Bitboard::rank(king.rank()).ahead(!us);
+    let middle_file = king.file().clamp(1, 6);
+    for file in middle_file - 1..=middle_file + 1 {
+        let nearest_rank = |color| match in_front & Bitboard::file(file) & position.by_color(color) {
+            Bitboard::EMPTY => 0,
+            on_file => on_file.rearmost(us).relative(us).rank(),
+        };
+        let (ours, theirs) = (nearest_rank(us), nearest_rank(!us));
+        let row = Square::at(file, 0).files_from_edge() * CASES_PER_FILE;
+        sink.add(us, Term::KingShelter.at(row + ours), 1);
+        if ours != 0 && theirs == ours + 1 {
+            sink.add(us, Term::KingBlockedStorm.at(theirs - 1), 1);
+        } else {
+            sink.add(us, Term::KingStorm.at(row + theirs), 1);
+        }
+        sink.danger(us, Danger::OpenFile, ours == 0);
+    }
+    let on_own_file = pawns & Bitboard::file(king.file());
+    sink.add(us, Term::KingFileOpen.at(0), (on_own_file & position.by_color(us)).is_empty());
+    sink.add(us, Term::KingFileOpen.at(1), (on_own_file & position.by_color(!us)).is_empty());
+    sink.add(
+        us,
+        Term::KingPawnDistance,
+        pawns.into_iter().map(|pawn| attacks::distance(king, pawn)).min().unwrap_or(0),
+    );
+    sink.add(us, Term::PstKing.on(us, king), 1);
+}
+
+#[inline(always)]
+pub(super) fn safety(sink: &mut impl Sink, position: &Position, coverage: &Coverage, us: Color) {
+    let (ours, theirs, king) = (&coverage[us], &coverage[!us], position.king(us));
+    let weak = theirs.any & !ours.twice & (!ours.any | ours.by(Role::King) | ours.by(Role::Queen));
+    let safe = !position.by_color(!us) & (!ours.any | weak & theirs.twice);
+
+    let occupied = position.occupied() ^ position.pieces(us, Role::Queen);
+    let (diagonal, straight) = (attacks::bishop(king, occupied), attacks::rook(king, occupied));
+    let checks = [
+        attacks::knight(king) & theirs.by(Role::Knight),
+        diagonal & theirs.by(Role::Bishop),
+        straight & theirs.by(Role::Rook),
+        (diagonal | straight) & theirs.by(Role::Queen),
+    ];
+    for (index, squares) in checks.into_iter().enumerate() {
+        sink.danger(us, Danger::SafeCheck.at(index), (squares & safe).len().min(2));
+    }
+    let minors = position.pieces(us, Role::Knight) | position.pieces(us, Role::Bishop);
+    sink.danger(us, Danger::Base, 1);
+    sink.danger(us, Danger::UnsafeCheck, ((checks[0] | checks[1] | checks[2]) & !safe).len());
+    sink.danger(us, Danger::WeakSquare, (weak & ours.king_zone).len());
+    sink.danger(us, Danger::Pinned, position.pinned(us).len());
+    sink.danger(us, Danger::Defender, (minors & ours.king_zone).len());
+    sink.danger(us, Danger::NoQueen, position.pieces(!us, Role::Queen).is_empty());
+
+    let flank = flank_of(king) & CAMP.relative(us);
+    sink.add(us, Term::KingFlankAttack, (flank & theirs.any).len() + (flank & theirs.twice).len());
+    sink.add(us, Term::KingFlankDefence, (flank & ours.any).len());
+    sink.add(us, Term::KingCanCastle, (position.castling_rooks() & position.by_color(us)).len());
+}
+
+/// The four files around the king: the queen's side, the centre or the king's side.
+#[inline(always)]
+fn flank_of(king: Square) -> Bitboard {
+    const FIRST_FILE: [u8; 8] = [0, 0, 0, 2, 2, 4, 4, 4];
+    Bitboard(Bitboard::QUEEN_SIDE.0 << FIRST_FILE[king.file()])
+}

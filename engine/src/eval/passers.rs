@@ -1,0 +1,56 @@
+//! What passed pawns are worth, given the kings and the other pieces.
+
+use super::coverage::Coverage;
+use super::sink::Sink;
+use crate::board::{Bitboard, Color, Position, Role, Square, attacks};
+use crate::params::Term;
+
+/// A king further away than this is simply out of play.
+const FAR: usize = 5;
+
+/// Depends on pawns and kings alone.
+#[inline(always)]
+pub(super) fn race(sink: &mut impl Sink, position: &Position, passers: Bitboard, us: Color) {
+    for square in passers & position.by_color(us) {
+        let steps_of = |color| position.king(color).distance(square.forward(us)).min(FAR) as i32;
+        sink.add(us, Term::PasserOwnKingDistance.on_pawn_rank(us, square), steps_of(us));
+        sink.add(us, Term::PasserEnemyKingDistance.on_pawn_rank(us, square), steps_of(!us));
+    }
+}
+
+#[inline(always)]
+pub(super) fn prospects(
+    sink: &mut impl Sink,
+    position: &Position,
+    coverage: &Coverage,
+    passers: Bitboard,
+    us: Color,
+) {
+    let occupied = position.occupied();
+    for square in passers & position.by_color(us) {
+        let (next, path, behind) = (square.forward(us), square.bit().ahead(us), square.bit().ahead(!us));
+        if occupied.has(next) {
+            sink.add(us, Term::PasserBlocked.on_pawn_rank(us, square), 1);
+        } else {
+            let contested = coverage[!us].any | position.by_color(!us);
+            sink.add(us, Term::PasserSafeStep.on_pawn_rank(us, square), !contested.has(next));
+            sink.add(us, Term::PasserSafePath.on_pawn_rank(us, square), (contested & path).is_empty());
+            sink.add(us, Term::PasserStepDefended.on_pawn_rank(us, square), coverage[us].any.has(next));
+        }
+        let rooks_behind = behind & position.pieces(us, Role::Rook);
+        if rooks_behind.any() {
+            sink.add(us, Term::PasserRookBehind, (attacks::rook(square, occupied) & rooks_behind).any());
+        }
+        if position.officers(!us).is_empty() && (path & occupied).is_empty() {
+            sink.add(us, Term::PasserOutrunsKing, outruns_king(position, square, us));
+        }
+    }
+}
+
+#[inline(always)]
+fn outruns_king(position: &Position, pawn: Square, us: Color) -> bool {
+    let promotion = Square::at(pawn.file(), 7).relative(us);
+    // From its first rank a pawn takes two steps at once.
+    let pawn_moves = pawn.distance(promotion).min(5);
+    pawn_moves + usize::from(position.side_to_move() != us) < position.king(!us).distance(promotion)
+}

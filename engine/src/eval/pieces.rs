@@ -1,0 +1,129 @@
+//! Knights, bishops, rooks and queens: material, placement and mobility.
+
+use super::coverage::Coverage;
+use super::sink::Sink;
+use crate::board::{Bitboard, Color, Position, Role, Square, attacks};
+use crate::params::{Danger, Term};
+
+const CENTRE: Bitboard = Bitboard(0x0000_0018_1800_0000);
+const OUTPOST_RANKS: Bitboard = Bitboard(Bitboard::rank(3).0 | Bitboard::rank(4).0 | Bitboard::rank(5).0);
+/// Piece values are stated for this many friendly pawns.
+const USUAL_PAWNS: i32 = 5;
+/// A rook with no more moves than this may be trapped.
+const CRAMPED: i32 = 3;
+
+/// Also adds these pieces' attacks to `coverage`.
+#[inline(always)]
+pub(super) fn officers(sink: &mut impl Sink, position: &Position, coverage: &mut Coverage, us: Color) {
+    let enemy_pawn_reach = position.pieces(!us, Role::Pawn).ahead(!us).beside();
+    let outposts = OUTPOST_RANKS.relative(us) & coverage[us].by(Role::Pawn) & !enemy_pawn_reach;
+    for square in position.pieces(us, Role::Knight) {
+        let reach = officer(sink, position, coverage, us, Role::Knight, square);
+        minor(sink, position, us, Role::Knight, square, reach, outposts);
+    }
+    let bishops = position.pieces(us, Role::Bishop);
+    for square in bishops {
+        let reach = officer(sink, position, coverage, us, Role::Bishop, square);
+        minor(sink, position, us, Role::Bishop, square, reach, outposts);
+        bishop(sink, position, us, square);
+    }
+    for square in position.pieces(us, Role::Rook) {
+        let reach = officer(sink, position, coverage, us, Role::Rook, square);
+        rook(sink, position, us, square, reach);
+    }
+    for square in position.pieces(us, Role::Queen) {
+        officer(sink, position, coverage, us, Role::Queen, square);
+        sink.add(us, Term::QueenExposed, is_exposed(position, us, square));
+    }
+    sink.add(us, Term::BishopPair, (bishops & Bitboard::DARK).any() && (bishops & !Bitboard::DARK).any());
+    sink.add(us, Term::RookPair, position.pieces(us, Role::Rook).several());
+}
+
+/// What all four roles share. Returns the squares that count as the piece's mobility.
+#[inline(always)]
+fn officer(
+    sink: &mut impl Sink,
+    position: &Position,
+    coverage: &mut Coverage,
+    us: Color,
+    role: Role,
+    square: Square,
+) -> Bitboard {
+    let queens = position.by_role(Role::Queen);
+    // A bishop or rook backs up a like-moving piece, and an enemy queen must give way to it.
+    let (placement, mobility, transparent) = match role {
+        Role::Knight => (Term::PstKnight, Term::MobilityKnight, Bitboard::EMPTY),
+        Role::Bishop => (Term::PstBishop, Term::MobilityBishop, queens),
+        Role::Rook => (Term::PstRook, Term::MobilityRook, queens | position.pieces(us, Role::Rook)),
+        _ => (Term::PstQueen, Term::MobilityQueen, Bitboard::EMPTY),
+    };
+    let mut attacked = attacks::of(role, square, position.occupied() ^ transparent);
+    if position.pinned(us).has(square) {
+        attacked &= attacks::line(position.king(us), square);
+    }
+    coverage[us].add(role, attacked);
+    let (reach, index) = (attacked & coverage[us].mobility_area, role.index() - Role::Knight.index());
+
+    sink.add(us, Term::Material.at(role.index()), 1);
+    sink.add(us, Term::PiecePerOwnPawn.at(index), position.pieces(us, Role::Pawn).len() - USUAL_PAWNS);
+    sink.add(us, placement.on(us, square), 1);
+    sink.add(us, mobility.at(reach.len() as usize), 1);
+    sink.add(us, Term::OwnKingDistance.at(index), attacks::distance(square, position.king(us)));
+    sink.add(us, Term::EnemyKingDistance.at(index), attacks::distance(square, position.king(!us)));
+    sink.danger(!us, Danger::Attacker.at(index), (attacked & coverage[!us].king_zone).any());
+    sink.danger(!us, Danger::ZoneAttack, (attacked & coverage[!us].by(Role::King)).len());
+    reach
+}
+
+#[inline(always)]
+fn minor(
+    sink: &mut impl Sink,
+    position: &Position,
+    us: Color,
+    role: Role,
+    square: Square,
+    reach: Bitboard,
+    outposts: Bitboard,
+) {
+    let index = role.index() - Role::Knight.index();
+    sink.add(us, Term::Outpost.at(index), outposts.has(square));
+    sink.add(us, Term::OutpostInReach.at(index), (outposts & reach & !position.by_color(us)).any());
+    sink.add(us, Term::MinorBehindPawn.at(index), position.by_role(Role::Pawn).forward(!us).has(square));
+}
+
+#[inline(always)]
+fn bishop(sink: &mut impl Sink, position: &Position, us: Color, square: Square) {
+    let on_colour = position.pieces(us, Role::Pawn) & Bitboard::shade_of(square);
+    sink.add(us, Term::BishopPawnsOnColour, on_colour.len());
+    sink.add(us, Term::BishopBlockedPawnsOnColour, (on_colour & position.occupied().forward(!us)).len());
+    sink.add(
+        us,
+        Term::BishopLongDiagonal,
+        (attacks::bishop(square, position.by_role(Role::Pawn)) & CENTRE).several(),
+    );
+}
+
+#[inline(always)]
+fn rook(sink: &mut impl Sink, position: &Position, us: Color, square: Square, reach: Bitboard) {
+    let pawns = position.by_role(Role::Pawn) & Bitboard::file(square.file());
+    let ours = pawns & position.by_color(us);
+    sink.add(us, Term::RookOpenFile, pawns.is_empty());
+    sink.add(us, Term::RookHalfOpenFile, pawns.any() && ours.is_empty());
+    sink.add(us, Term::RookClosedFile, (ours & position.occupied().forward(!us)).any());
+    if reach.len() <= CRAMPED && ours.any() {
+        let king = position.king(us);
+        let beyond_king =
+            if king.file() < 4 { square.file() < king.file() } else { square.file() > king.file() };
+        sink.add(us, Term::RookTrapped, beyond_king && !position.castling_rooks().has(square));
+    }
+}
+
+#[inline(always)]
+fn is_exposed(position: &Position, us: Color, queen: Square) -> bool {
+    let aimed = attacks::diagonals(queen) & position.pieces(!us, Role::Bishop)
+        | attacks::straights(queen) & position.pieces(!us, Role::Rook);
+    aimed.into_iter().any(|slider| {
+        let in_the_way = attacks::between(queen, slider) & position.occupied();
+        in_the_way.any() && !in_the_way.several()
+    })
+}

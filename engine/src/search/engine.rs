@@ -1,0 +1,219 @@
+//! The engine as its callers see it: settings, memory and `search`.
+
+use std::collections::TryReserveError;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::thread;
+use std::time::Duration;
+
+use super::iterate::Listener;
+use super::score::mated_at;
+use super::statistics::Observer;
+use super::table::Table;
+use super::time::TimeBudget;
+use super::worker::{Shared, ThreadState, Worker};
+use super::{Limits, Score, Signals, Statistics, resolve};
+use crate::board::{Game, Move, MoveList, Position};
+use crate::params::{Compiled, Params, Tunable, Weights};
+use crate::tablebase::Tablebase;
+
+/// Enough for the deepest line, in an unoptimised build too.
+pub(crate) const STACK_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// `None` only if there is no legal move.
+    pub best_move: Option<Move>,
+    pub score: Score,
+    /// The last depth completed.
+    pub depth: i32,
+    pub nodes: u64,
+    pub pv: Vec<Move>,
+}
+
+/// Settings that may change between searches at no cost.
+pub(crate) struct Settings {
+    pub(crate) move_overhead: Duration,
+    /// How much worse than an even position a draw is, in centipawns.
+    pub(crate) contempt: i32,
+    pub(crate) multi_pv: usize,
+    pub(crate) tablebase: Option<Tablebase>,
+}
+
+pub struct Engine {
+    /// `None` plays with the compiled values.
+    tunable: Option<Tunable>,
+    pub(crate) settings: Settings,
+    table: Table,
+    /// The first is the caller's thread.
+    threads: Vec<ThreadState>,
+}
+
+impl Engine {
+    pub(crate) const DEFAULT_MOVE_OVERHEAD_MS: u64 = 10;
+
+    pub fn new(params: Tunable, hash_megabytes: usize) -> Self {
+        Self { tunable: Some(params), ..Self::compiled(hash_megabytes) }
+    }
+
+    /// With the values that it was built with, as constants.
+    pub fn compiled(hash_megabytes: usize) -> Self {
+        let move_overhead = Duration::from_millis(Self::DEFAULT_MOVE_OVERHEAD_MS);
+        Self {
+            tunable: None,
+            settings: Settings { move_overhead, contempt: 0, multi_pv: 1, tablebase: None },
+            table: Table::new(hash_megabytes).expect("memory for the hash table"),
+            threads: vec![ThreadState::new()],
+        }
+    }
+
+    /// The hash table still holds the old values' scores, until `clear`.
+    pub fn set_params(&mut self, params: Tunable) {
+        self.choose_params(Some(params));
+    }
+
+    pub(crate) fn choose_params(&mut self, params: Option<Tunable>) {
+        if params.as_ref().map_or(Compiled.weights(), Params::weights) != self.weights() {
+            self.threads.iter_mut().for_each(|thread| thread.pawn_cache.clear());
+        }
+        self.tunable = params;
+    }
+
+    pub(crate) fn tunable(&self) -> Option<&Tunable> {
+        self.tunable.as_ref()
+    }
+
+    pub(crate) fn weights(&self) -> &Weights {
+        self.tunable.as_ref().map_or(Compiled.weights(), Params::weights)
+    }
+
+    pub(crate) fn resize_table(&mut self, megabytes: usize) -> Result<(), TryReserveError> {
+        self.table = Table::new(megabytes)?;
+        Ok(())
+    }
+
+    pub(crate) fn set_threads(&mut self, count: usize) {
+        self.threads.resize_with(count.max(1), ThreadState::new);
+    }
+
+    /// Forgets all earlier searches.
+    pub fn clear(&mut self) {
+        self.table.clear();
+        for thread in &mut self.threads {
+            thread.history.clear();
+            thread.corrections.clear();
+        }
+    }
+
+    /// The position at the end of the best sequence of captures.
+    pub fn quiet_leaf(&mut self, position: &Position) -> Position {
+        let cache = &mut self.threads[0].pawn_cache;
+        match &self.tunable {
+            Some(params) => resolve::quiet_leaf(position, params, cache),
+            None => resolve::quiet_leaf(position, &Compiled, cache),
+        }
+    }
+
+    pub fn search(&mut self, game: &Game, limits: &Limits) -> Outcome {
+        self.search_with(game, limits, &Signals::new(false), None)
+    }
+
+    pub(crate) fn search_with(
+        &mut self,
+        game: &Game,
+        limits: &Limits,
+        signals: &Signals,
+        listener: Listener,
+    ) -> Outcome {
+        self.table.begin_search();
+        let task = Task { game, limits, signals, settings: &self.settings, table: &self.table };
+        match &self.tunable {
+            Some(params) => task.run(params, (), &mut self.threads, listener),
+            None => task.run(&Compiled, (), &mut self.threads, listener),
+        }
+    }
+
+    /// The same search, more slowly, with counters. It needs run-time parameters.
+    pub(crate) fn study(
+        &mut self,
+        game: &Game,
+        limits: &Limits,
+        params: &Tunable,
+        statistics: &mut Statistics,
+    ) -> Outcome {
+        self.table.begin_search();
+        let task = Task {
+            game,
+            limits,
+            signals: &Signals::new(false),
+            settings: &self.settings,
+            table: &self.table,
+        };
+        task.run(params, statistics, &mut self.threads, None)
+    }
+}
+
+/// One search, before it is known which parameters it runs with.
+struct Task<'a> {
+    game: &'a Game,
+    limits: &'a Limits,
+    signals: &'a Signals,
+    settings: &'a Settings,
+    table: &'a Table,
+}
+
+impl Task<'_> {
+    /// Lazy SMP: helpers search the same root, and help only through the shared table.
+    fn run<P: Params>(
+        &self,
+        params: &P,
+        observer: impl Observer,
+        threads: &mut [ThreadState],
+        listener: Listener,
+    ) -> Outcome {
+        let position = self.game.position();
+        let mut root_moves = self.root_moves();
+        if root_moves.is_empty() {
+            let score = Score(if position.in_check() { mated_at(0) } else { 0 });
+            return Outcome { best_move: None, score, depth: 0, nodes: 0, pv: Vec::new() };
+        }
+        let tablebase = self.settings.tablebase.as_ref();
+        let root_outcome = tablebase.and_then(|tables| tables.keep_best_moves(self.game, &mut root_moves));
+        let shared = Shared {
+            game: self.game,
+            root_moves: &root_moves,
+            table: self.table,
+            tablebase: tablebase.filter(|_| root_outcome.is_none()),
+            root_outcome,
+            limits: self.limits,
+            budget: TimeBudget::new(self.limits, self.settings.move_overhead, params),
+            signals: self.signals,
+            contempt: self.settings.contempt,
+            lines_wanted: self.settings.multi_pv,
+            nodes: AtomicU64::new(0),
+            tablebase_hits: AtomicU64::new(root_outcome.is_some().into()),
+            finished: AtomicBool::new(false),
+        };
+        let (main, helpers) = threads.split_first_mut().expect("there is a main thread");
+        let depth = thread::scope(|scope| {
+            for state in helpers {
+                let helper = || Worker::new(params, (), &shared, state).iterate(false, None);
+                // If the system has no thread to give, the search goes on with fewer.
+                let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, helper);
+            }
+            let depth = Worker::new(params, observer, &shared, main).iterate(true, listener);
+            shared.finished.store(true, Relaxed);
+            depth
+        });
+        let best = &main.root.moves[0];
+        let (score, nodes) = (Score::shown(best.score, root_outcome), shared.nodes.load(Relaxed));
+        Outcome { best_move: Some(best.mv), score, depth, nodes, pv: best.line.to_vec() }
+    }
+
+    fn root_moves(&self) -> MoveList {
+        let mut moves = self.game.position().legal_moves();
+        if moves.iter().any(|mv| self.limits.search_moves.contains(mv)) {
+            moves.retain(|mv| self.limits.search_moves.contains(mv));
+        }
+        moves
+    }
+}

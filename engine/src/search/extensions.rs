@@ -1,0 +1,70 @@
+//! Searching forced and critical moves deeper.
+
+use std::ops::ControlFlow;
+
+use super::UNIT;
+use super::move_loop::Candidate;
+use super::node::{Kind, Node, NonPv, Request};
+use super::score::is_decided;
+use super::statistics::Observer;
+use super::table::{Bound, Entry};
+use super::worker::Worker;
+use crate::params::Params;
+
+impl<P: Params, O: Observer> Worker<'_, P, O> {
+    /// The plies to add to a move, or a score that ends the node.
+    #[inline(always)]
+    pub(super) fn extension<K: Kind>(&mut self, node: &Node, candidate: &Candidate) -> ControlFlow<i32, i32> {
+        // Past twice the nominal depth, extensions could feed each other without end.
+        if K::IS_ROOT || node.ply as i32 >= 2 * self.root_depth {
+            return ControlFlow::Continue(0);
+        }
+        let (params, position) = (self.params, node.position);
+        if candidate.number == 1
+            && position.in_check()
+            && params.one_reply_extension() > 0
+            && position.legal_moves().len() == 1
+        {
+            return ControlFlow::Continue(params.one_reply_extension());
+        }
+        if let Some(entry) = node
+            .entry
+            .filter(|entry| Some(candidate.mv) == node.table_move && self.may_be_singular(node, entry))
+        {
+            return self.singular_extension::<K>(node, entry);
+        }
+        let is_deep_check = candidate.gives_check && node.depth >= params.check_extension_min_depth();
+        ControlFlow::Continue((is_deep_check && self.wins_at_least(position, candidate.mv, 0)).into())
+    }
+
+    #[inline(always)]
+    fn may_be_singular(&self, node: &Node, entry: &Entry) -> bool {
+        node.depth >= self.params.singular_min_depth()
+            && entry.depth >= node.depth - self.params.singular_table_depth()
+            && matches!(entry.bound, Bound::Lower | Bound::Exact)
+            && !is_decided(entry.score)
+    }
+
+    /// Searches without the table move, to see whether any other comes close to it.
+    fn singular_extension<K: Kind>(&mut self, node: &Node, entry: Entry) -> ControlFlow<i32, i32> {
+        let params = self.params;
+        let bar = entry.score - params.singular_margin() * node.depth / UNIT;
+        let request = Request {
+            excluded: node.table_move,
+            ..Request::test(bar, (node.depth - 1) / 2, node.ply, node.is_cut)
+        };
+        let others = self.search::<NonPv>(node.position, request);
+        if others < bar {
+            let may_double =
+                !K::IS_PV && self.frame(node.ply).double_extensions < params.singular_max_doubles();
+            ControlFlow::Continue(1 + i32::from(may_double && others < bar - params.singular_double_margin()))
+        } else if others >= node.beta && !K::IS_PV && !is_decided(others) {
+            // Two moves beat beta, so one of them will hold.
+            ControlFlow::Break(others)
+        } else if entry.score >= node.beta || node.is_cut {
+            ControlFlow::Continue(-params.singular_negative())
+        } else {
+            ControlFlow::Continue(0)
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Trying a node's moves.
+
+use std::ops::ControlFlow;
+
+use super::learning::Tried;
+use super::node::{Kind, Node, Pv, Request};
+use super::picker::{Picker, Stage};
+use super::score::{INFINITE, mated_at};
+use super::statistics::Observer;
+use super::table::{Bound, Entry};
+use super::worker::Worker;
+use crate::board::Move;
+use crate::params::Params;
+
+/// A move, with what pruning, extending and reducing ask about it.
+pub(super) struct Candidate {
+    pub(super) mv: Move,
+    /// From 1, pruned moves included.
+    pub(super) number: i32,
+    pub(super) is_quiet: bool,
+    /// Comes after the table move and the good captures.
+    pub(super) is_late: bool,
+    pub(super) gives_check: bool,
+    pub(super) history: i32,
+    pub(super) base_reduction: i32,
+}
+
+impl<P: Params, O: Observer> Worker<'_, P, O> {
+    #[inline(always)]
+    pub(super) fn search_moves<K: Kind>(&mut self, node: &Node) -> i32 {
+        let (position, ply, context) = (node.position, node.ply, self.context(node.ply));
+        let mut picker = Picker::new(node.table_move, self.frame(ply).killer, context);
+        let checking_squares = position.checking_squares();
+        let (mut alpha, mut best, mut best_move) = (node.alpha, -INFINITE, None);
+        let (mut number, mut tried) = (0, Tried::new());
+
+        while let Some(mv) = picker.next(position, &self.state.history, self.params) {
+            if Some(mv) == node.excluded || K::IS_ROOT && self.state.root.candidate(mv).is_none() {
+                continue;
+            }
+            number += 1;
+            let (is_quiet, history) = (!position.is_noisy(mv), &self.state.history);
+            let candidate = Candidate {
+                mv,
+                number,
+                is_quiet,
+                is_late: picker.stage > Stage::GoodNoisy,
+                gives_check: position.seems_to_check(mv, &checking_squares),
+                history: if is_quiet {
+                    history.quiet(position, context, mv)
+                } else {
+                    history.noisy(position, mv)
+                },
+                base_reduction: self.base_reduction(node.depth, number),
+            };
+            if !K::IS_ROOT && self.prune_move(node, &candidate, alpha, best, &mut picker) {
+                continue;
+            }
+            let extension = match self.extension::<K>(node, &candidate) {
+                ControlFlow::Continue(plies) => plies,
+                ControlFlow::Break(score) => return score,
+            };
+            let nodes_before = self.nodes;
+            let score = self.search_move::<K>(node, &candidate, extension, alpha, best);
+            if self.stopped {
+                return 0;
+            }
+            if K::IS_ROOT {
+                self.record_root_move(node, &candidate, score, alpha, self.nodes - nodes_before);
+            }
+            best = best.max(score);
+            if score > alpha {
+                (alpha, best_move) = (score, Some(mv));
+                if K::IS_PV {
+                    self.extend_line(ply, mv);
+                }
+                if score >= node.beta {
+                    self.count(|statistics| statistics.cutoffs += 1);
+                    self.count(|statistics| statistics.first_move_cutoffs += u64::from(number == 1));
+                    break;
+                }
+            } else {
+                // The list holds the early moves, whose failure says the most.
+                let _ = tried.try_push(mv);
+            }
+        }
+
+        match (number, node.excluded) {
+            (0, Some(_)) => node.alpha,
+            (0, None) if position.in_check() => mated_at(ply),
+            (0, None) => self.draw_score(ply),
+            _ => {
+                self.conclude::<K>(node, best, best_move, &tried);
+                best
+            }
+        }
+    }
+
+    /// Principal variation search: only the first move, and one that beats it, gets the full window.
+    #[inline(always)]
+    fn search_move<K: Kind>(
+        &mut self,
+        node: &Node,
+        candidate: &Candidate,
+        extension: i32,
+        alpha: i32,
+        best: i32,
+    ) -> i32 {
+        let (ply, is_first) = (node.ply, candidate.number == 1);
+        let mut depth = node.depth - 1 + extension;
+        self.count(|statistics| statistics.moves += 1);
+        self.frame(ply).double_extensions = self.before(ply, 1).double_extensions + i32::from(extension > 1);
+        let mut child = *node.position;
+        self.enter(&mut child, ply, Some(candidate.mv));
+        let mut score = -INFINITE;
+        if !(K::IS_PV && is_first) {
+            score = self.scout(node, candidate, &child, &mut depth, alpha, best);
+        }
+        if K::IS_PV && (is_first || score > alpha) {
+            score = -self.search::<Pv>(&child, Request::window(-node.beta, -alpha, depth, ply + 1));
+        }
+        self.leave();
+        score
+    }
+
+    #[inline(always)]
+    fn conclude<K: Kind>(&mut self, node: &Node, score: i32, best_move: Option<Move>, tried: &Tried) {
+        if self.is_probing() {
+            return;
+        }
+        let bound = Bound::of(score, node.beta, best_move.is_some());
+        self.learn_move_order(node, bound, best_move, tried);
+        let is_whole_node = node.excluded.is_none() && !(K::IS_ROOT && self.state.root.settled > 0);
+        if is_whole_node {
+            self.learn_correction(node, score, bound, best_move);
+            let (eval, depth, was_pv) = (node.raw_eval, node.depth, node.was_pv);
+            self.store(node.position, node.ply, Entry { mv: best_move, score, eval, depth, bound, was_pv });
+        }
+    }
+
+    fn extend_line(&mut self, ply: usize, mv: Move) {
+        let (ours, deeper) = self.state.lines.split_at_mut(ply + 1);
+        ours[ply].clear();
+        ours[ply].push(mv);
+        ours[ply].extend(deeper[0].iter().copied());
+    }
+
+    fn record_root_move(&mut self, node: &Node, candidate: &Candidate, score: i32, alpha: i32, nodes: u64) {
+        let Some(root_move) = self.state.root.candidate(candidate.mv) else { return };
+        root_move.nodes += nodes;
+        if candidate.number == 1 || score > alpha {
+            (root_move.rank_score, root_move.score, root_move.depth) = (score, score, self.root_depth);
+            root_move.bound = Bound::of(score, node.beta, score > alpha);
+            root_move.line.truncate(1);
+            root_move.line.extend(self.state.lines[1].iter().copied());
+        }
+    }
+}

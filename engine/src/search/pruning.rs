@@ -1,0 +1,178 @@
+//! Giving up on whole nodes, and on single moves, that are unlikely to matter.
+
+use super::UNIT;
+use super::move_loop::Candidate;
+use super::node::{Node, NonPv, Request};
+use super::picker::{Picker, Stage};
+use super::score::{is_decided, is_loss, is_win};
+use super::statistics::Observer;
+use super::table::{Bound, Entry};
+use super::worker::{Worker, exchange_values};
+use crate::params::Params;
+
+/// After a verified null move, this many quarters of its depth go without another.
+const NULL_FREE_QUARTERS: i32 = 3;
+
+impl<P: Params, O: Observer> Worker<'_, P, O> {
+    /// For a node off the principal variation and not in check.
+    #[inline(always)]
+    pub(super) fn prune_node(&mut self, node: &Node) -> Option<i32> {
+        if is_decided(node.beta) {
+            return None;
+        }
+        if self.reverse_futility(node) {
+            return Some(node.beta + (node.estimate - node.beta) * self.params.rfp_blend() / UNIT);
+        }
+        self.razor(node).or_else(|| self.null_move(node)).or_else(|| self.probcut(node))
+    }
+
+    /// So far above beta that a quiet move is unlikely to lose the lead.
+    #[inline(always)]
+    fn reverse_futility(&self, node: &Node) -> bool {
+        let params = self.params;
+        let margin = params.rfp_base() + params.rfp_margin() * node.depth
+            - params.rfp_improving() * i32::from(node.improving);
+        node.depth <= params.rfp_max_depth() && node.estimate - margin.max(0) >= node.beta
+    }
+
+    /// So far below alpha that only a capture could help.
+    #[inline(always)]
+    fn razor(&mut self, node: &Node) -> Option<i32> {
+        if node.depth > self.params.razor_max_depth()
+            || node.estimate + self.params.razor_margin() * node.depth > node.alpha
+        {
+            return None;
+        }
+        let score = self.quiescence(node.position, node.alpha, node.beta, node.ply, true);
+        (score <= node.alpha).then_some(score)
+    }
+
+    /// If passing still holds beta, so will a real move, unless this is zugzwang.
+    #[inline(always)]
+    fn null_move(&mut self, node: &Node) -> Option<i32> {
+        let (params, position, ply) = (self.params, node.position, node.ply);
+        if node.depth < params.nmp_min_depth()
+            || node.estimate < node.beta + params.nmp_margin()
+            || self.before(ply, 1).mv.is_none()
+            || ply < self.null_move_min_ply
+            || position.officers(position.side_to_move()).is_empty()
+        {
+            return None;
+        }
+        let for_lead =
+            ((node.estimate - node.beta) * params.nmp_per_eval() / UNIT).min(params.nmp_eval_cap());
+        let depth =
+            node.depth - ((params.nmp_base() + params.nmp_per_depth() * node.depth + for_lead) / UNIT).max(1);
+        let mut child = *position;
+        self.enter(&mut child, ply, None);
+        let score = -self.search::<NonPv>(&child, Request::test(-node.alpha, depth, ply + 1, false));
+        self.leave();
+        if score < node.beta || self.stopped {
+            return None;
+        }
+        if node.depth >= params.nmp_verify_depth() && self.null_move_min_ply == 0 {
+            self.null_move_min_ply = ply + 1 + (depth.max(0) * NULL_FREE_QUARTERS / 4) as usize;
+            let verified = self.search::<NonPv>(position, Request::test(node.beta, depth, ply, false));
+            self.null_move_min_ply = 0;
+            if verified < node.beta {
+                return None;
+            }
+        }
+        // A mate that needs the opponent to pass proves nothing.
+        Some(if is_win(score) { node.beta } else { score })
+    }
+
+    /// A capture that beats beta by a margin in a shallow search would beat beta in a deep one.
+    fn probcut(&mut self, node: &Node) -> Option<i32> {
+        let (params, position, ply) = (self.params, node.position, node.ply);
+        let target =
+            node.beta + params.probcut_margin() - params.probcut_improving() * i32::from(node.improving);
+        let depth = node.depth - params.probcut_reduction();
+        let is_refuted = |entry: Entry| entry.depth > depth && entry.score < target;
+        if node.depth < params.probcut_min_depth() || is_decided(target) || node.entry.is_some_and(is_refuted)
+        {
+            return None;
+        }
+        let mut picker =
+            Picker::new(node.table_move.filter(|&mv| position.is_noisy(mv)), None, self.context(ply));
+        picker.keep_only_captures_winning(target - node.eval);
+        while let Some(mv) = picker.next(position, &self.state.history, params) {
+            let mut child = *position;
+            self.enter(&mut child, ply, Some(mv));
+            let mut score = -self.quiescence(&child, -target, 1 - target, ply + 1, false);
+            if score >= target && depth > 0 {
+                score =
+                    -self.search::<NonPv>(&child, Request::test(1 - target, depth, ply + 1, !node.is_cut));
+            }
+            self.leave();
+            if self.stopped {
+                return Some(0);
+            }
+            if score >= target {
+                let (eval, depth, was_pv) = (node.raw_eval, depth.max(0) + 1, node.was_pv);
+                self.store(
+                    position,
+                    ply,
+                    Entry { mv: Some(mv), score, eval, depth, bound: Bound::Lower, was_pv },
+                );
+                return Some(score);
+            }
+        }
+        None
+    }
+
+    /// Whether to skip a move. It may also tell the picker to skip all further quiet ones.
+    #[inline(always)]
+    pub(super) fn prune_move(
+        &self,
+        node: &Node,
+        candidate: &Candidate,
+        alpha: i32,
+        best: i32,
+        picker: &mut Picker,
+    ) -> bool {
+        let (params, position) = (self.params, node.position);
+        if is_loss(best) || position.officers(position.side_to_move()).is_empty() {
+            return false;
+        }
+        if candidate.number >= self.late_move_count(node) {
+            picker.skip_quiets = true;
+        }
+        let depth = (node.depth - candidate.base_reduction / UNIT).max(0);
+        let is_calm = !position.in_check() && !candidate.gives_check;
+        if !candidate.is_quiet {
+            let gain =
+                position.victim(candidate.mv).map_or(0, |victim| exchange_values(params)[victim.index()]);
+            let hope =
+                node.eval + gain + params.capture_futility_base() + params.capture_futility_margin() * depth;
+            let is_futile = is_calm && depth <= params.capture_futility_max_depth() && hope <= alpha;
+            return is_futile && candidate.mv.promotion().is_none()
+                || picker.stage == Stage::BadNoisy
+                    && !self.wins_at_least(position, candidate.mv, -params.see_noisy_margin() * node.depth);
+        }
+        if depth <= params.history_prune_max_depth()
+            && candidate.history < -params.history_prune_margin() * node.depth
+        {
+            return true;
+        }
+        if is_calm
+            && depth <= params.futility_max_depth()
+            && node.eval + params.futility_base() + params.futility_margin() * depth <= alpha
+        {
+            picker.skip_quiets = true;
+            return true;
+        }
+        !self.wins_at_least(position, candidate.mv, -params.see_quiet_margin() * depth * depth)
+    }
+
+    /// After this many moves, no further quiet one is tried.
+    #[inline(always)]
+    fn late_move_count(&self, node: &Node) -> i32 {
+        let (base, per_depth) = if node.improving {
+            (self.params.lmp_improving_base(), self.params.lmp_improving_per_depth())
+        } else {
+            (self.params.lmp_base(), self.params.lmp_per_depth())
+        };
+        (base + per_depth * node.depth * node.depth) / UNIT
+    }
+}

@@ -1,0 +1,113 @@
+//! Searching late moves less deeply, and again if they surprise.
+
+use super::UNIT;
+use super::history::HISTORY_MAX;
+use super::move_loop::Candidate;
+use super::node::{Kind, Node, NonPv, Request};
+use super::statistics::{Observer, Statistics};
+use super::worker::{LOG_TABLE_LEN, Worker};
+use crate::board::Position;
+use crate::params::Params;
+
+impl<P: Params, O: Observer> Worker<'_, P, O> {
+    /// For the `number`th move, in multiples of `1 / UNIT` of a ply.
+    #[inline(always)]
+    pub(super) fn base_reduction(&self, depth: i32, number: i32) -> i32 {
+        let log = |n: i32| self.state.logs[(n as usize).min(LOG_TABLE_LEN - 1)];
+        self.params.lmr_base() + log(depth) * log(number) / UNIT * self.params.lmr_log_factor() / UNIT
+    }
+
+    /// In whole plies.
+    #[inline(always)]
+    fn reduction(&self, node: &Node, candidate: &Candidate) -> i32 {
+        let params = self.params;
+        if node.depth < params.lmr_min_depth() || !candidate.is_late {
+            return 0;
+        }
+        let is_killer =
+            [0, 2].into_iter().any(|back| self.before(node.ply, back).killer == Some(candidate.mv));
+        let fractional = candidate.base_reduction
+            - params.lmr_killer() * i32::from(is_killer)
+            - params.lmr_pv() * i32::from(node.was_pv)
+            + params.lmr_cut_node() * i32::from(node.is_cut)
+            + params.lmr_not_improving() * i32::from(!node.improving)
+            - params.lmr_check() * i32::from(candidate.gives_check)
+            - params.lmr_capture() * i32::from(!candidate.is_quiet)
+            - params.lmr_history() * candidate.history / HISTORY_MAX;
+        fractional / UNIT
+    }
+
+    /// Whether a later move beats alpha, asked as cheaply as seems safe. It may change `depth`.
+    #[inline(always)]
+    pub(super) fn scout(
+        &mut self,
+        node: &Node,
+        candidate: &Candidate,
+        child: &Position,
+        depth: &mut i32,
+        alpha: i32,
+        best: i32,
+    ) -> i32 {
+        let (params, ply) = (self.params, node.ply);
+        let ask = |depth, is_cut| Request::test(-alpha, depth, ply + 1, is_cut);
+        // A reduced move keeps at least one full ply.
+        let reduction = self.reduction(node, candidate).min(*depth - 1);
+        if reduction <= 0 {
+            return -self.search::<NonPv>(child, ask(*depth, !node.is_cut));
+        }
+        let reduced_depth = *depth - reduction;
+        self.frame(ply).reduction = reduction;
+        let score = -self.search::<NonPv>(child, ask(reduced_depth, true));
+        self.frame(ply).reduction = 0;
+        self.count(|statistics| statistics.reduced += 1);
+
+        if score > alpha {
+            *depth += i32::from(score > best + params.lmr_deeper_margin())
+                - i32::from(score < best + params.lmr_shallower_margin());
+        } else if O::PROBES_NEAR_MISSES && !self.is_probing() && alpha - score <= Statistics::WIDEST_NEAR_MISS
+        {
+            let full = self.probe(|worker| -worker.search::<NonPv>(child, ask(*depth, !node.is_cut)));
+            self.count(|statistics| statistics.add_near_miss(alpha - score, full > alpha));
+        }
+        if score > alpha - params.lmr_near_miss_margin() && *depth > reduced_depth {
+            self.count(|statistics| statistics.searched_again += 1);
+            return -self.search::<NonPv>(child, ask(*depth, !node.is_cut));
+        }
+        score
+    }
+
+    /// The parent's reduction was a guess, and the eval now shows what its move did. In plies.
+    #[inline(always)]
+    pub(super) fn hindsight(&self, node: &Node) -> i32 {
+        let (params, parent) = (self.params, self.before(node.ply, 1));
+        let Some(parent_eval) = parent.eval else { return 0 };
+        let parents_gain = -node.eval - parent_eval;
+        if parent.reduction >= params.hindsight_extend_reduction()
+            && parents_gain > params.hindsight_extend_margin()
+        {
+            1
+        } else if parent.reduction >= params.hindsight_reduce_reduction()
+            && -parents_gain > params.hindsight_reduce_margin()
+        {
+            -i32::from(node.depth > 1)
+        } else {
+            0
+        }
+    }
+
+    /// A node that matters but has no table move is cheaper to search shallowly first, in this iteration.
+    #[inline(always)]
+    pub(super) fn lacks_guidance<K: Kind>(&self, node: &Node) -> bool {
+        (K::IS_PV || node.is_cut)
+            && node.depth >= self.params.iir_min_depth().max(2)
+            && node.table_move.is_none()
+            && node.excluded.is_none()
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&mut self, update: impl FnOnce(&mut Statistics)) {
+        if !self.is_probing() {
+            self.observer.count(update);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! How long to think about a move.
+
+use std::time::Duration;
+
+use super::{Clock, Limits, UNIT};
+use crate::params::Params;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct TimeBudget {
+    /// No iteration starts after this, scaled by how settled the search looks.
+    soft: Option<Duration>,
+    /// The search stops here.
+    pub(super) hard: Option<Duration>,
+}
+
+/// How settled the search looks after an iteration.
+pub(super) struct Confidence {
+    pub(super) stable_iterations: i32,
+    /// Of all nodes, the share under the best move.
+    pub(super) best_move_share: f64,
+    pub(super) score_drop: i32,
+}
+
+fn fraction(parameter: i32) -> f64 {
+    f64::from(parameter) / f64::from(UNIT)
+}
+
+fn seconds(time: f64) -> Duration {
+    Duration::try_from_secs_f64(time.max(0.0)).unwrap_or(Duration::MAX)
+}
+
+impl TimeBudget {
+    /// `overhead` is lost on every move, between the engine and the clock.
+    pub(super) fn new(limits: &Limits, overhead: Duration, params: &impl Params) -> Self {
+        let on_clock =
+            limits.clock.map_or_else(Self::default, |clock| Self::for_clock(clock, overhead, params));
+        let fixed = limits.move_time.map(|time| time - overhead.min(time / 2));
+        Self { hard: on_clock.hard.into_iter().chain(fixed).min(), ..on_clock }
+    }
+
+    fn for_clock(clock: Clock, overhead: Duration, params: &impl Params) -> Self {
+        let usable = clock.remaining.saturating_sub(overhead).as_secs_f64();
+        let horizon = params.time_moves_left().max(1) as u32;
+        let moves = clock.moves_to_go.map_or(horizon, |moves| moves.clamp(1, horizon));
+        let share =
+            usable / f64::from(moves) + clock.increment.as_secs_f64() * fraction(params.time_increment());
+        // With moves to go, one long think must leave something for each of the rest.
+        let hard = (share * fraction(params.time_hard())).min(usable * fraction(params.time_max_share()));
+        let hard = if moves > 1 { hard.min(usable / 2.0 + share / 2.0) } else { hard };
+        Self {
+            soft: Some(seconds((share * fraction(params.time_soft())).min(hard))),
+            hard: Some(seconds(hard)),
+        }
+    }
+
+    pub(super) fn is_on_clock(&self) -> bool {
+        self.soft.is_some()
+    }
+
+    pub(super) fn soft_limit(&self, confidence: &Confidence, params: &impl Params) -> Option<Duration> {
+        let settling = params.time_unstable() - params.time_stable_step() * confidence.stable_iterations;
+        let stability = fraction(settling.max(params.time_stable_floor()));
+        let focus = fraction(params.time_node_base())
+            - fraction(params.time_node_share()) * confidence.best_move_share;
+        let worry = 1.0 + fraction(confidence.score_drop.clamp(0, UNIT)) * fraction(params.time_score_drop());
+        self.soft.map(|soft| seconds(soft.as_secs_f64() * stability * focus * worry))
+    }
+}

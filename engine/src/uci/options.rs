@@ -1,0 +1,174 @@
+//! The options: what `uci` lists and `setoption` does.
+
+use std::path::Path;
+use std::time::Duration;
+
+use temper_params::{ParamFile, ParamSet};
+
+use super::command::shortened;
+use super::session::Session;
+use super::{notify, say};
+use crate::board::MAX_MOVES;
+use crate::book::Book;
+use crate::params::Tunable;
+use crate::search::Engine;
+use crate::tablebase::Tablebase;
+
+pub(super) const DEFAULT_HASH_MEGABYTES: usize = 16;
+
+/// Search parameters that earlier releases had. Scripts that set them keep working.
+const RETIRED: &[&str] = &[];
+
+type Applied = Result<(), String>;
+
+enum Kind {
+    Spin {
+        default: i64,
+        min: i64,
+        max: i64,
+        apply: fn(&mut Session, i64) -> Applied,
+    },
+    /// Off by default.
+    Check(fn(&mut Session, bool)),
+    /// Empty by default.
+    Text(fn(&mut Session, Option<&str>) -> Applied),
+    Button(fn(&mut Session)),
+}
+
+const OPTIONS: &[(&str, Kind)] = &[
+    ("Hash", Kind::Spin { default: DEFAULT_HASH_MEGABYTES as i64, min: 1, max: 1 << 20, apply: set_hash }),
+    ("Threads", Kind::Spin { default: 1, min: 1, max: 1024, apply: set_threads }),
+    ("Clear Hash", Kind::Button(|session| session.engine.clear())),
+    ("MultiPV", Kind::Spin { default: 1, min: 1, max: MAX_MOVES as i64, apply: set_multi_pv }),
+    ("Ponder", Kind::Check(|session, on| session.suggests_ponder_move = on)),
+    ("Contempt", Kind::Spin { default: 0, min: -200, max: 200, apply: set_contempt }),
+    (
+        "Move Overhead",
+        Kind::Spin {
+            default: Engine::DEFAULT_MOVE_OVERHEAD_MS as i64,
+            min: 0,
+            max: 10_000,
+            apply: set_overhead,
+        },
+    ),
+    ("UCI_Chess960", Kind::Check(|session, on| session.chess960 = on)),
+    ("SyzygyPath", Kind::Text(set_tablebase)),
+    ("BookFile", Kind::Text(set_book)),
+    ("ParamsDir", Kind::Text(set_params_dir)),
+    ("ShowTunables", Kind::Check(|session, on| session.show_tunables = on)),
+];
+
+pub(super) fn list(session: &mut Session) {
+    for (name, kind) in OPTIONS {
+        let kind = match kind {
+            Kind::Spin { default, min, max, .. } => format!("spin default {default} min {min} max {max}"),
+            Kind::Check(_) => "check default false".to_owned(),
+            Kind::Text(_) => "string default <empty>".to_owned(),
+            Kind::Button(_) => "button".to_owned(),
+        };
+        say(format_args!("option name {name} type {kind}"));
+    }
+    if session.show_tunables {
+        for element in session.params().elements().iter().filter(|element| element.file == ParamFile::Search)
+        {
+            let (name, value, min, max) = (&element.name, element.value, element.min, element.max);
+            say(format_args!("option name {name} type spin default {value} min {min} max {max}"));
+        }
+    }
+}
+
+pub(super) fn set(session: &mut Session, name: &str, value: &str) -> Applied {
+    let Some((name, kind)) = OPTIONS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
+        return set_parameter(session, &name.to_ascii_lowercase(), value);
+    };
+    match *kind {
+        Kind::Spin { min, max, apply, .. } => apply(session, whole_number(name, value, min, max)?)?,
+        Kind::Check(apply) => {
+            let on = value.to_ascii_lowercase().parse();
+            apply(
+                session,
+                on.map_err(|_| format!("{name} takes true or false, not \"{}\"", shortened(value)))?,
+            );
+        }
+        Kind::Text(apply) => {
+            let text = Some(value).filter(|&text| !text.is_empty() && text != "<empty>");
+            apply(session, text).map_err(|cause| format!("{name} is unchanged: {cause}"))?;
+        }
+        Kind::Button(apply) => apply(session),
+    }
+    Ok(())
+}
+
+/// Tuners that keep values as floats send `75.0`.
+fn whole_number(name: &str, value: &str, min: i64, max: i64) -> Result<i64, String> {
+    let number = value.parse::<f64>().ok().filter(|number| number.fract() == 0.0).map(|number| number as i64);
+    (number.filter(|number| (min..=max).contains(number))).ok_or_else(|| {
+        format!("{name} takes a whole number from {min} to {max}, not \"{}\"", shortened(value))
+    })
+}
+
+/// Any element of the parameter set is an option, listed or not.
+fn set_parameter(session: &mut Session, name: &str, value: &str) -> Applied {
+    if RETIRED.contains(&name) {
+        notify(format_args!("{name} is retired and has no effect"));
+        return Ok(());
+    }
+    let params = session.params();
+    let element =
+        params.element(name).ok_or_else(|| format!("there is no option \"{}\"", shortened(name)))?;
+    let value = whole_number(name, value, element.min.into(), element.max.into())?;
+    params.set(name, value as i32).map_err(|error| error.to_string())?;
+    let tunable = Tunable::new(params);
+    session.engine.set_params(tunable);
+    Ok(())
+}
+
+fn set_params_dir(session: &mut Session, dir: Option<&str>) -> Applied {
+    let set = dir.map(|dir| ParamSet::load(Path::new(dir))).transpose().map_err(|error| error.to_string())?;
+    set.iter().flat_map(ParamSet::notices).for_each(notify);
+    session.engine.choose_params(set.as_ref().map(Tunable::new));
+    session.engine.clear();
+    session.params = set;
+    Ok(())
+}
+
+fn set_hash(session: &mut Session, megabytes: i64) -> Applied {
+    let resized = session.engine.resize_table(megabytes as usize);
+    resized.map_err(|_| format!("Hash is unchanged: there is not {megabytes} MB of free memory"))
+}
+
+fn set_threads(session: &mut Session, count: i64) -> Applied {
+    session.engine.set_threads(count as usize);
+    Ok(())
+}
+
+fn set_multi_pv(session: &mut Session, lines: i64) -> Applied {
+    session.engine.settings.multi_pv = lines as usize;
+    Ok(())
+}
+
+fn set_contempt(session: &mut Session, centipawns: i64) -> Applied {
+    session.engine.settings.contempt = centipawns as i32;
+    Ok(())
+}
+
+fn set_overhead(session: &mut Session, milliseconds: i64) -> Applied {
+    session.engine.settings.move_overhead = Duration::from_millis(milliseconds as u64);
+    Ok(())
+}
+
+fn set_tablebase(session: &mut Session, folders: Option<&str>) -> Applied {
+    let opened = folders.map(Tablebase::open).transpose()?;
+    if let Some((_, files)) = &opened {
+        notify(format_args!("found {files} Syzygy files"));
+    }
+    session.engine.settings.tablebase = opened.map(|(tables, _)| tables);
+    Ok(())
+}
+
+fn set_book(session: &mut Session, path: Option<&str>) -> Applied {
+    session.book = path
+        .map(|path| Book::open(Path::new(path)).map_err(|cause| format!("{path}: {cause}")))
+        .transpose()?;
+    Ok(())
+}
