@@ -194,16 +194,12 @@ impl Task<'_> {
             finished: AtomicBool::new(false),
         };
         let (main, helpers) = threads.split_first_mut().expect("there is a main thread");
-        let depth = thread::scope(|scope| {
-            for state in helpers {
-                let helper = || Worker::new(params, (), &shared, state).iterate(false, None);
-                // If the system has no thread to give, the search goes on with fewer.
-                let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, helper);
-            }
+        let lead = || {
             let depth = Worker::new(params, observer, &shared, main).iterate(true, listener);
             shared.finished.store(true, Relaxed);
             depth
-        });
+        };
+        let depth = if helpers.is_empty() { lead() } else { with_helpers(params, &shared, helpers, lead) };
         let best = &main.root.moves[0];
         let (score, nodes) = (Score::shown(best.score, root_outcome), shared.nodes.load(Relaxed));
         Outcome { best_move: Some(best.mv), score, depth, nodes, pv: best.line.to_vec() }
@@ -216,4 +212,20 @@ impl Task<'_> {
         }
         moves
     }
+}
+
+fn with_helpers<P: Params>(
+    params: &P,
+    shared: &Shared,
+    helpers: &mut [ThreadState],
+    lead: impl FnOnce() -> i32,
+) -> i32 {
+    thread::scope(|scope| {
+        for state in helpers {
+            let helper = || Worker::new(params, (), shared, state).iterate(false, None);
+            // If the system has no thread to give, the search goes on with fewer.
+            let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, helper);
+        }
+        lead()
+    })
 }

@@ -1,0 +1,8 @@
+//! The engine's tests, as one program, because each further one costs a link.
+
+mod board;
+mod eval;
+mod search;
+mod suites;
+mod support;
+mod uci;

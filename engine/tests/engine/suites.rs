@@ -1,0 +1,138 @@
+//! Checks against published suites, which aren't part of the repository.
+
+use std::fs;
+
+use temper_engine::internal::board::{Ending, Game, Position, perft};
+use temper_engine::internal::{Engine, Limits};
+
+use crate::support::{Uci, game, position, shared};
+
+const PERFT_DEPTH: u32 = 4;
+
+fn lines(path: &str) -> Vec<String> {
+    let text = fs::read_to_string(shared(path)).unwrap();
+    text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')).map(String::from).collect()
+}
+
+fn epd_position(line: &str) -> Position {
+    position(&line.split([' ', ';']).take(4).collect::<Vec<_>>().join(" "))
+}
+
+/// Checks `depth count`, and returns whether it was shallow enough to try.
+fn check_perft(position: &Position, entry: &str) -> bool {
+    let (depth, count) = entry.trim().split_once(' ').unwrap();
+    let depth = depth.parse().unwrap();
+    if depth <= PERFT_DEPTH {
+        assert_eq!(perft(position, depth), count.parse().unwrap(), "{position:?} at depth {depth}");
+    }
+    depth <= PERFT_DEPTH
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn perft_suites() {
+    let mut checked = 0;
+    for line in [lines("suites/perft-standard.epd"), lines("suites/perft-chess960.epd")].concat() {
+        checked += line.split(";D").skip(1).filter(|entry| check_perft(&epd_position(&line), entry)).count();
+    }
+    let mut current = Position::startpos();
+    for line in lines("suites/tricky.perft") {
+        match line.split_once(' ').unwrap() {
+            ("epd", fen) => current = position(fen),
+            ("perft", entry) => checked += usize::from(check_perft(&current, entry)),
+            _ => {}
+        }
+    }
+    assert!(checked > 4 * 1000, "{checked}");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn exchange_values() {
+    let lines = lines("suites/see.epd");
+    let is_wrong = |line: &&String| {
+        let fields: Vec<&str> = line.split('|').map(str::trim).collect();
+        let (position, value) = (epd_position(line), fields[2].parse().unwrap());
+        let mv = position.parse_move(fields[1]).unwrap();
+        !position.see_at_least(mv, value) || position.see_at_least(mv, value + 1)
+    };
+    assert!(lines.len() > 50);
+    assert_eq!(lines.iter().filter(is_wrong).collect::<Vec<_>>(), Vec::<&String>::new());
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_mate_in_two_is_found_at_its_distance() {
+    let (mut engine, lines) = (Engine::compiled(1), lines("suites/mate_in_2.epd"));
+    assert!(lines.len() > 500);
+    for line in lines {
+        engine.clear();
+        let limits = Limits { mate: Some(2), nodes: Some(1_000_000), ..Limits::default() };
+        assert_eq!(
+            engine.search(&Game::new(epd_position(&line)), &limits).score.mate_in_moves(),
+            Some(2),
+            "{line}"
+        );
+    }
+}
+
+fn with_tables() -> Uci {
+    let mut engine = Uci::start();
+    engine
+        .send(format!("setoption name SyzygyPath value {}", shared("syzygy").display()))
+        .until("Syzygy files");
+    engine
+}
+
+/// 1, 0 or -1, as the engine reports it.
+fn outcome(engine: &mut Uci, position: &Position) -> (i32, String) {
+    let line = engine.send(format!("position fen {}\ngo depth 1", position.fen())).line("score");
+    let words: Vec<&str> = line.split(' ').skip_while(|&word| word != "score").collect();
+    let score: i32 = words[2].parse().unwrap();
+    assert!(words[1] == "mate" || score == 0 || score.abs() > 19_000, "{position:?}: {line}");
+    (if words[1] == "mate" && score == 0 { -1 } else { score.signum() }, engine.best_move())
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn tablebase_outcomes_are_reported_and_kept() {
+    let (mut engine, mut checked) = (with_tables(), 0);
+    for line in lines("syzygy/endgame.epd").iter().filter(|line| epd_position(line).occupied().len() <= 4) {
+        let wdl: i32 = line.split(" wdl ").nth(1).unwrap().split(';').next().unwrap().parse().unwrap();
+        let position = epd_position(line);
+        let (reported, best) = outcome(&mut engine, &position);
+        assert_eq!(reported, wdl / 2, "{line}");
+        if let Some(mv) = position.parse_move(&best) {
+            assert_eq!(outcome(&mut engine, &position.play(mv)).0, -reported, "{line}");
+        }
+        checked += 1;
+    }
+    assert!(checked > 20, "{checked}");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn hard_endgames_are_won_against_a_tablebase_defence() {
+    let mut engine = with_tables();
+    for fen in ["8/8/8/4k3/8/8/8/KBN5 w - -", "8/8/8/3rk3/8/8/8/KQ6 w - -"] {
+        let mut moves = String::new();
+        while game(fen, &moves).ending().is_none() {
+            moves = format!(
+                "{moves} {}",
+                engine.send(format!("position fen {fen} moves{moves}\ngo nodes 5000")).best_move()
+            );
+        }
+        assert_eq!(game(fen, &moves).ending(), Some(Ending::Checkmate), "{fen}{moves}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn a_polyglot_book_gives_its_underpromotion() {
+    let mut engine = Uci::start();
+    engine.send(format!("setoption name BookFile value {}", shared("books/lasker-trap.bin").display()));
+    engine
+        .send("position fen rnbqk1nr/ppp2ppp/8/4P3/1BP5/8/PP2KpPP/RN1Q1BNR b kq - 1 7\ngo depth 1")
+        .until("book move");
+    assert_eq!(engine.best_move(), "f2g1n");
+}

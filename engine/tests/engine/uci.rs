@@ -1,0 +1,142 @@
+use std::collections::HashSet;
+use std::fs;
+use std::process::Command;
+
+use temper_engine::internal::board::Position;
+use temper_params::ParamSet;
+
+use crate::support::{Uci, position};
+
+const MATE_IN_ONE: &str = "position fen 7k/8/6K1/8/8/8/8/R7 w - - 0 1";
+
+fn bench(engine: &mut Uci, arguments: &str) -> u64 {
+    engine.send(format!("bench {arguments}")).line(" nps").split(' ').next().unwrap().parse().unwrap()
+}
+
+#[test]
+fn compiled_and_run_time_parameters_give_the_same_bench() {
+    let mut engine = Uci::start();
+    let compiled = bench(&mut engine, "7");
+    assert_eq!(bench(&mut engine, "7 stats"), compiled, "counting changes nothing");
+    engine.send(format!("setoption name ParamsDir value {}/../params", env!("CARGO_MANIFEST_DIR")));
+    assert_eq!(bench(&mut engine, "7"), compiled);
+    engine.send("setoption name RFP_MARGIN value 199");
+    assert_ne!(bench(&mut engine, "7"), compiled);
+    engine.send("setoption name ParamsDir value <empty>");
+    assert_eq!(bench(&mut engine, "7"), compiled);
+}
+
+#[test]
+fn params_dir_plays_another_set_and_a_broken_one_changes_nothing() {
+    let (dir, mut set) =
+        (tempfile::Builder::new().prefix("two  spaces").tempdir().unwrap(), ParamSet::builtin());
+    set.set("tempo.mg", 777).unwrap();
+    set.save(dir.path()).unwrap();
+    let (mut engine, option) =
+        (Uci::start(), format!("setoption name paramsdir value {}", dir.path().display()));
+    assert!(engine.send(&option).send("eval").line("Eval:").contains("777"));
+    fs::write(dir.path().join("eval.json"), "{").unwrap();
+    assert!(engine.send(&option).line("error").contains("eval.json, line 1"));
+    assert!(engine.send("eval").line("Eval:").contains("777"));
+}
+
+#[test]
+fn bad_commands_are_refused_and_change_nothing() {
+    let mut engine = Uci::start();
+    let before = engine.send("position startpos moves e2e4\nd").line("Fen");
+    for command in [
+        "setoption name Hash value".as_bytes(),
+        b"setoption name Threads value 0",
+        b"setoption name rfp_margin value 1e9",
+        b"setoption name Nothing value 1",
+        b"setoption name SyzygyPath value /no/such/folder",
+        b"setoption name BookFile value Cargo.toml",
+        "position startpos moves eé4".as_bytes(),
+        b"position startpos moves d2d4 d2d4",
+        b"position fen 4k3/8/8/8/8/8/4R3/4K3 w - - 0 1",
+        b"go depth x",
+        b"\xff\xfe",
+        &vec![b'x'; 3 << 20],
+    ] {
+        assert!(engine.send(command).line("").starts_with("info string error: "));
+        assert_eq!(engine.send("d").line("Fen"), before);
+    }
+}
+
+#[test]
+fn a_clock_with_nothing_on_it_gets_a_legal_move_after_its_line() {
+    let mut engine = Uci::start();
+    engine.send("position startpos moves");
+    for go in
+        ["go wtime -40 btime 900", "go wtime 1", "go btime 500", "go movetime 0", "go nodes 0", "go depth 0"]
+    {
+        let lines = engine.send(go).until("bestmove");
+        let best = lines.last().unwrap().strip_prefix("bestmove ").unwrap();
+        assert!(Position::startpos().parse_move(best).is_some());
+        assert!(lines[lines.len() - 2].contains(&format!(" pv {best}")), "{lines:?}");
+    }
+}
+
+#[test]
+fn infinite_and_ponder_searches_wait_even_after_finding_mate() {
+    let mut engine = Uci::start();
+    for (go, release) in [("go infinite", "stop"), ("go ponder wtime 100 btime 100", "ponderhit")] {
+        engine.send("stop").send(MATE_IN_ONE).send(go).until("info depth 127");
+        assert_eq!(engine.send("isready").until("readyok"), ["readyok"]);
+        assert_eq!(engine.send(release).best_move(), "a1a8");
+        assert_eq!(engine.send("isready").until("readyok"), ["readyok"]);
+    }
+}
+
+#[test]
+fn multi_pv_and_searchmoves_choose_the_lines() {
+    let mut engine = Uci::start();
+    engine.send("setoption name MultiPV value 3\nsetoption name Threads value 2");
+    let lines = engine.send("go depth 6 searchmoves a2a3 h2h4 g1f3 b1a3").until("bestmove");
+    let first_move = |line: &String| line.split(" pv ").nth(1).unwrap()[..4].to_owned();
+    let moves: HashSet<String> =
+        lines.iter().filter(|line| line.starts_with("info depth 6 ")).map(first_move).collect();
+    assert_eq!(moves.len(), 3);
+    assert!(moves.iter().all(|mv| "a2a3 h2h4 g1f3 b1a3".contains(mv)));
+}
+
+#[test]
+fn contempt_makes_a_draw_a_loss() {
+    let mut engine = Uci::start();
+    engine
+        .send("setoption name Contempt value 30\nposition fen 4k3/8/8/8/8/8/8/Q3K3 w - - 99 90\ngo depth 3");
+    assert!(engine.line("info depth 3").contains("score cp -30 "));
+}
+
+#[test]
+fn castling_is_spelt_for_the_variant() {
+    let (mut engine, go) =
+        (Uci::start(), "position fen 4k3/8/8/8/8/8/8/4K2R w K -\ngo depth 1 searchmoves e1h1");
+    assert_eq!(engine.send(go).best_move(), "e1g1");
+    assert_eq!(engine.send("setoption name UCI_Chess960 value true").send(go).best_move(), "e1h1");
+}
+
+#[test]
+fn tunables_are_listed_only_on_request() {
+    let mut engine = Uci::start();
+    let lists_tunables =
+        |engine: &mut Uci| engine.send("uci").until("uciok").concat().contains("rfp_margin type spin");
+    assert!(!lists_tunables(&mut engine));
+    assert!(lists_tunables(engine.send("setoption name ShowTunables value true")));
+}
+
+fn run(arguments: &[&str]) -> (Option<i32>, String) {
+    let output = Command::new(env!("CARGO_BIN_EXE_temper")).args(arguments).output().unwrap();
+    (output.status.code(), String::from_utf8(output.stdout).unwrap())
+}
+
+#[test]
+fn arguments_are_commands() {
+    assert!(run(&["go", "perft", "3"]).1.ends_with("Nodes searched: 8902\n"));
+    assert_eq!(run(&["nonsense"]).0, Some(2));
+    let (status, openings) = run(&["genfens 5 seed 7 book None ", "quit"]);
+    let keys =
+        openings.lines().map(|line| position(line.strip_prefix("info string genfens ").unwrap()).key());
+    assert_eq!((status, keys.collect::<HashSet<_>>().len()), (Some(0), 5));
+    assert_eq!(run(&["genfens 5 seed 7 book None ", "quit"]).1, openings);
+}

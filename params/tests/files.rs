@@ -1,0 +1,156 @@
+use std::fs;
+use std::path::Path;
+
+use temper_params::{Change, Error, ParamSet, write_back};
+use tempfile::TempDir;
+
+fn folder() -> TempDir {
+    let dir = tempfile::tempdir().unwrap();
+    ParamSet::builtin().save(dir.path()).unwrap();
+    dir
+}
+
+fn read(dir: &Path) -> String {
+    ["eval.json", "search.json"].map(|file| fs::read_to_string(dir.join(file)).unwrap()).concat()
+}
+
+fn write_params(dir: &Path, file: &str, params: &str) {
+    fs::write(dir.join(file), format!("{{ \"version\": 1,\n\"params\": {{\n{params} }} }}")).unwrap();
+}
+
+fn change(name: &str, new: i32) -> Change {
+    Change { name: name.into(), old: ParamSet::builtin().get(name).unwrap(), new }
+}
+
+#[test]
+fn write_back_changes_only_values_and_can_be_undone() {
+    let dir = folder();
+    let before = read(dir.path());
+    let changes =
+        [change("pst_knight[0].mg", -321), change("pst_knight[9].mg", 7), change("rfp_margin", 199)];
+    write_back(dir.path(), &changes, false).unwrap();
+    let after = read(dir.path());
+    let differing: Vec<_> = before.lines().zip(after.lines()).filter(|(old, new)| old != new).collect();
+    assert_eq!(differing.len(), 3);
+    assert!(differing[..2].iter().all(|(old, new)| old.len() == new.len()), "a board keeps its columns");
+    assert_eq!(ParamSet::builtin().changes_to(&ParamSet::load(dir.path()).unwrap()), changes);
+
+    let undo = changes.map(|Change { name, old, new }| Change { name, old: new, new: old });
+    write_back(dir.path(), &undo, false).unwrap();
+    assert_eq!(read(dir.path()), before);
+    assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 2 + usize::from(cfg!(not(unix))));
+}
+
+#[test]
+fn other_edits_survive_and_the_same_edit_stops_the_write() {
+    let dir = folder();
+    write_back(dir.path(), &[change("tempo.mg", 501)], false).unwrap();
+    write_back(dir.path(), &[change("tempo.eg", 502)], false).unwrap();
+    let before = read(dir.path());
+    assert!(before.contains("501") && before.contains("502"));
+    let clashing = [change("rfp_margin", 199), change("tempo.mg", 503)];
+    assert!(
+        matches!(write_back(dir.path(), &clashing, false), Err(Error::Edited { names, .. }) if names == ["tempo.mg"])
+    );
+    assert!(matches!(
+        write_back(dir.path(), &[change("rfp_margin", 9999)], true),
+        Err(Error::OutOfRange { .. })
+    ));
+    assert_eq!(read(dir.path()), before);
+    write_back(dir.path(), &clashing, true).unwrap();
+    assert_eq!(ParamSet::load(dir.path()).unwrap().get("tempo.mg"), Some(503));
+}
+
+#[test]
+fn writers_at_the_same_time_lose_nothing() {
+    let dir = folder();
+    std::thread::scope(|scope| {
+        for square in 0..8 {
+            let dir = dir.path();
+            scope.spawn(move || {
+                write_back(dir, &[change(&format!("pst_rook[{square}].eg"), 900)], false).unwrap()
+            });
+        }
+    });
+    assert_eq!(ParamSet::builtin().changes_to(&ParamSet::load(dir.path()).unwrap()).len(), 8);
+}
+
+#[test]
+fn an_older_set_opens_and_keeps_its_unknown_keys() {
+    let dir = folder();
+    write_params(dir.path(), "eval.json", r#""retired": [1], "tempo": { "mg": 5, "eg": 6 }"#);
+    write_params(dir.path(), "search.json", "");
+    let set = ParamSet::load(dir.path()).unwrap();
+    assert_eq!((set.get("tempo.eg"), set.get("material[4].mg")), (Some(6), Some(0)));
+    assert_eq!(set.get("rfp_margin"), ParamSet::builtin().get("rfp_margin"));
+    assert_eq!(set.notices().len(), 3);
+    assert_eq!(serde_json::from_str::<ParamSet>(&serde_json::to_string(&set).unwrap()).unwrap(), set);
+
+    write_back(
+        dir.path(),
+        &[change("rfp_margin", 199), Change { old: 0, ..change("bishop_pair.mg", 9) }],
+        false,
+    )
+    .unwrap();
+    let text = read(dir.path());
+    assert!(text.contains(r#""retired": [1]"#) && !text.contains("material"));
+    assert_eq!(set.changes_to(&ParamSet::load(dir.path()).unwrap()).len(), 2);
+}
+
+#[test]
+fn a_bad_file_is_refused_with_its_line_key_and_cause() {
+    for (file, params, expected) in [
+        (
+            "eval.json",
+            r#""tempo": {"mg": 1, "eg": 2}, "tempo": {"mg": 1, "eg": 2}"#,
+            r#"the key "tempo" twice"#,
+        ),
+        ("eval.json", r#""tempo": {"mg": 1.5, "eg": 2}"#, "tempo.mg is 1.5"),
+        ("eval.json", r#""tempo": {"mg": "1", "eg": 2}"#, "a whole number"),
+        ("eval.json", r#""tempo": {"mg": 1}"#, r#"tempo has no "eg""#),
+        ("eval.json", r#""tempo": {"mg": 1, "eg": 2, "tuned": false}"#, r#"unknown field "tuned""#),
+        ("eval.json", r#""material": {"mg": [1, 2], "eg": [1, 2]}"#, "5 numbers"),
+        ("eval.json", r#""material": {"mg": [1, 2], "eg": [1]}"#, "differs in shape"),
+        ("eval.json", r#""tempo": {"mg": 1, "eg": 2},"#, "not JSON"),
+        ("search.json", r#""rfp_margin": {"value": 5, "min": 20, "max": 30}"#, "expected 20 to 30"),
+        ("search.json", r#""rfp_margin": {"value": 25, "min": 30, "max": 20}"#, "above max"),
+    ] {
+        let dir = folder();
+        write_params(dir.path(), file, params);
+        let message = ParamSet::load(dir.path()).unwrap_err().to_string();
+        assert!(message.contains(&format!("{file}, line 3: ")) && message.contains(expected), "{message}");
+    }
+    let dir = folder();
+    fs::write(dir.path().join("eval.json"), r#"{"version": 2, "params": {}}"#).unwrap();
+    assert!(ParamSet::load(dir.path()).unwrap_err().to_string().contains("newer Temper"));
+}
+
+#[test]
+fn a_file_saved_on_windows_reads_the_same_and_keeps_its_encoding() {
+    let dir = folder();
+    let path = dir.path().join("search.json");
+    let text = format!("\u{feff}{}", fs::read_to_string(&path).unwrap().replace('\n', "\r\n"));
+    for bytes in [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        fs::write(&path, &bytes).unwrap();
+        assert_eq!(ParamSet::load(dir.path()).unwrap(), ParamSet::builtin());
+        write_back(dir.path(), &[change("rfp_margin", 199)], false).unwrap();
+        assert_eq!(ParamSet::load(dir.path()).unwrap().get("rfp_margin"), Some(199));
+        assert_eq!(fs::read(&path).unwrap()[..40], bytes[..40]);
+    }
+}
+
+#[test]
+fn selection_honours_tune_false_and_refuses_an_idle_glob() {
+    let set = ParamSet::builtin();
+    let names = |only: &[&str], freeze: &[&str]| {
+        let owned = |globs: &[&str]| globs.iter().map(|&glob| glob.to_owned()).collect::<Vec<_>>();
+        set.select(&owned(only), &owned(freeze))
+            .map(|chosen| chosen.iter().map(|element| element.name.clone()).collect::<Vec<_>>())
+    };
+    assert!(!names(&[], &[]).unwrap().contains(&"mop_up_edge.eg".to_owned()));
+    assert_eq!(
+        names(&["mop_up_edge", "material[1]"], &["*.mg"]).unwrap(),
+        ["material[1].eg", "mop_up_edge.eg"]
+    );
+    assert!(names(&["rfp_margn"], &[]).unwrap_err().to_string().contains("nearest name is rfp_margin"));
+}
