@@ -6,6 +6,10 @@ pub mod cli;
 #[doc(hidden)]
 pub mod data;
 #[doc(hidden)]
+pub mod games;
+#[doc(hidden)]
 pub mod input;
 #[doc(hidden)]
 pub mod run;
+#[doc(hidden)]
+pub mod stats;

@@ -117,6 +117,16 @@ impl Engine {
         self.search_with(game, limits, &Signals::new(false), None)
     }
 
+    /// Like `search`, but it ends early once `cancelled`, which it asks now and then, is true.
+    pub fn search_unless(
+        &mut self,
+        game: &Game,
+        limits: &Limits,
+        cancelled: impl Fn() -> bool + Send + Sync + 'static,
+    ) -> Outcome {
+        self.search_with(game, limits, &Signals::stopped_by(cancelled), None)
+    }
+
     pub(crate) fn search_with(
         &mut self,
         game: &Game,

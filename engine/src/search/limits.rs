@@ -33,11 +33,17 @@ pub(crate) struct Signals {
     pub(crate) started: Instant,
     stop: AtomicBool,
     pondering: AtomicBool,
+    cancelled: Option<Box<dyn Fn() -> bool + Send + Sync>>,
 }
 
 impl Signals {
     pub(crate) fn new(pondering: bool) -> Self {
-        Self { started: Instant::now(), stop: AtomicBool::new(false), pondering: AtomicBool::new(pondering) }
+        let (stop, pondering) = (AtomicBool::new(false), AtomicBool::new(pondering));
+        Self { started: Instant::now(), stop, pondering, cancelled: None }
+    }
+
+    pub(crate) fn stopped_by(cancelled: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { cancelled: Some(Box::new(cancelled)), ..Self::new(false) }
     }
 
     pub(crate) fn stop(&self) {
@@ -49,7 +55,7 @@ impl Signals {
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
-        self.stop.load(Relaxed)
+        self.stop.load(Relaxed) || self.cancelled.as_ref().is_some_and(|cancelled| cancelled())
     }
 
     pub(crate) fn is_pondering(&self) -> bool {

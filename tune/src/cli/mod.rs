@@ -2,6 +2,12 @@
 
 pub mod common;
 pub mod data;
+pub mod game_flags;
+mod match_;
+mod sprt_flags;
+mod stats;
+mod suite;
+pub mod verify;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -24,12 +30,21 @@ pub struct Cli {
 enum Command {
     /// Check, extract, convert or generate positions
     Data(data::DataArgs),
+    /// Play a match, an SPRT or a gauntlet
+    Match(Box<match_::MatchArgs>),
+    /// Give Elo and LLR from a PGN or from five counts
+    Stats(stats::StatsArgs),
+    /// Run a test suite of positions
+    Suite(Box<suite::SuiteArgs>),
 }
 
 impl Cli {
     pub fn run(self) -> Result<()> {
         match self.command {
             Command::Data(args) => args.run(),
+            Command::Match(args) => args.run(),
+            Command::Stats(args) => args.run(),
+            Command::Suite(args) => args.run(),
         }
     }
 }

@@ -69,6 +69,12 @@ impl RunDir {
         }
     }
 
+    /// Makes a run folder inside another, as for the match that verifies its result.
+    pub fn create_at(path: &Path, command: &str) -> Result<Self> {
+        fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))?;
+        Self::lock(path, command)
+    }
+
     /// Opens a run of `command` to resume it. Refuses if one of its input files has changed.
     pub fn open(path: &Path, command: &str) -> Result<Self> {
         ensure!(

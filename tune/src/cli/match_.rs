@@ -1,0 +1,119 @@
+//! `tune match`
+
+use std::path::{self, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+
+use super::common::{CommonFlags, usage};
+use super::game_flags::{GameFlags, ToleranceFlags};
+use super::sprt_flags::SprtFlags;
+use crate::games::{BookOrder, Limit, Match, MatchSettings, Player, PlayerSpec};
+use crate::run::RunDir;
+
+const DEFAULT_NODES: u64 = 5000;
+const DEFAULT_GAMES: u64 = 1000;
+const MAX_GAMES: u64 = 1_000_000_000_000;
+
+const AFTER_HELP: &str = "\
+A player is PATH[,Option=Value...]: a parameter folder, git:REV, or a UCI program. Keys with @ are the \
+runner's: @name, @tc, @nodes, @depth, @movetime, @arg, @dir, @elo. Write a comma as \\, in a value.
+With no limit, each move gets 5000 nodes.
+
+Examples:
+  tune match runs/texel-0001/new params --games 2000
+  tune match params git:main --sprt 0,10
+  tune match ./engine toga2,@elo=2900 glaurung,@elo=2850 --tc 8+0.08 --pgn games.pgn
+  tune match --resume runs/match-0003";
+
+#[derive(Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct MatchArgs {
+    /// Two or more players; the first plays each of the others
+    #[arg(value_name = "PLAYER", required_unless_present = "resume")]
+    players: Vec<PlayerSpec>,
+
+    /// Games against each opponent; also caps an SPRT [default: 1000, or until the SPRT decides]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_GAMES))]
+    games: Option<u64>,
+
+    /// Add the games to this file
+    #[arg(long, value_name = "FILE")]
+    pgn: Option<PathBuf>,
+
+    /// Continue the match in this run folder; --games may lengthen it
+    #[arg(long, value_name = "RUN")]
+    resume: Option<PathBuf>,
+
+    /// Take the book from its first line on, not shuffled
+    #[arg(long, requires = "book", help_heading = "Games")]
+    no_shuffle: bool,
+
+    #[command(flatten)]
+    sprt: SprtFlags,
+
+    #[command(flatten)]
+    game: GameFlags,
+
+    #[command(flatten)]
+    tolerance: ToleranceFlags,
+
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+impl MatchArgs {
+    pub fn run(self) -> Result<()> {
+        let mut contest = match &self.resume {
+            Some(run) => Match::resume(run, |stored| self.amended(stored))?,
+            None => {
+                Match::start(self.settings()?, |command| RunDir::create(&self.common.runs_dir()?, command))?
+            }
+        };
+        let summary = contest.play(self.common.threads())?;
+        let report = contest.run().path().join("report.html");
+        self.common.print(&summary, &format!("{summary}Report: {}", report.display()))?;
+        if contest.is_finished() { Ok(()) } else { Err(contest.run().interrupted("match")) }
+    }
+
+    fn settings(&self) -> Result<MatchSettings> {
+        let sprt = self.sprt.sprt()?;
+        if self.players.len() < 2 {
+            return Err(usage("a match needs two players, as in `tune match params git:main`"));
+        }
+        if self.players.len() > 2 && sprt.is_some() {
+            return Err(usage("--sprt compares two players; give a gauntlet its length with --games"));
+        }
+        let conditions = self.game.settings(DEFAULT_NODES)?;
+        Ok(MatchSettings {
+            players: self.resolved_players(conditions.limit)?,
+            conditions,
+            book_order: if self.no_shuffle { BookOrder::AsWritten } else { BookOrder::Shuffled },
+            book_tolerance: Some(self.tolerance.tolerance()),
+            games: self.games.or(sprt.is_none().then_some(DEFAULT_GAMES)),
+            sprt,
+            seed: self.common.seed_or_fresh(),
+            pgn: self.pgn.as_ref().map(path::absolute).transpose()?,
+        })
+    }
+
+    /// A stored match, with whatever was typed in place of its own settings.
+    fn amended(&self, stored: &MatchSettings) -> Result<MatchSettings> {
+        let conditions = self.game.applied_to(&stored.conditions)?;
+        let typed = self.resolved_players(conditions.limit)?;
+        Ok(MatchSettings {
+            players: if typed.is_empty() { stored.players.clone() } else { typed },
+            conditions,
+            book_order: if self.no_shuffle { BookOrder::AsWritten } else { stored.book_order },
+            book_tolerance: stored.book_tolerance,
+            games: self.games.or(stored.games),
+            sprt: self.sprt.sprt()?.or(stored.sprt),
+            seed: self.common.seed.unwrap_or(stored.seed),
+            pgn: self.pgn.as_ref().map(path::absolute).transpose()?.or(stored.pgn.clone()),
+        })
+    }
+
+    fn resolved_players(&self, limit: Limit) -> Result<Vec<Player>> {
+        self.players.iter().map(|spec| spec.resolve(limit)).collect()
+    }
+}

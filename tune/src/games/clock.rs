@@ -1,0 +1,105 @@
+//! One player's time in one game.
+
+use std::time::Duration;
+
+use super::{Limit, Rules};
+
+/// How long past its time an engine is awaited. It has lost by then, but is spared a restart.
+const LATE_GRACE: Duration = Duration::from_secs(1);
+/// What a player is told when it lives on the margin: many engines read 0 as "no clock".
+const LEAST_SHOWN: Duration = Duration::from_millis(1);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Clock {
+    pub limit: Limit,
+    left: Duration,
+    moves_made: u32,
+    margin: Duration,
+    move_timeout: Duration,
+}
+
+/// What a player is told about a running clock.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reading {
+    pub remaining: Duration,
+    pub increment: Duration,
+    pub moves_to_go: Option<u32>,
+}
+
+impl Clock {
+    pub fn new(limit: Limit, rules: &Rules) -> Self {
+        let left = match limit {
+            // As in other runners, the first move has its increment too.
+            Limit::Clock(control) => control.base_ms + control.increment_ms,
+            Limit::MoveTime(millis) => millis,
+            _ => 0,
+        };
+        Self {
+            limit,
+            left: Duration::from_millis(left),
+            moves_made: 0,
+            margin: Duration::from_millis(rules.time_margin_ms),
+            move_timeout: Duration::from_millis(rules.move_timeout_ms),
+        }
+    }
+
+    pub fn reading(&self) -> Option<Reading> {
+        let Limit::Clock(control) = self.limit else { return None };
+        Some(Reading {
+            remaining: self.left.max(LEAST_SHOWN),
+            increment: Duration::from_millis(control.increment_ms),
+            moves_to_go: control.moves.map(|moves| moves - self.moves_made % moves),
+        })
+    }
+
+    /// How long to wait for a move before the engine counts as hung.
+    pub fn patience(&self) -> Duration {
+        if self.limit.is_timed() { self.left + self.margin + LATE_GRACE } else { self.move_timeout }
+    }
+
+    /// Charges a move. The error is by how much it overran the time left.
+    pub fn charge(&mut self, spent: Duration) -> Result<(), Duration> {
+        if self.limit.is_timed() && spent > self.left + self.margin {
+            return Err(spent - self.left);
+        }
+        self.moves_made += 1;
+        if let Limit::Clock(control) = self.limit {
+            let new_period = control.moves.is_some_and(|moves| self.moves_made.is_multiple_of(moves));
+            let granted = control.increment_ms + if new_period { control.base_ms } else { 0 };
+            self.left = self.left.saturating_sub(spent) + Duration::from_millis(granted);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const fn ms(millis: u64) -> Duration {
+        Duration::from_millis(millis)
+    }
+
+    fn clock(limit: Limit) -> Clock {
+        Clock::new(limit, &Rules { time_margin_ms: 50, ..Rules::default() })
+    }
+
+    #[test]
+    fn increments_periods_and_the_margin_add_up() {
+        let mut clock = clock(Limit::parse_clock("2/1+0.1").unwrap());
+        let shown = |clock: &Clock| clock.reading().map(|reading| (reading.remaining, reading.moves_to_go));
+        assert_eq!(shown(&clock), Some((ms(1100), Some(2))));
+        assert_eq!(clock.charge(ms(400)), Ok(()));
+        assert_eq!(shown(&clock), Some((ms(800), Some(1))));
+        assert_eq!(clock.charge(ms(850)), Ok(()));
+        assert_eq!(shown(&clock), Some((ms(1100), Some(2))));
+        assert_eq!(clock.charge(ms(1151)), Err(ms(51)));
+    }
+
+    #[test]
+    fn only_timed_limits_can_be_overrun() {
+        assert_eq!(clock(Limit::Nodes(1)).charge(ms(1_000_000)), Ok(()));
+        let mut per_move = clock(Limit::MoveTime(100));
+        assert_eq!([150, 150, 151].map(|spent| per_move.charge(ms(spent))), [Ok(()), Ok(()), Err(ms(51))]);
+    }
+}

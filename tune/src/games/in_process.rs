@@ -1,0 +1,140 @@
+//! Our own engine as a player, with no process between.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use temper_engine::internal::{Clock, Engine, Limits, Outcome, SOURCE_FINGERPRINT, Tunable};
+use temper_params::ParamSet;
+
+use super::clock::Reading;
+use super::contender::{Contender, Turn};
+use super::{
+    Cancel, EngineInfo, Fault, GameEnd, Limit, OptionKind, PlayedMove, Player, Score, UciOption, Value,
+};
+
+const HASH: &str = "Hash";
+/// Accepted so that one list of options serves a folder and a program alike.
+const THREADS: &str = "Threads";
+const DEFAULT_HASH_MB: u64 = 16;
+const MAX_HASH_MB: i64 = 16_384;
+/// A megabyte holds several searches of this size, and a small table is cheap to clear and stays in cache.
+const NODES_PER_HASH_MB: u64 = 10_000;
+/// A soft limit turns hard at this multiple, in case one iteration explodes.
+const HARD_NODES_FACTOR: u64 = 100;
+
+pub struct InProcess {
+    engine: Engine,
+    params: ParamSet,
+    /// The values of the last job.
+    values: Vec<(String, Value)>,
+    cancel: Cancel,
+}
+
+pub fn engine_source() -> String {
+    SOURCE_FINGERPRINT.to_string()
+}
+
+/// Whether `name` is an option of the player, rather than a parameter.
+pub fn is_option(name: &str) -> bool {
+    [HASH, THREADS].iter().any(|option| option.eq_ignore_ascii_case(name))
+}
+
+/// Checks the player's options. Its parameters are listed as spin options.
+pub fn check(params: &ParamSet, player: &Player) -> Result<EngineInfo> {
+    let spin = |name: &str, default, min, max| UciOption {
+        name: name.into(),
+        kind: OptionKind::Spin { default, min, max },
+    };
+    let mut options = vec![spin(HASH, hash_megabytes(player) as i64, 1, MAX_HASH_MB), spin(THREADS, 1, 1, 1)];
+    options.extend(
+        params.elements().iter().map(|it| spin(&it.name, it.value.into(), it.min.into(), it.max.into())),
+    );
+    let info = EngineInfo { name: "Temper in process".into(), options };
+    player.options.iter().try_for_each(|(name, value)| info.check_value(name, value))?;
+    Ok(info)
+}
+
+fn hash_megabytes(player: &Player) -> usize {
+    let given = player.options.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(HASH));
+    let fitting = match player.limit {
+        Limit::Nodes(nodes) | Limit::SoftNodes(nodes) => {
+            nodes.div_ceil(NODES_PER_HASH_MB).clamp(1, DEFAULT_HASH_MB)
+        }
+        _ => DEFAULT_HASH_MB,
+    };
+    given.and_then(|(_, value)| value.parse().ok()).unwrap_or(fitting as usize)
+}
+
+impl InProcess {
+    pub fn new(params: &ParamSet, player: &Player, cancel: &Cancel) -> Result<Self> {
+        ensure!(
+            player.engine_source == Some(engine_source()),
+            "the engine code in this `tune` differs from the code that the run began with\n  \
+             resume with the `tune` that started it, or start a new run"
+        );
+        let engine = Engine::new(Tunable::new(params), hash_megabytes(player));
+        Ok(Self { engine, params: params.clone(), values: Vec::new(), cancel: cancel.clone() })
+    }
+
+    fn with_values(&self, values: &[(String, Value)]) -> Result<ParamSet> {
+        let mut params = self.params.clone();
+        for (name, value) in values {
+            let Value::Int(value) = *value else { bail!("{name} takes whole numbers, not {value}") };
+            params
+                .set(name, value.try_into().with_context(|| format!("{value} is too large for {name}"))?)?;
+        }
+        Ok(params)
+    }
+}
+
+impl Contender for InProcess {
+    fn new_game(&mut self, values: &[(String, Value)], _chess960: bool) -> Result<()> {
+        if values != self.values {
+            self.engine.set_params(Tunable::new(&self.with_values(values)?));
+            self.values = values.to_vec();
+        }
+        self.engine.clear();
+        Ok(())
+    }
+
+    fn think(&mut self, turn: &Turn) -> Result<PlayedMove, Fault> {
+        let (started, patience, cancel) = (Instant::now(), turn.clock.patience(), self.cancel.clone());
+        // Of the limits, only a depth can take for ever.
+        let is_depth = matches!(turn.clock.limit, Limit::Depth(_));
+        let timed_out = move || is_depth && started.elapsed() > patience;
+        let outcome =
+            self.engine.search_unless(turn.game, &limits(turn), move || cancel.is_set() || timed_out());
+        let Outcome { best_move, score, depth, nodes, .. } = outcome;
+        if timed_out() {
+            return Err(Fault::new(
+                GameEnd::Hang,
+                format!("gave no answer in {:.1} s", patience.as_secs_f64()),
+            ));
+        }
+        Ok(PlayedMove {
+            uci: best_move.map(|mv| mv.text(turn.opening.chess960)).unwrap_or_default(),
+            score: score.mate_in_moves().map(Score::Mate).or(score.centipawns().map(Score::Centipawns)),
+            depth: depth.unsigned_abs(),
+            nodes,
+            micros: started.elapsed().as_micros() as u64,
+        })
+    }
+}
+
+fn limits(turn: &Turn) -> Limits {
+    let mut limits = Limits::default();
+    match turn.clock.limit {
+        Limit::Nodes(nodes) => limits.nodes = Some(nodes),
+        Limit::SoftNodes(nodes) => {
+            (limits.soft_nodes, limits.nodes) = (Some(nodes), Some(nodes.saturating_mul(HARD_NODES_FACTOR)))
+        }
+        Limit::Depth(depth) => limits.depth = Some(depth.cast_signed()),
+        Limit::MoveTime(millis) => limits.move_time = Some(Duration::from_millis(millis)),
+        Limit::Clock(_) => {
+            let clock =
+                |Reading { remaining, increment, moves_to_go }| Clock { remaining, increment, moves_to_go };
+            limits.clock = turn.clock.reading().map(clock);
+        }
+    }
+    limits
+}

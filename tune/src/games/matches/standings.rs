@@ -1,0 +1,79 @@
+//! The counts of a match so far: all that a checkpoint holds of its games.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::games::{GameEnd, JobResult};
+use crate::stats::Pentanomial;
+
+/// The history is thinned to stay below this many points, however long the match.
+const MAX_HISTORY: usize = 400;
+
+/// Results against one opponent, from the first player's side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    /// Losses, draws and wins.
+    pub outcomes: [u64; 3],
+    pub pentanomial: Pentanomial,
+    /// By either side.
+    pub forfeits: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Standings {
+    /// One for each opponent.
+    pub tallies: Vec<Tally>,
+    pub endings: BTreeMap<GameEnd, u64>,
+    /// The total counts after every `stride` pairs.
+    pub history: Vec<Pentanomial>,
+    stride: u64,
+}
+
+impl Tally {
+    pub fn sum<'a>(tallies: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut sum = Self::default();
+        for tally in tallies {
+            sum.outcomes = std::array::from_fn(|outcome| sum.outcomes[outcome] + tally.outcomes[outcome]);
+            sum.pentanomial += tally.pentanomial;
+            sum.forfeits += tally.forfeits;
+        }
+        sum
+    }
+}
+
+impl Standings {
+    pub fn new(opponents: usize) -> Self {
+        Self {
+            tallies: vec![Tally::default(); opponents],
+            endings: BTreeMap::new(),
+            history: Vec::new(),
+            stride: 1,
+        }
+    }
+
+    pub fn pentanomial(&self) -> Pentanomial {
+        Tally::sum(&self.tallies).pentanomial
+    }
+
+    pub fn pairs(&self) -> u64 {
+        self.pentanomial().pairs()
+    }
+
+    pub fn add_pair(&mut self, opponent: usize, pair: &JobResult) {
+        let tally = &mut self.tallies[opponent];
+        pair.pair_scores().for_each(|score| tally.pentanomial.add(score));
+        for game in &pair.games {
+            tally.outcomes[game.half_points()] += 1;
+            tally.forfeits += u64::from(game.ending.is_forfeit());
+            *self.endings.entry(game.ending).or_default() += 1;
+        }
+        if self.pairs().is_multiple_of(self.stride) {
+            self.history.push(self.pentanomial());
+        }
+        if self.history.len() >= MAX_HISTORY {
+            self.stride *= 2;
+            self.history.retain(|counts| counts.pairs().is_multiple_of(self.stride));
+        }
+    }
+}

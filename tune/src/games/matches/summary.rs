@@ -1,0 +1,173 @@
+//! The result of a match, as JSON and as the block that authors paste into commits.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::standings::Tally;
+use crate::games::{Forfeits, GameEnd};
+use crate::stats::{Estimate, Pentanomial, Sprt, SprtError, Verdict, estimate_rating};
+
+/// From the first player's side.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Summary {
+    pub player: Option<String>,
+    #[serde(flatten)]
+    pub total: Figures,
+    pub sprt: Option<Sprt>,
+    pub llr: Option<f64>,
+    pub verdict: Option<Verdict>,
+    /// Ours, from the opponents whose ratings are known.
+    pub rating: Option<f64>,
+    pub rating_error: Option<f64>,
+    pub opponents: Vec<Opponent>,
+    /// Known only for a match that we played, like the rest.
+    pub endings: Option<BTreeMap<GameEnd, u64>>,
+    #[serde(serialize_with = "forfeits_by_player")]
+    pub forfeits_by_player: Option<Forfeits>,
+    pub seed: Option<u64>,
+    pub run: Option<PathBuf>,
+}
+
+/// Five counts alone don't give wins, draws, losses or forfeits.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Figures {
+    pub games: u64,
+    pub wins: Option<u64>,
+    pub draws: Option<u64>,
+    pub losses: Option<u64>,
+    pub pentanomial: Pentanomial,
+    #[serde(flatten)]
+    pub estimate: Estimate,
+    pub forfeits: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Opponent {
+    pub name: String,
+    pub rating: Option<f64>,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+fn forfeits_by_player<S: serde::Serializer>(
+    forfeits: &Option<Forfeits>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    forfeits.as_ref().map(Forfeits::by_player).serialize(serializer)
+}
+
+impl Figures {
+    fn of_counts(pentanomial: Pentanomial) -> Self {
+        Self {
+            games: 2 * pentanomial.pairs(),
+            pentanomial,
+            estimate: pentanomial.estimate(),
+            ..Self::default()
+        }
+    }
+
+    fn of_tally(tally: &Tally) -> Self {
+        let [losses, draws, wins] = tally.outcomes.map(Some);
+        let (games, forfeits) = (tally.outcomes.iter().sum(), Some(tally.forfeits));
+        Self { games, wins, draws, losses, forfeits, ..Self::of_counts(tally.pentanomial) }
+    }
+}
+
+impl Summary {
+    pub fn of_counts(counts: Pentanomial) -> Self {
+        Self { total: Figures::of_counts(counts), ..Self::default() }
+    }
+
+    /// Each opponent comes with its name and, if known, its rating.
+    pub(super) fn of_tallies(player: &str, opponents: &[(&str, Option<f64>, Tally)]) -> Self {
+        let rated: Vec<_> =
+            opponents.iter().filter_map(|(_, rating, tally)| Some(((*rating)?, tally.pentanomial))).collect();
+        let rating = estimate_rating(&rated);
+        let opponent = |(name, rating, tally): &(&str, _, _)| Opponent {
+            name: (*name).to_owned(),
+            rating: *rating,
+            figures: Figures::of_tally(tally),
+        };
+        Self {
+            player: Some(player.to_owned()),
+            total: Figures::of_tally(&Tally::sum(opponents.iter().map(|(_, _, tally)| tally))),
+            rating: rating.map(|rating| rating.elo),
+            rating_error: rating.and_then(|rating| rating.error),
+            opponents: opponents.iter().map(opponent).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds the LLR and the verdict. If the LLR is undefined, the test stays undecided.
+    pub fn test(&mut self, sprt: Sprt) -> Result<(), SprtError> {
+        (self.sprt, self.verdict) = (Some(sprt), Some(Verdict::Undecided));
+        let llr = sprt.llr(&self.total.pentanomial)?;
+        (self.llr, self.verdict) = (Some(llr), Some(sprt.verdict(llr)));
+        Ok(())
+    }
+
+    fn write_test(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (Some(sprt), Some(verdict)) = (self.sprt, self.verdict) else { return Ok(()) };
+        let (reject, accept) = sprt.thresholds();
+        writeln!(f, "LLR: {} ({reject:.2}, {accept:.2}) {}", figure(self.llr), sprt.bounds)?;
+        writeln!(f, "SPRT ({}): {verdict}", sprt.model)
+    }
+
+    fn write_opponents(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let width = self.opponents.iter().map(|opponent| opponent.name.chars().count()).max().unwrap_or(0);
+        for Opponent { name, figures, .. } in self.opponents.iter().filter(|_| self.opponents.len() > 1) {
+            let [wins, losses, draws] =
+                [figures.wins, figures.losses, figures.draws].map(Option::unwrap_or_default);
+            let elo = with_error(figures.estimate.elo, figures.estimate.elo_error);
+            writeln!(
+                f,
+                "  vs {name:width$}  +{wins} -{losses} ={draws}, Elo: {elo}, {}",
+                figures.pentanomial
+            )?;
+        }
+        if self.opponents.iter().any(|opponent| opponent.rating.is_some()) {
+            writeln!(
+                f,
+                "Rating: {} (taking the opponents' ratings as exact)",
+                with_error(self.rating, self.rating_error)
+            )?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn figure(value: Option<f64>) -> String {
+    value.map_or("n/a".into(), |value| format!("{value:.2}"))
+}
+
+pub(super) fn with_error(value: Option<f64>, error: Option<f64>) -> String {
+    format!("{} +/- {}", figure(value), figure(error))
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Figures { games, wins, draws, losses, pentanomial, estimate, forfeits } = &self.total;
+        if let Some(player) = &self.player {
+            let names: Vec<_> = self.opponents.iter().map(|opponent| opponent.name.as_str()).collect();
+            writeln!(f, "Results of {player} vs {}:", names.join(", "))?;
+        }
+        let (elo, nelo) =
+            (with_error(estimate.elo, estimate.elo_error), with_error(estimate.nelo, estimate.nelo_error));
+        writeln!(f, "Elo: {elo}, nElo: {nelo}")?;
+        write!(f, "LOS: {} %, Games: {games}", figure(estimate.los.map(|los| 100.0 * los)))?;
+        if let (Some(wins), Some(draws), Some(losses)) = (wins, draws, losses) {
+            write!(f, ", Wins: {wins}, Losses: {losses}, Draws: {draws}")?;
+        }
+        writeln!(f, "\nPtnml(0-2): {pentanomial}")?;
+        self.write_test(f)?;
+        self.write_opponents(f)?;
+        if let Some(count @ 1..) = forfeits {
+            writeln!(f, "Forfeits: {count}")?;
+            self.forfeits_by_player.iter().try_for_each(|forfeits| writeln!(f, "{forfeits}"))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! Playing games: players, limits, books, and the jobs that every method submits.
+
+mod book;
+mod cancel;
+mod clock;
+mod contender;
+mod executor;
+mod forfeits;
+mod in_process;
+mod job;
+mod limit;
+mod matches;
+mod opening;
+mod pgn;
+mod play;
+mod player;
+mod probe;
+mod record;
+mod revision;
+mod rules;
+mod spec;
+mod suite;
+mod uci;
+
+pub use book::{Book, BookOrder};
+pub use executor::{Executor, LocalExecutor, warn_if_oversubscribed};
+pub use forfeits::Forfeits;
+pub use job::{Job, JobResult, Seat, Value};
+pub use limit::{Limit, TimeControl, parse_seconds};
+pub use matches::{Match, MatchSettings, Summary, Verification, VerifySettings, summarise_pgn, verify};
+pub use opening::Opening;
+pub use player::{Player, Program, UciProgram};
+pub use record::{GameEnd, GameRecord, GameResult, PlayedMove, Score};
+pub use rules::{Draw, GameSettings, Resign, Rules};
+pub use spec::PlayerSpec;
+pub use suite::{read_suite, run_suite};
+pub use uci::{EngineInfo, OptionKind, UciOption};
+
+use cancel::Cancel;
+use contender::Fault;

@@ -1,0 +1,74 @@
+//! One game, from the opening to the result.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use temper_engine::internal::board::{Color, Ending, Game, Move};
+
+use super::clock::Clock;
+use super::contender::{Contender, Turn};
+use super::rules::Adjudicator;
+use super::{Cancel, Fault, GameEnd, GameRecord, GameResult, Job, PlayedMove};
+
+/// Plays the `index`-th game of `job` between `contenders`, one for each seat. `None` if cancelled.
+pub fn play(
+    job: &Job,
+    index: usize,
+    contenders: &mut [&mut dyn Contender],
+    cancel: &Cancel,
+) -> Result<Option<GameRecord>> {
+    let (opening, white_seat) = job.game(index);
+    let seats = [white_seat, (white_seat + 1) % job.seats.len()];
+    let mut clocks = seats.map(|seat| Clock::new(job.seats[seat].player.limit, &job.rules));
+    let mut game = opening.game()?;
+    let mut moves: Vec<PlayedMove> = Vec::new();
+    let mut adjudicator = Adjudicator::default();
+    let mut adjudged = None;
+
+    let (result, ending, fault) = loop {
+        if let Some((result, ending)) = ended_by_rule(&game).or(adjudged) {
+            break (result, ending, None);
+        }
+        let white = game.position().side_to_move() == Color::White;
+        let (us, them) = (usize::from(!white), usize::from(white));
+        let turn =
+            Turn { game: &game, opening, played: &moves, clock: &clocks[us], opponent_clock: &clocks[them] };
+        let reply = contenders[seats[us]].think(&turn);
+        if cancel.is_set() {
+            return Ok(None);
+        }
+        match reply.and_then(|played| Ok((admit(&played, &game, &mut clocks[us])?, played))) {
+            Ok((mv, mut played)) => {
+                let position = game.position();
+                played.uci = position.move_text(mv, opening.chess960);
+                adjudged =
+                    adjudicator.judge(&job.rules, white, position.fullmove_number().into(), played.score);
+                moves.push(played);
+                game.push(mv);
+            }
+            Err(Fault { ending, detail }) => break (GameResult::loss_for(white), ending, Some(detail)),
+        }
+    };
+    Ok(Some(GameRecord { opening: opening.clone(), white_seat, moves, result, ending, fault }))
+}
+
+fn ended_by_rule(game: &Game) -> Option<(GameResult, GameEnd)> {
+    let ending = game.ending()?;
+    let white_to_move = game.position().side_to_move() == Color::White;
+    let result =
+        if ending == Ending::Checkmate { GameResult::loss_for(white_to_move) } else { GameResult::Draw };
+    Some((result, ending.into()))
+}
+
+/// A move stands if it came in time and is legal.
+pub fn admit(played: &PlayedMove, game: &Game, clock: &mut Clock) -> Result<Move, Fault> {
+    clock.charge(Duration::from_micros(played.micros)).map_err(|overrun| {
+        Fault::new(GameEnd::TimeLoss, format!("overran its time by {} ms", overrun.as_millis()))
+    })?;
+    game.position().parse_move(&played.uci).ok_or_else(|| {
+        Fault::new(
+            GameEnd::IllegalMove,
+            format!("played the illegal move {:?} in {}", played.uci, game.position().fen()),
+        )
+    })
+}

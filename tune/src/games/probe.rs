@@ -1,0 +1,107 @@
+//! Trial searches that show, before any game, whether a UCI program obeys its limit.
+
+use anyhow::{Result, bail};
+
+use super::clock::Clock;
+use super::contender::{Contender, Turn};
+use super::uci::UciEngine;
+use super::{Cancel, EngineInfo, Fault, GameEnd, Limit, Opening, PlayedMove, Player, Rules, UciProgram};
+use crate::run::progress::count;
+
+/// Quiet, with many fair moves, and in no opening book.
+const PROBE_FEN: &str = "r2q1rk1/1p1nbpp1/p2pbn1p/4p3/P3P3/1NN1BP1P/1PPQB1P1/R4R1K w - - 0 15";
+/// Enough nodes to tell a search from none, and few enough to take no time.
+const PROBE_NODES: (u64, u64) = (1000, 20_000);
+const MAX_PROBE_DEPTH: u32 = 4;
+const MAX_PROBE_MILLIS: u64 = 100;
+const MAX_PROBE_TIMEOUT_MS: u64 = 20_000;
+/// A soft limit, or a count from the last whole iteration, stays within this factor.
+const NODE_FACTOR: u64 = 10;
+/// Old engines look at their limit only once in this many nodes.
+const NODE_SLACK: u64 = 50_000;
+/// Beyond this factor an engine plays, with a warning: its nodes are not comparable to another's.
+const NOTABLE_NODE_FACTOR: u64 = 4;
+const DEPTH_SLACK: u32 = 2;
+
+pub fn check(program: &UciProgram, player: &Player, rules: &Rules, chess960: bool) -> Result<EngineInfo> {
+    let mut engine = UciEngine::start(program, &player.options, &Cancel::default())?;
+    if chess960 {
+        engine.new_game(&[], true)?;
+    }
+    engine.new_game(&[], false)?;
+    let rules = Rules { move_timeout_ms: rules.move_timeout_ms.min(MAX_PROBE_TIMEOUT_MS), ..*rules };
+    let (limit, command) = match player.limit {
+        Limit::Nodes(nodes) | Limit::SoftNodes(nodes) => {
+            let nodes = nodes.clamp(PROBE_NODES.0, PROBE_NODES.1);
+            (Limit::Nodes(nodes), format!("go nodes {nodes}"))
+        }
+        Limit::Depth(depth) => {
+            let depth = depth.min(MAX_PROBE_DEPTH);
+            (Limit::Depth(depth), format!("go depth {depth}"))
+        }
+        Limit::MoveTime(millis) => {
+            let millis = millis.min(MAX_PROBE_MILLIS);
+            (Limit::MoveTime(millis), format!("go movetime {millis}"))
+        }
+        // The clock enforces itself.
+        Limit::Clock(_) => return Ok(engine.info().clone()),
+    };
+    let complaint = match trial(&mut engine, limit, &rules) {
+        Ok(played) => judge(limit, &played, &player.name),
+        Err(fault) if matches!(fault.ending, GameEnd::Hang | GameEnd::TimeLoss) => Some(fault.detail),
+        // Other faults say nothing about the limit. In a game they are forfeits.
+        Err(_) => None,
+    };
+    if let Some(complaint) = complaint {
+        bail!(
+            "it does not obey its limit: on \"{command}\", {} {complaint}\n  \
+             play it on the clock, with --tc 8+0.08, or @tc=8+0.08 for this player alone",
+            engine.info().name
+        );
+    }
+    Ok(engine.info().clone())
+}
+
+/// Whether the program starts and finds a move. Some load their network only when asked to search.
+pub fn searches(program: &UciProgram, options: &[(String, String)]) -> bool {
+    let rules = Rules { move_timeout_ms: MAX_PROBE_TIMEOUT_MS, ..Rules::default() };
+    let second = Limit::parse_clock("1").expect("the time control is valid");
+    UciEngine::start(program, options, &Cancel::default()).is_ok_and(|mut engine| {
+        engine.new_game(&[], false).is_ok() && trial(&mut engine, second, &rules).is_ok()
+    })
+}
+
+fn trial(engine: &mut UciEngine, limit: Limit, rules: &Rules) -> Result<PlayedMove, Fault> {
+    let opening = Opening { fen: Some(PROBE_FEN.into()), moves: String::new(), chess960: false };
+    let game = opening.game().expect("the probe is a position");
+    let clock = Clock::new(limit, rules);
+    engine.think_until(&Turn::alone(&game, &opening, &clock), |so_far| is_far_past(limit, so_far))
+}
+
+fn is_far_past(limit: Limit, played: &PlayedMove) -> bool {
+    match limit {
+        Limit::Nodes(nodes) => played.nodes > nodes * NODE_FACTOR + NODE_SLACK,
+        Limit::Depth(depth) => played.depth > depth + DEPTH_SLACK,
+        _ => false,
+    }
+}
+
+/// How the search broke the limit, if it did.
+fn judge(limit: Limit, played: &PlayedMove, name: &str) -> Option<String> {
+    let reached = format!("depth {} and {} nodes", played.depth, count(played.nodes));
+    if is_far_past(limit, played) {
+        return Some(format!("searched on to {reached}"));
+    }
+    let Limit::Nodes(nodes) = limit else { return None };
+    if played.nodes == 0 {
+        eprintln!("note: {name} reports no node counts, so its node limit cannot be checked");
+    } else if played.nodes * NODE_FACTOR < nodes {
+        return Some(format!("stopped at {reached}"));
+    } else if played.nodes > nodes * NOTABLE_NODE_FACTOR {
+        eprintln!(
+            "warning: asked for {limit}, {name} searched {}; --tc would be fairer",
+            count(played.nodes)
+        );
+    }
+    None
+}

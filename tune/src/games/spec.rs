@@ -1,0 +1,189 @@
+//! A player as it is typed: `PATH[,Option=Value…]`.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Limit, Player, Program, UciProgram, in_process, revision};
+use crate::checkout::ensure_same_source;
+use crate::run::{holds_a_set, load_set};
+
+const REVISION_PREFIX: &str = "git:";
+const RUNNER_KEYS: &str = "@name, @tc, @nodes, @depth, @movetime, @arg, @dir and @elo";
+/// Wider than any rating list.
+const MAX_ELO: f64 = 10_000.0;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PlayerSpec {
+    pub path: String,
+    pub options: Vec<(String, String)>,
+    pub name: Option<String>,
+    pub limit: Option<Limit>,
+    pub args: Vec<String>,
+    pub dir: Option<PathBuf>,
+    pub elo: Option<f64>,
+}
+
+impl FromStr for PlayerSpec {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.contains(char::is_control) {
+            return Err("a player cannot hold a newline or another control character".into());
+        }
+        let mut fields = split_at_commas(text).into_iter();
+        let path = fields.next().filter(|path| !path.is_empty()).ok_or("the path is empty")?;
+        let mut spec = Self { path, ..Self::default() };
+        for field in fields {
+            let not_a_pair = || format!("{field:?} is not Option=Value; write a comma in a value as \\,");
+            let (key, value) = field.split_once('=').ok_or_else(not_a_pair)?;
+            spec.set(key.trim(), value).map_err(|cause| format!("{field}: {cause}"))?;
+        }
+        Ok(spec)
+    }
+}
+
+fn split_at_commas(text: &str) -> Vec<String> {
+    let mut fields: Vec<String> = Vec::new();
+    for piece in text.split(',') {
+        match fields.last_mut().filter(|last| last.ends_with('\\')) {
+            Some(last) => {
+                last.pop();
+                last.push(',');
+                last.push_str(piece);
+            }
+            None => fields.push(piece.to_owned()),
+        }
+    }
+    fields
+}
+
+impl PlayerSpec {
+    fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        let trimmed = value.trim();
+        match key.to_ascii_lowercase().as_str() {
+            "@name" if trimmed.is_empty() => return Err("the name is empty".into()),
+            "@name" => self.name = Some(trimmed.to_owned()),
+            "@tc" => self.set_limit(Limit::parse_clock(value)?)?,
+            "@nodes" => self.set_limit(Limit::parse_nodes(value)?)?,
+            "@depth" => self.set_limit(Limit::parse_depth(value)?)?,
+            "@movetime" => self.set_limit(Limit::parse_move_time(value)?)?,
+            "@arg" => self.args.push(value.to_owned()),
+            "@dir" => self.dir = Some(value.into()),
+            "@elo" => {
+                let elo = trimmed.parse().ok().filter(|elo: &f64| elo.abs() <= MAX_ELO);
+                self.elo = Some(elo.ok_or("expected a rating, such as 2850")?);
+            }
+            other if other.starts_with('@') => return Err(format!("the runner's keys are {RUNNER_KEYS}")),
+            _ => self.options.push((key.to_owned(), trimmed.to_owned())),
+        }
+        Ok(())
+    }
+
+    fn set_limit(&mut self, limit: Limit) -> Result<(), String> {
+        self.limit
+            .replace(limit)
+            .map_or(Ok(()), |first| Err(format!("the player already has a limit, {first}")))
+    }
+
+    /// Loads the folder, builds the revision or finds the program.
+    pub fn resolve(&self, default_limit: Limit) -> Result<Player> {
+        let path = Path::new(&self.path);
+        let mut options = self.options.clone();
+        let (name, program) = if let Some(revision) = self.path.strip_prefix(REVISION_PREFIX) {
+            let binary = revision::build(revision).with_context(|| format!("cannot build {}", self.path))?;
+            (self.path.clone(), self.uci_program(binary)?)
+        } else if self.is_folder() {
+            let params = self.load_folder(path, &mut options);
+            (
+                self.path.trim_end_matches('/').to_owned(),
+                params.with_context(|| format!("player {}", self.path))?,
+            )
+        } else {
+            let found = find_program(path, self.dir.as_deref()).with_context(|| {
+                format!("player {}: no such folder or file was found, here or on PATH", self.path)
+            })?;
+            (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), self.uci_program(found)?)
+        };
+        let (name, limit) = (self.name.clone().unwrap_or(name), self.limit.unwrap_or(default_limit));
+        let engine_source = matches!(program, Program::Temper(_)).then(in_process::engine_source);
+        Ok(Player { name, program, options, limit, elo: self.elo, engine_source })
+    }
+
+    /// A folder with no parameters, such as an engine's source, doesn't hide a program of its name.
+    fn is_folder(&self) -> bool {
+        let path = Path::new(&self.path);
+        path.is_dir() && (holds_a_set(path) || find_program(path, None).is_none())
+    }
+
+    /// Moves the options that name parameters into the set.
+    fn load_folder(&self, dir: &Path, options: &mut Vec<(String, String)>) -> Result<Program> {
+        ensure!(
+            self.args.is_empty() && self.dir.is_none(),
+            "@arg and @dir are for programs, not parameter folders"
+        );
+        ensure_same_source(dir)?;
+        let mut params = load_set(dir)?;
+        for (name, value) in options.extract_if(.., |(name, _)| !in_process::is_option(name)) {
+            let value = value.parse().with_context(|| format!("{name}: {value:?} is not a whole number"))?;
+            params.set(&name.to_lowercase(), value)?;
+        }
+        Ok(Program::Temper(params))
+    }
+
+    fn uci_program(&self, path: PathBuf) -> Result<Program> {
+        let dir = self.dir.as_deref().unwrap_or(Path::new("."));
+        ensure!(dir.is_dir(), "player {}: @dir={} is not a folder", self.path, dir.display());
+        Ok(Program::Uci(UciProgram::new(&path, self.args.clone(), dir)?))
+    }
+}
+
+/// Looks here, in the engine's own folder and then, for a bare name, on PATH.
+fn find_program(path: &Path, dir: Option<&Path>) -> Option<PathBuf> {
+    let search_path = std::env::var_os("PATH").filter(|_| path.components().count() == 1).unwrap_or_default();
+    let folders = [PathBuf::new()]
+        .into_iter()
+        .chain(dir.map(Path::to_owned))
+        .chain(std::env::split_paths(&search_path));
+    folders
+        .map(|folder| folder.join(path))
+        .flat_map(|file| [file.clone(), file.with_added_extension(std::env::consts::EXE_EXTENSION)])
+        .find(|file| file.is_file())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_and_runner_keys_are_told_apart() {
+        let spec = r"C:\e\x.exe,Move Overhead=5,@name=a\,b,@arg=-n,@arg=k=v,@depth=7,@elo=2500".parse();
+        let expected = PlayerSpec {
+            path: r"C:\e\x.exe".into(),
+            options: vec![("Move Overhead".into(), "5".into())],
+            name: Some("a,b".into()),
+            limit: Some(Limit::Depth(7)),
+            args: vec!["-n".into(), "k=v".into()],
+            dir: None,
+            elo: Some(2500.0),
+        };
+        assert_eq!(spec, Ok(expected));
+    }
+
+    #[test]
+    fn bad_players_name_their_cause() {
+        for (text, cause) in [
+            ("", "empty"),
+            ("x,Hash", "Option=Value"),
+            ("x,@node=5", "@nodes"),
+            ("x,@nodes=0", "from 1"),
+            ("x,@nodes=5,@tc=1", "already has a limit"),
+            ("x,@elo=nan", "rating"),
+            ("x,Hash=1\nquit", "newline"),
+        ] {
+            let error = text.parse::<PlayerSpec>().unwrap_err();
+            assert!(error.contains(cause), "{text}: {error}");
+        }
+    }
+}

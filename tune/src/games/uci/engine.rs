@@ -1,0 +1,180 @@
+//! The runner's side of UCI.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::ops::ControlFlow::{Break, Continue};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use temper_engine::internal::board::Color;
+
+use super::process::Process;
+use super::reply::Reply;
+use super::{EngineInfo, OptionKind};
+use crate::games::contender::{Contender, Turn};
+use crate::games::{Cancel, Fault, GameEnd, Limit, PlayedMove, UciProgram, Value};
+
+const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(20);
+/// Long enough to load a network or tablebases.
+const SET_UP_PATIENCE: Duration = Duration::from_secs(60);
+/// Options go out in batches that fit any pipe. An engine that echoes each one can then never
+/// be stuck writing to us while we are stuck writing to it.
+const BATCH_BYTES: usize = 2048;
+const MAX_OPTIONS: usize = 100_000;
+const CHESS960: &str = "UCI_Chess960";
+/// Declared options that would spoil a fair game, and what they get unless the user sets them.
+const FAIR_PLAY: [(&str, &str); 3] = [("Threads", "1"), ("OwnBook", "false"), ("Ponder", "false")];
+
+pub struct UciEngine {
+    process: Process,
+    /// For messages: the path, as the user knows it.
+    label: String,
+    info: EngineInfo,
+    /// The values of the last job.
+    values: Vec<(String, Value)>,
+    chess960: bool,
+}
+
+impl UciEngine {
+    pub fn start(program: &UciProgram, options: &[(String, String)], cancel: &Cancel) -> Result<Self> {
+        let label = program.path.display().to_string();
+        let mut process =
+            Process::spawn(program.command(), cancel).with_context(|| format!("cannot start {label}"))?;
+        let mut info = EngineInfo { name: label.clone(), options: Vec::new() };
+        let answer = process.ask("uci\n", HANDSHAKE_PATIENCE, |line| {
+            info.read_line(line);
+            if line == "uciok" || info.options.len() > MAX_OPTIONS { Break(()) } else { Continue(()) }
+        });
+        answer.map_err(|fault| anyhow!("{label} never answered \"uci\" with \"uciok\": it {fault}"))?;
+        ensure!(info.options.len() <= MAX_OPTIONS, "{label} declares more than {MAX_OPTIONS} options");
+
+        let mut engine = Self { process, label, info, values: Vec::new(), chess960: false };
+        engine.apply(options)?;
+        Ok(engine)
+    }
+
+    pub fn info(&self) -> &EngineInfo {
+        &self.info
+    }
+
+    fn apply(&mut self, options: &[(String, String)]) -> Result<()> {
+        let mut commands = Vec::new();
+        for (name, value) in FAIR_PLAY {
+            let differs = self.info.find(name).is_some_and(|option| match option.kind {
+                OptionKind::Spin { default, min, .. } => default > 1 && min <= 1,
+                OptionKind::Check { default } => default,
+                _ => false,
+            });
+            if differs && !options.iter().any(|(given, _)| given.eq_ignore_ascii_case(name)) {
+                commands.push(self.info.command(name, value)?);
+            }
+        }
+        // The opening decides how castling is spelt, and the engine must agree with us.
+        for (name, value) in options.iter().filter(|(name, _)| !name.eq_ignore_ascii_case(CHESS960)) {
+            commands.push(self.info.command(name, value)?);
+        }
+        self.set_up(commands)
+    }
+
+    /// Sends commands that need no answer, and waits until the engine has dealt with them.
+    fn set_up(&mut self, commands: Vec<String>) -> Result<()> {
+        let mut batch = String::new();
+        let mut commands = commands.into_iter().peekable();
+        while let Some(command) = commands.next() {
+            batch += &command;
+            batch.push('\n');
+            if commands.peek().is_none_or(|next| batch.len() + next.len() > BATCH_BYTES) {
+                batch += "isready\n";
+                let ready = |line: &str| if line == "readyok" { Break(()) } else { Continue(()) };
+                let answer = self.process.ask(&batch, SET_UP_PATIENCE, ready);
+                answer.map_err(|fault| anyhow!("{}, while being set up, {fault}", self.label))?;
+                batch.clear();
+            }
+        }
+        Ok(())
+    }
+
+    /// Like [`Contender::think`], but it returns with no move once `enough` holds for the
+    /// search so far. The engine is then still searching, and only fit to be dropped.
+    pub fn think_until(
+        &mut self,
+        turn: &Turn,
+        enough: impl Fn(&PlayedMove) -> bool,
+    ) -> Result<PlayedMove, Fault> {
+        let commands = format!("{}\n{}\n", position_command(turn), go_command(turn));
+        let mut reply = Reply::default();
+        let started = Instant::now();
+        let answer = self.process.ask(&commands, turn.clock.patience(), |line| {
+            if reply.read_line(line) || enough(&reply.played) { Break(()) } else { Continue(()) }
+        });
+        match answer {
+            Ok(()) => Ok(PlayedMove { micros: started.elapsed().as_micros() as u64, ..reply.played }),
+            Err(fault) if fault.ending == GameEnd::Hang && turn.clock.limit.is_timed() => {
+                Err(Fault { ending: GameEnd::TimeLoss, ..fault })
+            }
+            Err(fault) => Err(fault),
+        }
+    }
+}
+
+impl Contender for UciEngine {
+    fn new_game(&mut self, values: &[(String, Value)], chess960: bool) -> Result<()> {
+        let mut held: HashMap<&str, Value> =
+            self.values.iter().map(|(name, value)| (name.as_str(), *value)).collect();
+        let mut commands = Vec::new();
+        for (name, value) in values {
+            if held.remove(name.as_str()) != Some(*value) {
+                commands.push(self.info.command(name, &value.to_string())?);
+            }
+        }
+        // UCI cannot unset an option. The error has the engine started afresh.
+        ensure!(held.is_empty(), "{} still holds values of an earlier job", self.label);
+        if chess960 != self.chess960 {
+            let command = self.info.command(CHESS960, &chess960.to_string());
+            commands.push(command.context("the opening is Chess960, which needs that option")?);
+        }
+        commands.push("ucinewgame".into());
+        (self.values, self.chess960) = (values.to_vec(), chess960);
+        self.set_up(commands)
+    }
+
+    fn think(&mut self, turn: &Turn) -> Result<PlayedMove, Fault> {
+        self.think_until(turn, |_| false)
+    }
+}
+
+fn position_command(turn: &Turn) -> String {
+    let mut command = match &turn.opening.fen {
+        Some(fen) => format!("position fen {fen}"),
+        None => "position startpos".to_owned(),
+    };
+    let played = turn.played.iter().map(|played| played.uci.as_str());
+    for (ply, mv) in turn.opening.moves.split_ascii_whitespace().chain(played).enumerate() {
+        command += if ply == 0 { " moves " } else { " " };
+        command += mv;
+    }
+    command
+}
+
+fn go_command(turn: &Turn) -> String {
+    match turn.clock.limit {
+        Limit::Nodes(nodes) | Limit::SoftNodes(nodes) => format!("go nodes {nodes}"),
+        Limit::Depth(depth) => format!("go depth {depth}"),
+        Limit::MoveTime(millis) => format!("go movetime {millis}"),
+        Limit::Clock(_) => {
+            let ours = turn.clock.reading().expect("the limit is a clock");
+            // Some engines need both clocks, even against a player that has none.
+            let theirs = turn.opponent_clock.reading().unwrap_or(ours);
+            let white_to_move = turn.game.position().side_to_move() == Color::White;
+            let (white, black) = if white_to_move { (ours, theirs) } else { (theirs, ours) };
+            let [wtime, btime, winc, binc] =
+                [white.remaining, black.remaining, white.increment, black.increment]
+                    .map(|time| time.as_millis());
+            let mut command = format!("go wtime {wtime} btime {btime} winc {winc} binc {binc}");
+            if let Some(moves) = ours.moves_to_go {
+                let _ = write!(command, " movestogo {moves}");
+            }
+            command
+        }
+    }
+}

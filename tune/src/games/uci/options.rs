@@ -1,0 +1,165 @@
+//! The options that an engine declares, and whether a value fits one.
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+const KEYWORDS: [&str; 4] = ["default", "min", "max", "var"];
+
+/// What an engine says about itself in answer to `uci`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct EngineInfo {
+    pub name: String,
+    pub options: Vec<UciOption>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UciOption {
+    pub name: String,
+    pub kind: OptionKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum OptionKind {
+    Spin { default: i64, min: i64, max: i64 },
+    Check { default: bool },
+    Combo { default: String, choices: Vec<String> },
+    Text { default: String },
+    Button,
+}
+
+impl EngineInfo {
+    /// Takes in one line of the answer to `uci`.
+    pub(super) fn read_line(&mut self, line: &str) {
+        match line.split_ascii_whitespace().collect::<Vec<_>>()[..] {
+            ["id", "name", ref name @ ..] => self.name = name.join(" "),
+            ["option", "name", ref declaration @ ..] => self.options.extend(UciOption::parse(declaration)),
+            _ => {}
+        }
+    }
+
+    pub fn find(&self, name: &str) -> Option<&UciOption> {
+        self.options.iter().find(|option| option.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The option of that name, in any letter case. The error names the nearest one.
+    pub fn option(&self, name: &str) -> Result<&UciOption> {
+        self.find(name).with_context(|| {
+            let wanted = name.to_lowercase();
+            let distance = |option: &&UciOption| strsim::osa_distance(&wanted, &option.name.to_lowercase());
+            match self.options.iter().min_by_key(distance) {
+                Some(nearest) => {
+                    format!("{} has no option {name:?}; the nearest is {:?}", self.name, nearest.name)
+                }
+                None => format!("{} has no option {name:?}; it declares none at all", self.name),
+            }
+        })
+    }
+
+    /// Engines ignore a bad `setoption` without a word, so values are checked here first.
+    pub fn check_value(&self, name: &str, value: &str) -> Result<()> {
+        self.command(name, value).map(drop)
+    }
+
+    /// A checked `setoption`, spelt as the engine spells it: many mind the letter case.
+    pub(super) fn command(&self, name: &str, value: &str) -> Result<String> {
+        let UciOption { name, kind } = self.option(name)?;
+        let value = kind.spelling(value).with_context(|| format!("option {name:?} of {}", self.name))?;
+        Ok(match kind {
+            OptionKind::Button => format!("setoption name {name}"),
+            _ => format!("setoption name {name} value {value}"),
+        })
+    }
+}
+
+impl UciOption {
+    /// Reads the words after `option name`.
+    fn parse(words: &[&str]) -> Option<Self> {
+        let split = 1 + words.iter().skip(1).position(|word| *word == "type")?;
+        let (kind, rest) = words[split + 1..].split_first()?;
+        let values_of = |keyword: &'static str| {
+            rest.chunk_by(|_, next| !KEYWORDS.contains(next))
+                .filter(move |field| field[0] == keyword)
+                .map(|field| field[1..].join(" "))
+        };
+        let default = values_of("default").next().unwrap_or_default();
+        let number = |keyword| values_of(keyword).next()?.parse().ok();
+        let kind = match (*kind, number("default"), number("min"), number("max")) {
+            ("spin", Some(default), Some(min), Some(max)) => OptionKind::Spin { default, min, max },
+            ("check", ..) => OptionKind::Check { default: default.eq_ignore_ascii_case("true") },
+            ("combo", ..) => OptionKind::Combo { default, choices: values_of("var").collect() },
+            ("button", ..) => OptionKind::Button,
+            // Also a spin with decimals or no range, which is how some engines declare a float.
+            _ => OptionKind::Text { default },
+        };
+        Some(Self { name: words[..split].join(" "), kind })
+    }
+}
+
+impl OptionKind {
+    fn spelling(&self, value: &str) -> Result<String> {
+        ensure!(!value.contains(char::is_control), "the value {value:?} holds a control character");
+        let one_of = |choices: &[String]| {
+            let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(value));
+            choice.cloned().with_context(|| format!("{value:?} is not one of {}", choices.join(", ")))
+        };
+        match self {
+            Self::Spin { min, max, .. } => match value.parse::<i64>() {
+                Ok(number) if (*min..=*max).contains(&number) => Ok(number.to_string()),
+                Ok(_) => bail!("{value} is outside its range, {min} to {max}"),
+                Err(_) => bail!("{value:?} is not a whole number from {min} to {max}"),
+            },
+            Self::Check { .. } => one_of(&["true".into(), "false".into()]),
+            Self::Combo { choices, .. } => one_of(choices),
+            Self::Text { .. } | Self::Button => Ok(value.to_owned()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn info() -> EngineInfo {
+        let mut info = EngineInfo::default();
+        for line in [
+            "id name Some Engine 2",
+            "option name Move Overhead type spin default 10 min -5 max 5000",
+            "option name Null Move type combo default Fail High var Always var Fail High",
+            "option name Lmr Base type spin default 0.75 min 0.1 max 2.0",
+            "option name Ponder type check default false",
+            "option name Broken",
+            "option name Broken type",
+        ] {
+            info.read_line(line);
+        }
+        info
+    }
+
+    #[test]
+    fn declarations_keep_their_spaces() {
+        let kinds: Vec<_> = info().options.into_iter().map(|option| option.kind).collect();
+        let choices = vec!["Always".to_owned(), "Fail High".to_owned()];
+        let expected = [
+            OptionKind::Spin { default: 10, min: -5, max: 5000 },
+            OptionKind::Combo { default: "Fail High".into(), choices },
+            OptionKind::Text { default: "0.75".into() },
+            OptionKind::Check { default: false },
+        ];
+        assert_eq!(kinds, expected);
+    }
+
+    #[test]
+    fn values_are_checked_and_spelt_as_the_engine_does() {
+        let info = info();
+        assert_eq!(
+            info.command("null move", "fail high").unwrap(),
+            "setoption name Null Move value Fail High"
+        );
+        assert_eq!(info.command("PONDER", "True").unwrap(), "setoption name Ponder value true");
+        let error = |name, value| format!("{:#}", info.check_value(name, value).unwrap_err());
+        assert!(error("MoveOverhed", "1").contains("the nearest is \"Move Overhead\""));
+        assert!(error("Move Overhead", "5001").contains("-5 to 5000"));
+        assert!(error("Move Overhead", "1.5").contains("whole number"));
+        assert!(error("Lmr Base", "1\nquit").contains("control character"));
+    }
+}

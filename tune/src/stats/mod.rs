@@ -1,0 +1,31 @@
+//! Elo, the sequential test and ratings, as pure functions of game-pair counts.
+
+mod pentanomial;
+mod rating;
+mod sprt;
+
+pub use pentanomial::{Estimate, Pentanomial};
+pub use rating::{Rating, estimate_rating};
+pub use sprt::{Bounds, Model, Sprt, SprtError, Verdict};
+
+use std::f64::consts::LN_10;
+
+/// Error bars span this many standard errors: 95%, two-sided.
+const Z_95: f64 = 1.959_964;
+/// Elo per factor of ten in the odds.
+const ELO_PER_DECADE: f64 = 400.0;
+/// Normalized Elo per standard deviation of a game's score.
+const NELO_PER_DEVIATION: f64 = 2.0 * ELO_PER_DECADE / LN_10;
+
+/// The share of the points that a lead of `elo` should win.
+fn expected_score(elo: f64) -> f64 {
+    1.0 / (1.0 + 10f64.powf(-elo / ELO_PER_DECADE))
+}
+
+/// The inverse of [`expected_score`]. No finite lead wins every point.
+fn elo_of_score(score: f64) -> Option<f64> {
+    (score > 0.0 && score < 1.0).then(|| ELO_PER_DECADE * (score / (1.0 - score)).log10())
+}
+
+#[cfg(test)]
+mod tests;

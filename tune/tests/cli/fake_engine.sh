@@ -1,0 +1,53 @@
+#!/bin/sh
+# A UCI engine that only shuffles its king's knight, and misbehaves as its first argument says.
+# It logs its process id and every command to MODE.log in its working folder.
+mode=$1
+log=$mode.log
+echo "pid $$" >>"$log"
+set -f
+
+# In the second game of its life.
+misbehave() {
+    case $mode in
+    crash) echo "out of cheese" >&2; exit 3 ;;
+    hang) sleep 600 & echo "pid $!" >>"$log"; wait ;;
+    flood) exec yes "info string $(printf '%01000d' 0)" ;;
+    endless-line) exec cat /dev/zero ;;
+    illegal) move=e2e5 ;;
+    late) sleep 1 ;;
+    esac
+}
+
+[ "$mode" = exits ] && { echo "no network file"; exit 7; }
+games=0
+while read -r line; do
+    echo "$line" >>"$log"
+    set -- $line
+    case $1 in
+    uci)
+        printf 'a banner\r\nid name Fake\r\n'
+        echo "option name Move Overhead type spin default 10 min 0 max 100"
+        echo "option name Threads type spin default 4 min 1 max 8"
+        [ "$mode" = many-options ] && seq -f 'option name P%g type spin default 0 min 0 max 9' 5000
+        printf 'uciok\r\n'
+        ;;
+    setoption) printf 'info string %0200d\n' 0; printf '%0200d\n' 0 >&2 ;;
+    isready) echo readyok ;;
+    ucinewgame) games=$((games + 1)) ;;
+    position) plies=$(($# > 8 ? $# - 9 : 0)) ;;
+    go)
+        nodes=5000
+        [ "$2" = nodes ] && nodes=$3
+        case $((plies % 4)) in 0) move=g1f3 ;; 1) move=g8f6 ;; 2) move=f3g1 ;; 3) move=f6g8 ;; esac
+        case $mode in
+        searches-on) echo "info depth 30 score cp 0 nodes 90000000"; continue ;;
+        silent) continue ;;
+        stops-early) nodes=20 ;;
+        esac
+        [ "$games" = 2 ] && misbehave
+        printf 'info depth 1 score cp 0 nodes %s pv %s\nbestmove %s\n' "$nodes" "$move" "$move"
+        ;;
+    quit) [ "$mode" = ignores-quit ] || exit 0 ;;
+    esac
+done
+[ "$mode" = ignores-quit ] && trap '' TERM && exec sleep 600

@@ -1,0 +1,199 @@
+//! Engines that misbehave, played by `fake_engine.sh`.
+#![cfg(unix)]
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::support::{Output, Sandbox, repo};
+
+/// A folder with `./fake`, and `book.epd` of 25 positions in which it can play.
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink(repo("tune/tests/cli/fake_engine.sh"), sandbox.path("fake")).unwrap();
+    let ranks = ["1ppppppp", "p1pppppp", "pp1ppppp", "ppp1pppp", "pppppppp"];
+    let position = |black: &str, white: &str| {
+        format!("rnbqkbnr/{black}/8/8/8/8/{}/RNBQKBNR w KQkq -\n", white.to_uppercase())
+    };
+    sandbox.write(
+        "book.epd",
+        ranks.iter().flat_map(|black| ranks.map(|white| position(black, white))).collect::<String>(),
+    );
+    sandbox
+}
+
+/// The command line of a match between a fake in `mode`, called A, and a sound one.
+fn against(mode: &str, flags: &str) -> String {
+    format!("match ./fake,@name=A,@arg={mode} ./fake,@name=B,@arg=sound --book book.epd --threads 1 {flags}")
+}
+
+fn pids(sandbox: &Sandbox, mode: &str) -> Vec<String> {
+    let log = std::fs::read_to_string(sandbox.path(format!("{mode}.log"))).unwrap_or_default();
+    log.lines().filter_map(|line| line.strip_prefix("pid ")).map(str::to_owned).collect()
+}
+
+#[track_caller]
+fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+fn signal(name: &str, pid: &str) -> bool {
+    let status =
+        Command::new("sh").args(["-c", &format!("kill -{name} {pid}")]).stderr(Stdio::null()).status();
+    status.unwrap().success()
+}
+
+#[track_caller]
+fn assert_all_ended(sandbox: &Sandbox, mode: &str) {
+    let pids = pids(sandbox, mode);
+    assert!(!pids.is_empty());
+    // An orphan stays a zombie where nothing reaps it, as in many containers.
+    let is_zombie =
+        |pid| std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
+    wait_until("the engines have ended", || pids.iter().all(|pid| is_zombie(pid) || !signal("0", pid)));
+}
+
+#[test]
+fn engines_stay_alive_between_games_and_get_their_own_settings() {
+    let sandbox = sandbox();
+    let mut command = sandbox.command("match --book book.epd --threads 1 --games 6 --nodes 2000 --json");
+    command.args(["./fake,@arg=first,move overhead=50,@tc=40/100+1", "./fake,@arg=second,Threads=2"]);
+    let result = Output::of(&mut command).with_status(0).json();
+    assert_eq!(
+        (&result["pentanomial"], &result["endings"]),
+        (&json!([0, 0, 3, 0, 0]), &json!({"repetition": 6}))
+    );
+    assert_eq!(result["opponents"][0]["name"], "fake #2");
+
+    let [first, second] = ["first.log", "second.log"].map(|log| sandbox.read(log));
+    assert_eq!(pids(&sandbox, "first").len(), 2, "once to be checked, and once to play");
+    assert!(first.contains("setoption name Move Overhead value 50\n") && first.contains("Threads value 1\n"));
+    assert!(first.contains("go wtime 101000 btime 101000 winc 1000 binc 1000 movestogo 40\n"));
+    assert!(second.contains("go nodes 2000\n") && second.contains("Threads value 2\n"));
+    assert!(!second.contains("Threads value 1\n") && second.ends_with("quit\n"));
+}
+
+#[test]
+fn a_fault_in_mid_game_is_a_forfeit_and_a_restart() {
+    for (mode, flags, ending, said) in [
+        ("crash", "", "crash", "out of cheese"),
+        ("hang", "--move-timeout 2", "hang", "no answer in 2.0 s"),
+        ("flood", "", "flood", "flooded"),
+        ("endless-line", "", "flood", "flooded"),
+        ("illegal", "", "illegal_move", "illegal move \"e2e5\""),
+        ("late,@movetime=700", "", "time_loss", "forfeits in pair 1"),
+    ] {
+        let sandbox = sandbox();
+        let games = if ["crash", "illegal"].contains(&mode) { 4 } else { 2 };
+        let output = sandbox.ok(&against(mode, &format!("--games {games} --pgn g.pgn --json {flags}")));
+        let result = output.says(&[said]).json();
+        assert_eq!(result["forfeits_by_player"], json!({"A": {ending: games / 2}}), "{mode}");
+        assert_eq!(result["pentanomial"], json!([0, games / 2, 0, 0, 0]), "{mode}");
+        assert_eq!(sandbox.json("stats g.pgn")["forfeits"], result["forfeits"]);
+        assert_all_ended(&sandbox, mode.split(',').next().unwrap());
+    }
+}
+
+#[test]
+fn the_summary_names_forfeits_and_many_stop_the_run() {
+    let sandbox = sandbox();
+    let summary = sandbox.ok(&against("crash", "--games 2")).stdout;
+    assert!(summary.contains("A forfeited 1 of 2 games (crash: 1) and was restarted"), "{summary}");
+    sandbox.fails(&against("illegal", "--games 50"), 1, &["too many forfeits: A forfeited 10 of 20 games"]);
+}
+
+#[test]
+fn an_engine_that_cannot_play_is_refused_before_any_game() {
+    let sandbox = sandbox();
+    sandbox.write("text", "not a program");
+    sandbox.write("960.epd", "nqrbknbr/pppppppp/8/8/8/8/PPPPPPPP/NQRBKNBR w KQkq -\n");
+    sandbox.fails("match ./absent ./fake", 1, &["./absent", "no such"]);
+    sandbox.fails("match ./text ./fake", 1, &["cannot start", "text"]);
+    sandbox.fails("match ./fake ./fake --book 960.epd", 1, &["Chess960", "UCI_Chess960"]);
+    sandbox.fails(&against("exits", ""), 1, &["fake", "exit status: 7", "no network file"]);
+    sandbox.fails(&against("sound,Treads=1", ""), 1, &["\"Treads\"", "the nearest is \"Threads\""]);
+    sandbox.fails(&against("sound,Threads=9", ""), 1, &["9 is outside its range, 1 to 8"]);
+    sandbox.fails(&against("searches-on", ""), 1, &["go nodes 5000", "searched on", "--tc"]);
+    sandbox.fails(&against("searches-on", "--depth 3"), 1, &["go depth 3", "searched on", "--tc"]);
+    sandbox.fails(&against("stops-early", ""), 1, &["stopped at depth 1 and 20 nodes", "--tc"]);
+    sandbox.fails(&against("silent", "--move-timeout 0.2"), 1, &["no answer", "--tc"]);
+    assert!(!sandbox.path("runs").exists());
+    assert_all_ended(&sandbox, "searches-on");
+}
+
+#[test]
+fn five_thousand_echoed_options_neither_deadlock_nor_cost_time() {
+    let options: String = (1..=5000).map(|number| format!(",P{number}=7")).collect();
+    let sandbox = sandbox();
+    let result = sandbox.json(&against(&format!("many-options{options}"), "--games 2 --tc 20 --pgn g.pgn"));
+    assert_eq!((&result["draws"], &result["forfeits"]), (&json!(2), &json!(0)));
+    let log = sandbox.read("many-options.log");
+    assert!(log.contains("P5000 value 7\nisready\nucinewgame\nisready\nposition"));
+    assert!(log.contains("go wtime 20000 btime 20000"));
+}
+
+#[test]
+fn an_engine_that_ignores_quit_is_ended() {
+    let sandbox = sandbox();
+    assert_eq!(sandbox.json(&against("ignores-quit", "--games 2"))["draws"], 2);
+    assert!(sandbox.read("ignores-quit.log").ends_with("quit\n"));
+    assert_all_ended(&sandbox, "ignores-quit");
+}
+
+#[test]
+fn a_hung_engine_and_its_child_end_with_us_however_we_end() {
+    for (name, status) in [("KILL", None), ("TERM", Some(130)), ("INT", Some(130))] {
+        let sandbox = sandbox();
+        let mut command = sandbox.command(&against("hang", "--games 2 --json"));
+        let tune = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        wait_until("the engine hangs", || pids(&sandbox, "hang").len() == 3);
+        assert!(signal(name, &tune.id().to_string()));
+        let output = tune.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), status);
+        assert_all_ended(&sandbox, "hang");
+        if status.is_some() {
+            let result: Value = serde_json::from_slice(&output.stdout).unwrap();
+            assert_eq!((&result["games"], &result["forfeits"]), (&json!(0), &json!(0)), "no half pair");
+        }
+    }
+}
+
+#[test]
+fn more_timed_games_than_cores_draw_a_warning() {
+    let sandbox = sandbox();
+    let threads = std::thread::available_parallelism().unwrap().get() + 1;
+    let line = format!("match ./fake ./fake --book book.epd --games 2 --threads {threads}");
+    sandbox.ok(&format!("{line} --tc 60")).says(&["warning: timed games need"]);
+    assert!(!sandbox.ok(&line).stderr.contains("warning"));
+}
+
+#[test]
+fn a_resume_with_another_engine_is_refused() {
+    let sandbox = sandbox();
+    sandbox.ok(&against("sound", "--games 2"));
+    let resume = "--resume runs/match-0001 --games 4";
+    sandbox.fails(&against("other", resume), 1, &["player A", "arguments", "other"]);
+    sandbox.fails(&against("sound,Threads=2", resume), 1, &["player A", "options", "Threads"]);
+    assert_eq!(sandbox.json(&against("sound", resume))["games"], 4);
+
+    let edited = sandbox.read("fake") + "# edited\n";
+    std::fs::remove_file(sandbox.path("fake")).unwrap();
+    sandbox.write("fake", edited);
+    sandbox.fails(&format!("match {resume}"), 1, &["fake has changed"]);
+}
+
+#[test]
+fn a_suite_counts_a_crash_as_unsolved_and_goes_on() {
+    let sandbox = sandbox();
+    sandbox.write(
+        "suite.epd",
+        sandbox.read("book.epd").lines().take(3).map(|fen| format!("{fen} bm Nf3;\n")).collect::<String>(),
+    );
+    let result = sandbox.json("suite suite.epd --engine ./fake,@arg=crash --threads 1 --nodes 1000");
+    assert_eq!([&result["solved"], &result["total"], &result["forfeits"], &result["nodes"]], [2, 3, 1, 2000]);
+}
