@@ -6,8 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 use temper_engine::internal::board::{Color, Position, Role};
 
-use super::reorder::DEFAULT_MEMORY;
-use super::sorter::{Item, Sorter};
+use super::sorter::{DEFAULT_MEMORY, Item, Sorter};
 use super::{Batch, ReadOptions, Record, Summary, quiet};
 
 /// The usual weights of the game phase, which sum to 24 at the start.

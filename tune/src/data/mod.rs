@@ -9,9 +9,8 @@ pub mod pgn;
 pub mod quiet;
 mod reader;
 mod record;
-pub mod reorder;
 mod sides;
-pub mod sorter;
+mod sorter;
 mod summary;
 mod tally;
 mod text;
@@ -22,3 +21,6 @@ pub use record::{Record, Side};
 pub use summary::{FileSummary, Summary};
 pub use tally::{Skip, Tally, Tolerance};
 pub use text::Column;
+
+#[cfg(test)]
+mod tests;

@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::run::interrupt;
 
+pub const DEFAULT_MEMORY: usize = 512 << 20;
 const RUN_BUFFER_BYTES: Range<usize> = 4 << 10..256 << 10;
 
 /// Ordered by `key`, then `index`.

@@ -24,6 +24,8 @@ pub fn standardise(movetext: &str) -> Result<Movetext<'_>, String> {
     for word in (MainLine { text: movetext, at: 0 }) {
         let (start, word) = word?;
         if is_standard(bare(word)) {
+            // To pgn-reader, `bd2` is a pawn's move.
+            is_caseless |= matches!(bare(word).as_bytes(), [b'b', b'a'..=b'h', ..]);
             continue;
         }
         let (standard, changed_case) =

@@ -134,7 +134,7 @@ impl Content {
 pub fn infer(
     contents: &[Content],
     has_named_label: bool,
-    separator: Option<char>,
+    is_bullet_text: bool,
 ) -> Result<Vec<Column>, String> {
     let with = |wanted: &[Content]| -> Vec<usize> {
         (0..contents.len()).filter(|&index| wanted.contains(&contents[index])).collect()
@@ -142,11 +142,12 @@ pub fn infer(
     let numeric = with(&[Content::Shares, Content::Signs, Content::Zeros, Content::Code, Content::Scores]);
     let by_likelihood =
         [with(&[Content::ResultWords]), with(&[Content::Shares, Content::Signs]), with(&[Content::Zeros])];
-    let is_bullet_text = separator == Some('|') && contents.len() == 2;
+
     let result = match by_likelihood.iter().find(|candidates| !candidates.is_empty()).map(Vec::as_slice) {
         _ if has_named_label => None,
+        _ if is_bullet_text && matches!(contents[1], Content::Shares | Content::Zeros) => Some(1),
         Some([only]) if contents[*only] != Content::Zeros || with(&[Content::Code]).is_empty() => Some(*only),
-        Some([_, last]) if is_bullet_text => Some(*last),
+
         Some([_, _, ..]) => return Err("more than one field could be the result".to_owned()),
         _ if !with(&[Content::Code]).is_empty() => {
             return Err("a field takes so few values that it could be a result in an unknown code".to_owned());

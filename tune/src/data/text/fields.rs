@@ -55,8 +55,10 @@ impl<'a> Fields<'a> {
                 let fen_at =
                     columns.iter().position(|&column| column == Column::Fen).expect("a table has a FEN");
                 let row = Row::parse(cells.get(fen_at).unwrap_or(&line), layout.style)?;
-                let needed = columns.iter().rposition(|&column| column != Column::Ignore).unwrap_or(0) + 1;
-                if cells.len() < needed || cells.iter().skip(columns.len()).any(|cell| !cell.is_empty()) {
+
+                if cells.len() < table::width(columns)
+                    || cells.iter().skip(columns.len()).any(|cell| !cell.is_empty())
+                {
                     return Err(wrong_count(cells.len()));
                 }
                 Ok(Fields::marked(row).with_cells(&cells, columns))

@@ -156,45 +156,44 @@ fn parse_all<'a>(sample: &[&'a str], style: Style) -> Vec<Row<'a>> {
 /// Columns from a header, which the values may correct, or from the user.
 fn given(sample: &[&str], mut columns: Vec<Column>, is_header: bool) -> Result<(Style, Arrangement), String> {
     let fen_at = columns.iter().position(|&column| column == Column::Fen).ok_or("no field is named fen")?;
-    while columns.pop_if(|column| is_header && *column == Column::Ignore).is_some() {}
-    let most = |count: usize| count * 2 > sample.len();
+    let is_most = |rows: &[Vec<&str>]| rows.len() * 2 > sample.len();
+    let settled = |mut columns: Vec<Column>, rows: &[Vec<&str>]| -> Result<Vec<Column>, String> {
+        if is_header {
+            let contents = contents(&rows.iter().map(Vec::as_slice).collect::<Vec<_>>(), columns.len());
+            columns::refine(&mut columns, &contents)?;
+        }
+        Ok(columns)
+    };
     let style = style_of(sample);
-    for separator in table::SEPARATORS
-        .into_iter()
-        .filter(|&separator| separator != ',' || !style.comma_is_decimal || columns.len() > 2)
-    {
-        let rows: Vec<Vec<&str>> = sample.iter().map(|line| table::cells(line, separator)).collect();
-        let fits =
-            |cells: &&Vec<&str>| cells.len() >= columns.len() && Row::parse(cells[fen_at], style).is_ok();
-        if most(rows.iter().filter(fits).count()) {
-            let mut widths: Vec<usize> = rows.iter().map(Vec::len).collect();
-            widths.sort_unstable();
-            if is_header {
-                columns.resize(columns.len().max(widths[widths.len() / 2]), Column::Ignore);
-                let rows: Vec<&[&str]> = rows.iter().map(Vec::as_slice).collect();
-                let contents = contents(&rows, columns.len());
-                columns::refine(&mut columns, &contents)?;
-            }
-            return Ok((Style::default(), Arrangement::Table { separator, columns }));
+    let commas_split = !style.comma_is_decimal || columns.len() > 2;
+    for separator in table::SEPARATORS.into_iter().filter(|&separator| separator != ',' || commas_split) {
+        let mut rows: Vec<Vec<&str>> = sample.iter().map(|line| table::cells(line, separator)).collect();
+        rows.retain(|cells| {
+            cells.len() >= table::width(&columns) && Row::parse(cells[fen_at], style).is_ok()
+        });
+        if is_most(&rows) {
+            return Ok((
+                Style::default(),
+                Arrangement::Table { separator, columns: settled(columns, &rows)? },
+            ));
         }
     }
+    // The fields are separated by spaces, or the FEN is spread over several cells.
     columns.remove(fen_at);
-    for style in [style, Style { short_fens: true, ..style }] {
-        let rows = parse_all(sample, style);
-        let rows: Vec<&[&str]> =
-            rows.iter().map(|row| &row.cells[..]).filter(|cells| cells.len() == columns.len()).collect();
-        if most(rows.len()) {
-            if is_header {
-                let contents = contents(&rows, columns.len());
-                columns::refine(&mut columns, &contents)?;
-            }
-            return Ok((style, Arrangement::Free([((columns.len(), false), columns)].into())));
+    let fitting = |style| -> Vec<Vec<&str>> {
+        parse_all(sample, style)
+            .into_iter()
+            .map(|row| row.cells)
+            .filter(|cells| cells.len() == columns.len())
+            .collect()
+    };
+    let styles = [Style { short_fens: true, ..style }, style].map(|style| (style, fitting(style)));
+    match styles.into_iter().max_by_key(|(_, rows)| rows.len()).filter(|(_, rows)| is_most(rows)) {
+        Some((style, rows)) => {
+            Ok((style, Arrangement::Free([((columns.len(), false), settled(columns, &rows)?)].into())))
         }
-    }
-    if is_header {
-        inferred(sample)
-    } else {
-        Err("the lines do not have the fields that --columns names".to_owned())
+        None if is_header => inferred(sample),
+        None => Err("the lines do not have the fields that --columns names".to_owned()),
     }
 }
 
@@ -219,7 +218,9 @@ fn inferred(sample: &[&str]) -> Result<(Style, Arrangement), String> {
     for (shape @ (width, is_labelled), alike) in by_shape {
         if alike.len() as f64 >= MIN_SHAPE_SHARE * rows.len() as f64 {
             let cells: Vec<&[&str]> = alike.iter().map(|row| &row.cells[..]).collect();
-            shapes.insert(shape, columns::infer(&contents(&cells, width), is_labelled, alike[0].separator)?);
+            let is_bullet_text = width == 2
+                && alike.iter().all(|row| row.separator == Some('|') && row.cells[0].parse::<i32>().is_ok());
+            shapes.insert(shape, columns::infer(&contents(&cells, width), is_labelled, is_bullet_text)?);
         }
     }
     Ok((style, Arrangement::Free(shapes)))

@@ -1,5 +1,7 @@
 //! Rows of a CSV or TSV file whose columns are known.
 
+use super::Column;
+
 pub const SEPARATORS: [char; 4] = ['\t', ',', ';', '|'];
 
 /// The cells of one row, trimmed and unquoted. A quote counts only at the start of a cell.
@@ -33,4 +35,9 @@ pub fn headings(line: &str) -> Vec<&str> {
     let line = line.trim_start_matches(['#', ' ']);
     let split = SEPARATORS.into_iter().map(|separator| cells(line, separator)).rev().max_by_key(Vec::len);
     split.filter(|names| names.len() > 1).unwrap_or_else(|| line.split_whitespace().collect())
+}
+
+/// How many cells a row needs: those that are ignored may be missing from its end.
+pub fn width(columns: &[Column]) -> usize {
+    columns.iter().rposition(|&column| column != Column::Ignore).map_or(0, |last| last + 1)
 }

@@ -4,10 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::sorter::{Item, Sorter};
+use crate::data::sorter::{DEFAULT_MEMORY, Item, Sorter};
 use crate::run::seeds;
-
-pub const DEFAULT_MEMORY: usize = 512 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Reordering {

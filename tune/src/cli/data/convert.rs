@@ -1,0 +1,207 @@
+//! `tune data convert`
+
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use serde::Serialize;
+
+use super::InputFlags;
+use super::output::{OutputFlags, TacticalFlag, destination, format_for, print_counts, print_result};
+use crate::cli::common::{CommonFlags, usage};
+use crate::cli::game_flags::LimitFlags;
+use crate::data::convert::{Conversion, Converted, Relabelling, Reordering, SPLIT_BLOCK, Split, Tactical};
+use crate::data::output::OutputFormat;
+use crate::data::pgn::GameFilter;
+use crate::data::{FileSummary, ReadOptions};
+use crate::games::{Limit, PlayerSpec, Rules};
+use crate::run::interrupt;
+use crate::run::progress::count;
+
+const DEFAULT_RELABEL_NODES: u64 = 10_000;
+const DEFAULT_VALIDATION: f64 = 0.1;
+const EXAMPLES: &str = "\
+Examples:
+  tune data convert a.epd b.binpack --dedupe --shuffle --out train.bf
+  tune data convert big.epd.zst --sample 1000000 --out train.epd --validation-out test.epd
+  tune data convert fens.txt --tactical resolve --relabel stockfish --depth 8 --out scored.epd";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct ConvertArgs {
+    /// Positions or games in any format, compressed or not; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+
+    #[command(flatten)]
+    output: OutputFlags,
+
+    /// What to do with positions that are in check or tactical [default: skip in PGN, else keep]
+    #[arg(long, value_name = "ACTION")]
+    tactical: Option<TacticalFlag>,
+
+    /// Keep only the first of equal positions
+    #[arg(long, alias = "dedup")]
+    dedupe: bool,
+
+    /// Keep N positions, drawn at random
+    #[arg(long, value_name = "N")]
+    sample: Option<NonZeroU64>,
+
+    /// Write in random order
+    #[arg(long)]
+    shuffle: bool,
+
+    /// Memory for --dedupe, --sample and --shuffle; the rest goes to a temporary file beside the output
+    #[arg(long, value_name = "MB", default_value_t = 512, value_parser = clap::value_parser!(u32).range(1..))]
+    memory: u32,
+
+    /// Hold out some whole games, and write them to this file
+    #[arg(long, value_name = "FILE")]
+    validation_out: Option<PathBuf>,
+
+    /// The share of games to hold out [default: 0.1]
+    #[arg(long, value_name = "FRACTION", requires = "validation_out", value_parser = parse_fraction)]
+    validation: Option<f64>,
+
+    /// Replace the scores by this player's, at 10,000 nodes unless a limit is given
+    #[arg(long, value_name = "PLAYER")]
+    relabel: Option<PlayerSpec>,
+
+    #[command(flatten)]
+    limits: LimitFlags,
+
+    #[command(flatten)]
+    input: InputFlags,
+
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    converted: &'a Converted,
+    read: u64,
+    kept: u64,
+    skipped: u64,
+    warnings: Vec<String>,
+    files: &'a [FileSummary],
+}
+
+fn parse_fraction(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&fraction| 0.0 < fraction && fraction < 1.0)
+        .ok_or("expected a number between 0 and 1")
+}
+
+impl ConvertArgs {
+    pub fn run(self) -> Result<()> {
+        let conversion = self.conversion()?;
+        self.common.start_rayon()?;
+        interrupt::install();
+        let converted = conversion.run()?;
+        print_counts(&converted);
+        self.warn(&converted);
+        let summary = &converted.summary;
+        let (read, kept, skipped) = (summary.read(), summary.kept(), summary.skipped());
+        let json = Json {
+            converted: &converted,
+            read,
+            kept,
+            skipped,
+            warnings: summary.warnings(),
+            files: &summary.files,
+        };
+        let outputs: Vec<&Path> =
+            [&self.output.out].into_iter().chain(&self.validation_out).map(PathBuf::as_path).collect();
+        print_result(&self.common, &outputs, &json, &self.describe(&converted))
+    }
+
+    fn conversion(&self) -> Result<Conversion> {
+        let format = self.output.format(&self.common)?;
+        let games = GameFilter {
+            keep_tactical: self.tactical.is_some_and(|flag| flag != TacticalFlag::Skip),
+            ..GameFilter::default()
+        };
+        Ok(Conversion {
+            inputs: self.files.clone(),
+            read: ReadOptions { allow_unlabelled: self.relabel.is_some(), games, ..self.input.options() },
+            split: self.split(format)?,
+            relabelling: self.relabelling()?,
+            tactical: self.tactical.map_or(Ok(Tactical::Keep), |flag| flag.tactical(&self.common))?,
+            reordering: Reordering {
+                dedupe: self.dedupe,
+                sample: self.sample.map(NonZeroU64::get),
+                shuffle: self.shuffle,
+                memory: (self.memory as usize).saturating_mul(1 << 20),
+            },
+            out: self.output.out.clone(),
+            format,
+            fill_missing: self.output.fill_missing,
+            seed: self.common.seed_or_fixed(),
+        })
+    }
+
+    fn split(&self, format: OutputFormat) -> Result<Option<Split>> {
+        let Some(out) = &self.validation_out else { return Ok(None) };
+        if format_for(out, self.output.format, &self.common)? != format {
+            return Err(usage(
+                "--out and --validation-out name different formats; give them one extension, or --format",
+            ));
+        }
+        Ok(Some(Split { out: out.clone(), fraction: self.validation.unwrap_or(DEFAULT_VALIDATION) }))
+    }
+
+    fn relabelling(&self) -> Result<Option<Relabelling>> {
+        let Some(spec) = &self.relabel else {
+            return if self.limits == LimitFlags::default() {
+                Ok(None)
+            } else {
+                Err(usage("search limits are for --relabel"))
+            };
+        };
+        let player = spec.resolve(self.limits.limit().unwrap_or(Limit::Nodes(DEFAULT_RELABEL_NODES)))?;
+        Ok(Some(Relabelling {
+            player,
+            rules: self.limits.applied_to(Rules::default()),
+            threads: self.common.threads(),
+        }))
+    }
+
+    fn warn(&self, converted: &Converted) {
+        if converted.split_without_games {
+            eprintln!(
+                "warning: where games are not marked, blocks of {SPLIT_BLOCK} neighbours were held out, so a game may be in both files"
+            );
+        }
+        if self.validation_out.is_some() && converted.validation_positions.min(converted.positions) == 0 {
+            eprintln!("warning: there are too few games to split, so one of the files is empty");
+        }
+        let available = converted.filters.kept - converted.duplicates;
+        if let Some(sample) = self.sample.filter(|sample| sample.get() > available) {
+            eprintln!(
+                "warning: --sample asks for {} positions, and there are only {}",
+                count(sample.get()),
+                count(available)
+            );
+        }
+    }
+
+    fn describe(&self, converted: &Converted) -> String {
+        let mut text =
+            format!("Wrote {} positions to {}", count(converted.positions), destination(&self.output.out));
+        if let Some(out) = &self.validation_out {
+            text += &format!(", and {} to {}", count(converted.validation_positions), destination(out));
+        }
+        if self.dedupe {
+            text += &format!("\nDuplicates dropped: {}", count(converted.duplicates));
+        }
+        if converted.unscored > 0 {
+            text += &format!("\nDropped for a mate score, or none: {}", count(converted.unscored));
+        }
+        text
+    }
+}

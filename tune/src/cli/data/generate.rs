@@ -1,0 +1,152 @@
+//! `tune data generate`
+
+use std::num::NonZeroU64;
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::output::{format_for, print_result};
+use crate::cli::common::{CommonFlags, usage};
+use crate::cli::game_flags::GameFlags;
+use crate::data::generate::{Generation, Settings, Start};
+use crate::data::output::OutputFormat;
+use crate::games::{GameSettings, Limit, Player, PlayerSpec};
+use crate::input;
+use crate::run::progress::count;
+
+const DEFAULT_NODES: u64 = 5000;
+const DEFAULT_POSITIONS: u64 = 100_000;
+const MAX_RANDOM_PLIES: i64 = 200;
+const EXAMPLES: &str = "\
+Here --nodes is soft, and 5,000 by default: a search that passes it finishes its iteration.
+
+Examples:
+  tune data generate --positions 1000000 --out selfplay.epd.zst
+  tune data generate --start chess324 --nodes 20000 --out selfplay.bf
+  tune data generate --resume runs/generate-0001 --positions 2000000";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct GenerateArgs {
+    /// The file to write; .zst or .gz compresses it, and - is standard output
+    #[arg(long, value_name = "FILE", required_unless_present = "resume")]
+    out: Option<PathBuf>,
+
+    /// What to write [default: bullet for .txt, bulletformat for .bf, .bin and .data, else epd]
+    #[arg(long, value_name = "FORMAT")]
+    format: Option<OutputFormat>,
+
+    /// How many positions to write [default: 100,000]
+    #[arg(long, value_name = "N")]
+    positions: Option<NonZeroU64>,
+
+    /// Who plays [default: our engine, with the parameters of --params]
+    #[arg(long, value_name = "PLAYER")]
+    engine: Option<PlayerSpec>,
+
+    /// The starting positions, if there is no book [default: standard]
+    #[arg(long, value_name = "KIND", conflicts_with = "book")]
+    start: Option<Start>,
+
+    /// Random plies before the player takes over [default: 8 or 9; none with a book, until it runs out]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=MAX_RANDOM_PLIES))]
+    random_plies: Option<u32>,
+
+    /// Continue the run in this folder; --positions may raise its budget
+    #[arg(long, value_name = "RUN")]
+    resume: Option<PathBuf>,
+
+    #[command(flatten)]
+    games: GameFlags,
+
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+impl GenerateArgs {
+    pub fn run(self) -> Result<()> {
+        let generation = match &self.resume {
+            Some(run) => Generation::resume(run, |settings| self.amend(settings))?,
+            None => Generation::create(&self.common.runs_dir()?, self.settings()?)?,
+        };
+        let Settings { player, positions, seed, out, .. } = generation.settings().clone();
+        eprintln!(
+            "Generating {} positions with {} at {}, seed {seed}",
+            count(positions),
+            player.name,
+            player.limit
+        );
+        let generated = generation.run(self.common.threads())?;
+        print_result(&self.common, &[&out], &generated, &generated.to_string())
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        let out = self.out.as_deref().expect("clap requires it without --resume");
+        let format = format_for(out, self.format, &self.common)?;
+        let games = softened(self.games.settings(DEFAULT_NODES)?);
+        Ok(Settings {
+            player: self.player(games.limit)?,
+            games,
+            start: self.start.unwrap_or_default(),
+            random_plies: self.random_plies,
+            positions: self.positions.map_or(DEFAULT_POSITIONS, NonZeroU64::get),
+            out: lasting(out)?,
+            format,
+            seed: self.common.seed_or_fresh(),
+        })
+    }
+
+    fn player(&self, limit: Limit) -> Result<Player> {
+        match &self.engine {
+            Some(spec) => spec.resolve(limit),
+            None => Ok(Player::temper("temper", self.common.params_home()?.load_for_tuning()?, limit)),
+        }
+    }
+
+    /// Flags may repeat a resumed run's settings, and change only its budget and the output's name.
+    fn amend(&self, settings: &mut Settings) -> Result<()> {
+        let out = self.out.as_deref().unwrap_or(&settings.out);
+        let format =
+            format_for(out, self.format.or(self.out.is_none().then_some(settings.format)), &self.common)?;
+        let changes = [
+            ("the output format", format != settings.format),
+            ("--seed", self.common.seed.is_some_and(|seed| seed != settings.seed)),
+            ("--start", self.start.is_some_and(|start| start != settings.start)),
+            ("--random-plies", self.random_plies.is_some_and(|plies| Some(plies) != settings.random_plies)),
+            (
+                "the limit, book or adjudication",
+                softened(self.games.applied_to(&settings.games)?) != settings.games,
+            ),
+        ];
+        if let Some((what, _)) = changes.iter().find(|(_, changed)| *changed) {
+            return Err(usage(format!(
+                "cannot resume: {what} differs from the run's\n  only --positions, --out and --threads may change"
+            )));
+        }
+        if self.engine.is_some() || self.common.params.is_some() {
+            let difference = settings.player.difference(&self.player(settings.games.limit)?);
+            ensure!(
+                difference.is_none(),
+                "cannot resume with another player: {}",
+                difference.unwrap_or_default()
+            );
+        }
+        settings.out = lasting(out)?;
+        settings.positions = self.positions.map_or(settings.positions, NonZeroU64::get);
+        Ok(())
+    }
+}
+
+/// A hard limit would cut off iterations, and waste their nodes.
+fn softened(games: GameSettings) -> GameSettings {
+    match games.limit {
+        Limit::Nodes(nodes) => GameSettings { limit: Limit::SoftNodes(nodes), ..games },
+        _ => games,
+    }
+}
+
+/// A path that a resumed run finds from any folder.
+fn lasting(out: &Path) -> Result<PathBuf> {
+    Ok(if input::is_stdin(out) { out.to_owned() } else { path::absolute(out)? })
+}

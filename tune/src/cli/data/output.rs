@@ -1,0 +1,85 @@
+//! Flags and messages that the commands which write positions share.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+
+use crate::cli::common::{CommonFlags, usage};
+use crate::data::convert::{Converted, Tactical};
+use crate::data::output::OutputFormat;
+use crate::input;
+
+#[derive(Args)]
+pub struct OutputFlags {
+    /// The file to write; .zst or .gz compresses it, and - is standard output
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+
+    /// What to write [default: bullet for .txt, bulletformat for .bf, .bin and .data, else epd]
+    #[arg(long, value_name = "FORMAT")]
+    pub format: Option<OutputFormat>,
+
+    /// Where the format needs them, write 0 for a missing score and a draw for a missing result, and round results
+    #[arg(long)]
+    pub fill_missing: bool,
+}
+
+impl OutputFlags {
+    pub fn format(&self, common: &CommonFlags) -> Result<OutputFormat> {
+        format_for(&self.out, self.format, common)
+    }
+}
+
+pub fn format_for(out: &Path, flag: Option<OutputFormat>, common: &CommonFlags) -> Result<OutputFormat> {
+    if common.json && input::is_stdin(out) {
+        return Err(usage("--json needs standard output, so the positions cannot go there"));
+    }
+    flag.map_or_else(|| OutputFormat::for_path(out).map_err(|error| usage(error.to_string())), Ok)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum TacticalFlag {
+    Skip,
+    /// Replace them by the end of their best sequence of captures
+    Resolve,
+    Keep,
+}
+
+impl TacticalFlag {
+    pub fn tactical(self, common: &CommonFlags) -> Result<Tactical> {
+        Ok(match self {
+            TacticalFlag::Skip => Tactical::Skip,
+            TacticalFlag::Resolve => Tactical::Resolve(common.params_home()?.load()?),
+            TacticalFlag::Keep => Tactical::Keep,
+        })
+    }
+}
+
+/// The counts and warnings of reading and filtering, on stderr.
+pub fn print_counts(converted: &Converted) {
+    eprintln!("{}", converted.summary);
+    if converted.filters.skipped() > 0 {
+        eprintln!("filters: {}", converted.filters);
+    }
+    converted.summary.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+}
+
+/// The result goes to stderr if positions have taken standard output.
+pub fn print_result(
+    common: &CommonFlags,
+    outputs: &[&Path],
+    json: &impl Serialize,
+    text: &str,
+) -> Result<()> {
+    if outputs.iter().any(|out| input::is_stdin(out)) {
+        eprintln!("{text}");
+        return Ok(());
+    }
+    common.print(json, text)
+}
+
+pub fn destination(out: &Path) -> String {
+    if input::is_stdin(out) { "standard output".to_owned() } else { out.display().to_string() }
+}

@@ -1,0 +1,122 @@
+//! From any input to a file of ours: filter, resolve, reorder, relabel, split. Extraction from games is the same.
+
+mod prepare;
+mod relabel;
+mod reorder;
+mod sink;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+pub use prepare::Tactical;
+pub use relabel::Relabelling;
+pub(super) use relabel::white_centipawns;
+pub use reorder::Reordering;
+
+use super::output::{NO_RESULT, NO_SCORE, OutputFormat, SOFT_RESULT, folder_of};
+use super::record::GameHash;
+use super::sorter::Item;
+use super::{ReadOptions, Summary, Tally};
+use crate::input;
+use crate::run::seeds;
+use prepare::{Prepared, Preparer};
+use reorder::Reorderer;
+use sink::Sink;
+
+/// Where games are not marked, this many neighbours are held out together, since they may share a game.
+pub const SPLIT_BLOCK: u64 = 100;
+/// Sets the split's draws apart from the shuffle's.
+const SPLIT_STREAM: u64 = u64::MAX;
+
+pub struct Conversion {
+    pub inputs: Vec<PathBuf>,
+    pub read: ReadOptions,
+    pub tactical: Tactical,
+    pub reordering: Reordering,
+    pub relabelling: Option<Relabelling>,
+    pub out: PathBuf,
+    pub format: OutputFormat,
+    pub fill_missing: bool,
+    pub split: Option<Split>,
+    pub seed: u64,
+}
+
+pub struct Split {
+    pub out: PathBuf,
+    pub fraction: f64,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Converted {
+    #[serde(skip)]
+    pub summary: Summary,
+    /// In the main output.
+    pub positions: u64,
+    pub validation_positions: u64,
+    pub duplicates: u64,
+    /// What became of the positions that the reader kept, before any reordering.
+    pub filters: Tally,
+    /// Positions that the relabelling player gave no centipawns for, and that were dropped for it.
+    pub unscored: u64,
+    /// Whether some of the split went by neighbouring lines.
+    #[serde(skip)]
+    pub split_without_games: bool,
+}
+
+impl Conversion {
+    pub fn run(&self) -> Result<Converted> {
+        let mut sink = Sink::create(self)?;
+        let spill_folder =
+            if input::is_stdin(&self.out) { std::env::temp_dir() } else { folder_of(&self.out).into() };
+        let mut reorderer = Reorderer::new(self.reordering, self.seed, &spill_folder);
+        let preparer = Preparer::new(self);
+        let mut converted = Converted::default();
+        let mut indices = 0..;
+        let consume = |prepared: Prepared| {
+            for ((position, game, bytes), index) in prepared.entries().zip(&mut indices) {
+                converted.split_without_games |= self.split.is_some() && game.is_none();
+                let item = Item { key: position, index, held_out: self.holds_out(game, index), bytes };
+                match &mut reorderer {
+                    Some(reorderer) => reorderer.push(item),
+                    None => sink.push(item),
+                }?;
+            }
+            converted.filters.merge(prepared.tally);
+            Ok(())
+        };
+        converted.summary =
+            super::read(&self.inputs, &self.read, |batch| Ok(preparer.prepare(&batch)), consume)?;
+        converted.summary.ensure_labels_usable()?;
+        self.ensure_some_output(&converted)?;
+        if let Some(reorderer) = reorderer {
+            converted.duplicates = reorderer.finish(|item| sink.push(item))?;
+        }
+        sink.commit(&mut converted)?;
+        Ok(converted)
+    }
+
+    fn holds_out(&self, game: Option<u64>, index: u64) -> bool {
+        self.split.as_ref().is_some_and(|split| {
+            let group = game.unwrap_or_else(|| GameHash::default().with(index / SPLIT_BLOCK).value());
+            (seeds::derive(seeds::derive(self.seed, SPLIT_STREAM), group) as f64)
+                < split.fraction * u64::MAX as f64
+        })
+    }
+
+    fn ensure_some_output(&self, Converted { summary, filters, .. }: &Converted) -> Result<()> {
+        if filters.kept > 0 || (self.read.allow_empty && filters.read == 0) {
+            return Ok(());
+        }
+        let lacks_labels =
+            [NO_SCORE, NO_RESULT, SOFT_RESULT].iter().any(|skip| filters.skipped_for(skip.reason) > 0);
+        let remedy = match lacks_labels {
+            true => {
+                "\n  --relabel PLAYER gives scores; --fill-missing writes a score of 0, a draw, or the nearest result"
+            }
+            false => "",
+        };
+        bail!("no position is left to write\n{summary}\nfilters: {filters}{remedy}")
+    }
+}

@@ -1,0 +1,59 @@
+//! New scores from any player. They come last, so that no search is spent on a position that is then dropped.
+
+use anyhow::{Context, Result};
+use temper_engine::internal::board::Position;
+
+use crate::data::record::MATE_THRESHOLD;
+use crate::data::{Record, Side};
+use crate::games::{Analyser, Player, Rules, Score};
+use crate::run::progress::Progress;
+
+pub struct Relabelling {
+    pub player: Player,
+    pub rules: Rules,
+    pub threads: usize,
+}
+
+/// The part of a record that outlives relabelling, for its way through the sorts.
+pub fn pack(record: &Record, bytes: &mut Vec<u8>) {
+    serde_json::to_writer(bytes, &(record.position.fen(), record.result, record.game)).expect("a Vec grows");
+}
+
+pub fn unpack(bytes: &[u8]) -> Result<Record> {
+    let (fen, result, game): (&str, _, _) =
+        serde_json::from_slice(bytes).context("a temporary file is damaged")?;
+    Ok(Record { result, game, ..Record::new(Position::from_fen(fen)?, 0) })
+}
+
+pub struct Relabeller {
+    analyser: Analyser,
+    progress: Progress,
+}
+
+impl Relabeller {
+    pub fn start(Relabelling { player, rules, threads }: &Relabelling) -> Result<Relabeller> {
+        Ok(Relabeller {
+            analyser: Analyser::start(player, rules, *threads)?,
+            progress: Progress::new("positions scored", None),
+        })
+    }
+
+    /// A mate leaves no score.
+    pub fn relabel(&mut self, records: &mut [Record]) -> Result<()> {
+        let positions: Vec<Position> = records.iter().map(|record| record.position).collect();
+        for (record, score) in records.iter_mut().zip(self.analyser.scores(&positions, &self.progress)?) {
+            record.score = white_centipawns(score, &record.position);
+        }
+        Ok(())
+    }
+}
+
+/// From a player's score for a position where it is to move.
+pub fn white_centipawns(score: Option<Score>, position: &Position) -> Option<i32> {
+    match score? {
+        Score::Centipawns(score) if score.unsigned_abs() < MATE_THRESHOLD.unsigned_abs() => {
+            Some(Side::Mover.white_score(score, position.side_to_move()))
+        }
+        _ => None,
+    }
+}

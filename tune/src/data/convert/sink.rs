@@ -1,0 +1,84 @@
+//! The end of a conversion: relabelling, if any, and the one or two output files.
+
+use anyhow::{Result, ensure};
+
+use super::relabel::{self, Relabeller};
+use super::{Conversion, Converted};
+use crate::data::Record;
+use crate::data::output::{Output, OutputFormat, is_same_file};
+use crate::data::sorter::Item;
+
+/// Enough that threads seldom wait for the last search of a batch.
+const RELABEL_BATCH: usize = 8192;
+
+pub struct Sink {
+    format: OutputFormat,
+    /// The main output, then the held-out one, each with its count.
+    outputs: Vec<(Output, u64)>,
+    relabeller: Option<Relabeller>,
+    awaiting_scores: Vec<Record>,
+    awaiting_held_out: Vec<bool>,
+    unscored: u64,
+}
+
+impl Sink {
+    pub fn create(conversion: &Conversion) -> Result<Sink> {
+        let mut outputs = vec![(Output::create(&conversion.out, &conversion.inputs)?, 0)];
+        if let Some(split) = &conversion.split {
+            ensure!(
+                !is_same_file(&split.out, &conversion.out),
+                "--out and --validation-out name the same file"
+            );
+            outputs.push((Output::create(&split.out, &conversion.inputs)?, 0));
+        }
+        Ok(Sink {
+            format: conversion.format,
+            outputs,
+            relabeller: conversion.relabelling.as_ref().map(Relabeller::start).transpose()?,
+            awaiting_scores: Vec::new(),
+            awaiting_held_out: Vec::new(),
+            unscored: 0,
+        })
+    }
+
+    pub fn push(&mut self, item: Item) -> Result<()> {
+        if self.relabeller.is_none() {
+            return self.write(item.held_out, item.bytes);
+        }
+        self.awaiting_scores.push(relabel::unpack(item.bytes)?);
+        self.awaiting_held_out.push(item.held_out);
+        if self.awaiting_scores.len() == RELABEL_BATCH { self.relabel() } else { Ok(()) }
+    }
+
+    pub fn commit(mut self, converted: &mut Converted) -> Result<()> {
+        self.relabel()?;
+        converted.unscored = self.unscored;
+        converted.positions = self.outputs[0].1;
+        converted.validation_positions = self.outputs.get(1).map_or(0, |&(_, count)| count);
+        let written = converted.positions + converted.validation_positions;
+        ensure!(written > 0 || self.unscored == 0, "the player gave no position a score in centipawns");
+        self.outputs.into_iter().try_for_each(|(output, _)| output.commit())
+    }
+
+    fn relabel(&mut self) -> Result<()> {
+        let Some(relabeller) = &mut self.relabeller else { return Ok(()) };
+        let mut records = std::mem::take(&mut self.awaiting_scores);
+        relabeller.relabel(&mut records)?;
+        for (record, held_out) in records.iter().zip(std::mem::take(&mut self.awaiting_held_out)) {
+            if record.score.is_some() {
+                let mut bytes = Vec::new();
+                self.format.encode(record, &mut bytes);
+                self.write(held_out, &bytes)?;
+            } else {
+                self.unscored += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, held_out: bool, bytes: &[u8]) -> Result<()> {
+        let (output, count) = &mut self.outputs[usize::from(held_out)];
+        *count += 1;
+        output.write(bytes)
+    }
+}
