@@ -13,3 +13,5 @@ pub mod input;
 pub mod run;
 #[doc(hidden)]
 pub mod stats;
+#[doc(hidden)]
+pub mod texel;

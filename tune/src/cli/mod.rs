@@ -8,6 +8,7 @@ mod sprt_flags;
 mod stats;
 mod suite;
 pub mod verify;
+mod texel;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -36,6 +37,7 @@ enum Command {
     Stats(stats::StatsArgs),
     /// Run a test suite of positions
     Suite(Box<suite::SuiteArgs>),
+    Texel(Box<texel::TexelArgs>),
 }
 
 impl Cli {
@@ -45,6 +47,7 @@ impl Cli {
             Command::Match(args) => args.run(),
             Command::Stats(args) => args.run(),
             Command::Suite(args) => args.run(),
+            Command::Texel(args) => args.run(),
         }
     }
 }

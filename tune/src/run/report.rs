@@ -56,6 +56,11 @@ impl Report {
         self.push(&chart.to_html())
     }
 
+    /// Markup of the caller's own, who must [`escape`] every string in it.
+    pub fn html(&mut self, markup: &str) -> &mut Self {
+        self.push(markup)
+    }
+
     pub fn to_html(&self) -> String {
         let Self { title, body } = self;
         format!(
@@ -81,7 +86,7 @@ fn element(tag: &str, text: &str) -> String {
     format!("<{tag}>{}</{tag}>", escape(text))
 }
 
-pub(super) fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 

@@ -1,0 +1,73 @@
+//! What each term is worth: the rise in held-out loss when it is removed and all the others are refitted.
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use temper_params::Glob;
+
+use super::compare::{Comparison, errors};
+use super::dataset::HELD_OUT;
+use super::model::Model;
+use super::objective::Goal;
+use super::solver::Solver;
+
+/// Refitting has to settle differences of a few millionths.
+const TOLERANCE: f64 = 3e-6;
+/// In standard errors: a term is called valuable only beyond the 95% interval.
+const CLEAR: f64 = 1.96;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Ablation {
+    pub term: String,
+    /// Held-out loss without the term, less that with it.
+    pub loss_increase: f64,
+    pub error: f64,
+    pub verdict: &'static str,
+}
+
+/// The terms that the glob names and that have a weight to fit.
+pub fn select(model: &Model, glob: &str) -> Result<Vec<usize>> {
+    let pattern = Glob::new(glob);
+    let mut terms: Vec<_> =
+        model.weights.iter().filter(|weight| weight.selected).map(|weight| weight.term).collect();
+    terms.dedup();
+    terms.retain(|&term| pattern.matches(&model.terms[term].name));
+    ensure!(
+        !terms.is_empty(),
+        "--ablate {glob} matches none of the terms being fitted\n  name whole terms, without an index"
+    );
+    Ok(terms)
+}
+
+/// `fitted` is the minimum of `goal`. The most valuable term comes first.
+pub fn rank(solver: &mut Solver, goal: &Goal, fitted: &[f64], terms: &[usize]) -> Result<Vec<Ablation>> {
+    let (problem, split) = (solver.objective.problem, solver.objective.split);
+    let with_all = errors(&problem, fitted, HELD_OUT);
+    ensure!(
+        Comparison::new(split).add(&problem, HELD_OUT, &with_all, &with_all).gain().is_some(),
+        "--ablate needs at least two held-out games\n  give more data, or a larger --validation"
+    );
+    let mut ablations = Vec::new();
+    solver.objective.count_terms(terms.len());
+    for &term in terms {
+        let removed = |weight: usize| problem.model.weights[weight].term == term;
+        let start: Vec<_> =
+            (0..fitted.len()).map(|weight| if removed(weight) { 0.0 } else { fitted[weight] }).collect();
+        let free: Vec<_> = goal.free.iter().copied().filter(|&weight| !removed(weight)).collect();
+        let refitted = solver.minimise(&Goal { free: &free, tolerance: TOLERANCE, ..*goal }, &start)?.point;
+        let without = errors(&problem, &refitted.values, HELD_OUT);
+        let worth = Comparison::new(split)
+            .add(&problem, HELD_OUT, &without, &with_all)
+            .gain()
+            .expect("there are two games");
+        let verdict = match worth.gain {
+            gain if gain > CLEAR * worth.error => "valuable",
+            _ if worth.is_significant() => "unclear",
+            _ => "worthless",
+        };
+        let term = problem.model.terms[term].name.clone();
+        ablations.push(Ablation { term, loss_increase: worth.gain, error: worth.error, verdict });
+        solver.objective.progress.add(1);
+    }
+    ablations.sort_by(|a, b| b.loss_increase.total_cmp(&a.loss_increase));
+    Ok(ablations)
+}

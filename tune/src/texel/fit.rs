@@ -1,0 +1,204 @@
+//! A whole fit: shrinkage, minimum, centring, rounding, error bars and the guard.
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::ablate::{self, Ablation};
+use super::compare::{Comparison, Gain, errors};
+use super::curvature::{Curvature, MAX_DENSE_SLOTS, sample};
+use super::dataset::{Dataset, HELD_OUT};
+use super::model::Model;
+use super::objective::{Goal, Objective, Step};
+use super::options::{Optimizer, Options};
+use super::pass::Problem;
+use super::plan::{Plan, ScaleSource, scale_of_old_weights};
+use super::shrinkage::{self, Choice, Rung};
+use super::solver::Solver;
+use super::uncertainty::Sandwich;
+use super::{adam, centre};
+
+/// As a share of the loss.
+const TOLERANCE: f64 = 5e-7;
+const DEFAULT_PASSES: usize = 5000;
+/// If the weights stay as they were, their error bars show what the data can tell with hardly any shrinkage.
+const RIDGE_FOR_ERRORS_ALONE: f64 = 1.0;
+/// Weights that were not all integers are rounded to this many parts of 1.
+const FRACTIONS: f64 = 1000.0;
+
+pub struct Fit {
+    pub plan: Plan,
+    pub optimizer: Optimizer,
+    /// `None` if the weights stay at their start, as no fit predicts unseen games better.
+    pub ridge: Option<f64>,
+    pub ladder: Vec<Rung>,
+    /// One step for each pass.
+    pub history: Vec<Step>,
+    pub sampled_rows: usize,
+    pub converged: bool,
+    pub seconds: f64,
+    pub values: Vec<f64>,
+    pub rounded: Vec<f64>,
+    pub errors: Vec<Option<f64>>,
+    /// The error bars take the overlap of weights into account.
+    pub full_errors: bool,
+    /// Before the fit, after it, and after rounding.
+    pub losses: [Step; 3],
+    /// Of the rounded weights over the old, on the held-out games.
+    pub gain: Option<Gain>,
+    pub ablations: Vec<Ablation>,
+}
+
+pub fn fit(data: &mut Dataset, model: &Model, options: &Options) -> Result<Fit> {
+    let started = Instant::now();
+    let to_ablate = options.ablate.as_deref().map(|glob| ablate::select(model, glob)).transpose()?;
+    let plan = Plan::new(data, model, options)?;
+    let problem = Problem { data, model, loss: options.loss, scale: plan.scale };
+    let dense = model.slots.len() <= MAX_DENSE_SLOTS;
+    let optimizer =
+        if options.optimizer == Optimizer::Newton && !dense { Optimizer::Lbfgs } else { options.optimizer };
+    let mut solver = Solver::new(
+        Objective::new(problem, &plan.split, started),
+        &plan.survey,
+        dense && optimizer != Optimizer::Lbfgs,
+    );
+
+    let max_passes = options.epochs.unwrap_or(DEFAULT_PASSES);
+    let goal = Goal {
+        free: &plan.free,
+        anchor: &plan.start,
+        ridge: 0.0,
+        left_out: None,
+        tolerance: TOLERANCE,
+        max_passes,
+    };
+    let Choice { ridge, values, ladder } = match plan.ridge {
+        None => shrinkage::choose(&mut solver, &goal)?,
+        ridge => Choice { ridge, values: plan.start.clone(), ladder: Vec::new() },
+    };
+    let goal = ridge.map_or(Goal { free: &[], ..goal }, |ridge| Goal { ridge, ..goal });
+    let (mut values, converged) = if optimizer == Optimizer::Adam {
+        (adam::minimise(&mut solver.objective, &goal, &values)?.values.clone(), true)
+    } else {
+        let minimum = solver.minimise(&goal, &values)?;
+        (minimum.point.values.clone(), minimum.converged)
+    };
+    let seconds = started.elapsed().as_secs_f64();
+    let (history, sampled_rows) = (solver.objective.history.clone(), solver.sampled_rows);
+    let ablations =
+        to_ablate.map_or(Ok(Vec::new()), |terms| ablate::rank(&mut solver, &goal, &values, &terms))?;
+    let objective = solver.into_objective();
+
+    let before = if options.from_zero { plan.start.clone() } else { model.values() };
+    if ridge.is_none() {
+        values.clone_from(&before);
+    }
+    let errors = centre_and_find_errors(&problem, &plan, ridge, dense, &mut values);
+    let rounded = round(model, &values);
+    let losses = [&before, &values, &rounded].map(|values| objective.step(&problem.pass(values, None)));
+    let gain = gain_over_old(&problem, &plan, &rounded);
+    drop(objective);
+    Ok(Fit {
+        plan,
+        optimizer,
+        ridge,
+        ladder,
+        history,
+        sampled_rows,
+        converged,
+        seconds,
+        values,
+        rounded,
+        errors,
+        full_errors: dense,
+        losses,
+        gain,
+        ablations,
+    })
+}
+
+fn centre_and_find_errors(
+    problem: &Problem,
+    plan: &Plan,
+    ridge: Option<f64>,
+    dense: bool,
+    values: &mut [f64],
+) -> Vec<Option<f64>> {
+    let every_row = sample(problem, &plan.survey.leverage, f32::INFINITY);
+    let curvature = Curvature::new(problem, values, &every_row, dense);
+    drop(every_row);
+    let mut free = vec![false; values.len()];
+    plan.free.iter().for_each(|&weight| free[weight] = true);
+    let mut centrings = centre::find(problem.model, &curvature, &free, &plan.start);
+    centrings.retain(|centring| ridge.is_none() || centring.apply(problem.model, values));
+    let ridge = ridge.unwrap_or(RIDGE_FOR_ERRORS_ALONE);
+    Sandwich { problem: *problem, split: &plan.split, values, free: &plan.free, ridge, centrings: &centrings }
+        .errors(curvature)
+}
+
+fn round(model: &Model, values: &[f64]) -> Vec<f64> {
+    let parts = if model.weights.iter().all(|weight| weight.value.fract() == 0.0) { 1.0 } else { FRACTIONS };
+    // Adding zero turns -0 into 0.
+    let round = |value: f64, old: f64| if value == old { old } else { (value * parts).round() / parts + 0.0 };
+    values.iter().zip(&model.weights).map(|(&value, weight)| round(value, weight.value)).collect()
+}
+
+fn gain_over_old(problem: &Problem, plan: &Plan, rounded: &[f64]) -> Option<Gain> {
+    if plan.split.held_out() == 0 {
+        return None;
+    }
+    // The default scale need not suit the old weights, and that must not count against them.
+    let own_scale = (plan.scale_source == ScaleSource::Default)
+        .then(|| scale_of_old_weights(problem.data, problem.model));
+    let old = Problem { scale: own_scale.flatten().unwrap_or(plan.scale), ..*problem };
+    let (old, new) = (errors(&old, &problem.model.values(), HELD_OUT), errors(problem, rounded, HELD_OUT));
+    Comparison::new(&plan.split).add(problem, HELD_OUT, &old, &new).gain()
+}
+
+impl Fit {
+    /// Why the result should not replace the old weights.
+    pub fn objection(&self) -> Option<String> {
+        match self.gain {
+            _ if !self.guarded() => None,
+            None => Some("fewer than two games could be held out to check the new weights".to_owned()),
+            Some(gain) if gain.is_significant() => None,
+            Some(Gain { gain, error }) => Some(format!(
+                "on held-out games the new weights gain {gain:.6} ± {error:.6} in loss, which is not more than one standard error"
+            )),
+        }
+    }
+
+    pub fn guarded(&self) -> bool {
+        self.plan.split.wanted_held_out
+    }
+
+    /// What the user should know when reading the result.
+    pub fn notes(&self) -> Vec<String> {
+        let split = &self.plan.split;
+        let notes = [
+            (
+                !self.guarded(),
+                "nothing is held out, so there is no guard against weights that fit only this data",
+            ),
+            (
+                split.unmarked > 0,
+                "the data does not name its games, so blocks of neighbouring lines stand in for them; \
+                 error bars and held-out loss may be optimistic, above all if the lines were shuffled",
+            ),
+            (
+                split.shared_games > 0,
+                "some held-out games have the names of training games; if they are the same games, the guard is void",
+            ),
+            (
+                self.plan.revived_danger,
+                "no king was ever in danger with the old weights, so the danger weights began at their \"start\" values",
+            ),
+            (!self.converged, "the fit ran out of passes before it converged; --epochs allows more"),
+            (
+                !self.full_errors,
+                "with this many weights, each error bar takes the other weights as known, and is optimistic",
+            ),
+        ];
+        notes.into_iter().filter(|note| note.0).map(|note| note.1.to_owned()).collect()
+    }
+}

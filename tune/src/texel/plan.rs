@@ -1,0 +1,85 @@
+//! What is settled before the fit: the split, the scale, which weights move and where they start.
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use temper_params::Role;
+
+use super::dataset::Dataset;
+use super::model::Model;
+use super::options::{Optimizer, Options};
+use super::pass::evals;
+use super::scale::{DEFAULT_SCALE, fit_scale};
+use super::split::Split;
+use super::survey::Survey;
+
+/// With fewer positions a weight stays where it is, unless `--ridge 0` asks for the bare minimum.
+const MIN_SUPPORT: u64 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ScaleSource {
+    Given,
+    Fitted,
+    Default,
+}
+
+pub struct Plan {
+    pub split: Split,
+    pub survey: Survey,
+    pub scale: f64,
+    pub scale_source: ScaleSource,
+    /// `None`: still to be chosen.
+    pub ridge: Option<f64>,
+    /// The weights that move, in order.
+    pub free: Vec<usize>,
+    pub start: Vec<f64>,
+    /// The danger weights were blank, and start from their neutral values.
+    pub revived_danger: bool,
+}
+
+impl Plan {
+    /// Also marks the folds in `data`, and blends its labels.
+    pub fn new(data: &mut Dataset, model: &Model, options: &Options) -> Result<Self> {
+        ensure!(
+            model.weights.iter().any(|weight| weight.selected),
+            "there is no eval weight to fit\n  check --only and --freeze"
+        );
+        let split = Split::new(data, options.validation, options.seed);
+        ensure!(split.training() > 0, "there is no position to fit");
+        let survey = Survey::new(data, model);
+        let ridge = options.ridge.or((options.optimizer == Optimizer::Adam).then_some(0.0));
+        let min_support = if ridge == Some(0.0) { 1 } else { MIN_SUPPORT };
+        let moves = |&weight: &usize| model.weights[weight].selected && survey.support[weight] >= min_support;
+        let free: Vec<_> = (0..model.weights.len()).filter(moves).collect();
+
+        let mut start = model.values();
+        // Danger is squared, so it has no gradient while no king is in any.
+        let is_danger = |&weight: &usize| model.role(weight) == Role::Danger;
+        let revived_danger = !options.from_zero
+            && free.iter().any(is_danger)
+            && (0..start.len()).filter(is_danger).all(|weight| start[weight] <= 0.0);
+        for &weight in free.iter().filter(|weight| options.from_zero || (revived_danger && is_danger(weight)))
+        {
+            start[weight] = model.weights[weight].clamp(model.weights[weight].neutral);
+        }
+
+        let (scale, scale_source) = choose_scale(data, model, options);
+        data.blend_labels(options.result_weight, scale);
+        Ok(Self { split, survey, scale, scale_source, ridge, free, start, revived_danger })
+    }
+}
+
+fn choose_scale(data: &Dataset, model: &Model, options: &Options) -> (f64, ScaleSource) {
+    if let Some(scale) = options.scale {
+        return (scale, ScaleSource::Given);
+    }
+    // Weights that are left alone have set the unit already.
+    let afresh = options.from_zero && options.only.is_empty() && options.freeze.is_empty();
+    let fitted = if afresh { None } else { scale_of_old_weights(data, model) };
+    fitted.map_or((DEFAULT_SCALE, ScaleSource::Default), |scale| (scale, ScaleSource::Fitted))
+}
+
+pub fn scale_of_old_weights(data: &Dataset, model: &Model) -> Option<f64> {
+    let blank = model.weights.iter().all(|weight| weight.value == 0.0);
+    if blank { None } else { fit_scale(data, &evals(data, model, &model.values())) }
+}

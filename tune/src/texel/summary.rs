@@ -1,0 +1,225 @@
+//! A fit's result as JSON and as text.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::ablate::Ablation;
+use super::compare::Gain;
+use super::fit::Fit;
+use super::model::Model;
+use super::objective::Step;
+use super::options::Optimizer;
+use super::plan::ScaleSource;
+use super::shrinkage::Rung;
+use crate::run::progress::count;
+
+const CHANGES_SHOWN: usize = 8;
+const NAMES_SHOWN: usize = 6;
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub positions: usize,
+    pub validation_positions: usize,
+    /// Games, or blocks of lines where no game is named.
+    pub games: usize,
+    pub games_marked: bool,
+    pub weights: usize,
+    pub scale: f64,
+    pub scale_source: ScaleSource,
+    pub optimizer: Optimizer,
+    pub ridge: Option<f64>,
+    pub passes: usize,
+    pub curvature_positions: usize,
+    pub converged: bool,
+    pub train_loss: Losses,
+    pub validation_loss: Losses,
+    pub validation_gain: Option<Gain>,
+    pub seconds: Seconds,
+    pub written: bool,
+    pub run: PathBuf,
+    pub verify: Option<serde_json::Value>,
+    pub unsupported: Vec<String>,
+    pub undetermined: Vec<String>,
+    pub at_bound: Vec<String>,
+    pub ablation: Vec<Ablation>,
+    pub ridge_search: Vec<Rung>,
+    pub history: Vec<Step>,
+    pub estimates: Vec<Estimate>,
+}
+
+#[derive(Serialize)]
+pub struct Losses {
+    pub before: Option<f64>,
+    pub after: Option<f64>,
+    pub rounded: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub struct Seconds {
+    pub load: f64,
+    pub fit: f64,
+}
+
+#[derive(Serialize)]
+pub struct Estimate {
+    pub name: String,
+    pub old: f64,
+    pub new: f64,
+    pub unrounded: f64,
+    pub error: Option<f64>,
+    pub positions: u64,
+}
+
+impl Losses {
+    fn new([before, after, rounded]: [Option<f64>; 3]) -> Self {
+        Self { before, after, rounded }
+    }
+
+    fn describe(&self) -> Option<String> {
+        Some(format!("{:.7} -> {:.7} ({:.7} rounded)", self.before?, self.after?, self.rounded?))
+    }
+}
+
+impl Estimate {
+    pub fn error_text(&self) -> String {
+        self.error.map_or(String::new(), |error| format!("± {error:.*}", if error < 0.1 { 3 } else { 1 }))
+    }
+}
+
+impl Summary {
+    pub fn new(model: &Model, fit: &Fit, load_seconds: f64, run: PathBuf) -> Self {
+        let (plan, split) = (&fit.plan, &fit.plan.split);
+        let selected = || (0..model.weights.len()).filter(|&weight| model.weights[weight].selected);
+        let names = |test: &dyn Fn(usize) -> bool| {
+            selected()
+                .filter(|&weight| test(weight))
+                .map(|weight| model.weights[weight].name.clone())
+                .collect()
+        };
+        let free = |weight| plan.free.binary_search(&weight).is_ok();
+        let estimate = |weight: usize| Estimate {
+            name: model.weights[weight].name.clone(),
+            old: model.weights[weight].value,
+            new: fit.rounded[weight],
+            unrounded: fit.values[weight],
+            error: fit.errors[weight],
+            positions: plan.survey.support[weight],
+        };
+        Self {
+            positions: split.training() + split.held_out(),
+            validation_positions: split.held_out(),
+            games: split.folds.len(),
+            games_marked: split.unmarked == 0,
+            weights: selected().count(),
+            scale: plan.scale,
+            scale_source: plan.scale_source,
+            optimizer: fit.optimizer,
+            ridge: fit.ridge,
+            passes: fit.history.len(),
+            curvature_positions: fit.sampled_rows,
+            converged: fit.converged,
+            train_loss: Losses::new(fit.losses.map(|step| Some(step.train_loss))),
+            validation_loss: Losses::new(fit.losses.map(|step| step.validation_loss)),
+            validation_gain: fit.gain,
+            seconds: Seconds { load: load_seconds, fit: fit.seconds },
+            written: false,
+            run,
+            verify: None,
+            unsupported: names(&|weight| !free(weight)),
+            undetermined: names(&|weight| free(weight) && fit.errors[weight].is_none()),
+            at_bound: names(&|weight| {
+                free(weight)
+                    && [model.weights[weight].min, model.weights[weight].max].contains(&fit.values[weight])
+            }),
+            ablation: fit.ablations.clone(),
+            ridge_search: fit.ladder.clone(),
+            history: fit.history.clone(),
+            estimates: selected().map(estimate).collect(),
+        }
+    }
+
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let number = |number: usize| count(number as u64);
+        let groups = if self.games_marked { "games" } else { "blocks of lines" };
+        let scale_source = match self.scale_source {
+            ScaleSource::Given => "given",
+            ScaleSource::Fitted => "fitted to the starting weights",
+            ScaleSource::Default => "the default",
+        };
+        let shrinkage = match self.ridge {
+            None => "total: no fit predicts unseen games clearly better, so the weights stay".to_owned(),
+            Some(ridge) if self.ridge_search.is_empty() => format!("ridge {ridge}"),
+            Some(ridge) => format!("ridge {ridge}, chosen by cross-validation"),
+        };
+        let (positions, games, held_out) =
+            (number(self.positions), number(self.games), number(self.validation_positions));
+        let (optimizer, Seconds { load, fit }) = (self.optimizer.name(), &self.seconds);
+        let listed = |names: &[String], what: &str| {
+            (!names.is_empty()).then(|| format!("{} {what}: {}", number(names.len()), first_few(names)))
+        };
+        let facts = [
+            ("Positions", Some(format!("{positions} in {games} {groups}; {held_out} held out"))),
+            ("Weights", Some(number(self.weights))),
+            ("Scale", Some(format!("{:.2}, {scale_source}", self.scale))),
+            ("Shrinkage", Some(shrinkage)),
+            (
+                "Fit",
+                Some(format!(
+                    "{optimizer}, {} passes in {fit:.2} s, after {load:.2} s of loading",
+                    number(self.passes)
+                )),
+            ),
+            ("Training loss", self.train_loss.describe()),
+            ("Held-out loss", self.validation_loss.describe()),
+            (
+                "Held-out gain",
+                self.validation_gain
+                    .map(|Gain { gain, error }| format!("{gain:.7} ± {error:.7} over the old weights")),
+            ),
+            ("Unsupported", listed(&self.unsupported, "left as they were")),
+            ("Undetermined", listed(&self.undetermined, "known only together with others")),
+            ("At a bound", listed(&self.at_bound, "held there")),
+        ];
+        facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+    }
+
+    pub fn largest_changes(&self, most: usize) -> Vec<&Estimate> {
+        let mut changed: Vec<_> =
+            self.estimates.iter().filter(|estimate| estimate.new != estimate.old).collect();
+        changed.sort_by(|a, b| (b.new - b.old).abs().total_cmp(&(a.new - a.old).abs()));
+        changed.truncate(most);
+        changed
+    }
+
+    pub fn text(&self) -> String {
+        let mut lines: Vec<_> =
+            self.facts().iter().map(|(label, text)| format!("{label:<14} {text}")).collect();
+        let changes = self.largest_changes(CHANGES_SHOWN);
+        let width = changes.iter().map(|change| change.name.len()).max().unwrap_or_default();
+        lines.extend((!changes.is_empty()).then(|| "\nLargest changes, with standard errors:".to_owned()));
+        lines.extend(changes.iter().map(|change| {
+            let Estimate { name, old, new, positions, .. } = change;
+            format!(
+                "  {name:<width$} {old:>5} -> {new:>5} {:<8} {:>10} positions",
+                change.error_text(),
+                count(*positions)
+            )
+        }));
+        let width = self.ablation.iter().map(|ablation| ablation.term.len()).max().unwrap_or_default();
+        lines.extend(
+            (width > 0)
+                .then(|| "\nRise in held-out loss without each term, with standard errors:".to_owned()),
+        );
+        lines.extend(self.ablation.iter().map(|Ablation { term, loss_increase, error, verdict }| {
+            format!("  {term:<width$} {loss_increase:+.7} ± {error:.7}  {verdict}")
+        }));
+        lines.push(format!("\nReport: {}", self.run.join("report.html").display()));
+        lines.join("\n")
+    }
+}
+
+pub fn first_few(names: &[String]) -> String {
+    let more = if names.len() > NAMES_SHOWN { ", …" } else { "" };
+    names[..names.len().min(NAMES_SHOWN)].join(", ") + more
+}
