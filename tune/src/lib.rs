@@ -10,7 +10,11 @@ pub mod games;
 #[doc(hidden)]
 pub mod input;
 #[doc(hidden)]
+pub mod params;
+#[doc(hidden)]
 pub mod run;
+#[doc(hidden)]
+pub mod spsa;
 #[doc(hidden)]
 pub mod stats;
 #[doc(hidden)]

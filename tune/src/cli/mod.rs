@@ -4,11 +4,13 @@ pub mod common;
 pub mod data;
 pub mod game_flags;
 mod match_;
+mod params;
 mod sprt_flags;
+mod spsa;
 mod stats;
 mod suite;
-pub mod verify;
 mod texel;
+pub mod verify;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -29,6 +31,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Texel(Box<texel::TexelArgs>),
+    Spsa(Box<spsa::SpsaArgs>),
     /// Check, extract, convert or generate positions
     Data(data::DataArgs),
     /// Play a match, an SPRT or a gauntlet
@@ -37,7 +41,7 @@ enum Command {
     Stats(stats::StatsArgs),
     /// Run a test suite of positions
     Suite(Box<suite::SuiteArgs>),
-    Texel(Box<texel::TexelArgs>),
+    Params(params::ParamsArgs),
 }
 
 impl Cli {
@@ -48,6 +52,8 @@ impl Cli {
             Command::Stats(args) => args.run(),
             Command::Suite(args) => args.run(),
             Command::Texel(args) => args.run(),
+            Command::Spsa(args) => args.run(),
+            Command::Params(args) => args.run(),
         }
     }
 }

@@ -1,8 +1,10 @@
 //! Positions: read from any format, filtered, converted, generated and written.
 
 pub mod check;
+pub mod convert;
 pub mod epd;
 mod formats;
+pub mod generate;
 mod options;
 pub mod output;
 pub mod pgn;

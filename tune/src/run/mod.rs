@@ -9,6 +9,7 @@ pub mod interrupt;
 pub mod progress;
 pub mod report;
 pub mod seeds;
+pub mod table;
 mod write;
 
 pub use dir::RunDir;

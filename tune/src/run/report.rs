@@ -1,6 +1,7 @@
 //! `report.html`: one page with no script and no outside file. Every string given to it stays text.
 
 pub use super::chart::{BarChart, LineChart};
+use super::table::is_number;
 
 const STYLE: &str = include_str!("../../assets/report.css");
 
@@ -75,11 +76,6 @@ impl Report {
         self.body.push('\n');
         self
     }
-}
-
-fn is_number(text: &str) -> bool {
-    text.contains(|c: char| c.is_ascii_digit())
-        && text.chars().all(|c| c.is_ascii_digit() || "+-±.,% ".contains(c))
 }
 
 fn element(tag: &str, text: &str) -> String {

@@ -19,13 +19,25 @@ const GAMES: &str = "\
 
 /// Distinct positions, twenty to a game.
 fn many_positions(count: usize) -> String {
-    let rank = |bits: usize, pawn: char| (0..8).map(|file| if bits >> file & 1 == 1 { pawn } else { '1' }).collect::<String>();
-    let line = |n: usize| format!("4k3/{}/8/8/8/8/{}/4K3 w - - c9 \"1/2-1/2\"; ce 7; id \"game {}\";\n", rank(n >> 8, 'p'), rank(n, 'P'), n / 20);
+    let rank = |bits: usize, pawn: char| {
+        (0..8).map(|file| if bits >> file & 1 == 1 { pawn } else { '1' }).collect::<String>()
+    };
+    let line = |n: usize| {
+        format!(
+            "4k3/{}/8/8/8/8/{}/4K3 w - - c9 \"1/2-1/2\"; ce 7; id \"game {}\";\n",
+            rank(n >> 8, 'p'),
+            rank(n, 'P'),
+            n / 20
+        )
+    };
     (0..count).map(line).collect()
 }
 
 fn files_in(sandbox: &Sandbox) -> Vec<String> {
-    let mut names: Vec<String> = fs::read_dir(sandbox.path("")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    let mut names: Vec<String> = fs::read_dir(sandbox.path(""))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
     names.sort();
     names
 }
@@ -34,9 +46,16 @@ fn files_in(sandbox: &Sandbox) -> Vec<String> {
 fn check_counts_several_files_and_a_compressed_pipe() {
     let sandbox = Sandbox::new();
     sandbox.write("a.pgn", format!("{QUIET} [1.0]\n{TACTICAL} [0.5]\n"));
-    let piped = sandbox.write("piped", zstd::encode_all(format!("New Game:\n{QUIET} |Black\n").as_bytes(), 1).unwrap());
+    let piped = sandbox
+        .write("piped", zstd::encode_all(format!("New Game:\n{QUIET} |Black\n").as_bytes(), 1).unwrap());
     let output = Output::of(sandbox.command("data check a.pgn - --json").stdin(File::open(piped).unwrap()));
-    let found = output.says(&["a.pgn: FENs with [result]", "standard input: FENs with result", "1 markers between games (line 1)"]).json();
+    let found = output
+        .says(&[
+            "a.pgn: FENs with [result]",
+            "standard input: FENs with result",
+            "1 markers between games (line 1)",
+        ])
+        .json();
     let keys = ["read", "kept", "skipped", "wins", "draws", "losses", "duplicates", "not_quiet"];
     assert_eq!(keys.map(|key| &found[key]), [4, 3, 1, 1, 1, 1, 1, 1]);
     assert_eq!(found["phases"], json!({"opening": 0, "middlegame": 0, "endgame": 3}));
@@ -49,7 +68,9 @@ fn a_few_bad_records_warn_and_many_stop() {
     let bad = format!("{QUIET} c9 \"2-0\";\n");
     sandbox.write("few.epd", many_positions(99) + &bad);
     sandbox.write("many.epd", many_positions(98) + &bad.repeat(2));
-    sandbox.ok("data check few.epd").says(&["warning: skipped few.epd, line 100: the label \"2-0\" is not a result"]);
+    sandbox
+        .ok("data check few.epd")
+        .says(&["warning: skipped few.epd, line 100: the label \"2-0\" is not a result"]);
     sandbox.fails("data check few.epd --strict", 1, &["few.epd, line 100"]);
     sandbox.fails("data check many.epd", 1, &["many.epd, line 99", "--skip-bad"]);
     assert_eq!(sandbox.json("data check many.epd --skip-bad")["skipped"], 2);
@@ -77,8 +98,14 @@ fn a_file_with_no_finished_game_is_refused_only_alone() {
     let sandbox = Sandbox::new();
     sandbox.write("games.pgn", GAMES);
     sandbox.write("open.pgn", "1. e4 e5 *");
-    sandbox.fails("data extract open.pgn --out x.epd", 1, &["open.pgn has no finished game of chess", "1 unfinished"]);
-    sandbox.ok("data extract open.pgn games.pgn --out x.epd").says(&["warning: open.pgn has no finished game"]);
+    sandbox.fails(
+        "data extract open.pgn --out x.epd",
+        1,
+        &["open.pgn has no finished game of chess", "1 unfinished"],
+    );
+    sandbox
+        .ok("data extract open.pgn games.pgn --out x.epd")
+        .says(&["warning: open.pgn has no finished game"]);
 }
 
 #[test]
@@ -88,21 +115,34 @@ fn tactical_positions_are_kept_skipped_or_resolved() {
     let converted = |flag: &str| sandbox.ok(&format!("data convert in.epd --out - {flag}")).stdout;
     assert_eq!(converted(""), sandbox.read("in.epd"));
     assert_eq!(converted("--tactical resolve"), "4k3/8/8/3P4/8/8/8/4K3 b - - 0 1 c9 \"1-0\"; ce -90;\n");
-    sandbox.fails("data convert in.epd --out x.epd --tactical skip", 1, &["no position is left", "1 tactical"]);
+    sandbox.fails(
+        "data convert in.epd --out x.epd --tactical skip",
+        1,
+        &["no position is left", "1 tactical"],
+    );
     sandbox.write("in.pgn", format!("[FEN \"{TACTICAL}\"]\n1. Ke2 1-0"));
-    assert!(sandbox.ok("data extract in.pgn --out - --tactical resolve").stdout.starts_with("4k3/8/8/3P4/8/8/8/4K3 b"));
+    assert!(
+        sandbox
+            .ok("data extract in.pgn --out - --tactical resolve")
+            .stdout
+            .starts_with("4k3/8/8/3P4/8/8/8/4K3 b")
+    );
 }
 
 #[test]
 fn reordering_depends_on_the_seed_and_not_on_threads_or_memory() {
     let sandbox = Sandbox::new();
     sandbox.write("in.epd", many_positions(20_000));
-    let converted = |flags: &str| sandbox.ok(&format!("data convert in.epd in.epd --out - --dedupe {flags}")).stdout;
+    let converted =
+        |flags: &str| sandbox.ok(&format!("data convert in.epd in.epd --out - --dedupe {flags}")).stdout;
     let all = sandbox.ok("data convert in.epd --out -").stdout;
     assert!(converted("--memory 1") == all);
 
     let shuffled = converted("--shuffle");
-    assert!(shuffled == converted("--shuffle --memory 1 --threads 1") && shuffled != converted("--shuffle --seed 2"));
+    assert!(
+        shuffled == converted("--shuffle --memory 1 --threads 1")
+            && shuffled != converted("--shuffle --seed 2")
+    );
     assert!(shuffled != all && shuffled.len() == all.len());
     assert!(shuffled.lines().collect::<HashSet<_>>() == all.lines().collect());
 
@@ -120,9 +160,19 @@ fn a_split_keeps_games_whole_through_a_shuffle() {
     sandbox.write("in.epd", many_positions(10_000));
     sandbox.ok("data convert in.epd --shuffle --out mixed.epd.gz");
     let found = sandbox.json("data convert mixed.epd.gz --out a.epd --validation-out b.epd --validation 0.2");
-    let games = |name| sandbox.read(name).lines().map(|line| line.split_once(" id ").unwrap().1.to_owned()).collect::<HashSet<_>>();
+    let games = |name| {
+        sandbox
+            .read(name)
+            .lines()
+            .map(|line| line.split_once(" id ").unwrap().1.to_owned())
+            .collect::<HashSet<_>>()
+    };
     let (kept, held_out) = (games("a.epd"), games("b.epd"));
-    assert!(kept.is_disjoint(&held_out) && kept.len() + held_out.len() == 500 && (70..130).contains(&held_out.len()));
+    assert!(
+        kept.is_disjoint(&held_out)
+            && kept.len() + held_out.len() == 500
+            && (70..130).contains(&held_out.len())
+    );
     assert_eq!([&found["positions"], &found["validation_positions"]], [20 * kept.len(), 20 * held_out.len()]);
 }
 
@@ -145,7 +195,9 @@ fn relabelling_gives_whites_scores_and_keeps_results() {
     temper_params::ParamSet::builtin().save(&sandbox.path("set")).unwrap();
     let (ahead, mating) = ("r3k3/pppp4/8/8/8/8/PPPP4/RR2K3", "k7/8/1K6/8/8/8/8/7R w - -");
     sandbox.write("in.epd", format!("{ahead} w - - [1.0] -7\n{ahead} b - - [0.5] -7\n{mating} [1.0] 7\n"));
-    let relabelled = |flags: &str| sandbox.ok(&format!("data convert in.epd --relabel set --depth 3 --out - --format bullet {flags}"));
+    let relabelled = |flags: &str| {
+        sandbox.ok(&format!("data convert in.epd --relabel set --depth 3 --out - --format bullet {flags}"))
+    };
     let text = relabelled("").says(&["mate score, or none: 1"]).stdout.clone();
     let fields: Vec<Vec<&str>> = text.lines().map(|line| line.split(" | ").collect()).collect();
     assert!(fields.iter().all(|fields| fields[1].parse::<i32>().unwrap() > 200), "{text}");
@@ -165,7 +217,8 @@ fn no_output_overwrites_an_input_and_a_failure_leaves_nothing() {
     sandbox.fails("data convert in.epd --out a.epd --validation-out in.epd", 1, &["also an input"]);
     sandbox.fails("data convert in.epd --out a.epd --validation-out ./a.epd", 1, &["the same file"]);
     if cfg!(unix) {
-        let redirected = Output::of(sandbox.command("data convert - --out in.epd").stdin(File::open(&input).unwrap()));
+        let redirected =
+            Output::of(sandbox.command("data convert - --out in.epd").stdin(File::open(&input).unwrap()));
         redirected.with_status(1).says(&["also an input"]);
     }
     let packed = zstd::encode_all(sound.as_bytes(), 1).unwrap();
@@ -180,10 +233,14 @@ fn no_output_overwrites_an_input_and_a_failure_leaves_nothing() {
 #[test]
 fn an_endless_line_is_refused_long_before_a_gigabyte() {
     let sandbox = Sandbox::new();
-    let mut child = sandbox.command("data check -").stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        sandbox.command("data check -").stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let (mut pipe, megabyte) = (child.stdin.take().unwrap(), vec![b'x'; 1 << 20]);
     let taken = (0..1024).take_while(|_| pipe.write_all(&megabyte).is_ok()).count();
     drop(pipe);
     let message = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
-    assert!(taken < 20 && message.contains("line 1: the line is longer than the limit of 16 MB"), "{taken}: {message}");
+    assert!(
+        taken < 20 && message.contains("line 1: the line is longer than the limit of 16 MB"),
+        "{taken}: {message}"
+    );
 }

@@ -45,10 +45,15 @@ fn a_small_book_gives_no_duplicate_games() {
     sandbox.write("book.epd", start);
     let made = sandbox.json(&format!("{QUICK} --book book.epd --positions 600 --out a.epd"));
     let text = sandbox.read("a.epd");
-    let games: std::collections::HashSet<_> = text.lines().map(|line| line.split_once(" id ").unwrap().1).collect();
+    let games: std::collections::HashSet<_> =
+        text.lines().map(|line| line.split_once(" id ").unwrap().1).collect();
     assert!(text.starts_with(start) && games.len() > 3 && made["games"].as_u64() >= Some(games.len() as u64));
     assert!(sandbox.json("data check a.epd")["duplicates"].as_u64() < Some(120));
-    sandbox.fails(&format!("{QUICK} --book book.epd --random-plies 0 --out b.epd"), 1, &["duplicates", "--random-plies"]);
+    sandbox.fails(
+        &format!("{QUICK} --book book.epd --random-plies 0 --out b.epd"),
+        1,
+        &["duplicates", "--random-plies"],
+    );
     sandbox.fails(&format!("{QUICK} --book book.epd --out book.epd"), 1, &["also an input"]);
     sandbox.fails(&format!("{QUICK} --out no/folder.epd"), 1, &["cannot write"]);
     assert!(!sandbox.path("b.epd").exists());

@@ -1,7 +1,11 @@
 //! `tune data`
 
 mod check;
+mod convert;
+mod extract;
+mod generate;
 mod input;
+mod output;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -26,12 +30,21 @@ pub struct DataArgs {
 enum Command {
     /// Say what files of positions or games hold, and what is wrong with them
     Check(check::CheckArgs),
+    /// Take quiet, labelled positions from games
+    Extract(Box<extract::ExtractArgs>),
+    /// Filter, de-duplicate, sample, shuffle, relabel or change the format
+    Convert(Box<convert::ConvertArgs>),
+    /// Make labelled positions by self-play
+    Generate(Box<generate::GenerateArgs>),
 }
 
 impl DataArgs {
     pub fn run(self) -> Result<()> {
         match self.command {
             Command::Check(args) => args.run(),
+            Command::Extract(args) => args.run(),
+            Command::Convert(args) => args.run(),
+            Command::Generate(args) => args.run(),
         }
     }
 }

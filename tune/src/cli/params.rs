@@ -1,0 +1,169 @@
+//! `tune params`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use serde_json::{Map, Value, json};
+use temper_params::{Change, Element, ParamSet};
+
+use super::common::CommonFlags;
+use crate::params::{self, exchange, exchange::ExportFormat};
+use crate::run::{WritePolicy, table};
+
+/// Show, compare, adopt and exchange parameter values
+#[derive(Args)]
+#[command(after_help = "Example:\n  tune params diff runs/spsa-0001")]
+pub struct ParamsArgs {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List parameters with their values, ranges and meanings
+    #[command(after_help = "Example:\n  tune params show 'lmr_*'")]
+    Show {
+        /// Only what matches; * and ? are special [default: all]
+        #[arg(value_name = "GLOB")]
+        globs: Vec<String>,
+        #[command(flatten)]
+        common: CommonFlags,
+    },
+
+    /// List the values that differ
+    #[command(after_help = "Examples:\n  tune params diff runs/spsa-0001     What that run changed\n  \
+        tune params diff ../old/params      From that set to the one in use")]
+    Diff {
+        /// A parameter folder or a run
+        a: PathBuf,
+        /// The same [default: a run's own result, or else the parameters in use]
+        b: Option<PathBuf>,
+        #[command(flatten)]
+        common: CommonFlags,
+    },
+
+    /// Write the values that a run changed into the parameter folder
+    #[command(after_help = "Example:\n  tune params apply runs/spsa-0001")]
+    Apply(RunArgs),
+
+    /// Put back the values that a run changed
+    #[command(after_help = "Example:\n  tune params restore runs/spsa-0001")]
+    Restore(RunArgs),
+
+    /// Print the parameters as SPSA settings for another tool, or as source code
+    #[command(after_help = "Examples:\n  tune params export --format openbench --only 'nmp_*'\n  \
+        tune params export --format cpp --from runs/texel-0001")]
+    Export {
+        #[arg(long)]
+        format: ExportFormat,
+        /// A parameter folder, or a run for its result [default: the parameters in use]
+        #[arg(long, value_name = "DIR|RUN")]
+        from: Option<PathBuf>,
+        /// Only what matches
+        #[arg(long, value_name = "GLOB", num_args = 1..)]
+        only: Vec<String>,
+        #[command(flatten)]
+        common: CommonFlags,
+    },
+
+    /// Take values from SPSA settings, or from lines of `name, value`
+    #[command(after_help = "Example:\n  tune params import openbench-result.txt")]
+    Import {
+        /// In the format of fishtest, OpenBench or weather-factory; - for stdin
+        file: PathBuf,
+        /// Leave the result in the run folder
+        #[arg(long)]
+        no_write: bool,
+        #[command(flatten)]
+        common: CommonFlags,
+    },
+}
+
+#[derive(Args)]
+struct RunArgs {
+    /// The run's folder
+    run: PathBuf,
+    /// Overwrite values that were edited since the run
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+impl ParamsArgs {
+    pub fn run(self) -> Result<()> {
+        match self.action {
+            Action::Show { globs, common } => show(&globs, &common),
+            Action::Diff { a, b, common } => diff(&a, b.as_deref(), &common),
+            Action::Apply(RunArgs { run, force, common }) => {
+                print_written(&params::apply(&common.params_home()?, &run, force)?, &common)
+            }
+            Action::Restore(RunArgs { run, force, common }) => {
+                print_written(&params::restore(&common.params_home()?, &run, force)?, &common)
+            }
+            Action::Export { format, from, only, common } => {
+                let text = exchange::export(&common.params_home()?, from.as_deref(), format, &only)?;
+                common.print(&json!({ "format": format, "text": text }), &text)
+            }
+            Action::Import { file, no_write, common } => {
+                let policy = WritePolicy { no_write, force: false };
+                let import = exchange::import(&common.params_home()?, &file, &common.runs_dir()?, policy)?;
+                common.print(&import, &changes_table(&import.changes))
+            }
+        }
+    }
+}
+
+fn show(globs: &[String], common: &CommonFlags) -> Result<()> {
+    let set = common.params_home()?.load()?;
+    let elements = if globs.is_empty() { set.elements().iter().collect() } else { set.select(globs, &[])? };
+    let bounds = |element: &Element| [element.min, element.max].map(|bound| element.bounded.then_some(bound));
+    let described = |element: &&Element| {
+        let ([min, max], about) = (bounds(element), about(&set, element));
+        let entry =
+            json!({ "value": element.value, "min": min, "max": max, "tune": element.tune, "about": about });
+        (element.name.clone(), entry)
+    };
+    let mut rows = Vec::new();
+    for entry in elements.chunk_by(|left, right| left.entry == right.entry) {
+        for (index, element) in entry.iter().enumerate() {
+            let [min, max] =
+                bounds(element).map(|bound| bound.map(|bound| bound.to_string()).unwrap_or_default());
+            let held = if element.tune { "" } else { " (not tuned by default)" };
+            let about = if index == 0 { format!("{}{held}", about(&set, element)) } else { String::new() };
+            rows.push(vec![element.name.clone(), element.value.to_string(), min, max, about]);
+        }
+    }
+    let json = json!({ "params": elements.iter().map(described).collect::<Map<String, Value>>() });
+    common.print(&json, &table::aligned(&["name", "value", "min", "max", "about"], rows))
+}
+
+fn about<'a>(set: &'a ParamSet, element: &Element) -> &'a str {
+    set.entries().iter().find(|entry| entry.name == element.entry).map_or("", |entry| &entry.about)
+}
+
+fn diff(a: &Path, b: Option<&Path>, common: &CommonFlags) -> Result<()> {
+    let (old, new) = match b {
+        Some(b) => (params::load(a)?, params::load(b)?),
+        None if params::is_run(a) => params::sets_of_run(a)?,
+        None => (params::load(a)?, common.params_home()?.load()?),
+    };
+    let changes = old.changes_to(&new);
+    common.print(&json!({ "changes": changes }), &changes_table(&changes))
+}
+
+fn print_written(changes: &[Change], common: &CommonFlags) -> Result<()> {
+    eprintln!("Values written: {}", changes.len());
+    common.print(&json!({ "changes": changes, "written": !changes.is_empty() }), &changes_table(changes))
+}
+
+fn changes_table(changes: &[Change]) -> String {
+    if changes.is_empty() {
+        return "No values differ".to_owned();
+    }
+    let row = |Change { name, old, new }: &Change| {
+        vec![name.clone(), old.to_string(), new.to_string(), format!("{:+}", new - old)]
+    };
+    table::aligned(&["name", "old", "new", "change"], changes.iter().map(row))
+}

@@ -1,0 +1,64 @@
+//! Parameter sets at rest: finding them, and moving values between them.
+
+pub mod exchange;
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use temper_params::{Change, Error, ParamSet};
+
+use crate::run::{ParamsHome, holds_a_set, load_set};
+
+pub fn is_run(path: &Path) -> bool {
+    path.join("settings.json").is_file()
+}
+
+/// The set in a folder, or the one that a run ended with.
+pub fn load(path: &Path) -> Result<ParamSet> {
+    if is_run(path) {
+        return Ok(sets_of_run(path)?.1);
+    }
+    ensure!(holds_a_set(path), "{} is neither a parameter folder nor a run", path.display());
+    load_set(path)
+}
+
+/// What a run started from, and what it ended with.
+pub fn sets_of_run(run: &Path) -> Result<(ParamSet, ParamSet)> {
+    let (old, new) = (run.join("old"), run.join("new"));
+    if !(holds_a_set(&old) && holds_a_set(&new)) {
+        ensure!(is_run(run), "{} is not a run folder", run.display());
+        bail!(
+            "{} has no new parameter set\n  the run is unfinished, or it did not tune Temper",
+            run.display()
+        );
+    }
+    Ok((ParamSet::load(&old)?, ParamSet::load(&new)?))
+}
+
+/// Writes a run's changes. Returns what that changed on disk.
+pub fn apply(home: &ParamsHome, run: &Path, force: bool) -> Result<Vec<Change>> {
+    let (old, new) = sets_of_run(run)?;
+    write(home, &old.changes_to(&new), force)
+}
+
+/// Undoes a run's changes. Returns what that changed on disk.
+pub fn restore(home: &ParamsHome, run: &Path, force: bool) -> Result<Vec<Change>> {
+    let (old, new) = sets_of_run(run)?;
+    ensure!(
+        holds_a_set(home.dir()),
+        "there are no parameters in {}\n  name them with --params",
+        home.dir().display()
+    );
+    write(home, &new.changes_to(&old), force)
+}
+
+fn write(home: &ParamsHome, changes: &[Change], force: bool) -> Result<Vec<Change>> {
+    let before = home.load()?;
+    match temper_params::write_back(home.dir(), changes, force) {
+        Err(edited @ Error::Edited { .. }) => {
+            bail!("{edited}\n  nothing was written; --force overwrites those edits")
+        }
+        result => result?,
+    }
+    Ok(before.changes_to(&ParamSet::load(home.dir())?))
+}

@@ -1,0 +1,25 @@
+//! Tables for a terminal.
+
+/// Columns of numbers are aligned to the right. Every line ends in a newline.
+pub fn aligned(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let rows: Vec<Vec<String>> = rows.into_iter().collect();
+    let layout = |(column, title): (usize, &&str)| {
+        let cells = || rows.iter().map(|row| row[column].as_str());
+        let width = cells().chain([*title]).map(|cell| cell.chars().count()).max().unwrap_or(0);
+        (width, cells().all(|cell| cell.is_empty() || is_number(cell)))
+    };
+    let layouts: Vec<_> = header.iter().enumerate().map(layout).collect();
+    let line = |row: &Vec<String>| {
+        let cell = |(text, &(width, numbers)): (&String, &(usize, bool))| {
+            if numbers { format!("{text:>width$}") } else { format!("{text:<width$}") }
+        };
+        row.iter().zip(&layouts).map(cell).collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+    };
+    let header = header.iter().map(|&title| title.to_owned()).collect();
+    [&header].into_iter().chain(&rows).map(line).collect()
+}
+
+pub(super) fn is_number(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit())
+        && text.chars().all(|c| c.is_ascii_digit() || "+-±.,% ".contains(c))
+}

@@ -1,0 +1,104 @@
+//! weather-factory's `config.json`, or a plain object of names and values.
+
+use std::fmt;
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::{Config, Format, Kind, Range, Row, spelt};
+use crate::spsa::Parameter;
+use crate::spsa::parameter::USUAL_R_END;
+
+const EXPECTED: &str = r#"expected {"Name": {"value": 75, "min_value": 20, "max_value": 200, "step": 10}}"#;
+
+/// An object's members in order, repeated keys included, each with its place in the text.
+struct Members<'a>(Vec<(String, &'a RawValue)>);
+
+impl<'de> Deserialize<'de> for Members<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Members(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Members<'de> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}
+
+fn is_comment(line: &str) -> bool {
+    ["#", "//"].iter().any(|mark| line.trim_start().starts_with(mark))
+}
+
+pub fn is_json(text: &str) -> bool {
+    let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !is_comment(line));
+    first.is_some_and(|line| line.starts_with('{') || line == "[" || line.starts_with("[{"))
+}
+
+pub fn read(config: &mut Config, text: &str) -> Result<()> {
+    let lines: Vec<&str> = text.lines().map(|line| if is_comment(line) { "" } else { line }).collect();
+    let text = lines.join("\n");
+    let Members(members) = serde_json::from_str(&text).map_err(|error| {
+        let message = error.to_string();
+        let cause = message.split(" at line ").next().unwrap_or_default();
+        anyhow!("{}: {cause}\n  {EXPECTED}", config.place(error.line() as u64))
+    })?;
+    let (mut line, mut counted) = (1, 0);
+    for (name, raw) in members {
+        let offset = raw.get().as_ptr().addr() - text.as_ptr().addr();
+        line += text[counted..offset].matches('\n').count() as u64;
+        counted = offset;
+        let row = row(line, name.trim(), raw).with_context(|| format!("{}: {name}", config.place(line)))?;
+        let format = row.range.map(|_| Format::WeatherFactory);
+        config.push(row, format)?;
+    }
+    Ok(())
+}
+
+fn row(line: u64, name: &str, raw: &RawValue) -> Result<Row> {
+    let name = name.to_owned();
+    let Ok(Members(members)) = serde_json::from_str(raw.get()) else {
+        let (value, whole) = number(raw)?;
+        return Ok(Row { line, name, value, kind: Kind::Unstated { whole }, range: None });
+    };
+    let field = |key: &str| {
+        let mut found = members.iter().filter(|(name, _)| name.eq_ignore_ascii_case(key));
+        match (found.next(), found.next()) {
+            (Some((_, raw)), None) => number(raw).context(key.to_owned()),
+            (None, _) => bail!("\"{key}\" is missing\n  {EXPECTED}"),
+            _ => bail!("\"{key}\" is there twice"),
+        }
+    };
+    let (value, min, max) = (field("value")?, field("min_value")?, field("max_value")?);
+    let range = Some(Range { min: min.0, max: max.0, c_end: field("step")?.0, r_end: USUAL_R_END });
+    Ok(Row { line, name, value: value.0, kind: Kind::Unstated { whole: value.1 && min.1 && max.1 }, range })
+}
+
+/// A number, even in quotes, and whether it is written as a whole one.
+fn number(raw: &RawValue) -> Result<(f64, bool)> {
+    const SHOWN: usize = 40;
+    let text = raw.get().trim_matches('"').trim();
+    let number = text.parse().ok().filter(|number: &f64| number.is_finite());
+    let number = number.with_context(|| format!("{:.SHOWN$} is not a number\n  {EXPECTED}", raw.get()))?;
+    Ok((number, number.fract() == 0.0 && !text.contains('.')))
+}
+
+pub fn write(parameters: &[Parameter]) -> String {
+    let member = |parameter: &Parameter| {
+        let [value, min, max] =
+            [parameter.start, parameter.min, parameter.max].map(|value| spelt(parameter, value));
+        let (name, step) = (serde_json::Value::from(parameter.name.as_str()), parameter.c_end);
+        format!(r#"    {name}: {{"value": {value}, "min_value": {min}, "max_value": {max}, "step": {step}}}"#)
+    };
+    format!("{{\n{}\n}}\n", parameters.iter().map(member).collect::<Vec<_>>().join(",\n"))
+}

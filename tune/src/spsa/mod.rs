@@ -1,0 +1,18 @@
+//! Tuning by games: both sides of each game are the same engine, with every parameter nudged apart.
+
+mod advice;
+pub mod config;
+mod finish;
+pub mod optimizer;
+mod page;
+mod parameter;
+mod session;
+mod settings;
+mod summary;
+mod survey;
+pub mod target;
+
+pub use parameter::Parameter;
+pub use session::Session;
+pub use settings::{Budget, Choices, DEFAULT_NODES, Settings};
+pub use summary::Summary;

@@ -1,0 +1,81 @@
+//! One number to tune.
+
+use serde::{Deserialize, Serialize};
+
+/// The field's usual settings, for parameters that come without their own.
+const USUAL_C_END_PER_RANGE: f64 = 1.0 / 20.0;
+pub const USUAL_R_END: f64 = 0.002;
+
+/// Below this half-width, both sides of a probe could round to the same integer.
+pub const MIN_INTEGER_PROBE: f64 = 0.5;
+
+/// Significant digits of a float's range that are sent to engines and reported.
+const FLOAT_DIGITS: i32 = 6;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub integer: bool,
+    pub start: f64,
+    pub min: f64,
+    pub max: f64,
+    /// The classic schedule's last probe size.
+    pub c_end: f64,
+    /// The classic schedule's last learning rate.
+    pub r_end: f64,
+}
+
+impl Parameter {
+    /// With the usual `c_end` and `r_end`.
+    pub fn new(name: &str, integer: bool, start: f64, min: f64, max: f64) -> Self {
+        let c_end = (max - min) * USUAL_C_END_PER_RANGE;
+        let c_end = if integer { c_end.max(MIN_INTEGER_PROBE) } else { c_end };
+        Self { name: name.to_owned(), integer, start, min, max, c_end, r_end: USUAL_R_END }
+    }
+
+    pub fn range(&self) -> f64 {
+        self.max - self.min
+    }
+
+    pub fn clamp(&self, value: f64) -> f64 {
+        value.clamp(self.min, self.max)
+    }
+
+    /// The distance of `value` from the start, in ranges.
+    pub fn offset_of(&self, value: f64) -> f64 {
+        (value - self.start) / self.range()
+    }
+
+    pub fn value_at(&self, offset: f64) -> f64 {
+        self.start + offset * self.range()
+    }
+
+    /// The nearest legal value, without digits that mean nothing.
+    pub fn round(&self, value: f64) -> f64 {
+        if !self.integer && value == self.start {
+            return value;
+        }
+        let decimals =
+            if self.integer { 0 } else { (FLOAT_DIGITS - self.range().log10().ceil() as i32).max(0) };
+        let scale = 10_f64.powi(decimals);
+        // Adding zero turns -0 into 0.
+        self.clamp((value * scale).round() / scale) + 0.0
+    }
+
+    /// Two different legal values, `half_width` either side of `centre`, the lower first. Integers are
+    /// rounded down after adding `dither`, a uniform draw, so that they are right on average.
+    pub fn straddle(&self, centre: f64, half_width: f64, dither: f64) -> [f64; 2] {
+        let [low, high] = [centre - half_width, centre + half_width].map(|value| self.clamp(value));
+        if !self.integer {
+            return [self.round(low), self.round(high)];
+        }
+        let [low, high] = [low, high].map(|value| self.clamp((value + dither).floor()));
+        if low < high {
+            [low, high]
+        } else if high < self.max {
+            [low, high + 1.0]
+        } else {
+            [low - 1.0, high]
+        }
+    }
+}

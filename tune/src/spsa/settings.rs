@@ -1,0 +1,213 @@
+//! All that decides a run's result, and how it comes from the user's choices.
+
+use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::optimizer::{Plan, Schedule};
+use super::target::{Selection, Target};
+use super::{advice, survey};
+use crate::games::{Book, GameSettings, Player, PlayerSpec, VerifySettings};
+use crate::run::{ParamsHome, WritePolicy, seeds};
+
+pub const DEFAULT_NODES: u64 = 2500;
+const DEFAULT_ITERATIONS: u64 = 2000;
+const DEFAULT_PAIRS: u32 = 2;
+/// With the default pairs, two games for each of 64 cores.
+const DEFAULT_IN_FLIGHT: u32 = 32;
+const MAX_ITERATIONS: u64 = 1_000_000_000;
+const SECONDS_PER_HOUR: f64 = 3600.0;
+
+/// The seed's children.
+pub(super) enum Draws {
+    Probes,
+    Openings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Budget {
+    Iterations(u64),
+    Games(u64),
+    Hours(f64),
+}
+
+/// What the user typed. A new run fills in defaults; a resumed run refuses what contradicts it.
+#[derive(Default)]
+pub struct Choices {
+    pub home: Option<ParamsHome>,
+    pub engine: Option<PlayerSpec>,
+    pub selection: Selection,
+    pub schedule: Option<Schedule>,
+    pub budget: Option<Budget>,
+    pub pairs: Option<u32>,
+    pub in_flight: Option<u32>,
+    pub seed: Option<u64>,
+    pub write: WritePolicy,
+    pub verify: Option<VerifySettings>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    /// Where the result is written back. `None` with `--engine`.
+    pub home: Option<ParamsHome>,
+    pub selection: Selection,
+    pub target: Target,
+    /// Parameters that changed no sample search.
+    pub left_out: Vec<String>,
+    pub schedule: Schedule,
+    pub budget: Budget,
+    pub pairs: u32,
+    pub in_flight: u32,
+    pub seed: u64,
+    pub games: GameSettings,
+    /// On one thread, as estimated before the run.
+    pub seconds_per_game: f64,
+    pub write: WritePolicy,
+    pub verify: Option<VerifySettings>,
+}
+
+impl Budget {
+    pub fn seconds(self) -> Option<f64> {
+        if let Self::Hours(hours) = self { Some(hours * SECONDS_PER_HOUR) } else { None }
+    }
+}
+
+impl Settings {
+    /// Runs every check that needs no scored game.
+    pub fn new(choices: Choices, games: GameSettings, threads: usize) -> Result<Self> {
+        let (home, player) = match (&choices.engine, choices.home) {
+            (Some(spec), _) => (None, spec.resolve(games.limit)?),
+            (None, home) => {
+                let home = home.map_or_else(|| ParamsHome::find(None), Ok)?;
+                let player = Player::temper("Temper", home.load_for_tuning()?, games.limit);
+                (Some(home), player)
+            }
+        };
+        let seed = choices.seed.unwrap_or_else(seeds::fresh);
+        let book = open_book(&games, seed)?;
+        let info = player.check_under(&games.rules, book.has_chess960())?;
+        let mut settings = Self {
+            home,
+            target: Target::new(player, &info, &choices.selection)?,
+            selection: choices.selection,
+            left_out: Vec::new(),
+            schedule: choices.schedule.unwrap_or(Schedule::Auto),
+            budget: choices.budget.unwrap_or(Budget::Iterations(DEFAULT_ITERATIONS)),
+            pairs: choices.pairs.unwrap_or(DEFAULT_PAIRS),
+            in_flight: choices.in_flight.unwrap_or(DEFAULT_IN_FLIGHT),
+            seed,
+            games,
+            seconds_per_game: 0.0,
+            write: choices.write,
+            verify: choices.verify,
+        };
+        advice::note_narrow_probes(&settings.target);
+        settings.survey(&book, threads)?;
+        advice::check_book(&book, &settings.plan(threads)?)?;
+        Ok(settings)
+    }
+
+    fn survey(&mut self, book: &Book, threads: usize) -> Result<()> {
+        let survey = survey::survey(&self.target, book, self.games.rules, threads)?;
+        self.seconds_per_game = survey.seconds_per_game;
+        let idle = survey.idle.unwrap_or_else(|reason| {
+            eprintln!("note: {reason}, so parameters that change nothing cannot be found and left out");
+            Vec::new()
+        });
+        let chosen = self.target.parameters.iter_mut().filter(|(_, tuned)| *tuned);
+        for ((parameter, tuned), _) in chosen.zip(idle).filter(|(_, idle)| *idle) {
+            *tuned = false;
+            self.left_out.push(parameter.name.clone());
+        }
+        let (limit, names) = (self.target.player.limit, self.left_out.join(", "));
+        ensure!(
+            self.target.tuned().next().is_some(),
+            "nothing is left to tune: these change nothing at {limit}: {names}\n  \
+             time management needs --tc, and what acts deep in the tree needs more --nodes"
+        );
+        if !names.is_empty() {
+            eprintln!("Left out, as they change nothing in sample searches at {limit}: {names}");
+        }
+        Ok(())
+    }
+
+    /// For a budget in hours, the iterations are a first guess.
+    pub fn plan(&self, threads: usize) -> Result<Plan> {
+        let games = 2 * u64::from(self.pairs);
+        let iterations = match self.budget {
+            Budget::Iterations(iterations) => iterations,
+            Budget::Games(budget) => {
+                ensure!(budget >= games, "--games {budget} is less than the {games} games of one iteration");
+                budget / games
+            }
+            Budget::Hours(hours) => {
+                let seconds = games as f64 * self.seconds_per_game / self.busy_threads(threads) as f64;
+                (hours * SECONDS_PER_HOUR / seconds).ceil() as u64
+            }
+        };
+        let iterations = iterations.clamp(1, MAX_ITERATIONS);
+        Ok(Plan {
+            iterations,
+            pairs: self.pairs,
+            in_flight: self.in_flight,
+            seed: self.seed_of(Draws::Probes),
+        })
+    }
+
+    pub(super) fn busy_threads(&self, threads: usize) -> usize {
+        threads.min(2 * self.pairs as usize * self.in_flight as usize)
+    }
+
+    pub(super) fn seed_of(&self, draws: Draws) -> u64 {
+        seeds::derive(self.seed, draws as u64)
+    }
+
+    pub(super) fn book(&self) -> Result<Book> {
+        open_book(&self.games, self.seed)
+    }
+
+    /// Takes on what a resumed run may change, and refuses the rest.
+    pub fn amend(&mut self, choices: Choices, games: &GameSettings) -> Result<()> {
+        if let Some(difference) = self.difference(&choices, games)? {
+            bail!(
+                "cannot resume: {difference}\n  --resume needs no other flag; for other settings, start a new run"
+            );
+        }
+        self.budget = choices.budget.unwrap_or(self.budget);
+        self.verify = choices.verify.or(self.verify);
+        if choices.write != WritePolicy::default() {
+            self.write = choices.write;
+        }
+        Ok(())
+    }
+
+    fn difference(&self, choices: &Choices, games: &GameSettings) -> Result<Option<String>> {
+        fn changed<T: PartialEq + Serialize>(what: &str, stored: &T, typed: Option<&T>) -> Option<String> {
+            let shown = |value: &T| serde_json::to_string(value).unwrap_or_default();
+            let typed = typed.filter(|&typed| typed != stored)?;
+            Some(format!("{what} was {}, and is now {}", shown(stored), shown(typed)))
+        }
+        let engine = choices.engine.as_ref().map(|spec| spec.resolve(self.games.limit)).transpose()?;
+        let (stored, typed) = (&self.selection, &choices.selection);
+        let home = choices.home.as_ref().map(|home| Some(home.dir()));
+        let differences = [
+            engine.and_then(|engine| self.target.player.difference(&engine)),
+            changed("--params", &self.home.as_ref().map(ParamsHome::dir), home.as_ref()),
+            changed("--config", &stored.config, typed.config.is_some().then_some(&typed.config)),
+            changed("--only", &stored.only, (!typed.only.is_empty()).then_some(&typed.only)),
+            changed("--freeze", &stored.freeze, (!typed.freeze.is_empty()).then_some(&typed.freeze)),
+            changed("--schedule", &self.schedule, choices.schedule.as_ref()),
+            changed("--pairs", &self.pairs, choices.pairs.as_ref()),
+            changed("--in-flight", &self.in_flight, choices.in_flight.as_ref()),
+            changed("--seed", &self.seed, choices.seed.as_ref()),
+            changed("the limit", &self.games.limit.to_string(), Some(&games.limit.to_string())),
+            changed("--book", &self.games.book, Some(&games.book)),
+            changed("adjudication", &self.games.rules.to_string(), Some(&games.rules.to_string())),
+        ];
+        Ok(differences.into_iter().flatten().next())
+    }
+}
+
+fn open_book(games: &GameSettings, seed: u64) -> Result<Book> {
+    Book::open(games.book.as_deref(), seeds::derive(seed, Draws::Openings as u64))
+}

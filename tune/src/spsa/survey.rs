@@ -1,0 +1,188 @@
+//! Sample searches before the run: how long a game takes, and which parameters change nothing.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::target::Target;
+use crate::games::{
+    Book, Draw, Executor, GameRecord, Job, Limit, LocalExecutor, Opening, Player, Rules, Seat,
+};
+use crate::run::interrupt::Interrupted;
+use crate::run::progress::Progress;
+
+/// The engine plays out this many openings, and the samples are taken from all stages of these lines.
+const LINES: u64 = 4;
+const SAMPLES_PER_LINE: usize = 4;
+/// Each sample is searched for a few moves in a row, since some parameters act only through warm tables.
+const SAMPLE_MOVES: u32 = 6;
+/// For the time of games that are not tried first.
+const USUAL_MOVES: f64 = 65.0;
+const MILLIS_PER_SECOND: f64 = 1e3;
+const MICROS_PER_SECOND: f64 = 1e6;
+
+pub struct Survey {
+    /// On one thread.
+    pub seconds_per_game: f64,
+    /// For each tuned parameter, whether it changed no search; or why that cannot be known.
+    pub idle: Result<Vec<bool>, &'static str>,
+}
+
+struct Surveyor<'a> {
+    target: &'a Target,
+    player: Arc<Player>,
+    starts: Vec<f64>,
+    rules: Rules,
+    executor: LocalExecutor,
+}
+
+/// A few searches, and what they gave with the starting values.
+struct Sample {
+    opening: Opening,
+    moves: u32,
+    expected: GameRecord,
+}
+
+pub fn survey(target: &Target, book: &Book, rules: Rules, threads: usize) -> Result<Survey> {
+    let starts = target.tuned().map(|parameter| parameter.start).collect();
+    let player = Arc::new(target.player.clone());
+    let mut surveyor = Surveyor { target, player, starts, rules, executor: LocalExecutor::new(threads) };
+    let timed_game = timed_game_seconds(target.player.limit);
+    match (target.player.limit, timed_game) {
+        // Our engine under a move time is our engine under as many nodes, except that it repeats itself.
+        (Limit::MoveTime(_), _) if target.set().is_some() => surveyor.switch_to_nodes(book.opening(0))?,
+        (_, Some(seconds_per_game)) => {
+            return Ok(Survey { seconds_per_game, idle: Err("the games are timed") });
+        }
+        _ => {}
+    }
+    let lines = (0..LINES).map(|index| surveyor.job(&surveyor.starts, book.opening(index), None)).collect();
+    let lines = surveyor.play(lines)?;
+    if let Some(fault) = lines.iter().find_map(|line| line.fault.as_ref())
+        && lines.iter().all(|line| line.moves.is_empty())
+    {
+        bail!("{} cannot search with the starting values: it {fault}", target.player.name);
+    }
+    let micros: u64 = lines.iter().flat_map(|line| &line.moves).map(|played| played.micros).sum();
+    let seconds_per_game = timed_game.unwrap_or(micros as f64 / MICROS_PER_SECOND / LINES as f64);
+    Ok(Survey { seconds_per_game, idle: surveyor.find_idle(&lines)? })
+}
+
+fn timed_game_seconds(limit: Limit) -> Option<f64> {
+    let millis_a_side = match limit {
+        Limit::MoveTime(millis) => millis as f64 * USUAL_MOVES,
+        Limit::Clock(control) => {
+            let periods = control.moves.map_or(1.0, |moves| USUAL_MOVES / f64::from(moves));
+            control.base_ms as f64 * periods + control.increment_ms as f64 * USUAL_MOVES
+        }
+        _ => return None,
+    };
+    Some(2.0 * millis_a_side / MILLIS_PER_SECOND)
+}
+
+impl Surveyor<'_> {
+    /// Self-play from `opening`, cut short after `moves` moves by a draw rule that any score meets.
+    fn job(&self, values: &[f64], opening: Opening, moves: Option<u32>) -> Job {
+        let seat = Seat { player: Arc::clone(&self.player), values: self.target.options_at(values) };
+        let draw = moves.map(|moves| Draw { from_move: 0, moves, score: u32::MAX }).or(self.rules.draw);
+        Job::self_play(seat, vec![opening], Rules { draw, ..self.rules })
+    }
+
+    fn play(&mut self, jobs: Vec<Job>) -> Result<Vec<GameRecord>> {
+        let mut records = Vec::new();
+        for job in jobs {
+            self.executor.submit(job);
+        }
+        while self.executor.in_flight() > 0 {
+            records.extend(self.executor.next()?.ok_or(Interrupted)?.games);
+        }
+        Ok(records)
+    }
+
+    fn switch_to_nodes(&mut self, opening: Opening) -> Result<()> {
+        let records = self.play(vec![self.job(&self.starts, opening, Some(1))])?;
+        let nodes = records[0].moves.iter().map(|played| played.nodes).max().unwrap_or(0).max(1);
+        self.player = Arc::new(Player { limit: Limit::Nodes(nodes), ..self.target.player.clone() });
+        Ok(())
+    }
+
+    fn find_idle(&mut self, lines: &[GameRecord]) -> Result<Result<Vec<bool>, &'static str>> {
+        let samples = self.samples(lines)?;
+        let (first, unchanged) = (&samples[1], [self.starts.clone()]);
+        if self.changes(first, &unchanged)?[0] {
+            return Ok(Err("the engine does not repeat its searches"));
+        }
+        let progress = Progress::new("samples searched for idle parameters", Some(samples.len() as u64));
+        let mut suspects: Vec<usize> = (0..self.starts.len()).collect();
+        for sample in &samples {
+            for at_max in [false, true] {
+                suspects = self.still_idle(suspects, sample, at_max)?;
+            }
+            progress.add(1);
+        }
+        let mut idle = vec![false; self.starts.len()];
+        for index in suspects {
+            idle[index] = true;
+        }
+        Ok(Ok(idle))
+    }
+
+    /// The first is a single move, which clears most parameters cheaply.
+    fn samples(&mut self, lines: &[GameRecord]) -> Result<Vec<Sample>> {
+        let mut starts = vec![(lines[0].opening.clone(), 1)];
+        for stage in 0..SAMPLES_PER_LINE {
+            for line in lines {
+                let mut opening = line.opening.clone();
+                for played in &line.moves[..line.moves.len() * stage / SAMPLES_PER_LINE] {
+                    opening.moves = format!("{} {}", opening.moves, played.uci).trim_start().to_owned();
+                }
+                starts.push((opening, SAMPLE_MOVES));
+            }
+        }
+        let jobs =
+            starts.iter().map(|(opening, moves)| self.job(&self.starts, opening.clone(), Some(*moves)));
+        let records = self.play(jobs.collect())?;
+        let sample = |((opening, moves), expected)| Sample { opening, moves, expected };
+        Ok(starts.into_iter().zip(records).map(sample).collect())
+    }
+
+    /// Sends all suspects to a bound at once, and splits only the groups that change the sample.
+    fn still_idle(&mut self, suspects: Vec<usize>, sample: &Sample, at_max: bool) -> Result<Vec<usize>> {
+        let bounds: Vec<f64> =
+            self.target.tuned().map(|tuned| if at_max { tuned.max } else { tuned.min }).collect();
+        let mut idle = Vec::new();
+        let mut groups = if suspects.is_empty() { Vec::new() } else { vec![&suspects[..]] };
+        while !groups.is_empty() {
+            let at_bounds = |group: &&[usize]| {
+                let mut values = self.starts.clone();
+                group.iter().for_each(|&index| values[index] = bounds[index]);
+                values
+            };
+            let changes = self.changes(sample, &groups.iter().map(at_bounds).collect::<Vec<_>>())?;
+            let mut halves = Vec::new();
+            for (group, changed) in groups.into_iter().zip(changes) {
+                if !changed {
+                    idle.extend(group);
+                } else if group.len() > 1 {
+                    halves.extend(group.chunks(group.len().div_ceil(2)));
+                }
+            }
+            groups = halves;
+        }
+        Ok(idle)
+    }
+
+    /// Whether each setting searches the sample differently.
+    fn changes(&mut self, sample: &Sample, settings: &[Vec<f64>]) -> Result<Vec<bool>> {
+        let searches = |record: &GameRecord| -> Vec<_> {
+            record
+                .moves
+                .iter()
+                .map(|played| (played.uci.clone(), played.score, played.depth, played.nodes))
+                .collect()
+        };
+        let jobs = settings.iter().map(|values| self.job(values, sample.opening.clone(), Some(sample.moves)));
+        let records = self.play(jobs.collect())?;
+        Ok(records.iter().map(|record| searches(record) != searches(&sample.expected)).collect())
+    }
+}

@@ -1,0 +1,91 @@
+//! `tune params`
+
+use serde_json::json;
+use temper_params::{Change, ParamSet};
+
+use crate::support::Sandbox;
+
+const RUN: &str = "runs/import-0001";
+
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::new();
+    ParamSet::builtin().save(&sandbox.path("params")).unwrap();
+    edit(&sandbox, "rfp_margin", 70);
+    edit(&sandbox, "razor_margin", 200);
+    sandbox
+}
+
+fn value(sandbox: &Sandbox, name: &str) -> i32 {
+    ParamSet::load(&sandbox.path("params")).unwrap().get(name).unwrap()
+}
+
+fn edit(sandbox: &Sandbox, name: &str, new: i32) {
+    let change = Change { name: name.to_owned(), old: value(sandbox, name), new };
+    temper_params::write_back(&sandbox.path("params"), &[change], false).unwrap();
+}
+
+#[test]
+fn show_lists_what_is_on_disk_or_else_the_built_in_values() {
+    let sandbox = sandbox();
+    edit(&sandbox, "rfp_margin", 123);
+    let shown = sandbox.json("params show rfp_marg?n");
+    assert_eq!(shown["params"].as_object().unwrap().len(), 1);
+    assert_eq!(shown["params"]["rfp_margin"]["value"], 123);
+    assert_eq!(sandbox.ok("params show").stdout.lines().count(), 1 + ParamSet::builtin().elements().len());
+    sandbox.fails("params show nothing*", 1, &["no parameter matches"]);
+    Sandbox::new().ok("params show rfp_margin").says(&["built-in values"]);
+}
+
+#[test]
+fn apply_and_restore_touch_only_the_values_of_the_run() {
+    let sandbox = sandbox();
+    sandbox.write("result.txt", "rfp_margin, 90.6\nrazor_margin, 200\n");
+    sandbox.ok("params import result.txt --no-write").says(&["rounded"]);
+    let changes = json!([{"name": "rfp_margin", "old": 70, "new": 91}]);
+    assert_eq!(sandbox.json(&format!("params diff {RUN}"))["changes"], changes);
+    assert_eq!(sandbox.json(&format!("params diff params {RUN}"))["changes"], changes);
+
+    edit(&sandbox, "razor_margin", 222);
+    let before = sandbox.read("params/search.json");
+    assert_eq!(sandbox.json(&format!("params apply {RUN}")), json!({"changes": changes, "written": true}));
+    assert_eq!([value(&sandbox, "rfp_margin"), value(&sandbox, "razor_margin")], [91, 222]);
+    assert_eq!(sandbox.json(&format!("params apply {RUN}"))["written"], false);
+    sandbox.ok(&format!("params restore {RUN}"));
+    assert_eq!(sandbox.read("params/search.json"), before);
+
+    edit(&sandbox, "rfp_margin", 55);
+    for action in ["apply", "restore"] {
+        sandbox.fails(&format!("params {action} {RUN}"), 1, &["was edited", "rfp_margin", "--force"]);
+    }
+    assert_eq!(value(&sandbox, "rfp_margin"), 55);
+    sandbox.ok(&format!("params apply {RUN} --force"));
+    assert_eq!(value(&sandbox, "rfp_margin"), 91);
+    sandbox.fails("params apply params", 1, &["not a run folder"]);
+}
+
+#[test]
+fn what_is_exported_can_be_imported() {
+    let sandbox = sandbox();
+    for format in ["fishtest", "openbench", "weather-factory", "csv"] {
+        sandbox.write("exported", sandbox.ok(&format!("params export --format {format}")).stdout);
+        edit(&sandbox, "rfp_margin", 150);
+        let changes = json!([{"name": "rfp_margin", "old": 150, "new": 70}]);
+        assert_eq!(sandbox.json("params import exported")["changes"], changes, "{format}");
+        assert_eq!(value(&sandbox, "rfp_margin"), 70);
+    }
+    let source =
+        sandbox.ok(&format!("params export --format rust --from {RUN}/old --only rfp_margin")).stdout;
+    assert!(source.contains("RFP_MARGIN: i32 = 150;") && !source.contains("RAZOR"), "{source}");
+}
+
+#[test]
+fn a_bad_import_changes_nothing() {
+    let sandbox = sandbox();
+    for (line, cause) in
+        [("razor_margn, 100", "nearest name is razor_margin"), ("razor_margin, 99999", "outside")]
+    {
+        sandbox.write("result.txt", format!("rfp_margin, 90\n{line}\n"));
+        sandbox.fails("params import result.txt", 1, &["result.txt, line 2", cause]);
+    }
+    assert_eq!(value(&sandbox, "rfp_margin"), 70);
+}
