@@ -8,6 +8,9 @@ use clap::{ArgGroup, Args};
 
 use super::common::{CommonFlags, WriteFlags, usage};
 use super::data::InputFlags;
+use super::game_flags::GameFlags;
+use super::verify::VerifyFlags;
+use crate::games::Trial;
 use crate::run::{RunDir, WritePolicy};
 use crate::texel::job::{self, Eval, Settings};
 use crate::texel::loss::Loss;
@@ -17,6 +20,7 @@ use crate::texel::summary::Summary;
 const EXAMPLES: &str = "\
 Examples:
   tune texel --data quiet.epd                          Fit Temper's eval and write it back
+  tune texel --data quiet.epd --verify                 The same, if the new weights win an SPRT
   tune texel --data quiet.epd --only 'passer_*'        Fit some terms only
   tune texel --data quiet.epd --ablate                 Rank the terms by what they are worth
   tune texel --trace my.trace --out weights.json       Fit another engine's eval";
@@ -49,6 +53,10 @@ pub struct TexelArgs {
     input: InputFlags,
     #[command(flatten)]
     write: WriteFlags,
+    #[command(flatten)]
+    verify: VerifyFlags,
+    #[command(flatten)]
+    game: GameFlags,
     #[command(flatten)]
     common: CommonFlags,
 }
@@ -116,7 +124,7 @@ impl TexelArgs {
         self.common.start_rayon()?;
         let summary = match &self.resume {
             Some(path) => self.resume(&RunDir::open(path, job::COMMAND)?)?,
-            None => job::start(&self.settings()?, &self.common.runs_dir()?)?,
+            None => job::start(&self.settings()?, &self.common.runs_dir()?, self.common.threads())?,
         };
         self.common.print(&summary, &summary.text())
     }
@@ -130,8 +138,19 @@ impl TexelArgs {
         if self.write.policy() != WritePolicy::default() {
             settings.write = self.write.policy();
         }
+        settings.trial = self.trial(&settings.eval, settings.trial.take())?;
         run.update_settings(&settings)?;
-        job::resume(run, &settings)
+        job::resume(run, &settings, self.common.threads())
+    }
+
+    fn trial(&self, eval: &Eval, stored: Option<Trial>) -> Result<Option<Trial>> {
+        let trial = self.verify.trial(&self.game, &self.common, stored)?;
+        if trial.is_some() && matches!(eval, Eval::Trace { .. }) {
+            return Err(usage(
+                "--verify cannot rebuild another engine\n  build it with the new weights, then run `tune match NEW OLD --sprt 0,10`",
+            ));
+        }
+        Ok(trial)
     }
 
     fn settings(&self) -> Result<Settings> {
@@ -149,6 +168,7 @@ impl TexelArgs {
             (Eval::Trace { start: self.start.clone(), out: self.out.clone() }, &self.trace)
         };
         Ok(Settings {
+            trial: self.trial(&eval, None)?,
             eval,
             files: files.clone(),
             validation_files: fit.validation_data.clone(),

@@ -3,12 +3,14 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::common::usage;
-use crate::games::VerifySettings;
+use super::common::{CommonFlags, usage};
+use super::game_flags::GameFlags;
+use crate::games::{Trial, VerifySettings};
 use crate::stats::{Bounds, Model, Sprt};
 
 /// Three times the games that [0, 10] takes when the truth lies on a bound.
 const DEFAULT_MAX_GAMES: u64 = 20_000;
+const DEFAULT_NODES: u64 = 5000;
 
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Write-back")]
@@ -30,5 +32,25 @@ impl VerifyFlags {
             usage(format!("--verify: the LLR is undefined for {bounds}; use bounds nearer to zero"))
         })?;
         Ok(Some(VerifySettings { sprt, max_games: self.verify_games.unwrap_or(DEFAULT_MAX_GAMES) }))
+    }
+
+    /// For a command whose only games are this test's. `stored` is the test of a run being resumed.
+    pub fn trial(
+        &self,
+        game: &GameFlags,
+        common: &CommonFlags,
+        stored: Option<Trial>,
+    ) -> Result<Option<Trial>> {
+        let Some(test) = self.settings()?.or(stored.as_ref().map(|stored| stored.test)) else {
+            return if game.given() {
+                Err(usage("game limits and books are for --verify"))
+            } else {
+                Ok(None)
+            };
+        };
+        Ok(Some(match stored {
+            Some(stored) => Trial { test, conditions: game.applied_to(&stored.conditions)?, ..stored },
+            None => Trial { test, conditions: game.settings(DEFAULT_NODES)?, seed: common.seed_or_fresh() },
+        }))
     }
 }

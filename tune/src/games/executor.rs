@@ -79,8 +79,7 @@ impl Executor for LocalExecutor {
             let (job, tables) = (Arc::clone(&job), Arc::clone(&self.tables));
             let (cancel, sender) = (self.cancel.clone(), self.sender.clone());
             pool.spawn_fifo(move || {
-                let played =
-                    panic::catch_unwind(AssertUnwindSafe(|| own_table(&tables).play(&job, game, &cancel)));
+                let played = panic::catch_unwind(AssertUnwindSafe(|| own(&tables).play(&job, game, &cancel)));
                 let played = played.unwrap_or_else(|_| Err(anyhow!("the engine panicked during a game")));
                 if let Some(record) = played.transpose().filter(|_| !cancel.is_set()) {
                     let _ = sender.send(Finished { job: number, game, record });
@@ -118,14 +117,15 @@ impl Drop for LocalExecutor {
         self.cancel.set();
         if let Ok(pool) = &self.pool {
             // Each thread leaves its game and then ends its own engines.
-            pool.broadcast(|_| own_table(&self.tables).berths.clear());
+            pool.broadcast(|_| own(&self.tables).berths.clear());
         }
     }
 }
 
-fn own_table(tables: &[Mutex<Table>]) -> MutexGuard<'_, Table> {
+/// Of one item for each thread of the current pool, this thread's.
+pub(super) fn own<T>(items: &[Mutex<T>]) -> MutexGuard<'_, T> {
     let thread = rayon::current_thread_index().expect("games run in the pool");
-    tables[thread].lock().unwrap_or_else(PoisonError::into_inner)
+    items[thread].lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// One thread's running engines. A player that sits in both seats runs twice.

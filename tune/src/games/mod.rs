@@ -1,5 +1,6 @@
 //! Playing games: players, limits, books, and the jobs that every method submits.
 
+mod analyser;
 mod book;
 mod cancel;
 mod clock;
@@ -22,12 +23,15 @@ mod spec;
 mod suite;
 mod uci;
 
+pub use analyser::Analyser;
 pub use book::{Book, BookOrder};
 pub use executor::{Executor, LocalExecutor, warn_if_oversubscribed};
 pub use forfeits::Forfeits;
 pub use job::{Job, JobResult, Seat, Value};
 pub use limit::{Limit, TimeControl, parse_seconds};
-pub use matches::{Match, MatchSettings, Summary, Verification, VerifySettings, summarise_pgn, verify};
+pub use matches::{
+    Match, MatchSettings, Summary, Trial, Verification, VerifySettings, summarise_pgn, verify,
+};
 pub use opening::Opening;
 pub use player::{Player, Program, UciProgram};
 pub use record::{GameEnd, GameRecord, GameResult, PlayedMove, Score};

@@ -28,10 +28,9 @@ pub fn finish(run: &RunDir, settings: &Settings, state: &State, threads: usize) 
     save_report(run, &summary, state)?;
     if let (Some(old), Program::Temper(new)) = (target.set(), &new.program) {
         if let Some(home) = &settings.home {
-            let failed = summary.verify.as_ref().is_some_and(|verification| !verification.passed());
-            let guard = failed.then_some("the new values did not pass --verify");
+            let guard = summary.verify.as_ref().and_then(Verification::objection);
             let base = with_earlier_result(run, home, old, new)?;
-            let written = run::write_back(home, run, &base, new, settings.write, guard);
+            let written = run::write_back(home, run, &base, new, settings.write, guard.as_deref());
             run.save_sets(old, new)?;
             summary.written = written?;
             save_report(run, &summary, state)?;

@@ -131,7 +131,7 @@ impl Summary {
     pub(super) fn claim(&self) -> String {
         let (run, limit) = (self.run.display(), &self.limit);
         match &self.verify {
-            Some(verification) if verification.passed() => {
+            Some(verification) if verification.objection().is_none() => {
                 format!("{verification}\nThat gain holds at {limit}.")
             }
             Some(verification) => format!("{verification}\nNo gain is claimed."),

@@ -14,6 +14,7 @@ use super::pass::Problem;
 use super::summary::Summary;
 use super::{Loaded, own_eval, report, tables, trace};
 use crate::data::ReadOptions;
+use crate::games::Trial;
 use crate::input::{self, Source};
 use crate::run::{self, InputHash, ParamsHome, RunDir, WritePolicy, atomic, interrupt};
 
@@ -28,6 +29,7 @@ pub struct Settings {
     pub input: ReadOptions,
     pub options: Options,
     pub write: WritePolicy,
+    pub trial: Option<Trial>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,7 +41,7 @@ pub enum Eval {
     Trace { start: Option<PathBuf>, out: Option<PathBuf> },
 }
 
-pub fn start(settings: &Settings, runs: &Path) -> Result<Summary> {
+pub fn start(settings: &Settings, runs: &Path, threads: usize) -> Result<Summary> {
     let old = match &settings.eval {
         Eval::Own { home } => Some(home.load_for_tuning()?),
         Eval::Trace { .. } => None,
@@ -56,11 +58,11 @@ pub fn start(settings: &Settings, runs: &Path) -> Result<Summary> {
     if let Some(old) = &old {
         old.save(&run.old_dir())?;
     }
-    finish(settings, &run, old.as_ref(), loaded, started)
+    finish(settings, &run, old.as_ref(), loaded, started, threads)
 }
 
 /// A fit takes seconds and always gives the same result, so it is simply done again.
-pub fn resume(run: &RunDir, settings: &Settings) -> Result<Summary> {
+pub fn resume(run: &RunDir, settings: &Settings, threads: usize) -> Result<Summary> {
     ensure!(
         !settings.files.iter().chain(&settings.validation_files).any(|path| input::is_stdin(path)),
         "cannot resume a run that read standard input"
@@ -71,7 +73,7 @@ pub fn resume(run: &RunDir, settings: &Settings) -> Result<Summary> {
     };
     let started = Instant::now();
     let loaded = load(settings, old.as_ref())?;
-    finish(settings, run, old.as_ref(), loaded, started)
+    finish(settings, run, old.as_ref(), loaded, started, threads)
 }
 
 fn load(settings: &Settings, old: Option<&ParamSet>) -> Result<Loaded> {
@@ -109,6 +111,7 @@ fn finish(
     old: Option<&ParamSet>,
     loaded: Loaded,
     started: Instant,
+    threads: usize,
 ) -> Result<Summary> {
     let Loaded { mut data, model, mut notes } = loaded;
     let load_seconds = started.elapsed().as_secs_f64();
@@ -136,6 +139,15 @@ fn finish(
             let mut objection = fit.objection();
             if settings.options.ablate.is_some() {
                 objection = Some("--ablate only reports".to_owned());
+            }
+            let is_worth_games = objection.is_none() && new != *old;
+            if let Some(trial) = settings.trial.as_ref().filter(|_| is_worth_games) {
+                run.save_sets(old, &new)?;
+                let verification = summary.verify.insert(trial.play(run.path(), &new, old, threads)?);
+                if verification.interrupted {
+                    return Err(run.interrupted(COMMAND));
+                }
+                objection = verification.objection();
             }
             summary.written = run::write_back(home, run, old, &new, settings.write, objection.as_deref())?;
         }

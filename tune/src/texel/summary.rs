@@ -12,6 +12,7 @@ use super::objective::Step;
 use super::options::Optimizer;
 use super::plan::ScaleSource;
 use super::shrinkage::Rung;
+use crate::games::Verification;
 use crate::run::progress::count;
 
 const CHANGES_SHOWN: usize = 8;
@@ -38,7 +39,7 @@ pub struct Summary {
     pub seconds: Seconds,
     pub written: bool,
     pub run: PathBuf,
-    pub verify: Option<serde_json::Value>,
+    pub verify: Option<Verification>,
     pub unsupported: Vec<String>,
     pub undetermined: Vec<String>,
     pub at_bound: Vec<String>,
@@ -214,6 +215,7 @@ impl Summary {
         lines.extend(self.ablation.iter().map(|Ablation { term, loss_increase, error, verdict }| {
             format!("  {term:<width$} {loss_increase:+.7} ± {error:.7}  {verdict}")
         }));
+        lines.extend(self.verify.as_ref().map(|verification| format!("\n{verification}")));
         lines.push(format!("\nReport: {}", self.run.join("report.html").display()));
         lines.join("\n")
     }

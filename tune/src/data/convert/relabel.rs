@@ -1,6 +1,6 @@
 //! New scores from any player. They come last, so that no search is spent on a position that is then dropped.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use temper_engine::internal::board::Position;
 
 use crate::data::record::MATE_THRESHOLD;
@@ -38,11 +38,15 @@ impl Relabeller {
         })
     }
 
-    /// A mate leaves no score.
+    /// A mate leaves no score, and nor does a game that is over.
     pub fn relabel(&mut self, records: &mut [Record]) -> Result<()> {
-        let positions: Vec<Position> = records.iter().map(|record| record.position).collect();
-        for (record, score) in records.iter_mut().zip(self.analyser.scores(&positions, &self.progress)?) {
-            record.score = white_centipawns(score, &record.position);
+        records.iter_mut().for_each(|record| record.score = None);
+        let open: Vec<_> = records.iter_mut().filter(|it| !it.position.legal_moves().is_empty()).collect();
+        let positions: Vec<Position> = open.iter().map(|record| record.position).collect();
+        for (record, answer) in open.into_iter().zip(self.analyser.analyse(&positions, &self.progress)?) {
+            let (_, played) = answer
+                .map_err(|fault| anyhow!("cannot relabel {}: the player {fault}", record.position.fen()))?;
+            record.score = white_centipawns(played.score, &record.position);
         }
         Ok(())
     }

@@ -13,4 +13,4 @@ pub use from_pgn::summarise_pgn;
 pub use run::Match;
 pub use settings::MatchSettings;
 pub use summary::Summary;
-pub use verify::{Verification, VerifySettings, verify};
+pub use verify::{Trial, Verification, VerifySettings, verify};

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use temper_params::ParamSet;
 
 use super::run::COMMAND;
 use super::{Match, MatchSettings, Summary};
@@ -19,6 +20,36 @@ const FOLDER: &str = "verify";
 pub struct VerifySettings {
     pub sprt: Sprt,
     pub max_games: u64,
+}
+
+/// All that a method which plays no games of its own needs, to test its result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub test: VerifySettings,
+    pub conditions: GameSettings,
+    pub seed: u64,
+}
+
+impl Trial {
+    /// Plays the set `new` against `old`, or continues that match.
+    pub fn play(
+        &self,
+        run_dir: &Path,
+        new: &ParamSet,
+        old: &ParamSet,
+        threads: usize,
+    ) -> Result<Verification> {
+        let player = |name, set: &ParamSet| Player::temper(name, set.clone(), self.conditions.limit);
+        verify(
+            run_dir,
+            player("new", new),
+            player("old", old),
+            &self.conditions,
+            &self.test,
+            self.seed,
+            threads,
+        )
+    }
 }
 
 /// As JSON, it has the keys of a match.
@@ -88,8 +119,9 @@ fn open(folder: &Path, wanted: MatchSettings) -> Result<Match> {
 }
 
 impl Verification {
-    pub fn passed(&self) -> bool {
-        self.verdict == Verdict::Accepted
+    /// Why the new values should not be written back.
+    pub fn objection(&self) -> Option<String> {
+        (self.verdict != Verdict::Accepted).then(|| "the new values did not pass --verify".to_owned())
     }
 }
 

@@ -3,22 +3,15 @@
 mod problem;
 
 use std::fmt;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
-use rayon::ThreadPoolBuilder;
+use anyhow::Result;
 use serde::Serialize;
-use temper_engine::internal::board::Game;
 
 pub use problem::{Problem, read_suite};
 
-use super::clock::Clock;
-use super::contender::{Berth, Turn};
-use super::executor::STACK_BYTES;
-use super::play::admit;
-use super::{Cancel, Opening, Player, Rules, Score, warn_if_oversubscribed};
+use super::analyser::{Analyser, Answer};
+use super::{Player, Rules, Score};
 use crate::run::interrupt;
 use crate::run::progress::{Progress, count};
 
@@ -57,58 +50,25 @@ pub struct Attempt {
     mate_found: bool,
 }
 
-/// Every position starts from cleared tables, so the thread count changes nothing.
 pub fn run_suite(
     problems: &[Problem],
     player: &Player,
     rules: &Rules,
     threads: usize,
 ) -> Result<SuiteResult> {
-    player.check_under(rules, problems.iter().any(|problem| problem.position.is_chess960()))?;
-    warn_if_oversubscribed(player.limit, threads.saturating_mul(player.threads()));
+    let analyser = Analyser::start(player, rules, threads.min(problems.len()))?;
     interrupt::install();
     let started = Instant::now();
-    let progress = Progress::new("positions", Some(problems.len() as u64));
-    let (next, attempts) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
-    let pool =
-        ThreadPoolBuilder::new().num_threads(threads.min(problems.len())).stack_size(STACK_BYTES).build();
-    let outcomes = pool.context("cannot start threads")?.broadcast(|_| -> Result<()> {
-        let mut berth = Berth::default();
-        loop {
-            let at = next.fetch_add(1, Relaxed);
-            let Some(problem) = problems.get(at).filter(|_| !interrupt::requested()) else { return Ok(()) };
-            let attempt = attempt(problem, player, rules, &mut berth, &progress)?;
-            attempts.lock().expect("no thread panics while it holds the lock").push((at, attempt));
-            progress.add(1);
-        }
-    });
-    interrupt::check()?;
-    outcomes.into_iter().collect::<Result<()>>()?;
-    let mut attempts = attempts.into_inner()?;
-    attempts.sort_by_key(|&(at, _)| at);
-    Ok(SuiteResult::new(
-        problems,
-        attempts.into_iter().map(|(_, attempt)| attempt).collect(),
-        started.elapsed(),
-    ))
+    let positions: Vec<_> = problems.iter().map(|problem| problem.position).collect();
+    let answers = analyser.analyse(&positions, &Progress::new("positions", Some(problems.len() as u64)))?;
+    let attempts = problems.iter().zip(answers).map(|(problem, answer)| attempt(problem, answer, player));
+    Ok(SuiteResult::new(problems, attempts.collect(), started.elapsed()))
 }
 
-fn attempt(
-    problem: &Problem,
-    player: &Player,
-    rules: &Rules,
-    berth: &mut Berth,
-    progress: &Progress,
-) -> Result<Attempt> {
-    let (game, opening) = (Game::new(problem.position), Opening::new(&problem.position, &[]));
-    let mut clock = Clock::new(player.limit, rules);
-    let reply = berth
-        .ready(player, &[], opening.chess960, &Cancel::default())?
-        .think(&Turn::alone(&game, &opening, &clock));
-    interrupt::check()?;
+fn attempt(problem: &Problem, answer: Answer, player: &Player) -> Attempt {
     let id = problem.id.clone();
-    match reply.and_then(|played| Ok((admit(&played, &game, &mut clock)?, played))) {
-        Ok((mv, played)) => Ok(Attempt {
+    match answer {
+        Ok((mv, played)) => Attempt {
             id,
             solved: problem.is_solved_by(mv, played.score),
             points: problem.points_for(mv),
@@ -117,11 +77,10 @@ fn attempt(
             score: played.score,
             depth: played.depth,
             nodes: played.nodes,
-        }),
+        },
         Err(fault) => {
-            progress.say(&format!("warning: {} forfeits {id}: it {fault}", player.name));
-            berth.evict();
-            Ok(Attempt { id, ..Attempt::default() })
+            eprintln!("warning: {} forfeits {id}: it {fault}", player.name);
+            Attempt { id, ..Attempt::default() }
         }
     }
 }

@@ -1,0 +1,58 @@
+//! One player's answers to single positions, on all threads.
+
+use std::sync::Mutex;
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use temper_engine::internal::board::{Game, Move, Position};
+
+use super::clock::Clock;
+use super::contender::{Berth, Turn};
+use super::executor::{STACK_BYTES, own};
+use super::play::admit;
+use super::{Cancel, Fault, Opening, PlayedMove, Player, Rules, warn_if_oversubscribed};
+use crate::run::interrupt;
+use crate::run::progress::Progress;
+
+/// A legal move in time, or what went wrong.
+pub type Answer = Result<(Move, PlayedMove), Fault>;
+
+pub struct Analyser {
+    player: Player,
+    rules: Rules,
+    pool: ThreadPool,
+    /// One for each thread.
+    berths: Vec<Mutex<Berth>>,
+}
+
+impl Analyser {
+    pub fn start(player: &Player, rules: &Rules, threads: usize) -> Result<Self> {
+        player.check_under(rules, false)?;
+        warn_if_oversubscribed(player.limit, threads.saturating_mul(player.threads()));
+        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+        Ok(Self {
+            player: player.clone(),
+            rules: *rules,
+            pool: pool.context("cannot start threads")?,
+            berths: (0..threads).map(|_| Mutex::default()).collect(),
+        })
+    }
+
+    /// Every position needs a legal move. Each starts from cleared tables, so the thread count changes nothing.
+    pub fn analyse(&self, positions: &[Position], progress: &Progress) -> Result<Vec<Answer>> {
+        let answer = |position| self.answer(position).inspect(|_| progress.add(1));
+        self.pool.install(|| positions.par_iter().with_max_len(1).map(answer).collect())
+    }
+
+    fn answer(&self, position: &Position) -> Result<Answer> {
+        interrupt::check()?;
+        let (game, opening) = (Game::new(*position), Opening::new(position, &[]));
+        let (mut clock, mut berth) = (Clock::new(self.player.limit, &self.rules), own(&self.berths));
+        let contender = berth.ready(&self.player, &[], opening.chess960, &Cancel::default())?;
+        let reply = contender.think(&Turn::alone(&game, &opening, &clock));
+        interrupt::check()?;
+        let answer = reply.and_then(|played| Ok((admit(&played, &game, &mut clock)?, played)));
+        Ok(answer.inspect_err(|_| berth.evict()))
+    }
+}
