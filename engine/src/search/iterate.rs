@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::node::{Request, Root};
 use super::score::{INFINITE, is_decided};
+use super::short_mate::mates_in_two;
 use super::statistics::Observer;
 use super::table::Bound;
 use super::time::Confidence;
@@ -15,6 +16,8 @@ use crate::params::Params;
 
 /// After fail-highs, the search is repeated at most this many plies shallower.
 const MOST_PLIES_SAVED: i32 = 3;
+/// Beside a search of this many nodes, an exact test for mate in two costs nothing.
+const NODES_BEFORE_MATE_TEST: u64 = 10_000;
 
 /// One line of analysis.
 pub(crate) struct Progress<'a> {
@@ -69,9 +72,19 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             {
                 break;
             }
+            if (nodes_before..self.nodes).contains(&NODES_BEFORE_MATE_TEST) {
+                self.prefer_mate_in_two();
+            }
         }
         self.total_nodes();
         completed
+    }
+
+    fn prefer_mate_in_two(&mut self) {
+        let (root, position) = (&mut self.state.root, self.shared.game.position());
+        if !matches!(Score(root.moves[0].score).mate_in_moves(), Some(1 | 2)) {
+            root.prefer(|mv| mates_in_two(position, mv));
+        }
     }
 
     fn lines_wanted(&self) -> usize {

@@ -16,6 +16,7 @@ mod reductions;
 mod resolve;
 mod root;
 mod score;
+mod short_mate;
 mod statistics;
 mod table;
 mod time;

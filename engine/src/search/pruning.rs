@@ -159,7 +159,8 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             && depth <= params.futility_max_depth()
             && node.eval + params.futility_base() + params.futility_margin() * depth <= alpha
         {
-            picker.skip_quiets = true;
+            // Near the principal variation, a later check must still get its turn.
+            picker.skip_quiets |= !node.was_pv;
             return true;
         }
         !self.wins_at_least(position, candidate.mv, -params.see_quiet_margin() * depth * depth)

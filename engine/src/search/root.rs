@@ -69,6 +69,15 @@ impl RootMoves {
         candidates[..=best].rotate_right(1);
     }
 
+    /// Brings a move that is `wanted` to the front, where it is searched with the full window.
+    pub(super) fn prefer(&mut self, wanted: impl Fn(Move) -> bool) {
+        if let Some(at) = self.moves.iter().position(|root_move| wanted(root_move.mv)) {
+            let (score, bound) = (self.moves[0].score, self.moves[0].bound);
+            self.moves[..=at].rotate_right(1);
+            (self.moves[0].score, self.moves[0].bound) = (score, bound);
+        }
+    }
+
     /// Files the line just finished among the settled ones.
     pub(super) fn rank_current(&mut self) {
         let score = self.current_best().score;

@@ -170,7 +170,7 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
     /// Makes a move, or passes, in a copy of the position. `leave` must follow.
     #[inline(always)]
     pub(super) fn enter(&mut self, child: &mut Position, ply: usize, mv: Option<Move>) {
-        self.nodes += 1;
+        self.nodes += u64::from(!self.stopped);
         self.keys.push(child.key());
         let plies_since_null = self.frame(ply).plies_since_null;
         self.frame(ply + 1).plies_since_null = if mv.is_some() { plies_since_null + 1 } else { 0 };

@@ -1,3 +1,6 @@
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use std::collections::HashSet;
 use std::fs;
 use std::process::Command;
@@ -139,4 +142,43 @@ fn arguments_are_commands() {
         openings.lines().map(|line| position(line.strip_prefix("info string genfens ").unwrap()).key());
     assert_eq!((status, keys.collect::<HashSet<_>>().len()), (Some(0), 5));
     assert_eq!(run(&["genfens 5 seed 7 book None ", "quit"]).1, openings);
+}
+
+#[test]
+fn mangled_commands_leave_the_engine_able_to_play() {
+    const COMMANDS: [&str; 8] = [
+        "position startpos moves e2e4 e7e5 g1f3",
+        "position fen r3k2r/8/8/3pP3/8/8/8/R3K2R w KQkq d6 0 1 moves e5d6 e8g8",
+        "go wtime 10 btime 10 winc 1 binc 1 movestogo 2",
+        "go ponder depth 2 nodes 9 mate 1 movetime 1 searchmoves e2e4",
+        "setoption name MultiPV value 2",
+        "setoption name rfp_margin value 50",
+        "setoption name UCI_Chess960 value true",
+        "eval",
+    ];
+    const WORDS: [&str; 12] = [
+        "",
+        "-1",
+        "0",
+        "99999999999999999999",
+        "4294967296",
+        "1.5",
+        "é",
+        "moves",
+        "value",
+        "name",
+        "e1h1",
+        "K",
+    ];
+    let (mut engine, mut random) = (Uci::start(), Xoshiro256PlusPlus::seed_from_u64(1));
+    for _ in 0..1500 {
+        let mut words: Vec<_> = COMMANDS.choose(&mut random).unwrap().split(' ').collect();
+        for _ in 0..random.random_range(0..3) {
+            let at = random.random_range(0..words.len());
+            words[at] = WORDS.choose(&mut random).unwrap();
+        }
+        words.truncate(random.random_range(1..2 * words.len()));
+        engine.send(words.join(" ")).send("stop").send("isready").until("readyok");
+    }
+    engine.send("position fen 7k/8/5KQ1/8/8/8/8/8 w - - 0 1").send("go depth 3").until("bestmove g6g7");
 }
