@@ -5,6 +5,7 @@ use std::path::{self, PathBuf};
 use anyhow::Result;
 use clap::Args;
 
+use super::cluster::ClusterFlags;
 use super::common::{CommonFlags, usage};
 use super::game_flags::{GameFlags, ToleranceFlags};
 use super::sprt_flags::SprtFlags;
@@ -59,18 +60,22 @@ pub struct MatchArgs {
     tolerance: ToleranceFlags,
 
     #[command(flatten)]
+    cluster: ClusterFlags,
+
+    #[command(flatten)]
     common: CommonFlags,
 }
 
 impl MatchArgs {
     pub fn run(self) -> Result<()> {
+        let venue = self.cluster.venue(&self.common)?;
         let mut contest = match &self.resume {
             Some(run) => Match::resume(run, |stored| self.amended(stored))?,
             None => {
                 Match::start(self.settings()?, |command| RunDir::create(&self.common.runs_dir()?, command))?
             }
         };
-        let summary = contest.play(self.common.threads())?;
+        let summary = contest.play(&venue)?;
         let report = contest.run().path().join("report.html");
         self.common.print(&summary, &format!("{summary}Report: {}", report.display()))?;
         if contest.is_finished() { Ok(()) } else { Err(contest.run().interrupted("match")) }

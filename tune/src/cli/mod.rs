@@ -1,5 +1,6 @@
 //! The command line: flags in, text or JSON out.
 
+mod cluster;
 pub mod common;
 pub mod data;
 pub mod game_flags;
@@ -13,7 +14,8 @@ mod texel;
 pub mod verify;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,6 +44,15 @@ enum Command {
     /// Run a test suite of positions
     Suite(Box<suite::SuiteArgs>),
     Params(params::ParamsArgs),
+    /// Print a script that completes `tune` commands in a shell
+    #[command(
+        after_help = "Example:\n  tune completions bash > ~/.local/share/bash-completion/completions/tune"
+    )]
+    Completions {
+        shell: Shell,
+    },
+    #[command(hide = true)]
+    Worker(cluster::WorkerArgs),
 }
 
 impl Cli {
@@ -54,6 +65,12 @@ impl Cli {
             Command::Texel(args) => args.run(),
             Command::Spsa(args) => args.run(),
             Command::Params(args) => args.run(),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "tune", &mut script);
+                common::print(&String::from_utf8_lossy(&script))
+            }
+            Command::Worker(args) => args.run(),
         }
     }
 }

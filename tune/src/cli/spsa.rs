@@ -5,6 +5,7 @@ use std::path::{self, Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, value_parser};
 
+use super::cluster::ClusterFlags;
 use super::common::{CommonFlags, WriteFlags, usage};
 use super::game_flags::GameFlags;
 use super::verify::VerifyFlags;
@@ -83,6 +84,8 @@ pub struct SpsaArgs {
     #[command(flatten)]
     write: WriteFlags,
     #[command(flatten)]
+    cluster: ClusterFlags,
+    #[command(flatten)]
     common: CommonFlags,
 }
 
@@ -93,16 +96,16 @@ fn parse_hours(text: &str) -> Result<f64, &'static str> {
 
 impl SpsaArgs {
     pub fn run(self) -> Result<()> {
-        let (choices, threads) = (self.choices()?, self.common.threads());
+        let (choices, venue) = (self.choices()?, self.cluster.venue(&self.common)?);
         interrupt::install();
         let session = match &self.resume {
-            Some(run) => Session::resume(run, choices, |stored| self.game.applied_to(stored), threads)?,
+            Some(run) => Session::resume(run, choices, |stored| self.game.applied_to(stored), venue)?,
             None => {
                 let runs = self.common.runs_dir()?;
                 Session::start(
-                    Settings::new(choices, self.game.settings(DEFAULT_NODES)?, threads)?,
+                    Settings::new(choices, self.game.settings(DEFAULT_NODES)?, &venue)?,
                     &runs,
-                    threads,
+                    venue,
                 )?
             }
         };

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{ArgGroup, Args};
 
+use super::cluster::ClusterFlags;
 use super::common::{CommonFlags, WriteFlags, usage};
 use super::data::InputFlags;
 use super::game_flags::GameFlags;
 use super::verify::VerifyFlags;
-use crate::games::Trial;
+use crate::games::{Trial, Venue};
 use crate::run::{RunDir, WritePolicy};
 use crate::texel::job::{self, Eval, Settings};
 use crate::texel::loss::Loss;
@@ -57,6 +58,8 @@ pub struct TexelArgs {
     verify: VerifyFlags,
     #[command(flatten)]
     game: GameFlags,
+    #[command(flatten)]
+    cluster: ClusterFlags,
     #[command(flatten)]
     common: CommonFlags,
 }
@@ -122,14 +125,15 @@ fn ridge(text: &str) -> Result<f64, String> {
 impl TexelArgs {
     pub fn run(self) -> Result<()> {
         self.common.start_rayon()?;
+        let venue = self.cluster.venue(&self.common)?;
         let summary = match &self.resume {
-            Some(path) => self.resume(&RunDir::open(path, job::COMMAND)?)?,
-            None => job::start(&self.settings()?, &self.common.runs_dir()?, self.common.threads())?,
+            Some(path) => self.resume(&RunDir::open(path, job::COMMAND)?, &venue)?,
+            None => job::start(&self.settings()?, &self.common.runs_dir()?, &venue)?,
         };
         self.common.print(&summary, &summary.text())
     }
 
-    fn resume(&self, run: &RunDir) -> Result<Summary> {
+    fn resume(&self, run: &RunDir, venue: &Venue) -> Result<Summary> {
         let mut settings: Settings = run.settings()?;
         if self.common.seed.is_some_and(|seed| seed != settings.options.seed) {
             return Err(usage("--resume keeps the run's seed"));
@@ -140,7 +144,7 @@ impl TexelArgs {
         }
         settings.trial = self.trial(&settings.eval, settings.trial.take())?;
         run.update_settings(&settings)?;
-        job::resume(run, &settings, self.common.threads())
+        job::resume(run, &settings, venue)
     }
 
     fn trial(&self, eval: &Eval, stored: Option<Trial>) -> Result<Option<Trial>> {

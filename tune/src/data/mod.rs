@@ -17,6 +17,7 @@ mod summary;
 mod tally;
 mod text;
 
+pub use formats::IsTrace;
 pub use options::{ReadOptions, ScoreUnit};
 pub use reader::{Batch, read};
 pub use record::{Record, Side};

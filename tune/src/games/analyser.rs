@@ -9,9 +9,10 @@ use temper_engine::internal::board::{Game, Move, Position};
 
 use super::clock::Clock;
 use super::contender::{Berth, Turn};
-use super::executor::{STACK_BYTES, own};
+use super::executor::own;
 use super::play::admit;
-use super::{Cancel, Fault, Opening, PlayedMove, Player, Rules, warn_if_oversubscribed};
+use super::table::STACK_BYTES;
+use super::{Cancel, Fault, Opening, PlayedMove, Player, Rules, Venue};
 use crate::run::interrupt;
 use crate::run::progress::Progress;
 
@@ -29,7 +30,7 @@ pub struct Analyser {
 impl Analyser {
     pub fn start(player: &Player, rules: &Rules, threads: usize) -> Result<Self> {
         player.check_under(rules, false)?;
-        warn_if_oversubscribed(player.limit, threads.saturating_mul(player.threads()));
+        Venue::local(threads).warn_if_oversubscribed(std::slice::from_ref(player));
         let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
         Ok(Self {
             player: player.clone(),

@@ -143,7 +143,7 @@ impl UciProgram {
         Ok(Self { path, copy: None, sha256, args, dir: path::absolute(dir)? })
     }
 
-    fn executable(&self) -> &Path {
+    pub(super) fn executable(&self) -> &Path {
         self.copy.as_ref().unwrap_or(&self.path)
     }
 

@@ -6,10 +6,10 @@ use temper_params::ParamSet;
 use super::session::{COMMAND, State};
 use super::settings::Draws;
 use super::{Settings, Summary, page};
-use crate::games::{self, Player, Program, Verification};
+use crate::games::{self, Player, Program, Venue, Verification};
 use crate::run::{self, ParamsHome, RunDir, atomic};
 
-pub fn finish(run: &RunDir, settings: &Settings, state: &State, threads: usize) -> Result<Summary> {
+pub fn finish(run: &RunDir, settings: &Settings, state: &State, venue: &Venue) -> Result<Summary> {
     let mut summary = Summary::new(run, settings, state);
     let target = &settings.target;
     let values: Vec<f64> = summary.parameters.iter().map(|outcome| outcome.value).collect();
@@ -19,7 +19,7 @@ pub fn finish(run: &RunDir, settings: &Settings, state: &State, threads: usize) 
         atomic::write(&path, &text)?;
         (summary.result, summary.result_text) = (Some(path), text);
     }
-    summary.verify = verify(run, settings, &new, threads)?;
+    summary.verify = verify(run, settings, &new, venue)?;
     if summary.verify.as_ref().is_some_and(|verification| verification.interrupted) {
         save_report(run, &summary, state)?;
         return Err(run.interrupted(COMMAND));
@@ -45,7 +45,7 @@ pub fn save_report(run: &RunDir, summary: &Summary, state: &State) -> Result<()>
     run.save_report(summary, &page::page(summary, state))
 }
 
-fn verify(run: &RunDir, settings: &Settings, new: &Player, threads: usize) -> Result<Option<Verification>> {
+fn verify(run: &RunDir, settings: &Settings, new: &Player, venue: &Venue) -> Result<Option<Verification>> {
     let Some(verify) = &settings.verify else { return Ok(None) };
     let target = &settings.target;
     let starts: Vec<f64> = target.tuned().map(|parameter| parameter.start).collect();
@@ -59,7 +59,7 @@ fn verify(run: &RunDir, settings: &Settings, new: &Player, threads: usize) -> Re
     }
     // It takes the same shuffle of the book from the far end, so its openings are fresh.
     let seed = settings.seed_of(Draws::Openings);
-    games::verify(run.path(), new.clone(), old, &settings.games, verify, seed, threads).map(Some)
+    games::verify(run.path(), new.clone(), old, &settings.games, verify, seed, venue).map(Some)
 }
 
 /// `old`, with the values that this run wrote back before its budget was raised: those are no one's edits.

@@ -9,10 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::optimizer::{Optimizer, Probe};
 use super::{Choices, Settings, Summary, advice, finish};
-use crate::games::{
-    Book, Executor, Forfeits, GameSettings, Job, JobResult, LocalExecutor, Player, Seat,
-    warn_if_oversubscribed,
-};
+use crate::games::{Book, Forfeits, GameSettings, Job, JobResult, Player, Seat, Venue};
 use crate::run::progress::{Progress, count};
 use crate::run::{InputHash, RunDir, interrupt};
 
@@ -44,7 +41,7 @@ pub struct Session {
     run: RunDir,
     settings: Settings,
     state: State,
-    threads: usize,
+    venue: Venue,
 }
 
 impl State {
@@ -94,8 +91,8 @@ impl State {
 }
 
 impl Session {
-    pub fn start(mut settings: Settings, runs: &Path, threads: usize) -> Result<Self> {
-        let state = State::new(&settings, threads)?;
+    pub fn start(mut settings: Settings, runs: &Path, venue: Venue) -> Result<Self> {
+        let state = State::new(&settings, venue.threads())?;
         let run = RunDir::create(runs, COMMAND)?;
         settings.target.player = settings.target.player.copied_into(&run.path().join("engine"))?;
         let files = settings.selection.config.iter().chain(&settings.games.book);
@@ -105,7 +102,7 @@ impl Session {
             set.save(&run.old_dir())?;
         }
         run.save_settings(&settings, &inputs)?;
-        Ok(Self { run, settings, state, threads })
+        Ok(Self { run, settings, state, venue })
     }
 
     /// `games` applies the game flags that were typed to the stored ones.
@@ -113,17 +110,17 @@ impl Session {
         path: &Path,
         choices: Choices,
         games: impl FnOnce(&GameSettings) -> Result<GameSettings>,
-        threads: usize,
+        venue: Venue,
     ) -> Result<Self> {
         let run = RunDir::open(path, COMMAND)?;
         let mut settings: Settings = run.settings()?;
         settings.amend(choices, &games(&settings.games)?)?;
-        let mut state = run.checkpoint()?.map_or_else(|| State::new(&settings, threads), Ok)?;
+        let mut state = run.checkpoint()?.map_or_else(|| State::new(&settings, venue.threads()), Ok)?;
         let planned = state.optimizer.plan().iterations;
         if let Some(seconds) = settings.budget.seconds() {
             state.fit_to(seconds);
         } else {
-            let iterations = settings.plan(threads)?.iterations;
+            let iterations = settings.plan(venue.threads())?.iterations;
             ensure!(
                 iterations >= planned,
                 "cannot resume: a budget can only be raised, and it is {planned} iterations"
@@ -135,16 +132,16 @@ impl Session {
         }
         run.update_settings(&settings)?;
         eprintln!("Resuming after {} iterations", count(state.optimizer.done()));
-        Ok(Self { run, settings, state, threads })
+        Ok(Self { run, settings, state, venue })
     }
 
     /// Plays out the budget, then verifies and writes the result.
     pub fn run(mut self) -> Result<Summary> {
         let player = &self.settings.target.player;
-        advice::announce(&self.settings, &self.state.optimizer, self.threads);
-        warn_if_oversubscribed(player.limit, self.settings.busy_threads(self.threads) * player.threads());
+        advice::announce(&self.settings, &self.state.optimizer, self.venue.threads());
+        self.venue.warn_if_oversubscribed(std::slice::from_ref(player));
         eprintln!("Run: {}", self.run.path().display());
-        let played = self.play(&mut LocalExecutor::new(self.threads));
+        let played = self.play();
         self.run.save_checkpoint(&self.state)?;
         if !played
             .with_context(|| format!("the run stopped, and is saved in {}", self.run.path().display()))?
@@ -156,12 +153,13 @@ impl Session {
             )?;
             return Err(self.run.interrupted(COMMAND));
         }
-        finish::finish(&self.run, &self.settings, &self.state, self.threads)
+        finish::finish(&self.run, &self.settings, &self.state, &self.venue)
     }
 
     /// Returns whether it reached the end of the budget.
-    fn play(&mut self, executor: &mut impl Executor) -> Result<bool> {
-        let Self { run, settings, state, .. } = self;
+    fn play(&mut self) -> Result<bool> {
+        let Self { run, settings, state, venue } = self;
+        let mut executor = venue.executor();
         let (book, player) = (settings.book()?, Arc::new(settings.target.player.clone()));
         let games = state.optimizer.plan().games_per_iteration();
         let progress =

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::optimizer::{Plan, Schedule};
 use super::target::{Selection, Target};
 use super::{advice, survey};
-use crate::games::{Book, GameSettings, Player, PlayerSpec, VerifySettings};
+use crate::games::{Book, GameSettings, Player, PlayerSpec, Venue, VerifySettings};
 use crate::run::{ParamsHome, WritePolicy, seeds};
 
 pub const DEFAULT_NODES: u64 = 2500;
@@ -74,7 +74,7 @@ impl Budget {
 
 impl Settings {
     /// Runs every check that needs no scored game.
-    pub fn new(choices: Choices, games: GameSettings, threads: usize) -> Result<Self> {
+    pub fn new(choices: Choices, games: GameSettings, venue: &Venue) -> Result<Self> {
         let (home, player) = match (&choices.engine, choices.home) {
             (Some(spec), _) => (None, spec.resolve(games.limit)?),
             (None, home) => {
@@ -102,8 +102,8 @@ impl Settings {
             verify: choices.verify,
         };
         advice::note_narrow_probes(&settings.target);
-        settings.survey(&book, threads)?;
-        advice::check_book(&book, &settings.plan(threads)?)?;
+        settings.survey(&book, venue.local_threads)?;
+        advice::check_book(&book, &settings.plan(venue.threads())?)?;
         Ok(settings)
     }
 

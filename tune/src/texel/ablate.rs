@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
-use temper_params::Glob;
+use temper_params::{Glob, Role};
 
 use super::compare::{Comparison, errors};
 use super::dataset::HELD_OUT;
@@ -12,6 +12,7 @@ use super::solver::Solver;
 
 /// Refitting has to settle differences of a few millionths.
 const TOLERANCE: f64 = 3e-6;
+const ROUGH_TOLERANCE: f64 = 1e-3;
 /// In standard errors: a term is called valuable only beyond the 95% interval.
 const CLEAR: f64 = 1.96;
 
@@ -53,7 +54,13 @@ pub fn rank(solver: &mut Solver, goal: &Goal, fitted: &[f64], terms: &[usize]) -
         let start: Vec<_> =
             (0..fitted.len()).map(|weight| if removed(weight) { 0.0 } else { fitted[weight] }).collect();
         let free: Vec<_> = goal.free.iter().copied().filter(|&weight| !removed(weight)).collect();
-        let refitted = solver.minimise(&Goal { free: &free, tolerance: TOLERANCE, ..*goal }, &start)?.point;
+        let goal = Goal { free: &free, tolerance: TOLERANCE, ..*goal };
+        // The linear weights go first: else the others would make up for the term, and stick at their clamps.
+        let linear: Vec<_> =
+            free.iter().copied().filter(|&it| problem.model.role(it) == Role::Linear).collect();
+        let settled =
+            solver.minimise(&Goal { free: &linear, tolerance: ROUGH_TOLERANCE, ..goal }, &start)?.point;
+        let refitted = solver.minimise(&goal, &settled.values)?.point;
         let without = errors(&problem, &refitted.values, HELD_OUT);
         let worth = Comparison::new(split)
             .add(&problem, HELD_OUT, &without, &with_all)

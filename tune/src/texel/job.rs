@@ -14,8 +14,8 @@ use super::pass::Problem;
 use super::summary::Summary;
 use super::{Loaded, own_eval, report, tables, trace};
 use crate::data::ReadOptions;
-use crate::games::Trial;
-use crate::input::{self, Source};
+use crate::games::{Trial, Venue};
+use crate::input;
 use crate::run::{self, InputHash, ParamsHome, RunDir, WritePolicy, atomic, interrupt};
 
 pub const COMMAND: &str = "texel";
@@ -41,7 +41,7 @@ pub enum Eval {
     Trace { start: Option<PathBuf>, out: Option<PathBuf> },
 }
 
-pub fn start(settings: &Settings, runs: &Path, threads: usize) -> Result<Summary> {
+pub fn start(settings: &Settings, runs: &Path, venue: &Venue) -> Result<Summary> {
     let old = match &settings.eval {
         Eval::Own { home } => Some(home.load_for_tuning()?),
         Eval::Trace { .. } => None,
@@ -58,11 +58,11 @@ pub fn start(settings: &Settings, runs: &Path, threads: usize) -> Result<Summary
     if let Some(old) = &old {
         old.save(&run.old_dir())?;
     }
-    finish(settings, &run, old.as_ref(), loaded, started, threads)
+    finish(settings, &run, old.as_ref(), loaded, started, venue)
 }
 
 /// A fit takes seconds and always gives the same result, so it is simply done again.
-pub fn resume(run: &RunDir, settings: &Settings, threads: usize) -> Result<Summary> {
+pub fn resume(run: &RunDir, settings: &Settings, venue: &Venue) -> Result<Summary> {
     ensure!(
         !settings.files.iter().chain(&settings.validation_files).any(|path| input::is_stdin(path)),
         "cannot resume a run that read standard input"
@@ -73,7 +73,7 @@ pub fn resume(run: &RunDir, settings: &Settings, threads: usize) -> Result<Summa
     };
     let started = Instant::now();
     let loaded = load(settings, old.as_ref())?;
-    finish(settings, run, old.as_ref(), loaded, started, threads)
+    finish(settings, run, old.as_ref(), loaded, started, venue)
 }
 
 fn load(settings: &Settings, old: Option<&ParamSet>) -> Result<Loaded> {
@@ -98,8 +98,7 @@ fn load_traces(settings: &Settings, start: Option<&Path>) -> Result<Loaded> {
     let mut reader = trace::Reader::default();
     for (paths, held_out) in [(&settings.files, false), (&settings.validation_files, true)] {
         for path in paths {
-            let tally = reader.read(Source::open(path)?.into_text()?, held_out, settings.input.tolerance)?;
-            eprintln!("{}: trace\n  positions: {tally}", input::display_name(path));
+            reader.read_file(path, held_out, settings.input.tolerance)?;
         }
     }
     reader.finish(start.as_deref(), &settings.options)
@@ -111,7 +110,7 @@ fn finish(
     old: Option<&ParamSet>,
     loaded: Loaded,
     started: Instant,
-    threads: usize,
+    venue: &Venue,
 ) -> Result<Summary> {
     let Loaded { mut data, model, mut notes } = loaded;
     let load_seconds = started.elapsed().as_secs_f64();
@@ -143,7 +142,7 @@ fn finish(
             let is_worth_games = objection.is_none() && new != *old;
             if let Some(trial) = settings.trial.as_ref().filter(|_| is_worth_games) {
                 run.save_sets(old, &new)?;
-                let verification = summary.verify.insert(trial.play(run.path(), &new, old, threads)?);
+                let verification = summary.verify.insert(trial.play(run.path(), &new, old, venue)?);
                 if verification.interrupted {
                     return Err(run.interrupted(COMMAND));
                 }

@@ -34,7 +34,7 @@ while read -r line; do
     setoption) printf 'info string %0200d\n' 0; printf '%0200d\n' 0 >&2 ;;
     isready) echo readyok ;;
     ucinewgame) games=$((games + 1)) ;;
-    position) plies=$(($# > 8 ? $# - 9 : 0)) ;;
+    position) while [ $# -gt 0 ] && [ "$1" != moves ]; do shift; done; plies=$(($# > 0 ? $# - 1 : 0)) ;;
     go)
         nodes=5000
         [ "$2" = nodes ] && nodes=$3

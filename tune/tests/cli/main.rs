@@ -1,14 +1,19 @@
 //! Tests through the real `tune` binary. They share one test binary, because linking is slow.
 
+mod cluster;
 mod data;
 mod data_generate;
+mod data_public;
 mod match_faults;
 mod match_peers;
 mod matches;
 mod params;
+mod rebuild;
 mod spsa;
 mod spsa_outside;
 mod stats;
 mod suite;
 mod support;
+mod texel;
+mod texel_trace;
 mod usage;

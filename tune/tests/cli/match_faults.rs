@@ -2,11 +2,10 @@
 #![cfg(unix)]
 
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::support::{Output, Sandbox, repo};
+use crate::support::{Output, Sandbox, repo, wait_until};
 
 /// A folder with `./fake`, and `book.epd` of 25 positions in which it can play.
 fn sandbox() -> Sandbox {
@@ -31,15 +30,6 @@ fn against(mode: &str, flags: &str) -> String {
 fn pids(sandbox: &Sandbox, mode: &str) -> Vec<String> {
     let log = std::fs::read_to_string(sandbox.path(format!("{mode}.log"))).unwrap_or_default();
     log.lines().filter_map(|line| line.strip_prefix("pid ")).map(str::to_owned).collect()
-}
-
-#[track_caller]
-fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(5));
-    }
 }
 
 fn signal(name: &str, pid: &str) -> bool {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use rand::Rng;
 use serde_json::{Value, json};
 use temper_params::ParamSet;
-use temper_tune::games::{GameSettings, Limit, Player, Rules, VerifySettings, verify};
+use temper_tune::games::{GameSettings, Limit, Player, Rules, Venue, VerifySettings, verify};
 use temper_tune::run::seeds;
 use temper_tune::stats::{Model, Sprt, Verdict};
 
@@ -221,8 +221,16 @@ fn an_undecided_verification_says_how_to_go_on_and_does() {
             .map(|(name, nodes)| Player::temper(name, ParamSet::builtin(), Limit::Nodes(nodes)));
         let conditions = GameSettings { limit: Limit::Nodes(20), book: None, rules: Rules::default() };
         let sprt = Sprt::new("0,100".parse().unwrap(), 0.05, 0.05, Model::Normalized).unwrap();
-        verify(&sandbox.path("run"), new, old, &conditions, &VerifySettings { sprt, max_games }, 1, 2)
-            .unwrap()
+        verify(
+            &sandbox.path("run"),
+            new,
+            old,
+            &conditions,
+            &VerifySettings { sprt, max_games },
+            1,
+            &Venue::local(2),
+        )
+        .unwrap()
     };
     let capped = run(600, 4);
     assert_eq!(
@@ -232,7 +240,7 @@ fn an_undecided_verification_says_how_to_go_on_and_does() {
     let advice = capped.to_string();
     assert!(advice.contains("tune match --resume") && advice.contains("tune params apply"), "{advice}");
     assert_eq!(sandbox.json("match --resume run/verify --games 8")["games"], 8);
-    assert!(run(600, 1000).passed());
+    assert_eq!(run(600, 1000).objection(), None);
     assert_eq!(run(20, 1000).verdict, Verdict::Rejected, "other values get a test of their own");
 }
 

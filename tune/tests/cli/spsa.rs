@@ -1,12 +1,11 @@
 //! `tune spsa` on our own engine.
 
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use temper_params::ParamSet;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, wait_until};
 
 const RUN: &str = "runs/spsa-0001";
 const QUICK: &str = "spsa --nodes 60 --pairs 1 --in-flight 4 --seed 1";
@@ -30,11 +29,7 @@ fn on_disk(sandbox: &Sandbox, dir: &str) -> ParamSet {
 /// Starts a run, and waits for a checkpoint with a few iterations in it.
 fn started(sandbox: &Sandbox, line: &str) -> Child {
     let child = sandbox.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    let since = Instant::now();
-    while iterations_saved(sandbox) == 0 {
-        assert!(since.elapsed() < Duration::from_secs(120), "no checkpoint came");
-        std::thread::sleep(Duration::from_millis(2));
-    }
+    wait_until("a checkpoint has come", || iterations_saved(sandbox) > 0);
     child
 }
 

@@ -1,9 +1,9 @@
 //! Running `tune` in a folder of its own.
-#![allow(dead_code)]
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -106,4 +106,13 @@ pub fn repo(path: &str) -> PathBuf {
 /// A file of the public test data, such as `books/8moves.epd.zst`. For `#[ignore]`d tests only.
 pub fn shared_data(path: &str) -> PathBuf {
     repo("../shared/data").join(path)
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(2));
+    }
 }

@@ -15,8 +15,14 @@ fn every_help_has_an_example() {
     fn check(command: &clap::Command) {
         let help = command.clone().render_long_help().to_string();
         assert!(help.contains("Example"), "`{} --help` has no example", command.get_name());
-        command.get_subcommands().for_each(check);
+        command.get_subcommands().filter(|command| !command.is_hide_set()).for_each(check);
     }
     Cli::command().debug_assert();
     check(&Cli::command());
+}
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    let script = Sandbox::new().ok("completions bash").stdout;
+    assert!(script.contains("texel") && script.contains("--result-weight"));
 }

@@ -9,8 +9,10 @@ use serde::Serialize;
 use super::InputFlags;
 use crate::cli::common::CommonFlags;
 use crate::data::check::{Contents, check};
-use crate::data::{FileSummary, Summary};
+use crate::data::{FileSummary, IsTrace, Summary};
+use crate::input;
 use crate::run::progress::count;
+use crate::texel::trace;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,7 +47,13 @@ struct Json<'a> {
 impl CheckArgs {
     pub fn run(self) -> Result<()> {
         self.common.start_rayon()?;
-        let (summary, contents) = check(&self.files, &self.input.options())?;
+        let (summary, contents) = match check(&self.files, &self.input.options()) {
+            // Standard input cannot be read again.
+            Err(error) if error.is::<IsTrace>() && !self.files.iter().any(|path| input::is_stdin(path)) => {
+                return self.check_traces();
+            }
+            checked => checked?,
+        };
         let warnings = summary.warnings();
         let (read, kept, skipped) = (summary.read(), summary.kept(), summary.skipped());
         let json =
@@ -56,6 +64,12 @@ impl CheckArgs {
         self.common.print(&json, &describe(&summary, &contents))?;
         warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
         Ok(())
+    }
+
+    fn check_traces(&self) -> Result<()> {
+        let contents = trace::check(&self.files, self.input.options().tolerance)?;
+        contents.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        self.common.print(&contents, &contents.to_string())
     }
 }
 

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::output::{format_for, print_result};
+use crate::cli::cluster::ClusterFlags;
 use crate::cli::common::{CommonFlags, usage};
 use crate::cli::game_flags::GameFlags;
 use crate::data::generate::{Generation, Settings, Start};
@@ -61,11 +62,15 @@ pub struct GenerateArgs {
     games: GameFlags,
 
     #[command(flatten)]
+    cluster: ClusterFlags,
+
+    #[command(flatten)]
     common: CommonFlags,
 }
 
 impl GenerateArgs {
     pub fn run(self) -> Result<()> {
+        let venue = self.cluster.venue(&self.common)?;
         let generation = match &self.resume {
             Some(run) => Generation::resume(run, |settings| self.amend(settings))?,
             None => Generation::create(&self.common.runs_dir()?, self.settings()?)?,
@@ -77,7 +82,7 @@ impl GenerateArgs {
             player.name,
             player.limit
         );
-        let generated = generation.run(self.common.threads())?;
+        let generated = generation.run(&venue)?;
         print_result(&self.common, &[&out], &generated, &generated.to_string())
     }
 
@@ -121,7 +126,7 @@ impl GenerateArgs {
         ];
         if let Some((what, _)) = changes.iter().find(|(_, changed)| *changed) {
             return Err(usage(format!(
-                "cannot resume: {what} differs from the run's\n  only --positions, --out and --threads may change"
+                "cannot resume: {what} differs from the run's\n  only --positions, --out, --threads and --cluster may change"
             )));
         }
         if self.engine.is_some() || self.common.params.is_some() {

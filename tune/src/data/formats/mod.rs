@@ -46,6 +46,10 @@ impl From<Format> for String {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{0} is the trace of an eval, and holds no positions\n  fit it with `tune texel --trace`")]
+pub struct IsTrace(String);
+
 /// A part of a file, ready to be decoded on any thread.
 pub type Piece = Box<dyn FnOnce(&mut Collector) -> Result<()> + Send>;
 
@@ -83,7 +87,9 @@ pub fn recognise(mut source: Source, options: &ReadOptions) -> Result<Decoder> {
     else {
         bail!("{} is empty", text.name());
     };
-    if lichess::recognises(start) {
+    if start.lines().any(|line| line.to_ascii_lowercase().starts_with("# trace 1")) {
+        Err(IsTrace(text.name().to_owned()).into())
+    } else if lichess::recognises(start) {
         Ok(lichess::decoder(text))
     } else if plain::recognises(start) {
         Ok(plain::decoder(text))

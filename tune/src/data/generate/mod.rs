@@ -20,8 +20,7 @@ use super::output::{Output, OutputFormat};
 use super::record::GameHash;
 use super::{Record, quiet};
 use crate::games::{
-    Executor, Forfeits, GameEnd, GameRecord, GameSettings, Job, JobResult, LocalExecutor, Player, Seat,
-    warn_if_oversubscribed,
+    Executor, Forfeits, GameEnd, GameRecord, GameSettings, Job, JobResult, Player, Seat, Venue,
 };
 use crate::run::progress::Progress;
 use crate::run::{InputHash, RunDir, interrupt};
@@ -97,16 +96,13 @@ impl Generation {
     }
 
     /// Plays until the budget is met. On Ctrl-C it writes what there is, then fails as interrupted.
-    pub fn run(mut self, threads: usize) -> Result<Generated> {
+    pub fn run(mut self, venue: &Venue) -> Result<Generated> {
         interrupt::install();
-        warn_if_oversubscribed(
-            self.settings.player.limit,
-            threads.saturating_mul(self.settings.player.threads()),
-        );
+        venue.warn_if_oversubscribed(std::slice::from_ref(&self.settings.player));
         let started = Instant::now();
         let mut store = Store::open(self.run.path(), self.settings.format, self.state.bytes)?;
         self.settings.output(Some(&store))?;
-        let searching = self.play(&mut LocalExecutor::new(threads), &mut store);
+        let searching = self.play(venue.executor().as_mut(), &mut store);
         // A failed append leaves the state as it was, so even then this saves something consistent.
         self.save(&mut store)?;
         let searching = searching?;
@@ -114,7 +110,7 @@ impl Generation {
         if positions > 0 {
             store.copy_out(positions, self.settings.output(Some(&store))?)?;
         }
-        let generated = Generated::new(&self, positions, searching, started.elapsed(), threads);
+        let generated = Generated::new(&self, positions, searching, started.elapsed(), venue.threads());
         self.run.save_report(&generated, &generated.page(&self.settings))?;
         if positions < self.settings.positions {
             eprintln!("{generated}");

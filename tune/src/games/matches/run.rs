@@ -11,9 +11,7 @@ use super::pgn_file::{PgnFile, PgnMark};
 use super::standings::Standings;
 use super::summary::{figure, with_error};
 use super::{MatchSettings, Summary, report};
-use crate::games::{
-    Book, Executor, Forfeits, Job, JobResult, LocalExecutor, Player, Seat, pgn, warn_if_oversubscribed,
-};
+use crate::games::{Book, Executor, Forfeits, Job, JobResult, Seat, Venue, pgn};
 use crate::run::progress::{Progress, count};
 use crate::run::{RunDir, interrupt};
 use crate::stats::Verdict;
@@ -103,12 +101,12 @@ impl Match {
     }
 
     /// Plays until the games are done, the SPRT decides or Ctrl-C is pressed, and writes the report.
-    pub fn play(&mut self, threads: usize) -> Result<Summary> {
+    pub fn play(&mut self, venue: &Venue) -> Result<Summary> {
         interrupt::install();
-        self.announce(threads);
+        self.announce(venue);
         // It outlives the checkpoint below, which should not wait for engines to end.
-        let mut executor = LocalExecutor::new(threads);
-        let played = self.play_pairs(&mut executor);
+        let mut executor = venue.executor();
+        let played = self.play_pairs(executor.as_mut());
         let summary = self.summary();
         let saved = self.save().and_then(|()| {
             self.run.save_report(&summary, &report::page(&self.settings, &self.state.standings, &summary))
@@ -244,7 +242,7 @@ impl Match {
         summary
     }
 
-    fn announce(&self, threads: usize) {
+    fn announce(&self, venue: &Venue) {
         let MatchSettings { players, games, sprt, seed, .. } = &self.settings;
         let described: Vec<_> =
             players.iter().map(|player| format!("{} ({})", player.name, player.limit)).collect();
@@ -274,12 +272,7 @@ impl Match {
                 count(needed)
             );
         }
-        if let Some(timed) = players.iter().find(|player| player.limit.is_timed()) {
-            warn_if_oversubscribed(
-                timed.limit,
-                threads.saturating_mul(players.iter().map(Player::threads).max().unwrap_or(1)),
-            );
-        }
+        venue.warn_if_oversubscribed(players);
     }
 }
 

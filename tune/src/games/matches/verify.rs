@@ -9,7 +9,7 @@ use temper_params::ParamSet;
 
 use super::run::COMMAND;
 use super::{Match, MatchSettings, Summary};
-use crate::games::{BookOrder, GameSettings, Player, Program};
+use crate::games::{BookOrder, GameSettings, Player, Program, Venue};
 use crate::run::RunDir;
 use crate::run::progress::count;
 use crate::stats::{Sprt, Verdict};
@@ -37,7 +37,7 @@ impl Trial {
         run_dir: &Path,
         new: &ParamSet,
         old: &ParamSet,
-        threads: usize,
+        venue: &Venue,
     ) -> Result<Verification> {
         let player = |name, set: &ParamSet| Player::temper(name, set.clone(), self.conditions.limit);
         verify(
@@ -47,7 +47,7 @@ impl Trial {
             &self.conditions,
             &self.test,
             self.seed,
-            threads,
+            venue,
         )
     }
 }
@@ -76,7 +76,7 @@ pub fn verify(
     conditions: &GameSettings,
     settings: &VerifySettings,
     seed: u64,
-    threads: usize,
+    venue: &Venue,
 ) -> Result<Verification> {
     let adoptable = matches!(new.program, Program::Temper(_)).then(|| run_dir.to_owned());
     let wanted = MatchSettings {
@@ -90,7 +90,7 @@ pub fn verify(
         pgn: None,
     };
     let mut test = open(&run_dir.join(FOLDER), wanted)?;
-    let summary = test.play(threads)?;
+    let summary = test.play(venue)?;
     let verdict = summary.verdict.unwrap_or(Verdict::Undecided);
     Ok(Verification {
         verdict,

@@ -88,7 +88,11 @@ fn legal_move(epd: &Epd, opcode: &str, text: &str) -> Result<Move, Skip> {
 }
 
 fn moves(epd: &Epd, opcode: &str) -> Result<Vec<Move>, Skip> {
-    words(epd.operands(opcode).unwrap_or_default()).map(|text| legal_move(epd, opcode, text)).collect()
+    // Some suites repeat the opcode by mistake.
+    words(epd.operands(opcode).unwrap_or_default())
+        .filter(|&word| word != opcode)
+        .map(|text| legal_move(epd, opcode, text))
+        .collect()
 }
 
 /// From `dm 3`, or `ce +M3`.

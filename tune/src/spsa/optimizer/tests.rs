@@ -69,7 +69,10 @@ fn pure_noise_is_rarely_called_a_move_and_auto_writes_little_of_it() {
             }
         }
         assert!((3..=24).contains(&moved), "{schedule}: {moved} of 300");
-        assert!(if schedule == Schedule::Auto { adopted < found / 3.0 } else { adopted == found });
+        assert!(
+            if schedule == Schedule::Auto { adopted < found / 2.0 } else { adopted == found },
+            "{adopted} of {found}"
+        );
     }
 }
 

@@ -122,11 +122,7 @@ fn ablation_tells_a_useless_term_from_mobility() {
         [verdict("mobility"), verdict("danger"), verdict("useless")],
         ["valuable", "valuable", "worthless"]
     );
-    // Its table takes over from material entirely.
-    assert!(
-        ranking[ranking.len() - 2..]
-            .iter()
-            .all(|ablation| ["useless", "material"].contains(&ablation.term.as_str())),
-        "{ranking:?}"
-    );
+    // Its table takes over from material entirely, which only a refit can show.
+    let worth = |term| ranking.iter().find(|ablation| ablation.term == term).unwrap().loss_increase;
+    assert!(worth("material") < worth("mobility") / 50.0, "{ranking:?}");
 }

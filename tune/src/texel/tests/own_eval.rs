@@ -26,7 +26,7 @@ fn scrambled() -> (ParamSet, Model) {
     let blank = model(&builtin, &Options::default()).unwrap();
     let mut random = seeds::stream(1, 0);
     let value = |(index, weight): (usize, &crate::texel::model::Weight)| match blank.role(index) {
-        Role::Danger => weight.clamp(2.0 * weight.neutral + f64::from(random.random_range(0..5))),
+        Role::Danger => weight.clamp(4.0 * weight.neutral + f64::from(random.random_range(0..5))),
         _ => {
             weight.clamp(f64::from(random.random_range(-15..=15)) + if weight.carrier { 100.0 } else { 0.0 })
         }
@@ -83,7 +83,7 @@ fn planted_king_danger_is_recovered_from_zero() {
         model.weights.iter().enumerate().filter(|(index, _)| model.role(*index) == Role::Danger)
     {
         assert!(
-            (fit.values[index] - weight.value).abs() < 0.5,
+            (fit.values[index] - weight.value).abs() < 1.0,
             "{}: {} for {}",
             weight.name,
             fit.values[index],

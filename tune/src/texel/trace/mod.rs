@@ -1,13 +1,17 @@
 //! Another engine's eval, read from the trace that it prints. `docs/other-engines.md` has the format.
 
+mod check;
 mod line;
 mod piece;
 mod terms;
 #[cfg(test)]
 mod tests;
 
+use std::path::Path;
+
 use anyhow::{Context, Error, Result, anyhow, ensure};
 
+pub use self::check::check;
 use self::piece::Piece;
 use self::terms::{Built, Terms};
 use super::dataset::{Chunk, Dataset};
@@ -17,7 +21,7 @@ use super::summary::first_few;
 use super::tables::Table;
 use super::{Loaded, ROUNDING};
 use crate::data::{Tally, Tolerance};
-use crate::input::{self, Text};
+use crate::input::{self, Source, Text};
 use crate::run::interrupt;
 use crate::run::progress::Progress;
 
@@ -45,7 +49,13 @@ fn at(file: &str, line: u64) -> impl Fn(Error) -> Error {
 }
 
 impl Reader {
-    /// Adds one file, and returns its counts.
+    /// Adds one file, and prints and returns its counts.
+    pub fn read_file(&mut self, path: &Path, held_out: bool, tolerance: Tolerance) -> Result<Tally> {
+        let tally = self.read(Source::open(path)?.into_text()?, held_out, tolerance)?;
+        eprintln!("{}: trace\n  positions: {tally}", input::display_name(path));
+        Ok(tally)
+    }
+
     pub fn read(&mut self, mut text: Text, held_out: bool, tolerance: Tolerance) -> Result<Tally> {
         let file = text.name().to_owned();
         let mut first = text.next_block()?;

@@ -1,0 +1,68 @@
+//! `tune worker`: plays the games that a Dask worker hands it, one at a time.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+use std::{fs, thread};
+
+use anyhow::{Context, Result, anyhow};
+
+use super::parcel::{PackedGame, PackedPlayer};
+use super::speed::{SPEED, stretched};
+use crate::games::table::{STACK_BYTES, Table};
+use crate::games::{Cancel, GameRecord, Job, Player, Seat};
+
+/// Reads a game from each line of stdin, and prints its record. It leaves a game when its input ends.
+pub fn serve(store: &Path) -> Result<()> {
+    let (cancel, (sender, lines)) = (Cancel::default(), mpsc::channel());
+    let mut worker =
+        Worker { store, players: HashMap::new(), table: Table::default(), cancel: cancel.clone() };
+    thread::spawn(move || {
+        let _ = io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line));
+        cancel.set();
+    });
+    let play_all = move || {
+        for line in lines {
+            let Some(record) = worker.play(serde_json::from_str(&line)?)? else { break };
+            writeln!(io::stdout(), "{}", serde_json::to_string(&record)?)?;
+        }
+        Ok(())
+    };
+    thread::scope(|scope| {
+        let playing = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, play_all)?;
+        playing.join().map_err(|_| anyhow!("the engine panicked during a game"))?
+    })
+}
+
+struct Worker<'a> {
+    store: &'a Path,
+    players: HashMap<String, Arc<Player>>,
+    table: Table,
+    cancel: Cancel,
+}
+
+impl Worker<'_> {
+    fn play(&mut self, game: PackedGame) -> Result<Option<GameRecord>> {
+        let slowness = game.reference_speed.map_or(1.0, |reference| reference / *SPEED);
+        let seat = |(hash, values)| Ok(Seat { player: self.player(hash, slowness)?, values });
+        let seats = game.seats.into_iter().map(seat).collect::<Result<_>>()?;
+        let job = Job { seats, openings: vec![game.opening], rules: game.rules };
+        let mut record = self.table.play(&job, game.white_seat, &self.cancel)?;
+        for played in record.iter_mut().flat_map(|record| &mut record.moves) {
+            played.micros = (played.micros as f64 / slowness) as u64;
+        }
+        Ok(record)
+    }
+
+    fn player(&mut self, hash: String, slowness: f64) -> Result<Arc<Player>> {
+        if !self.players.contains_key(&hash) {
+            let path = self.store.join(&hash);
+            let text = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+            let player = serde_json::from_slice::<PackedPlayer>(&text)?.unpack(self.store);
+            let player = Player { limit: stretched(player.limit, slowness), ..player };
+            self.players.insert(hash.clone(), Arc::new(player));
+        }
+        Ok(Arc::clone(&self.players[&hash]))
+    }
+}

@@ -1,0 +1,137 @@
+//! `--cluster`, on a real Dask scheduler and workers that listen on loopback only.
+#![cfg(unix)]
+
+use std::net::TcpListener;
+use std::process::{Child, Command, Stdio};
+
+use serde_json::Value;
+
+use crate::matches::{counts, games, sandbox};
+use crate::support::{Output, Sandbox, wait_until};
+
+const LOOPBACK: &str = "--host 127.0.0.1 --dashboard-address 127.0.0.1:0 --no-dashboard";
+
+/// Killed when dropped.
+struct Daemon(Child);
+
+impl Daemon {
+    fn start(sandbox: &Sandbox, module: &str, flags: &str) -> Self {
+        let mut python = Command::new("python3");
+        python
+            .args(["-m", &format!("distributed.cli.{module}")])
+            .args(flags.split(' ').chain(LOOPBACK.split(' ')));
+        Self(python.current_dir(sandbox.path("")).stderr(Stdio::null()).spawn().unwrap())
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+struct Cluster {
+    address: String,
+    workers: Vec<Daemon>,
+    scheduler: Option<Daemon>,
+    home: Sandbox,
+}
+
+impl Cluster {
+    fn start(workers: usize) -> Self {
+        let home = Sandbox::new();
+        let scheduler = Some(Daemon::start(&home, "dask_scheduler", "--port 0 --scheduler-file found.json"));
+        let found = || serde_json::from_slice::<Value>(&std::fs::read(home.path("found.json")).ok()?).ok();
+        wait_until("the scheduler listens", || found().is_some());
+        let address = found().unwrap()["address"].as_str().unwrap().to_owned();
+        let mut cluster = Self { address, workers: Vec::new(), scheduler, home };
+        (0..workers).for_each(|_| cluster.add_worker(""));
+        cluster
+    }
+
+    fn add_worker(&mut self, flags: &str) {
+        let flags = format!("{} --nthreads 1 --no-nanny --local-directory .{flags}", self.address);
+        self.workers.push(Daemon::start(&self.home, "dask_worker", &flags));
+    }
+
+    fn with(&self, line: &str) -> String {
+        format!("{line} --cluster {}", self.address)
+    }
+}
+
+#[test]
+#[ignore = "needs Dask and Debian's stockfish"]
+fn a_cluster_gives_the_matches_values_and_positions_of_a_local_run() {
+    let (sandbox, cluster) = (sandbox(), Cluster::start(2));
+    let both = |line: &str| {
+        [sandbox.json(&line.replace('%', "here")), sandbox.json(&cluster.with(&line.replace('%', "there")))]
+    };
+    let [here, there] = both("match a b /usr/games/stockfish --nodes 200 --games 6 --seed 1 --pgn %.pgn");
+    assert_eq!(counts(&here), counts(&there));
+    assert_eq!(games(&sandbox.read("here.pgn")), games(&sandbox.read("there.pgn")));
+
+    sandbox.write("spsa.txt", "material[0].mg,80,0,200,30,0.2\nrfp_margin,70,20,200,20,0.2\n");
+    let spsa =
+        "spsa --params a --config spsa.txt --iterations 12 --nodes 60 --in-flight 4 --seed 1 --no-write";
+    let [here, there] = both(&format!("{spsa} --schedule classic --verify --verify-games 4"));
+    assert_eq!(
+        (&here["parameters"], counts(&here["verify"])),
+        (&there["parameters"], counts(&there["verify"]))
+    );
+
+    both("data generate --params a --positions 600 --nodes 100 --seed 1 --out %.epd");
+    assert_eq!(sandbox.read("here.epd"), sandbox.read("there.epd"));
+
+    let timed = sandbox.json(&cluster.with("match a b --movetime 2 --time-margin 5000 --games 2"));
+    assert_eq!([&timed["games"], &timed["forfeits"]], [2, 0]);
+}
+
+#[test]
+#[ignore = "needs Dask"]
+fn no_game_is_lost_or_counted_twice_when_workers_or_the_scheduler_die() {
+    const MATCH: &str = "match a b --nodes 400 --games 120 --seed 1 --json";
+    let (sandbox, mut cluster) = (sandbox(), Cluster::start(2));
+    let played = || std::fs::read_to_string(sandbox.path("broken.pgn")).map_or(0, |pgn| games(&pgn).len());
+    let mut command = sandbox.command(&cluster.with(&format!("{MATCH} --pgn broken.pgn")));
+    let running = std::thread::spawn(move || Output::of(&mut command));
+    wait_until("games come in", || played() >= 4);
+    cluster.workers.clear();
+    let before = played();
+    cluster.add_worker("");
+    wait_until("a new worker carries on", || played() >= before + 12);
+    cluster.scheduler = None;
+    running.join().unwrap().with_status(1).says(&["--cluster tcp://127.0.0.1", "--resume"]);
+
+    let cluster = Cluster::start(2);
+    let resumed = sandbox.json(&cluster.with("match --resume runs/match-0001"));
+    let unbroken = sandbox.ok(&format!("{MATCH} --pgn whole.pgn")).json();
+    assert_eq!(counts(&resumed), counts(&unbroken));
+    assert_eq!(games(&sandbox.read("broken.pgn")), games(&sandbox.read("whole.pgn")));
+}
+
+#[test]
+#[ignore = "needs Dask"]
+fn a_worker_that_cannot_run_tune_says_why() {
+    let (sandbox, mut cluster) = (sandbox(), Cluster::start(0));
+    let as_on_another_processor = "import subprocess\ndef refuse(*_, **__): raise OSError(8, 'Exec format error')\nsubprocess.Popen.__init__ = refuse\n";
+    cluster.home.write("foreign.py", as_on_another_processor);
+    cluster.add_worker(" --preload foreign.py");
+    sandbox.fails(&cluster.with("match a b --games 2"), 1, &["worker tcp://127.0.0.1", "Exec format error"]);
+}
+
+#[test]
+#[ignore = "needs Dask"]
+fn a_scheduler_that_does_not_answer_is_named_and_leaves_no_run() {
+    let (sandbox, silent) = (sandbox(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let address = silent.local_addr().unwrap().to_string();
+    sandbox.fails(&format!("match a b --cluster {address}"), 1, &[&address, "no Dask scheduler answers"]);
+    assert!(!sandbox.path("runs").exists());
+}
+
+#[test]
+fn without_python_it_says_what_it_needs() {
+    let sandbox = sandbox();
+    let mut command = sandbox.command("match a b --cluster 127.0.0.1:1");
+    Output::of(command.env("TUNE_PYTHON", "./none")).with_status(1).says(&["needs Python", "TUNE_PYTHON"]);
+}

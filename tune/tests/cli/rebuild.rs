@@ -1,0 +1,60 @@
+//! From write-back to a rebuilt engine, which is built the way that OpenBench builds it.
+#![cfg(unix)]
+
+use std::process::Command;
+
+use crate::support::{Output, Sandbox, repo};
+
+fn make(sandbox: &Sandbox) -> Output {
+    let mut make = Command::new("make");
+    make.args(["-j", "EXE=built"]).current_dir(sandbox.path(""));
+    // Unoptimised, and with dependencies kept from one run of the tests to the next.
+    make.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
+    Output::of(make.env("CARGO_TARGET_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/rebuild")))
+}
+
+fn engine(sandbox: &Sandbox, commands: &[&str]) -> String {
+    Output::of(Command::new(sandbox.path("built")).args(commands)).with_status(0).stdout
+}
+
+/// The count in the last line of a short bench, which must read `N nodes M nps`.
+fn bench(sandbox: &Sandbox, setup: &str) -> u64 {
+    let output = engine(sandbox, &[setup, "bench 3", "quit"]);
+    let words: Vec<_> = output.lines().last().unwrap().split(' ').collect();
+    assert!(matches!(words[..], [_, "nodes", speed, "nps"] if speed.parse::<u64>().is_ok()), "{words:?}");
+    words[0].parse().unwrap()
+}
+
+#[test]
+fn a_rebuilt_engine_plays_what_was_written_back_and_meets_openbenchs_contract() {
+    let sandbox = Sandbox::new();
+    let sources = ["Cargo.toml", "Cargo.lock", "Makefile", "params", "engine", "tune"].map(repo);
+    Output::of(Command::new("cp").arg("-R").args(sources).arg(sandbox.path(""))).with_status(0);
+    make(&sandbox).with_status(0);
+    let before = bench(&sandbox, "ucinewgame");
+
+    sandbox.write("values.txt", "rfp_margin, 20\ntempo.mg, 77\n");
+    assert_eq!(sandbox.json("params import values.txt")["written"], true);
+    let at_run_time =
+        bench(&sandbox, &format!("setoption name ParamsDir value {}", sandbox.path("params").display()));
+    assert_eq!(bench(&sandbox, "ucinewgame"), before, "nothing changes until the rebuild");
+    make(&sandbox).with_status(0);
+    assert_eq!(bench(&sandbox, "ucinewgame"), at_run_time);
+    assert_ne!(at_run_time, before);
+
+    let options = engine(&sandbox, &["--tunables", "uci"]);
+    for option in ["Hash type spin", "Threads type spin", "rfp_margin type spin default 20 "] {
+        assert!(options.contains(&format!("option name {option}")), "{options}");
+    }
+    sandbox.write("book.epd", "4k3/pppppppp/8/8/8/8/PPPPPPPP/4K3 w - - 0 1\n");
+    for book in ["None".to_owned(), sandbox.path("book.epd").display().to_string()] {
+        let fens = |seed| engine(&sandbox, &[&format!("genfens 5 seed {seed} book {book} "), "quit"]);
+        assert_eq!(fens(1).lines().filter(|line| line.starts_with("info string genfens ")).count(), 5);
+        assert_eq!(fens(1), fens(1));
+        assert_ne!(fens(1), fens(2));
+    }
+
+    let twice = sandbox.read("params/search.json").replace("\"rfp_base\"", "\"rfp_margin\"");
+    sandbox.write("params/search.json", twice);
+    make(&sandbox).with_status(2).says(&["search.json", "rfp_margin"]);
+}
