@@ -10,6 +10,7 @@ use temper_params::{Entry, ParamFile, ParamSet, Role};
 
 fn main() {
     let dir = PathBuf::from(env::var_os("DEP_TEMPERPARAMS_DIR").expect("temper-params names its folder"));
+    // The other files of the set are compiled into this script, so a change to them runs it again too.
     for file in ParamFile::ALL {
         println!("cargo::rerun-if-changed={}", dir.join(file.file_name()).display());
     }

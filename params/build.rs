@@ -1,7 +1,19 @@
-//! Tells the engine's build script where the parameter files are.
+//! Tells the engine's build script where the parameter files are, and picks the network to embed.
+
+use std::env;
 
 fn main() {
-    let dir = std::env::var("CARGO_MANIFEST_DIR").expect("Cargo sets CARGO_MANIFEST_DIR");
+    let dir = env::var("CARGO_MANIFEST_DIR").expect("Cargo sets CARGO_MANIFEST_DIR");
     println!("cargo::metadata=dir={dir}");
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-env-changed=TEMPER_EVALFILE");
+    let (path, name) = match env::var("TEMPER_EVALFILE").ok().filter(|path| !path.is_empty()) {
+        Some(path) => {
+            println!("cargo::rustc-env=TEMPER_EMBEDDED_PLAYS=1");
+            (path, "EVALFILE")
+        }
+        None => ("../network.nnue".to_owned(), "params/network.nnue"),
+    };
+    println!("cargo::rustc-env=TEMPER_EMBEDDED_NETWORK={path}");
+    println!("cargo::rustc-env=TEMPER_EMBEDDED_NAME={name}");
 }

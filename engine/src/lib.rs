@@ -5,6 +5,7 @@ mod book;
 mod boxed;
 mod eval;
 mod fingerprint;
+mod nnue;
 mod params;
 mod search;
 mod tablebase;
@@ -30,5 +31,9 @@ pub mod internal {
 
     pub mod eval {
         pub use crate::eval::*;
+    }
+
+    pub mod nnue {
+        pub use crate::nnue::*;
     }
 }

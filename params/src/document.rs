@@ -11,7 +11,7 @@ use crate::schema::{Parsed, parse_entry};
 use crate::{Element, Entry, Error, ParamFile};
 
 const VERSION: u32 = 1;
-const MAX_BYTES: u64 = 16 << 20;
+pub(crate) const MAX_BYTES: u64 = 16 << 20;
 
 pub(crate) struct Document {
     file: ParamFile,
@@ -29,7 +29,8 @@ pub(crate) struct Document {
 impl Document {
     pub(crate) fn read(dir: &Path, file: ParamFile, reference: &Self) -> Result<Self, Error> {
         let path = dir.join(file.file_name());
-        let bytes = read_bounded(&path).map_err(|cause| Error::Read { path: path.clone(), cause })?;
+        let bytes =
+            read_bounded(&path, MAX_BYTES).map_err(|cause| Error::Read { path: path.clone(), cause })?;
         Self::parse(path, file, &bytes, Some(reference))
     }
 
@@ -125,16 +126,16 @@ impl Document {
     }
 }
 
-fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+pub(crate) fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20)));
+    File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
     }
     Ok(bytes)
 }
 
-fn check_version(node: Node) -> Result<(), Error> {
+pub(crate) fn check_version(node: Node) -> Result<(), Error> {
     match node.parse::<f64>("\"version\"", &VERSION.to_string())? {
         version if version == f64::from(VERSION) => Ok(()),
         version => Err(node.error(

@@ -11,6 +11,8 @@ pub enum Error {
     Write { path: PathBuf, cause: io::Error },
     #[error("{}, line {line}: {cause}\n  {remedy}", path.display())]
     Invalid { path: PathBuf, line: usize, cause: String, remedy: String },
+    #[error("cannot use the network {}: {cause}", path.display())]
+    Network { path: PathBuf, cause: String },
     #[error("no parameter matches \"{name}\"{}", hint(nearest.as_deref()))]
     Unknown { name: String, nearest: Option<String> },
     #[error("{name} = {value} is outside its range, {min} to {max}")]

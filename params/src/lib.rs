@@ -1,23 +1,27 @@
-//! Reads, checks and writes a Temper parameter set: a folder with `eval.json` and `search.json`.
+//! Reads, checks and writes a Temper parameter set: a folder with weights, margins and a network.
 //!
 //! The files are the interface (see `docs/parameters.md`). The Rust items are shared by Temper's own
 //! crates and may change in any release.
 
+mod choice;
 mod document;
 mod encoding;
 mod entry;
 mod error;
 mod glob;
 mod json;
+#[doc(hidden)]
+pub mod network;
 mod schema;
 mod set;
 mod write;
 
 #[doc(hidden)]
 pub use crate::{
+    choice::{Eval, EvalChoice},
     entry::{Change, Element, Entry, ParamFile, Role},
     error::Error,
     glob::Glob,
     set::{ParamSet, find_dir},
-    write::write_back,
+    write::{write_back, write_choice},
 };

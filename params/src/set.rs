@@ -5,11 +5,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 use crate::document::Document;
 use crate::error::list;
-use crate::{Change, Element, Entry, Error, Glob, ParamFile, write};
+use crate::network::Network;
+use crate::{Change, Element, Entry, Error, EvalChoice, Glob, ParamFile, write};
 
 const BUILTIN_BYTES: [&[u8]; 2] = [include_bytes!("../eval.json"), include_bytes!("../search.json")];
 
@@ -30,6 +32,7 @@ fn parse_builtin(file: ParamFile) -> Result<Document, Error> {
 pub struct ParamSet {
     layout: Arc<Layout>,
     elements: Vec<Element>,
+    pub choice: EvalChoice,
 }
 
 /// All that doesn't change with the values.
@@ -48,15 +51,16 @@ impl ParamSet {
 
     /// For the engine's build script, which is the first to read the files.
     pub fn checked_builtin() -> Result<Self, Error> {
-        Ok(Self::new([parse_builtin(ParamFile::Eval)?, parse_builtin(ParamFile::Search)?], Vec::new()))
+        let documents = [parse_builtin(ParamFile::Eval)?, parse_builtin(ParamFile::Search)?];
+        Ok(Self::new(documents, EvalChoice::checked_builtin()?, Vec::new()))
     }
 
     pub fn load(dir: &Path) -> Result<Self, Error> {
         let [eval, search] = ParamFile::ALL.map(|file| Document::read(dir, file, builtin_document(file)));
-        Self::completed(eval?, search?)
+        Self::completed(eval?, search?, EvalChoice::read(dir)?)
     }
 
-    fn completed(eval: Document, search: Document) -> Result<Self, Error> {
+    fn completed(eval: Document, search: Document, choice: EvalChoice) -> Result<Self, Error> {
         let mut notices = Vec::new();
         let mut complete = |document: Document, file: ParamFile, fallback: &str| {
             let (name, missing) = (file.file_name(), document.missing_from(builtin_document(file)));
@@ -71,14 +75,14 @@ impl ParamSet {
         };
         let eval = complete(eval, ParamFile::Eval, "are neutral")?;
         let search = complete(search, ParamFile::Search, "take their built-in values")?;
-        Ok(Self::new([eval, search], notices))
+        Ok(Self::new([eval, search], choice, notices))
     }
 
-    fn new(documents: [Document; 2], notices: Vec<String>) -> Self {
+    fn new(documents: [Document; 2], choice: EvalChoice, notices: Vec<String>) -> Self {
         let elements: Vec<Element> = documents.iter().flat_map(Document::elements).cloned().collect();
         let entries = documents.iter().flat_map(Document::entries).cloned().collect();
         let index = elements.iter().enumerate().map(|(at, element)| (element.name.clone(), at)).collect();
-        Self { layout: Arc::new(Layout { documents, entries, index, notices }), elements }
+        Self { layout: Arc::new(Layout { documents, entries, index, notices }), elements, choice }
     }
 
     /// Missing and unknown keys, to show to the user.
@@ -157,11 +161,12 @@ impl ParamSet {
         self.elements.iter().filter_map(change).collect()
     }
 
-    /// Writes both files into `dir`, which is created if need be.
+    /// Writes all its files into `dir`, which is created if need be.
     pub fn save(&self, dir: &Path) -> Result<(), Error> {
         let bytes =
             |file: ParamFile| self.layout.documents[file as usize].bytes_with(|old| self.value_of(old));
-        write::replace_files(dir, ParamFile::ALL.map(|file| (file, bytes(file))))
+        let documents = ParamFile::ALL.map(|file| (file.file_name(), bytes(file)));
+        write::replace_files(dir, self.choice.files(None).into_iter().chain(documents))
     }
 
     fn value_of(&self, as_read: &Element) -> i32 {
@@ -172,7 +177,8 @@ impl ParamSet {
 /// Equal sets play alike, however their files are laid out.
 impl PartialEq for ParamSet {
     fn eq(&self, other: &Self) -> bool {
-        self.elements.iter().all(|element| other.get(&element.name) == Some(element.value))
+        self.choice.change_to(&other.choice).is_none()
+            && self.elements.iter().all(|element| other.get(&element.name) == Some(element.value))
     }
 }
 
@@ -189,13 +195,16 @@ impl fmt::Debug for ParamSet {
 struct Texts {
     eval: String,
     search: String,
+    /// In Base64, and only if it plays.
+    network: Option<String>,
 }
 
 impl From<ParamSet> for Texts {
     fn from(set: ParamSet) -> Self {
         let [eval, search] =
             set.layout.documents.each_ref().map(|file| file.text_with(|old| set.value_of(old)));
-        Self { eval, search }
+        let network = set.choice.network_in_play().map(|network| BASE64_STANDARD.encode(network.to_bytes()));
+        Self { eval, search, network }
     }
 }
 
@@ -206,7 +215,17 @@ impl TryFrom<Texts> for ParamSet {
         let parse = |file: ParamFile, text: &str| {
             Document::parse(file.file_name().into(), file, text.as_bytes(), Some(builtin_document(file)))
         };
-        Self::completed(parse(ParamFile::Eval, &texts.eval)?, parse(ParamFile::Search, &texts.search)?)
+        let decode = |text: &String| {
+            let bytes = BASE64_STANDARD.decode(text).map_err(|cause| cause.to_string());
+            let network = bytes.and_then(|bytes| Network::from_bytes(&bytes));
+            network.map(Arc::new).map_err(|cause| Error::Network { path: "of this run".into(), cause })
+        };
+        let choice = EvalChoice::of(texts.network.as_ref().map(decode).transpose()?);
+        Self::completed(
+            parse(ParamFile::Eval, &texts.eval)?,
+            parse(ParamFile::Search, &texts.search)?,
+            choice,
+        )
     }
 }
 

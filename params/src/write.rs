@@ -9,19 +9,14 @@ use tempfile::NamedTempFile;
 
 use crate::document::Document;
 use crate::set::builtin_document;
-use crate::{Change, Element, Error, ParamFile, ParamSet};
+use crate::{Change, Element, Error, EvalChoice, ParamFile, ParamSet};
 
 /// Applies `changes` to the files as they are now, so that other edits survive.
 ///
 /// Unless `force` is set, nothing is written if one of these same values is neither its old nor its
 /// new value. A folder without a set gets the built-in one first.
 pub fn write_back(dir: &Path, changes: &[Change], force: bool) -> Result<(), Error> {
-    fs::create_dir_all(dir).map_err(Error::writing(dir))?;
-    let _lock = lock(dir).map_err(Error::writing(dir))?;
-    if !ParamFile::ALL.iter().any(|file| dir.join(file.file_name()).exists()) {
-        ParamSet::builtin().save(dir)?;
-    }
-    let mut set = ParamSet::load(dir)?;
+    let (_lock, mut set) = open(dir)?;
     let was_edited =
         |change: &&Change| set.get(&change.name).is_some_and(|now| now != change.old && now != change.new);
     let names: Vec<String> = changes.iter().filter(was_edited).map(|change| change.name.clone()).collect();
@@ -34,8 +29,30 @@ pub fn write_back(dir: &Path, changes: &[Change], force: bool) -> Result<(), Err
     let changed: Vec<&Element> = changes.iter().filter_map(|change| set.element(&change.name)).collect();
     let touched =
         ParamFile::ALL.into_iter().filter(|&file| changed.iter().any(|element| element.file == file));
-    let contents = touched.map(|file| Ok((file, edited_bytes(dir, file, &changed)?)));
+    let contents = touched.map(|file| Ok((file.file_name(), edited_bytes(dir, file, &changed)?)));
     replace_files(dir, contents.collect::<Result<Vec<_>, Error>>()?)
+}
+
+/// Puts the eval of `new` in play. Unless `force` is set, the one in play must be that of `old` or `new`.
+pub fn write_choice(dir: &Path, old: &EvalChoice, new: &EvalChoice, force: bool) -> Result<(), Error> {
+    let (_lock, ParamSet { choice: now, .. }) = open(dir)?;
+    if !force && [old, new].iter().all(|choice| now.change_to(choice).is_some()) {
+        return Err(Error::Edited {
+            dir: dir.to_owned(),
+            names: vec![format!("it plays {}", now.describe())],
+        });
+    }
+    replace_files(dir, new.files(Some(&now)))
+}
+
+/// The folder's lock and its set.
+fn open(dir: &Path) -> Result<(File, ParamSet), Error> {
+    fs::create_dir_all(dir).map_err(Error::writing(dir))?;
+    let lock = lock(dir).map_err(Error::writing(dir))?;
+    if !ParamFile::ALL.iter().any(|file| dir.join(file.file_name()).exists()) {
+        ParamSet::builtin().save(dir)?;
+    }
+    Ok((lock, ParamSet::load(dir)?))
 }
 
 /// An entry that the file lacks is added only if one of its values changed.
@@ -60,12 +77,12 @@ fn lock(dir: &Path) -> io::Result<File> {
 /// Stages every file before it renames any, so that a full disk changes nothing.
 pub(crate) fn replace_files(
     dir: &Path,
-    files: impl IntoIterator<Item = (ParamFile, Vec<u8>)>,
+    files: impl IntoIterator<Item = (&'static str, Vec<u8>)>,
 ) -> Result<(), Error> {
     fs::create_dir_all(dir).map_err(Error::writing(dir))?;
     let mut staged = Vec::new();
-    for (file, bytes) in files {
-        let path = dir.join(file.file_name());
+    for (name, bytes) in files {
+        let path = dir.join(name);
         // A link keeps pointing at its target, which is what gets replaced.
         let path = fs::canonicalize(&path).unwrap_or(path);
         staged.push((stage(&path, &bytes).map_err(Error::writing(&path))?, path));

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use temper_params::{Change, Error, ParamSet, write_back};
+use temper_params::{Change, Error, Eval, EvalChoice, ParamSet, write_back, write_choice};
 use tempfile::TempDir;
 
 fn folder() -> TempDir {
@@ -38,7 +38,7 @@ fn write_back_changes_only_values_and_can_be_undone() {
     let undo = changes.map(|Change { name, old, new }| Change { name, old: new, new: old });
     write_back(dir.path(), &undo, false).unwrap();
     assert_eq!(read(dir.path()), before);
-    assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 2 + usize::from(cfg!(not(unix))));
+    assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 4 + usize::from(cfg!(not(unix))));
 }
 
 #[test]
@@ -153,4 +153,30 @@ fn selection_honours_tune_false_and_refuses_an_idle_glob() {
         ["material[1].eg", "mop_up_edge.eg"]
     );
     assert!(names(&["rfp_margn"], &[]).unwrap_err().to_string().contains("nearest name is rfp_margin"));
+}
+
+#[test]
+fn the_set_says_which_eval_plays() {
+    let dir = folder();
+    let load = || ParamSet::load(dir.path());
+    let say =
+        |eval: &str| fs::write(dir.path().join("set.json"), format!(r#"{{"version": 1, "eval": "{eval}"}}"#));
+    say("network").unwrap();
+    let with_network = load().unwrap();
+    let sent: ParamSet = serde_json::from_str(&serde_json::to_string(&with_network).unwrap()).unwrap();
+    assert!(sent == with_network && sent.choice.eval() == Eval::Network);
+
+    let mut other = (**with_network.choice.network().unwrap()).clone();
+    other.output_biases[0] += 1;
+    let (hand, other) = (EvalChoice::of(None), EvalChoice::of(Some(other.into())));
+    assert!(matches!(write_choice(dir.path(), &hand, &other, false), Err(Error::Edited { .. })));
+    write_choice(dir.path(), &with_network.choice, &other, false).unwrap();
+    assert!(load().unwrap().choice == other && load().unwrap() != with_network);
+
+    fs::remove_file(dir.path().join("network.nnue")).unwrap();
+    assert!(load().unwrap_err().to_string().contains("network.nnue"));
+    say("neural").unwrap();
+    assert!(load().unwrap_err().to_string().contains("set.json, line 1"));
+    fs::remove_file(dir.path().join("set.json")).unwrap();
+    assert_eq!(load().unwrap().choice.eval(), Eval::Hand);
 }

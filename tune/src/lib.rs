@@ -10,6 +10,8 @@ pub mod games;
 #[doc(hidden)]
 pub mod input;
 #[doc(hidden)]
+pub mod nnue;
+#[doc(hidden)]
 pub mod params;
 #[doc(hidden)]
 pub mod run;

@@ -33,6 +33,10 @@ impl Position {
         self.mailbox[square.index()]
     }
 
+    pub(crate) const fn mailbox(&self) -> &[Option<Piece>; 64] {
+        &self.mailbox
+    }
+
     pub const fn by_role(&self, role: Role) -> Bitboard {
         self.by_role[role.index()]
     }

@@ -65,7 +65,13 @@ fn officer(
     let (reach, index) = (attacked & coverage[us].mobility_area, role.index() - Role::Knight.index());
 
     sink.add(us, Term::Material.at(role.index()), 1);
-    sink.add(us, Term::PiecePerOwnPawn.at(index), position.pieces(us, Role::Pawn).len() - USUAL_PAWNS);
+    // With such a term for every piece, they would stand in for the pawn's own value.
+    let extra_pawns = position.pieces(us, Role::Pawn).len() - USUAL_PAWNS;
+    match role {
+        Role::Knight => sink.add(us, Term::KnightPerOwnPawn, extra_pawns),
+        Role::Rook => sink.add(us, Term::RookPerOwnPawn, extra_pawns),
+        _ => {}
+    }
     sink.add(us, placement.on(us, square), 1);
     sink.add(us, mobility.at(reach.len() as usize), 1);
     sink.add(us, Term::OwnKingDistance.at(index), attacks::distance(square, position.king(us)));

@@ -1,9 +1,13 @@
 //! The engine as its callers see it: settings, memory and `search`.
 
 use std::collections::TryReserveError;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::thread;
 use std::time::Duration;
+
+use temper_params::network::Network;
+use temper_params::{EvalChoice, ParamSet};
 
 use super::iterate::Listener;
 use super::score::mated_at;
@@ -13,6 +17,7 @@ use super::time::TimeBudget;
 use super::worker::{Shared, ThreadState, Worker};
 use super::{Limits, Score, Signals, Statistics, resolve};
 use crate::board::{Game, Move, MoveList, Position};
+use crate::nnue::Accumulators;
 use crate::params::{Compiled, Params, Tunable, Weights};
 use crate::tablebase::Tablebase;
 
@@ -42,6 +47,8 @@ pub(crate) struct Settings {
 pub struct Engine {
     /// `None` plays with the compiled values.
     tunable: Option<Tunable>,
+    /// `None` plays with the hand-written eval.
+    network: Option<Arc<Network>>,
     pub(crate) settings: Settings,
     table: Table,
     /// The first is the caller's thread.
@@ -51,19 +58,42 @@ pub struct Engine {
 impl Engine {
     pub(crate) const DEFAULT_MOVE_OVERHEAD_MS: u64 = 10;
 
-    pub fn new(params: Tunable, hash_megabytes: usize) -> Self {
-        Self { tunable: Some(params), ..Self::compiled(hash_megabytes) }
+    pub fn new(set: &ParamSet, hash_megabytes: usize) -> Self {
+        Self::with(Some(Tunable::new(set)), set.choice.network_in_play(), hash_megabytes)
     }
 
     /// With the values that it was built with, as constants.
     pub fn compiled(hash_megabytes: usize) -> Self {
+        Self::with(None, EvalChoice::builtin().network_in_play(), hash_megabytes)
+    }
+
+    pub(crate) fn with(
+        tunable: Option<Tunable>,
+        network: Option<&Arc<Network>>,
+        hash_megabytes: usize,
+    ) -> Self {
         let move_overhead = Duration::from_millis(Self::DEFAULT_MOVE_OVERHEAD_MS);
-        Self {
-            tunable: None,
+        let mut engine = Self {
+            tunable,
+            network: None,
             settings: Settings { move_overhead, contempt: 0, multi_pv: 1, tablebase: None },
             table: Table::new(hash_megabytes).expect("memory for the hash table"),
             threads: vec![ThreadState::new()],
-        }
+        };
+        engine.set_network(network.cloned());
+        engine
+    }
+
+    /// The hash table still holds the old eval's scores, until `clear`.
+    pub(crate) fn set_network(&mut self, network: Option<Arc<Network>>) {
+        self.threads
+            .iter_mut()
+            .for_each(|thread| thread.accumulators = network.clone().map(Accumulators::new));
+        self.network = network;
+    }
+
+    pub(crate) fn network(&self) -> Option<&Arc<Network>> {
+        self.network.as_ref()
     }
 
     /// The hash table still holds the old values' scores, until `clear`.
@@ -93,6 +123,7 @@ impl Engine {
 
     pub(crate) fn set_threads(&mut self, count: usize) {
         self.threads.resize_with(count.max(1), ThreadState::new);
+        self.set_network(self.network.clone());
     }
 
     /// Forgets all earlier searches.

@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::node::{Request, Root};
-use super::score::{INFINITE, is_decided};
-use super::short_mate::mates_in_two;
+use super::score::{INFINITE, is_decided, mated_at};
+use super::short_mate::mate_in_two;
 use super::statistics::Observer;
 use super::table::Bound;
 use super::time::Confidence;
@@ -41,7 +41,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     /// Returns the last depth completed. Only the main thread decides when to stop between iterations.
     pub(super) fn iterate(&mut self, is_main: bool, mut listener: Listener) -> i32 {
         let shared = self.shared;
-        let eval = self.raw_eval(shared.game.position());
+        let eval = self.raw_eval(shared.game.position(), 0);
         self.state.root.reset(shared.root_moves, eval);
         let deepest =
             shared.limits.depth.filter(|_| is_main).unwrap_or(i32::MAX).clamp(1, MAX_PLY as i32 - 1);
@@ -72,19 +72,23 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             {
                 break;
             }
-            if (nodes_before..self.nodes).contains(&NODES_BEFORE_MATE_TEST) {
-                self.prefer_mate_in_two();
+            if (nodes_before..self.nodes).contains(&NODES_BEFORE_MATE_TEST) && self.settle_mate_in_two() {
+                self.report(&mut listener);
+                break;
             }
         }
         self.total_nodes();
         completed
     }
 
-    fn prefer_mate_in_two(&mut self) {
-        let (root, position) = (&mut self.state.root, self.shared.game.position());
-        if !matches!(Score(root.moves[0].score).mate_in_moves(), Some(1 | 2)) {
-            root.prefer(|mv| mates_in_two(position, mv));
+    /// True if there is one that the search had missed. Nothing can then be better.
+    fn settle_mate_in_two(&mut self) -> bool {
+        let is_known = matches!(Score(self.state.root.moves[0].score).mate_in_moves(), Some(1 | 2));
+        if is_known || self.lines_wanted() > 1 {
+            return false;
         }
+        let line = self.shared.root_moves.iter().find_map(|&mv| mate_in_two(self.shared.game.position(), mv));
+        line.inspect(|line| self.state.root.settle(line, -mated_at(line.len()))).is_some()
     }
 
     fn lines_wanted(&self) -> usize {

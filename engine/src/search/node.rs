@@ -166,7 +166,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         } else if self.is_draw(position, ply) {
             Some(self.draw_score(ply))
         } else if ply >= MAX_PLY - 1 {
-            Some(self.raw_eval(position))
+            Some(self.raw_eval(position, ply))
         } else {
             None
         }
@@ -181,7 +181,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         } else {
             outcome * (TABLEBASE_WIN - node.ply as i32)
         };
-        let (eval, depth) = (self.raw_eval(node.position), node.depth + TABLEBASE_DEPTH_BONUS);
+        let (eval, depth) = (self.raw_eval(node.position, node.ply), node.depth + TABLEBASE_DEPTH_BONUS);
         let entry = Entry { mv: None, score, eval, depth, bound: Bound::Exact, was_pv: node.was_pv };
         self.store(node.position, node.ply, entry);
         Some(score)
@@ -198,7 +198,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         if node.excluded.is_some() {
             node.eval = self.frame(ply).eval.unwrap_or(0);
         } else {
-            node.raw_eval = node.entry.map_or_else(|| self.raw_eval(position), |entry| entry.eval);
+            node.raw_eval = node.entry.map_or_else(|| self.raw_eval(position, ply), |entry| entry.eval);
             node.eval = self.corrected(position, ply, node.raw_eval);
             self.frame(ply).eval = Some(node.eval);
             if node.entry.is_none() {

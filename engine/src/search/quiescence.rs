@@ -30,7 +30,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         let (in_check, was_pv) = (position.in_check(), entry.is_some_and(|entry| entry.was_pv));
         let (mut raw_eval, mut best) = (0, mated_at(ply));
         if !in_check {
-            raw_eval = entry.map_or_else(|| self.raw_eval(position), |entry| entry.eval);
+            raw_eval = entry.map_or_else(|| self.raw_eval(position, ply), |entry| entry.eval);
             best = estimate(self.corrected(position, ply, raw_eval), entry);
             if best >= beta {
                 if entry.is_none() {

@@ -69,13 +69,14 @@ impl RootMoves {
         candidates[..=best].rotate_right(1);
     }
 
-    /// Brings a move that is `wanted` to the front, where it is searched with the full window.
-    pub(super) fn prefer(&mut self, wanted: impl Fn(Move) -> bool) {
-        if let Some(at) = self.moves.iter().position(|root_move| wanted(root_move.mv)) {
-            let (score, bound) = (self.moves[0].score, self.moves[0].bound);
-            self.moves[..=at].rotate_right(1);
-            (self.moves[0].score, self.moves[0].bound) = (score, bound);
-        }
+    /// Brings the first move of a proven line to the front.
+    pub(super) fn settle(&mut self, line: &[Move], score: i32) {
+        let (at, depth) =
+            (self.moves.iter().position(|root_move| root_move.mv == line[0]), self.moves[0].depth);
+        self.moves[..=at.unwrap_or(0)].rotate_right(1);
+        let best = &mut self.moves[0];
+        (best.score, best.bound, best.depth) = (score, Bound::Exact, depth);
+        best.line = line.iter().copied().collect();
     }
 
     /// Files the line just finished among the settled ones.

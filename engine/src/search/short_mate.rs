@@ -2,13 +2,19 @@
 
 use crate::board::{Move, Position};
 
-pub(super) fn mates_in_two(position: &Position, mv: Move) -> bool {
-    let after = position.play(mv);
-    let replies = after.legal_moves();
-    !replies.is_empty() && replies.iter().all(|&reply| has_mate_in_one(&after.play(reply)))
+/// A line that starts with `mv`, if every reply to it allows mate.
+pub(super) fn mate_in_two(position: &Position, mv: Move) -> Option<[Move; 3]> {
+    let (after, mut line) = (position.play(mv), None);
+    for reply in after.legal_moves() {
+        line = Some([mv, reply, mate_in_one(&after.play(reply))?]);
+    }
+    line
 }
 
-fn has_mate_in_one(position: &Position) -> bool {
+fn mate_in_one(position: &Position) -> Option<Move> {
     let is_mate = |after: Position| after.in_check() && after.legal_moves().is_empty();
-    position.legal_moves().iter().any(|&mv| is_mate(position.play(mv)))
+    position
+        .legal_moves()
+        .into_iter()
+        .find(|&mv| !position.is_fifty_move_draw() && is_mate(position.play(mv)))
 }

@@ -15,6 +15,7 @@ use super::{Limits, MAX_PLY, Signals, UNIT};
 use crate::board::{ExchangeValues, Game, Move, Position};
 use crate::boxed;
 use crate::eval::{PawnCache, evaluate};
+use crate::nnue::{Accumulators, is_for_network};
 use crate::params::Params;
 use crate::tablebase::Tablebase;
 
@@ -60,6 +61,8 @@ pub(super) struct ThreadState {
     pub(super) history: History,
     pub(super) corrections: Corrections,
     pub(super) pawn_cache: PawnCache,
+    /// `None` if the hand-written eval plays.
+    pub(super) accumulators: Option<Accumulators>,
     pub(super) root: RootMoves,
     /// The best line from each ply.
     pub(super) lines: Box<[Line; MAX_PLY + 1]>,
@@ -73,6 +76,7 @@ impl ThreadState {
             history: History::new(),
             corrections: Corrections::new(),
             pawn_cache: PawnCache::new(),
+            accumulators: None,
             root: RootMoves::new(),
             lines: boxed::filled(Line::new()),
             logs: std::array::from_fn(|n| ((n.max(1) as f64).ln() * f64::from(UNIT)).round() as i32),
@@ -258,8 +262,12 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
     }
 
     #[inline(always)]
-    pub(super) fn raw_eval(&mut self, position: &Position) -> i32 {
-        evaluate(position, self.params, &mut self.state.pawn_cache).clamp(-MAX_EVAL, MAX_EVAL)
+    pub(super) fn raw_eval(&mut self, position: &Position, ply: usize) -> i32 {
+        let eval = match &mut self.state.accumulators {
+            Some(accumulators) if is_for_network(position) => accumulators.evaluate(position, ply),
+            _ => evaluate(position, self.params, &mut self.state.pawn_cache),
+        };
+        eval.clamp(-MAX_EVAL, MAX_EVAL)
     }
 
     /// Adds what the table can't hold: the fifty-move clock, and what this search has learnt.

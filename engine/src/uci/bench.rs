@@ -17,10 +17,10 @@ pub(super) fn per_second(nodes: u64, elapsed: Duration) -> u128 {
     u128::from(nodes) * 1_000_000 / elapsed.as_micros().max(1)
 }
 
-/// On an engine of its own, so that only the parameters affect the count.
-pub(super) fn run(tunable: Option<&Tunable>, depth: Option<i32>, with_statistics: bool) {
-    let mut engine = Engine::compiled(DEFAULT_HASH_MEGABYTES);
-    engine.choose_params(tunable.cloned());
+/// On an engine of its own, so that only the parameters and the eval affect the count.
+pub(super) fn run(player: &Engine, depth: Option<i32>, with_statistics: bool) {
+    let tunable = player.tunable();
+    let mut engine = Engine::with(tunable.cloned(), player.network(), DEFAULT_HASH_MEGABYTES);
     let studied =
         with_statistics.then(|| tunable.cloned().unwrap_or_else(|| Tunable::new(&ParamSet::builtin())));
     let limits = Limits { depth: Some(depth.unwrap_or(DEFAULT_DEPTH)), ..Limits::default() };

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use temper_params::{ParamFile, ParamSet};
+use temper_params::{EvalChoice, ParamFile, ParamSet};
 
 use super::command::shortened;
 use super::session::Session;
@@ -20,6 +20,12 @@ pub(super) const DEFAULT_HASH_MEGABYTES: usize = 16;
 const RETIRED: &[&str] = &[];
 
 type Applied = Result<(), String>;
+
+pub(super) struct EvalFile {
+    value: String,
+    /// As read when the option was set.
+    choice: EvalChoice,
+}
 
 enum Kind {
     Spin {
@@ -54,6 +60,7 @@ const OPTIONS: &[(&str, Kind)] = &[
     ("UCI_Chess960", Kind::Check(|session, on| session.chess960 = on)),
     ("SyzygyPath", Kind::Text(set_tablebase)),
     ("BookFile", Kind::Text(set_book)),
+    ("EvalFile", Kind::Text(set_eval_file)),
     ("ParamsDir", Kind::Text(set_params_dir)),
     ("ShowTunables", Kind::Check(|session, on| session.show_tunables = on)),
 ];
@@ -127,9 +134,34 @@ fn set_params_dir(session: &mut Session, dir: Option<&str>) -> Applied {
     let set = dir.map(|dir| ParamSet::load(Path::new(dir))).transpose().map_err(|error| error.to_string())?;
     set.iter().flat_map(ParamSet::notices).for_each(notify);
     session.engine.choose_params(set.as_ref().map(Tunable::new));
-    session.engine.clear();
     session.params = set;
+    let named_by_word = session.eval_file.as_ref().filter(|file| file.value.eq_ignore_ascii_case("network"));
+    match named_by_word.map(|file| file.value.clone()) {
+        Some(word) => set_eval_file(session, Some(&word))?,
+        None => put_eval_in_play(session),
+    }
     Ok(())
+}
+
+fn set_eval_file(session: &mut Session, value: Option<&str>) -> Applied {
+    let choose = |value: &str| {
+        let choice = own_choice(session).with_eval_file(value).map_err(|error| error.to_string())?;
+        notify(format_args!("playing with {}", choice.describe()));
+        Ok::<_, String>(EvalFile { value: value.to_owned(), choice })
+    };
+    session.eval_file = value.map(choose).transpose()?;
+    put_eval_in_play(session);
+    Ok(())
+}
+
+fn own_choice(session: &Session) -> EvalChoice {
+    session.params.as_ref().map_or_else(EvalChoice::builtin, |set| set.choice.clone())
+}
+
+fn put_eval_in_play(session: &mut Session) {
+    let choice = session.eval_file.as_ref().map_or_else(|| own_choice(session), |file| file.choice.clone());
+    session.engine.set_network(choice.network_in_play().cloned());
+    session.engine.clear();
 }
 
 fn set_hash(session: &mut Session, megabytes: i64) -> Applied {

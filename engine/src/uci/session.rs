@@ -13,10 +13,12 @@ use temper_params::ParamSet;
 
 use super::command::{Command, shortened};
 use super::go::Go;
+use super::options::EvalFile;
 use super::{bench, genfens, notify, options, say};
 use crate::board::{Game, Move, Piece, Position, Square, perft};
 use crate::book::Book;
 use crate::eval::explain;
+use crate::nnue::{Accumulators, is_for_network};
 use crate::search::{Engine, Limits, Progress, Signals};
 
 /// How often a finished search that must wait looks for `stop` or `ponderhit`.
@@ -27,6 +29,8 @@ pub(super) struct Session {
     game: Game,
     /// Read only when an option needs it, which keeps start-up quick.
     pub(super) params: Option<ParamSet>,
+    /// What `EvalFile` chose, in place of the parameter set's own choice.
+    pub(super) eval_file: Option<EvalFile>,
     pub(super) book: Option<Book>,
     pub(super) chess960: bool,
     pub(super) suggests_ponder_move: bool,
@@ -39,6 +43,7 @@ impl Session {
             engine: Engine::compiled(options::DEFAULT_HASH_MEGABYTES),
             game: Game::new(Position::startpos()),
             params: None,
+            eval_file: None,
             book: None,
             chess960: false,
             suggests_ponder_move: false,
@@ -74,8 +79,8 @@ impl Session {
             Command::Position(game) => self.game = *game,
             Command::Go(go, signals) => self.go(&go, signals),
             Command::Perft(depth) => self.perft(depth),
-            Command::Bench { depth, statistics } => bench::run(self.engine.tunable(), depth, statistics),
-            Command::Eval => say(explain(self.game.position(), self.engine.weights())),
+            Command::Bench { depth, statistics } => bench::run(&self.engine, depth, statistics),
+            Command::Eval => self.show_eval(),
             Command::Display => say(diagram(self.game.position())),
             Command::Genfens { count, seed, book } => {
                 genfens::run(&mut self.engine, count, seed, book.as_deref())?
@@ -83,6 +88,16 @@ impl Session {
             Command::Nothing | Command::Stop | Command::PonderHit | Command::Quit => {}
         }
         Ok(())
+    }
+
+    fn show_eval(&self) {
+        let position = self.game.position();
+        say(explain(position, self.engine.weights()));
+        if let Some(network) = self.engine.network().filter(|_| is_for_network(position)) {
+            let eval = Accumulators::new(network.clone()).evaluate(position, 0);
+            let eval = eval * position.side_to_move().sign();
+            say(format_args!("In play instead: {eval} cp (White's side), from {network}"));
+        }
     }
 
     /// A position that needs Chess960's rules has no other way to write castling.

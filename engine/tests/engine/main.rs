@@ -2,6 +2,7 @@
 
 mod board;
 mod eval;
+mod nnue;
 mod search;
 mod suites;
 mod support;

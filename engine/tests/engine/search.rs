@@ -5,7 +5,7 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use temper_engine::internal::board::{Ending, Game, Position};
 use temper_engine::internal::{Engine, Limits, Tunable};
-use temper_params::{ParamFile, ParamSet};
+use temper_params::{Eval, ParamFile, ParamSet};
 
 use crate::support::{game, position, random_game};
 
@@ -37,11 +37,15 @@ fn nodes(nodes: u64) -> Limits {
 
 #[test]
 fn the_search_allocates_only_its_result() {
-    let (mut engine, game) = (Engine::compiled(1), Game::new(Position::startpos()));
-    let before = ALLOCATIONS.get();
-    let outcome = engine.search(&game, &nodes(200_000));
-    assert_eq!(ALLOCATIONS.get() - before, 1, "only the returned line");
-    assert!(outcome.depth > 8);
+    for eval in [Eval::Hand, Eval::Network] {
+        let mut set = ParamSet::builtin();
+        set.choice = set.choice.switched_to(eval);
+        let (mut engine, game) = (Engine::new(&set, 1), Game::new(Position::startpos()));
+        let before = ALLOCATIONS.get();
+        let outcome = engine.search(&game, &nodes(200_000));
+        assert_eq!(ALLOCATIONS.get() - before, 1, "only the returned line");
+        assert!(outcome.depth > 8);
+    }
 }
 
 #[test]

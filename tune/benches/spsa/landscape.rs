@@ -122,7 +122,12 @@ impl Axis {
         let height =
             (1.3 * random.sample::<f64, _>(StandardNormal)).exp() * if index % 4 == 3 { 0.01 } else { 1.0 };
         let cliff = random.random_range(0.1..0.3);
-        Self { best, skew, height, cliff: (shape == Shape::Cliffs && index % 5 == 0).then_some(cliff) }
+        Self {
+            best,
+            skew,
+            height,
+            cliff: (shape == Shape::Cliffs && index.is_multiple_of(5)).then_some(cliff),
+        }
     }
 
     fn elo_lost(&self, error: f64, shape: Shape) -> f64 {

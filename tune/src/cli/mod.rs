@@ -5,6 +5,8 @@ pub mod common;
 pub mod data;
 pub mod game_flags;
 mod match_;
+mod nnue;
+mod numbers;
 mod params;
 mod sprt_flags;
 mod spsa;
@@ -35,6 +37,7 @@ pub struct Cli {
 enum Command {
     Texel(Box<texel::TexelArgs>),
     Spsa(Box<spsa::SpsaArgs>),
+    Nnue(Box<nnue::NnueArgs>),
     /// Check, extract, convert or generate positions
     Data(data::DataArgs),
     /// Play a match, an SPRT or a gauntlet
@@ -64,6 +67,7 @@ impl Cli {
             Command::Suite(args) => args.run(),
             Command::Texel(args) => args.run(),
             Command::Spsa(args) => args.run(),
+            Command::Nnue(args) => args.run(),
             Command::Params(args) => args.run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueEnum};
 use serde_json::{Map, Value, json};
-use temper_params::{Change, Element, ParamSet};
+use temper_params::{Change, Element, Eval, ParamSet};
 
 use super::common::CommonFlags;
-use crate::params::{self, exchange, exchange::ExportFormat};
+use crate::params::{self, Difference, exchange, exchange::ExportFormat};
 use crate::run::{WritePolicy, table};
 
 /// Show, compare, adopt and exchange parameter values
@@ -51,6 +51,14 @@ enum Action {
     #[command(after_help = "Example:\n  tune params restore runs/spsa-0001")]
     Restore(RunArgs),
 
+    /// Choose the eval that the parameter set plays with
+    #[command(after_help = "Example:\n  tune params use hand")]
+    Use {
+        eval: EvalName,
+        #[command(flatten)]
+        common: CommonFlags,
+    },
+
     /// Print the parameters as SPSA settings for another tool, or as source code
     #[command(after_help = "Examples:\n  tune params export --format openbench --only 'nmp_*'\n  \
         tune params export --format cpp --from runs/texel-0001")]
@@ -80,6 +88,14 @@ enum Action {
     },
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum EvalName {
+    /// The hand-written eval, which `tune texel` fits
+    Hand,
+    /// The set's network, which `tune nnue` trains
+    Network,
+}
+
 #[derive(Args)]
 struct RunArgs {
     /// The run's folder
@@ -101,6 +117,13 @@ impl ParamsArgs {
             }
             Action::Restore(RunArgs { run, force, common }) => {
                 print_written(&params::restore(&common.params_home()?, &run, force)?, &common)
+            }
+            Action::Use { eval, common } => {
+                let eval = match eval {
+                    EvalName::Hand => Eval::Hand,
+                    EvalName::Network => Eval::Network,
+                };
+                print_written(&params::switch(&common.params_home()?, eval)?, &common)
             }
             Action::Export { format, from, only, common } => {
                 let text = exchange::export(&common.params_home()?, from.as_deref(), format, &only)?;
@@ -135,7 +158,8 @@ fn show(globs: &[String], common: &CommonFlags) -> Result<()> {
             rows.push(vec![element.name.clone(), element.value.to_string(), min, max, about]);
         }
     }
-    let json = json!({ "params": elements.iter().map(described).collect::<Map<String, Value>>() });
+    eprintln!("In play: {}", set.choice.describe());
+    let json = json!({ "eval": set.choice.eval(), "params": elements.iter().map(described).collect::<Map<String, Value>>() });
     common.print(&json, &table::aligned(&["name", "value", "min", "max", "about"], rows))
 }
 
@@ -149,13 +173,25 @@ fn diff(a: &Path, b: Option<&Path>, common: &CommonFlags) -> Result<()> {
         None if params::is_run(a) => params::sets_of_run(a)?,
         None => (params::load(a)?, common.params_home()?.load()?),
     };
-    let changes = old.changes_to(&new);
-    common.print(&json!({ "changes": changes }), &changes_table(&changes))
+    let difference = Difference::between(&old, &new);
+    common.print(&difference, &difference_text(&difference))
 }
 
-fn print_written(changes: &[Change], common: &CommonFlags) -> Result<()> {
-    eprintln!("Values written: {}", changes.len());
-    common.print(&json!({ "changes": changes, "written": !changes.is_empty() }), &changes_table(changes))
+fn print_written(difference: &Difference, common: &CommonFlags) -> Result<()> {
+    let Difference { changes, eval } = difference;
+    if eval.is_none() {
+        eprintln!("Values written: {}", changes.len());
+    }
+    let json = json!({ "changes": changes, "eval": eval, "written": !difference.is_empty() });
+    common.print(&json, &difference_text(difference))
+}
+
+fn difference_text(Difference { changes, eval }: &Difference) -> String {
+    match eval {
+        Some(eval) if changes.is_empty() => format!("The eval changes {eval}"),
+        Some(eval) => format!("{}The eval changes {eval}", changes_table(changes)),
+        None => changes_table(changes),
+    }
 }
 
 fn changes_table(changes: &[Change]) -> String {

@@ -10,6 +10,7 @@ use super::cluster::ClusterFlags;
 use super::common::{CommonFlags, WriteFlags, usage};
 use super::data::InputFlags;
 use super::game_flags::GameFlags;
+use super::numbers::{fraction, number, scale, share};
 use super::verify::VerifyFlags;
 use crate::games::{Trial, Venue};
 use crate::run::{RunDir, WritePolicy};
@@ -100,22 +101,6 @@ struct FitFlags {
     /// Refit without each of these terms, and rank them by held-out loss; nothing is written back
     #[arg(long, value_name = "GLOB", num_args = 0..=1, default_missing_value = "*")]
     ablate: Option<String>,
-}
-
-fn number(text: &str, fits: impl Fn(f64) -> bool, expected: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|&number| fits(number)).ok_or_else(|| format!("expected a number {expected}"))
-}
-
-fn fraction(text: &str) -> Result<f64, String> {
-    number(text, |number| (0.0..1.0).contains(&number), "from 0 to below 1")
-}
-
-fn share(text: &str) -> Result<f64, String> {
-    number(text, |number| (0.0..=1.0).contains(&number), "from 0 to 1")
-}
-
-fn scale(text: &str) -> Result<f64, String> {
-    number(text, |number| (1e-3..=1e9).contains(&number), "from 0.001 to 1e9")
 }
 
 fn ridge(text: &str) -> Result<f64, String> {

@@ -20,7 +20,7 @@ mod text;
 pub use formats::IsTrace;
 pub use options::{ReadOptions, ScoreUnit};
 pub use reader::{Batch, read};
-pub use record::{Record, Side};
+pub use record::{GameHash, Record, Side};
 pub use summary::{FileSummary, Summary};
 pub use tally::{Skip, Tally, Tolerance};
 pub use text::Column;

@@ -72,7 +72,7 @@ impl InProcess {
             "the engine code in this `tune` differs from the code that the run began with\n  \
              resume with the `tune` that started it, or start a new run"
         );
-        let engine = Engine::new(Tunable::new(params), hash_megabytes(player));
+        let engine = Engine::new(params, hash_megabytes(player));
         Ok(Self { engine, params: params.clone(), values: Vec::new(), cancel: cancel.clone() })
     }
 

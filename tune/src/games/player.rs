@@ -106,13 +106,16 @@ impl Player {
         let of_program = match (&self.program, &other.program) {
             (Program::Temper(old), Program::Temper(new)) => {
                 let changes = old.changes_to(new);
-                changes.first().map(|first| {
-                    let (name, count) = (&first.name, changes.len());
-                    format!(
-                        "{name} has changed from {} to {} (changed parameters: {count})",
-                        first.old, first.new
-                    )
-                })
+                changes
+                    .first()
+                    .map(|first| {
+                        let (name, count) = (&first.name, changes.len());
+                        format!(
+                            "{name} has changed from {} to {} (changed parameters: {count})",
+                            first.old, first.new
+                        )
+                    })
+                    .or_else(|| Some(format!("the eval has changed {}", old.choice.change_to(&new.choice)?)))
             }
             (Program::Uci(old), Program::Uci(new)) if old.sha256 != new.sha256 => Some(format!(
                 "the program {} differs from the one that the run began with",

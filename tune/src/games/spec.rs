@@ -126,6 +126,10 @@ impl PlayerSpec {
         ensure_same_source(dir)?;
         let mut params = load_set(dir)?;
         for (name, value) in options.extract_if(.., |(name, _)| !in_process::is_option(name)) {
+            if name.eq_ignore_ascii_case("EvalFile") {
+                params.choice = params.choice.with_eval_file(&value)?;
+                continue;
+            }
             let value = value.parse().with_context(|| format!("{name}: {value:?} is not a whole number"))?;
             params.set(&name.to_lowercase(), value)?;
         }

@@ -5,9 +5,27 @@ pub mod exchange;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use temper_params::{Change, Error, ParamSet};
+use serde::Serialize;
+use temper_params::{Change, Error, Eval, ParamSet};
 
-use crate::run::{ParamsHome, holds_a_set, load_set};
+use crate::run::{ParamsHome, holds_a_set, load_set, write_difference};
+
+#[derive(Serialize)]
+pub struct Difference {
+    pub changes: Vec<Change>,
+    /// In words, if another eval plays.
+    pub eval: Option<String>,
+}
+
+impl Difference {
+    pub fn between(old: &ParamSet, new: &ParamSet) -> Self {
+        Self { changes: old.changes_to(new), eval: old.choice.change_to(&new.choice) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty() && self.eval.is_none()
+    }
+}
 
 pub fn is_run(path: &Path) -> bool {
     path.join("settings.json").is_file()
@@ -36,29 +54,37 @@ pub fn sets_of_run(run: &Path) -> Result<(ParamSet, ParamSet)> {
 }
 
 /// Writes a run's changes. Returns what that changed on disk.
-pub fn apply(home: &ParamsHome, run: &Path, force: bool) -> Result<Vec<Change>> {
+pub fn apply(home: &ParamsHome, run: &Path, force: bool) -> Result<Difference> {
     let (old, new) = sets_of_run(run)?;
-    write(home, &old.changes_to(&new), force)
+    write(home, &old, &new, force)
 }
 
 /// Undoes a run's changes. Returns what that changed on disk.
-pub fn restore(home: &ParamsHome, run: &Path, force: bool) -> Result<Vec<Change>> {
+pub fn restore(home: &ParamsHome, run: &Path, force: bool) -> Result<Difference> {
     let (old, new) = sets_of_run(run)?;
     ensure!(
         holds_a_set(home.dir()),
         "there are no parameters in {}\n  name them with --params",
         home.dir().display()
     );
-    write(home, &new.changes_to(&old), force)
+    write(home, &new, &old, force)
 }
 
-fn write(home: &ParamsHome, changes: &[Change], force: bool) -> Result<Vec<Change>> {
+/// Puts one of the two evals in play.
+pub fn switch(home: &ParamsHome, eval: Eval) -> Result<Difference> {
+    let old = home.load()?;
+    let mut new = old.clone();
+    new.choice = old.choice.switched_to(eval);
+    write(home, &old, &new, false)
+}
+
+fn write(home: &ParamsHome, old: &ParamSet, new: &ParamSet, force: bool) -> Result<Difference> {
     let before = home.load()?;
-    match temper_params::write_back(home.dir(), changes, force) {
+    match write_difference(home.dir(), old, new, force) {
         Err(edited @ Error::Edited { .. }) => {
             bail!("{edited}\n  nothing was written; --force overwrites those edits")
         }
         result => result?,
     }
-    Ok(before.changes_to(&ParamSet::load(home.dir())?))
+    Ok(Difference::between(&before, &ParamSet::load(home.dir())?))
 }

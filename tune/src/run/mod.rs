@@ -15,4 +15,4 @@ mod write;
 pub use dir::RunDir;
 pub use hash::InputHash;
 pub use home::{ParamsHome, holds_a_set, load_set};
-pub use write::{WritePolicy, write_back};
+pub use write::{WritePolicy, write_back, write_difference};

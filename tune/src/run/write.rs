@@ -1,5 +1,7 @@
 //! Writing a run's result to the parameter folder.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use temper_params::{Error, ParamSet};
@@ -29,8 +31,7 @@ pub fn write_back(
         eprintln!("Not written back: {reason}\n  to adopt the result: tune params apply {run}{flag}");
         Ok(false)
     };
-    let changes = old.changes_to(new);
-    if changes.is_empty() {
+    if old == new {
         eprintln!("Nothing to write back: no value changed");
         return Ok(false);
     }
@@ -40,10 +41,22 @@ pub fn write_back(
         Some(reason) => eprintln!("warning: writing because of --force, although {reason}"),
         None => {}
     }
-    match temper_params::write_back(dir, &changes, policy.force) {
+    match write_difference(dir, old, new, policy.force) {
         Err(edited @ Error::Edited { .. }) => return withhold(&edited.to_string(), " --force"),
         result => result.with_context(|| format!("the result is safe in {run}, but was not written back"))?,
     }
-    eprintln!("Values written to {}: {}\n  to undo: tune params restore {run}", dir.display(), changes.len());
+    match old.choice.change_to(&new.choice) {
+        Some(change) => eprintln!("The eval in {} has changed {change}", dir.display()),
+        None => eprintln!("Values written to {}: {}", dir.display(), old.changes_to(new).len()),
+    }
+    eprintln!("  to undo: tune params restore {run}");
     Ok(true)
+}
+
+/// A run changes either values or the eval in play, so one of the two writes is all of it.
+pub fn write_difference(dir: &Path, old: &ParamSet, new: &ParamSet, force: bool) -> Result<(), Error> {
+    if old.choice.change_to(&new.choice).is_some() {
+        temper_params::write_choice(dir, &old.choice, &new.choice, force)?;
+    }
+    temper_params::write_back(dir, &old.changes_to(new), force)
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use temper_params::ParamSet;
+use temper_params::{EvalChoice, ParamSet};
 
 use super::fit::{Fit, fit};
 use super::options::Options;
@@ -43,7 +43,7 @@ pub enum Eval {
 
 pub fn start(settings: &Settings, runs: &Path, venue: &Venue) -> Result<Summary> {
     let old = match &settings.eval {
-        Eval::Own { home } => Some(home.load_for_tuning()?),
+        Eval::Own { home } => Some(with_hand_eval(home.load_for_tuning()?)),
         Eval::Trace { .. } => None,
     };
     let start = if let Eval::Trace { start, .. } = &settings.eval { start.as_ref() } else { None };
@@ -59,6 +59,12 @@ pub fn start(settings: &Settings, runs: &Path, venue: &Venue) -> Result<Summary>
         old.save(&run.old_dir())?;
     }
     finish(settings, &run, old.as_ref(), loaded, started, venue)
+}
+
+/// The run's sets play the eval that it fits, in `--verify` and afterwards.
+fn with_hand_eval(mut set: ParamSet) -> ParamSet {
+    set.choice = EvalChoice::of(None);
+    set
 }
 
 /// A fit takes seconds and always gives the same result, so it is simply done again.
@@ -149,10 +155,23 @@ fn finish(
                 objection = verification.objection();
             }
             summary.written = run::write_back(home, run, old, &new, settings.write, objection.as_deref())?;
+            note_if_network_plays(home);
         }
     }
     run.save_report(&summary, &page)?;
     Ok(summary)
+}
+
+fn note_if_network_plays(home: &ParamsHome) {
+    let choice = ParamSet::load(home.dir()).map_or_else(|_| EvalChoice::builtin(), |set| set.choice);
+    if choice.network_in_play().is_some() {
+        let is_default = ParamsHome::find(None).is_ok_and(|found| found == *home);
+        let flag = if is_default { String::new() } else { format!(" --params {}", home.dir().display()) };
+        eprintln!(
+            "note: these are weights of the hand-written eval, and the set plays with its network\n  \
+             to put them in play: tune params use hand{flag}"
+        );
+    }
 }
 
 /// The guard protects `out` only where it holds the weights that the fit started from.

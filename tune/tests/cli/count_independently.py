@@ -45,7 +45,9 @@ def count(name, content):
         return {"games": len(lengths), "plies": sum(lengths)}
     counts = Counter(wins=0, draws=0, losses=0)
     if name.endswith(".jsonl"):
-        deepest = [max(json.loads(line)["evals"], key=lambda it: it["depth"]) for line in content.splitlines()]
+        deepest = [
+            max(json.loads(line)["evals"], key=lambda it: it["depth"]) for line in content.splitlines()
+        ]
         return {**counts, "kept": sum("cp" in it["pvs"][0] for it in deepest)}
     if name.endswith(".bf"):
         counts.update(["losses", "draws", "wins"][result] for result in content[26::32])

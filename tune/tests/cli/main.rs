@@ -7,6 +7,7 @@ mod data_public;
 mod match_faults;
 mod match_peers;
 mod matches;
+mod nnue;
 mod params;
 mod rebuild;
 mod spsa;

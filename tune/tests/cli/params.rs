@@ -47,7 +47,10 @@ fn apply_and_restore_touch_only_the_values_of_the_run() {
 
     edit(&sandbox, "razor_margin", 222);
     let before = sandbox.read("params/search.json");
-    assert_eq!(sandbox.json(&format!("params apply {RUN}")), json!({"changes": changes, "written": true}));
+    assert_eq!(
+        sandbox.json(&format!("params apply {RUN}")),
+        json!({"changes": changes, "eval": null, "written": true})
+    );
     assert_eq!([value(&sandbox, "rfp_margin"), value(&sandbox, "razor_margin")], [91, 222]);
     assert_eq!(sandbox.json(&format!("params apply {RUN}"))["written"], false);
     sandbox.ok(&format!("params restore {RUN}"));

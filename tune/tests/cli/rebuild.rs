@@ -3,11 +3,14 @@
 
 use std::process::Command;
 
+use temper_params::ParamSet;
+use temper_params::network::Network;
+
 use crate::support::{Output, Sandbox, repo};
 
-fn make(sandbox: &Sandbox) -> Output {
+fn make(sandbox: &Sandbox, variables: &[&str]) -> Output {
     let mut make = Command::new("make");
-    make.args(["-j", "EXE=built"]).current_dir(sandbox.path(""));
+    make.args(["-j", "EXE=built"]).args(variables).current_dir(sandbox.path(""));
     // Unoptimised, and with dependencies kept from one run of the tests to the next.
     make.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
     Output::of(make.env("CARGO_TARGET_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/rebuild")))
@@ -30,15 +33,16 @@ fn a_rebuilt_engine_plays_what_was_written_back_and_meets_openbenchs_contract() 
     let sandbox = Sandbox::new();
     let sources = ["Cargo.toml", "Cargo.lock", "Makefile", "params", "engine", "tune"].map(repo);
     Output::of(Command::new("cp").arg("-R").args(sources).arg(sandbox.path(""))).with_status(0);
-    make(&sandbox).with_status(0);
+    make(&sandbox, &[]).with_status(0);
     let before = bench(&sandbox, "ucinewgame");
 
     sandbox.write("values.txt", "rfp_margin, 20\ntempo.mg, 77\n");
     assert_eq!(sandbox.json("params import values.txt")["written"], true);
+    sandbox.ok("params use hand");
     let at_run_time =
         bench(&sandbox, &format!("setoption name ParamsDir value {}", sandbox.path("params").display()));
     assert_eq!(bench(&sandbox, "ucinewgame"), before, "nothing changes until the rebuild");
-    make(&sandbox).with_status(0);
+    make(&sandbox, &[]).with_status(0);
     assert_eq!(bench(&sandbox, "ucinewgame"), at_run_time);
     assert_ne!(at_run_time, before);
 
@@ -54,7 +58,15 @@ fn a_rebuilt_engine_plays_what_was_written_back_and_meets_openbenchs_contract() 
         assert_ne!(fens(1), fens(2));
     }
 
+    let mut network = Network::clone(ParamSet::builtin().choice.network().unwrap());
+    network.output_biases.fill(100_000);
+    let path = sandbox.write("other.nnue", network.to_bytes());
+    let loaded = bench(&sandbox, &format!("setoption name EvalFile value {}", path.display()));
+    make(&sandbox, &["EVALFILE=other.nnue"]).with_status(0);
+    assert_eq!(bench(&sandbox, "ucinewgame"), loaded);
+    assert_ne!(loaded, at_run_time);
+
     let twice = sandbox.read("params/search.json").replace("\"rfp_base\"", "\"rfp_margin\"");
     sandbox.write("params/search.json", twice);
-    make(&sandbox).with_status(2).says(&["search.json", "rfp_margin"]);
+    make(&sandbox, &[]).with_status(2).says(&["search.json", "rfp_margin"]);
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use temper_engine::internal::{Engine, Tunable};
+use temper_engine::internal::Engine;
 use temper_params::ParamSet;
 
 use super::{Conversion, relabel};
@@ -70,8 +70,7 @@ impl Preparer<'_> {
             Tactical::Keep => Ok(record),
             Tactical::Skip => quiet::ensure_quiet(&record.position, record.played).map(|()| record),
             Tactical::Resolve(params) => {
-                let resolver =
-                    resolver.get_or_insert_with(|| Engine::new(Tunable::new(params), RESOLVER_HASH_MB));
+                let resolver = resolver.get_or_insert_with(|| Engine::new(params, RESOLVER_HASH_MB));
                 let position = resolver.quiet_leaf(&record.position);
                 if position.in_check() {
                     return Err(Skip::filtered("still in check when resolved"));

@@ -1,0 +1,74 @@
+//! What a candidate must pass to become the default.
+
+use serde::Serialize;
+
+use super::validate::{Bucket, Validation};
+use crate::games::Verification;
+use crate::stats::Verdict;
+
+/// The engine truncates twice, and the output bias is rounded.
+const MAX_EXPORT_DIFFERENCE: f64 = 2.0;
+const MAX_BUCKET_RATIO: f64 = 1.25;
+/// A smaller bucket is mostly noise.
+const MIN_BUCKET_POSITIONS: usize = 200;
+/// The search's margins are in centipawns, so an eval that shrinks them all plays worse than its loss says.
+const MIN_SPREAD_RATIO: f64 = 0.8;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Check {
+    pub name: &'static str,
+    pub passed: bool,
+    pub detail: String,
+}
+
+/// The checks that need no games.
+pub fn of_validation(Validation { overall, buckets, spread, export }: &Validation) -> Vec<Check> {
+    let ratio = |bucket: &Bucket| bucket.errors.candidate / bucket.errors.current;
+    let telling = buckets.iter().filter(|bucket| bucket.errors.positions >= MIN_BUCKET_POSITIONS);
+    let worst = telling.map(ratio).reduce(f64::max);
+    let expected_spread = spread.labels.map_or(spread.current, |labels| labels.min(spread.current));
+    let check = |name, passed, detail| Check { name, passed, detail };
+    vec![
+        check(
+            "export",
+            export.largest_difference <= MAX_EXPORT_DIFFERENCE,
+            format!(
+                "the file is within {:.1} cp of the trainer; the limit is {MAX_EXPORT_DIFFERENCE}",
+                export.largest_difference
+            ),
+        ),
+        check(
+            "validation",
+            overall.candidate < overall.current,
+            format!("held-out error {:.6}, against {:.6} now", overall.candidate, overall.current),
+        ),
+        check(
+            "buckets",
+            worst.is_none_or(|worst| worst <= MAX_BUCKET_RATIO),
+            worst.map_or(format!("none has {MIN_BUCKET_POSITIONS} positions"), |worst| {
+                format!("the worst has {worst:.2} times its error now; the limit is {MAX_BUCKET_RATIO}")
+            }),
+        ),
+        check(
+            "spread",
+            spread.candidate >= MIN_SPREAD_RATIO * expected_spread,
+            format!("{:.0} cp; under {:.0} is timid", spread.candidate, MIN_SPREAD_RATIO * expected_spread),
+        ),
+    ]
+}
+
+pub fn of_match(name: &'static str, verification: &Verification) -> Check {
+    let verdict = match verification.verdict {
+        Verdict::Accepted => "passed",
+        Verdict::Rejected => "failed",
+        Verdict::Undecided => "is undecided",
+    };
+    let detail = format!("the SPRT {verdict} after {} games", verification.summary.total.games);
+    Check { name, passed: verification.verdict == Verdict::Accepted, detail }
+}
+
+/// The failed checks, as a reason not to promote.
+pub fn objection(checks: &[Check]) -> Option<String> {
+    let failed: Vec<_> = checks.iter().filter(|check| !check.passed).map(|check| check.name).collect();
+    (!failed.is_empty()).then(|| format!("the network did not pass these checks: {}", failed.join(", ")))
+}

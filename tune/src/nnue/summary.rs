@@ -1,0 +1,95 @@
+//! The result of a run, as JSON and as text.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::checkpoint::StageResult;
+use super::gate::Check;
+use super::validate::{Bucket, Errors, Validation};
+use crate::games::Verification;
+use crate::run::progress::count;
+use crate::run::table;
+
+pub(super) const ERRORS_HEADER: [&str; 5] = ["held out", "positions", "zero", "current", "candidate"];
+pub(super) const CHECKS_HEADER: [&str; 3] = ["check", "passed", "detail"];
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub run: PathBuf,
+    pub network: PathBuf,
+    pub promoted: bool,
+    /// The two evals, in words.
+    pub candidate: String,
+    pub current: String,
+    pub positions: u64,
+    pub positions_per_second: Option<f64>,
+    pub stages: Vec<StageResult>,
+    pub validation: Validation,
+    pub checks: Vec<Check>,
+    pub verify: Option<Verification>,
+    pub opponent: Option<Verification>,
+}
+
+impl Summary {
+    pub(super) fn facts(&self) -> Vec<(&'static str, String)> {
+        let Validation { spread, export, .. } = &self.validation;
+        let speed = self
+            .positions_per_second
+            .map_or(String::new(), |rate| format!(", {} a second", count(rate as u64)));
+        let labels = spread.labels.map_or(String::new(), |labels| format!(", labels {labels:.0}"));
+        vec![
+            ("Candidate", self.candidate.clone()),
+            ("Current", self.current.clone()),
+            ("Positions", count(self.positions) + &speed),
+            (
+                "Spread, cp",
+                format!("candidate {:.0}, current {:.0}{labels}", spread.candidate, spread.current),
+            ),
+            (
+                "Training error",
+                format!("{:.6} in the trainer, {:.6} from the file", export.trainer_loss, export.file_loss),
+            ),
+            ("Network", self.network.display().to_string()),
+            ("Promoted", yes_or_no(self.promoted)),
+        ]
+    }
+
+    pub(super) fn error_rows(&self) -> Vec<Vec<String>> {
+        let row = |name: String, &Errors { positions, zero, current, candidate }: &Errors| {
+            let errors = [zero, current, candidate].map(|error| format!("{error:.6}"));
+            [name, count(positions as u64)].into_iter().chain(errors).collect()
+        };
+        let of_bucket = |Bucket { from, to, errors }: &Bucket| {
+            row(to.map_or(format!("{from} cp and more"), |to| format!("{from} to {to} cp")), errors)
+        };
+        let overall = row("all".to_owned(), &self.validation.overall);
+        [overall].into_iter().chain(self.validation.buckets.iter().map(of_bucket)).collect()
+    }
+
+    pub(super) fn check_rows(&self) -> Vec<Vec<String>> {
+        self.checks
+            .iter()
+            .map(|check| vec![check.name.to_owned(), yes_or_no(check.passed), check.detail.clone()])
+            .collect()
+    }
+
+    pub(super) fn matches(&self) -> impl Iterator<Item = String> {
+        let against_opponent = self.opponent.iter().map(|verification| verification.summary.to_string());
+        self.verify.iter().map(Verification::to_string).chain(against_opponent)
+    }
+
+    pub fn text(&self) -> String {
+        let tables = [
+            table::aligned(&ERRORS_HEADER, self.error_rows()),
+            table::aligned(&CHECKS_HEADER, self.check_rows()),
+        ];
+        let facts = self.facts().into_iter().map(|(label, value)| format!("{label:<16}{value}\n")).collect();
+        let matches = self.matches().map(|text| format!("{}\n", text.trim_end()));
+        tables.into_iter().chain(matches).chain([facts]).collect::<Vec<String>>().join("\n")
+    }
+}
+
+fn yes_or_no(holds: bool) -> String {
+    if holds { "yes" } else { "no" }.to_owned()
+}
