@@ -24,7 +24,7 @@ const EXAMPLES: &str = "\
 Examples:
   tune nnue --data selfplay.epd.zst --teach 50000000       Train, and promote the network if it wins
   tune nnue --data more.epd.zst --start current --tc 4+0.04
-  tune nnue --data lichess_db_eval.jsonl.zst --sample 0.1 --width 256 --no-promote
+  tune nnue --data lichess_db_eval.jsonl.zst --sample 0.1 --width 512 --no-promote
   tune nnue --resume runs/nnue-0001 --epochs 10";
 
 /// Train a network, and make it the default if it wins
@@ -80,13 +80,13 @@ struct ShapeFlags {
     /// material, current, a network file, or a run for its checkpoint
     #[arg(long, value_name = "FROM", default_value = "material")]
     start: PathBuf,
-    /// Hidden units for each side [default: 128]
+    /// Hidden units for each side [default: 256]
     #[arg(long, value_name = "N", value_parser = width)]
     width: Option<usize>,
     /// Sets of input weights, chosen by the king's square [default: 1]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=KING_SQUARES as i64))]
     king_buckets: Option<u8>,
-    /// Sets of output weights, chosen by the number of pieces [default: 8]
+    /// Sets of output weights, chosen by the number of pieces [default: 4]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=MAX_OUTPUT_BUCKETS as i64))]
     output_buckets: Option<u8>,
 }

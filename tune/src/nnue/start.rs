@@ -12,9 +12,9 @@ use super::model::Model;
 use super::options::{Start, WantedShape};
 use crate::run::seeds;
 
-pub const DEFAULT_KING_BUCKETS: usize = 1;
-pub const DEFAULT_WIDTH: usize = 128;
-pub const DEFAULT_OUTPUT_BUCKETS: usize = 8;
+const DEFAULT_KING_BUCKETS: usize = 1;
+const DEFAULT_WIDTH: usize = 256;
+const DEFAULT_OUTPUT_BUCKETS: usize = 4;
 
 /// Each further king bucket begins at the next of these squares, counted as in `Shape`. Kings mostly stand on
 /// the first two ranks, so those are divided first.

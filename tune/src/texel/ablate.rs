@@ -15,6 +15,8 @@ const TOLERANCE: f64 = 3e-6;
 const ROUGH_TOLERANCE: f64 = 1e-3;
 /// In standard errors: a term is called valuable only beyond the 95% interval.
 const CLEAR: f64 = 1.96;
+/// A term is called worthless only if the data rules out its being worth this share of the loss.
+const NEGLIGIBLE_SHARE: f64 = 0.005;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Ablation {
@@ -47,6 +49,7 @@ pub fn rank(solver: &mut Solver, goal: &Goal, fitted: &[f64], terms: &[usize]) -
         Comparison::new(split).add(&problem, HELD_OUT, &with_all, &with_all).gain().is_some(),
         "--ablate needs at least two held-out games\n  give more data, or a larger --validation"
     );
+    let negligible = NEGLIGIBLE_SHARE * with_all.iter().sum::<f64>() / with_all.len() as f64;
     let mut ablations = Vec::new();
     solver.objective.count_terms(terms.len());
     for &term in terms {
@@ -68,7 +71,7 @@ pub fn rank(solver: &mut Solver, goal: &Goal, fitted: &[f64], terms: &[usize]) -
             .expect("there are two games");
         let verdict = match worth.gain {
             gain if gain > CLEAR * worth.error => "valuable",
-            _ if worth.is_significant() => "unclear",
+            gain if worth.is_significant() || gain + CLEAR * worth.error > negligible => "unclear",
             _ => "worthless",
         };
         let term = problem.model.terms[term].name.clone();

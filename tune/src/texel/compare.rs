@@ -5,6 +5,9 @@ use serde::Serialize;
 use super::pass::{Problem, evals};
 use super::split::Split;
 
+/// From this many games, a clear gain is two standard errors; from a ninth of them, four.
+const MANY_GAMES: f64 = 1000.0;
+
 /// The fall in mean squared error, and its standard error.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Gain {
@@ -46,6 +49,12 @@ impl Comparison {
             self.squares += (old - new) * (old - new);
         }
         self
+    }
+
+    /// Few games must show more: their error bar is itself uncertain, and what suits them may suit no others.
+    pub fn is_clear(&self) -> bool {
+        let games = self.games.iter().filter(|game| game.0 > 0.0).count() as f64;
+        self.gain().is_some_and(|Gain { gain, error }| gain > (1.0 + (MANY_GAMES / games).sqrt()) * error)
     }
 
     /// `None` with fewer than two games.

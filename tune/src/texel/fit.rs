@@ -73,7 +73,7 @@ pub fn fit(data: &mut Dataset, model: &Model, options: &Options) -> Result<Fit> 
         max_passes,
     };
     let Choice { ridge, values, ladder } = match plan.ridge {
-        None => shrinkage::choose(&mut solver, &goal)?,
+        None => shrinkage::choose(&mut solver, &goal, options.from_zero)?,
         ridge => Choice { ridge, values: plan.start.clone(), ladder: Vec::new() },
     };
     let goal = ridge.map_or(Goal { free: &[], ..goal }, |ridge| Goal { ridge, ..goal });

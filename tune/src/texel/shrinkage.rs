@@ -34,7 +34,7 @@ pub struct Choice {
 }
 
 /// Weakens the ridge while the left-out loss falls. Each fit starts from the one before.
-pub fn choose(solver: &mut Solver, goal: &Goal) -> Result<Choice> {
+pub fn choose(solver: &mut Solver, goal: &Goal, from_zero: bool) -> Result<Choice> {
     let (problem, split) = (solver.objective.problem, solver.objective.split);
     let (mut folds, mut left_out) = (Vec::new(), 0);
     for (fold, &positions) in (0..FOLDS).zip(&split.positions) {
@@ -65,7 +65,13 @@ pub fn choose(solver: &mut Solver, goal: &Goal) -> Result<Choice> {
     for (&fold, fit) in folds.iter().zip(&fits) {
         comparison.add(&problem, fold, &errors(&problem, goal.anchor, fold), &errors(&problem, fit, fold));
     }
-    Ok(match best.filter(|_| comparison.gain().is_some_and(|gain| gain.is_significant())) {
+    // The best of several rungs gains a little by luck, which must not cost weights that are worth keeping.
+    let is_better = if from_zero {
+        comparison.gain().is_some_and(|gain| gain.is_significant())
+    } else {
+        comparison.is_clear()
+    };
+    Ok(match best.filter(|_| is_better) {
         Some(best) => Choice { ridge: Some(best.ridge), values: fits.swap_remove(0), ladder },
         None => Choice { ridge: None, values: goal.anchor.to_vec(), ladder },
     })

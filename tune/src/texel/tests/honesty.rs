@@ -96,15 +96,16 @@ fn held_out_labels_play_no_part_in_the_fit() {
 fn a_small_file_cannot_wreck_good_weights() {
     let mut planted = Planted::new();
     planted.model.weights.iter_mut().zip(&planted.truth).for_each(|(weight, &value)| weight.value = value);
-    let damage = |ridge| -> f64 {
+    let damage = |ridge, game| -> f64 {
         let options = Options { from_zero: false, validation: 0.1, ridge, ..options() };
         let moved = |seed| -> f64 {
-            let fit = fit(&mut planted.data(500, Labels::Games(5), seed), &planted.model, &options).unwrap();
+            let fit =
+                fit(&mut planted.data(500, Labels::Games(game), seed), &planted.model, &options).unwrap();
             fit.rounded.iter().zip(&planted.truth).map(|(new, old)| (new - old).abs()).sum()
         };
         (0..10).map(moved).sum::<f64>() / (10 * planted.truth.len()) as f64
     };
-    let (shrunk, bare) = (damage(None), damage(Some(0.0)));
+    let (shrunk, bare) = (damage(None, 5).max(damage(None, 60)), damage(Some(0.0), 5));
     assert!(
         shrunk < 2.0 && bare > 30.0,
         "a weight moves by {shrunk} on average, and by {bare} without shrinkage"
