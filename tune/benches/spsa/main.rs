@@ -85,6 +85,30 @@ impl Case {
     }
 }
 
+/// Many cores need many games in flight, so each probe is built from older results.
+fn print_cost_of_delay(seeds: &Range<u64>) {
+    const GAMES_PER_CORE: u64 = 2;
+    let large = &CASES[1];
+    let row = |cores: u64| {
+        let lost = |times| {
+            let run = |seed| {
+                let plan = large.plan(Schedule::Auto, times, seed);
+                let in_flight = (cores * GAMES_PER_CORE).div_ceil(plan.games_per_iteration()) as u32;
+                let landscape = Landscape::new(large.shape, large.parameters, large.start_loss, seed);
+                landscape.tune(Schedule::Auto, Plan { in_flight, ..plan }).elo_lost
+            };
+            Mean::of(seeds.clone().into_par_iter().map(run).collect::<Vec<_>>().into_iter()).text()
+        };
+        vec![cores.to_string(), lost(1), lost(8)]
+    };
+    let [games, more] = [1, 8].map(|times| format!("{} games", large.plan(Schedule::Auto, times, 0).games()));
+    println!(
+        "\nElo lost by auto with {} parameters and {GAMES_PER_CORE} games in flight for each core",
+        large.parameters
+    );
+    print!("{}", table::aligned(&["cores", &games, &more], [64, 1000, 10_000].map(row)));
+}
+
 fn main() -> ExitCode {
     let mut numbers = std::env::args().filter_map(|argument| argument.parse::<u64>().ok());
     let (count, first) = (numbers.next().unwrap_or(SEEDS), numbers.next().unwrap_or(FIRST_SEED));
@@ -113,5 +137,6 @@ fn main() -> ExitCode {
     let header =
         ["landscape", "parameters", "games", "start", "auto", "classic", "with more games", "moved", "goal"];
     print!("{}", table::aligned(&header, rows));
+    print_cost_of_delay(&seeds);
     if all_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

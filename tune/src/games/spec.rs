@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
+use temper_params::{Change, ParamFile};
 
 use super::{Limit, Player, Program, UciProgram, in_process, revision};
 use crate::checkout::ensure_same_source;
@@ -125,6 +126,7 @@ impl PlayerSpec {
         );
         ensure_same_source(dir)?;
         let mut params = load_set(dir)?;
+        let unchanged = params.clone();
         for (name, value) in options.extract_if(.., |(name, _)| !in_process::is_option(name)) {
             if name.eq_ignore_ascii_case("EvalFile") {
                 params.choice = params.choice.with_eval_file(&value)?;
@@ -132,6 +134,14 @@ impl PlayerSpec {
             }
             let value = value.parse().with_context(|| format!("{name}: {value:?} is not a whole number"))?;
             params.set(&name.to_lowercase(), value)?;
+        }
+        let is_weight =
+            |change: &Change| params.element(&change.name).is_some_and(|it| it.file == ParamFile::Eval);
+        if params.choice.network_in_play().is_some() && unchanged.changes_to(&params).iter().any(is_weight) {
+            eprintln!(
+                "warning: player {} has its network in play; add EvalFile=none for its eval weights to count",
+                self.path
+            );
         }
         Ok(Program::Temper(params))
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use temper_params::{Error, ParamSet};
 
-use super::{ParamsHome, RunDir};
+use super::{ParamsHome, RunDir, holds_a_set};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct WritePolicy {
@@ -55,8 +55,10 @@ pub fn write_back(
 
 /// A run changes either values or the eval in play, so one of the two writes is all of it.
 pub fn write_difference(dir: &Path, old: &ParamSet, new: &ParamSet, force: bool) -> Result<(), Error> {
-    if old.choice.change_to(&new.choice).is_some() {
-        temper_params::write_choice(dir, &old.choice, &new.choice, force)?;
+    // A folder that the run creates plays the eval that the run tuned.
+    let is_created = !holds_a_set(dir);
+    if is_created || old.choice.change_to(&new.choice).is_some() {
+        temper_params::write_choice(dir, &old.choice, &new.choice, force || is_created)?;
     }
     temper_params::write_back(dir, &old.changes_to(new), force)
 }

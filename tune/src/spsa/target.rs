@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
-use temper_params::{Element, Glob, ParamFile, ParamSet};
+use temper_params::{Element, EvalChoice, Glob, ParamFile, ParamSet};
 
 use super::Parameter;
 use super::config::{Config, Format, Kind, Row};
@@ -49,9 +49,26 @@ impl Target {
                 (all_tuned(of_spins(&player, info, selection)?), Some(Format::Openbench))
             }
         };
-        let target = Self { player, parameters, format };
+        let mut target = Self { player, parameters, format };
         ensure!(target.tuned().next().is_some(), "no parameter is left to tune\n  check --only and --freeze");
+        target.play_the_tuned_eval();
         Ok(target)
+    }
+
+    /// Eval weights would change nothing while a network plays.
+    fn play_the_tuned_eval(&mut self) {
+        let is_weight = |set: &ParamSet, name| set.element(name).is_some_and(|it| it.file == ParamFile::Eval);
+        let tunes_weights = self.set().is_some_and(|set| self.tuned().any(|it| is_weight(set, &it.name)));
+        if let Program::Temper(set) = &mut self.player.program
+            && tunes_weights
+            && set.choice.network_in_play().is_some()
+        {
+            eprintln!(
+                "note: the set plays with its network, and this run with the hand-written eval that it tunes\n  \
+                 to put the result in play: tune params use hand"
+            );
+            set.choice = EvalChoice::of(None);
+        }
     }
 
     pub fn tuned(&self) -> impl Iterator<Item = &Parameter> {

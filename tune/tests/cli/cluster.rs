@@ -71,7 +71,7 @@ fn a_cluster_gives_the_matches_values_and_positions_of_a_local_run() {
     assert_eq!(counts(&here), counts(&there));
     assert_eq!(games(&sandbox.read("here.pgn")), games(&sandbox.read("there.pgn")));
 
-    sandbox.write("spsa.txt", "material[0].mg,80,0,200,30,0.2\nrfp_margin,70,20,200,20,0.2\n");
+    sandbox.write("spsa.txt", "lmr_base,110,0,260,30,0.2\nrfp_margin,70,20,200,20,0.2\n");
     let spsa =
         "spsa --params a --config spsa.txt --iterations 12 --nodes 60 --in-flight 4 --seed 1 --no-write";
     let [here, there] = both(&format!("{spsa} --schedule classic --verify --verify-games 4"));

@@ -3,7 +3,7 @@
 use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
-use temper_params::ParamSet;
+use temper_params::{Eval, ParamSet};
 
 use crate::support::{Sandbox, wait_until};
 
@@ -14,6 +14,7 @@ const QUICK: &str = "spsa --nodes 60 --pairs 1 --in-flight 4 --seed 1";
 fn spoilt() -> Sandbox {
     let sandbox = Sandbox::new();
     let mut set = ParamSet::builtin();
+    set.choice = set.choice.switched_to(Eval::Hand);
     for name in ["material[4].mg", "material[4].eg"] {
         set.set(name, 0).unwrap();
     }

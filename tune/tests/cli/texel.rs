@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use serde_json::Value;
-use temper_params::ParamSet;
+use temper_params::{Eval, ParamSet};
 
 use crate::support::{Output, Sandbox, repo};
 
@@ -68,7 +68,9 @@ fn in_an_empty_folder_it_starts_from_the_built_in_values_and_creates_params() {
     let sandbox = spoilt();
     std::fs::remove_dir_all(sandbox.path("params")).unwrap();
     sandbox.ok(&format!("{FIT} --ridge 1 --force")).says(&["built-in"]);
-    assert_ne!(ParamSet::load(&sandbox.path("params")).unwrap(), ParamSet::builtin());
+    let created = ParamSet::load(&sandbox.path("params")).unwrap();
+    assert!(!ParamSet::builtin().changes_to(&created).is_empty());
+    assert_eq!(created.choice.eval(), Eval::Hand, "it plays what was fitted");
 }
 
 #[test]
