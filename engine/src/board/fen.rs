@@ -57,18 +57,34 @@ impl Position {
 
     /// Six fields. Castling is `KQkq`, or the rooks' files in a Chess960 position.
     pub fn fen(&self) -> String {
-        let mut fen = String::with_capacity(90);
+        // Without branches on the pieces, since writing positions is much of extracting them.
+        const LETTERS: &[u8; Piece::COUNT] = b"PpNnBbRrQqKk";
+        let (mut board, mut len) = ([0; 80], 0);
         for rank in (0..8).rev() {
-            for run in self.mailbox[8 * rank..][..8].chunk_by(|a, b| a.is_none() && b.is_none()) {
-                fen.push(run[0].map_or(char::from(b'0' + run.len() as u8), Piece::letter));
+            let mut empty = 0;
+            for piece in &self.mailbox[8 * rank..][..8] {
+                let is_filled = piece.is_some();
+                board[len] = b'0' + empty;
+                len += usize::from(is_filled & (empty > 0));
+                board[len] = LETTERS[piece.unwrap_or(Piece::WhitePawn).index()];
+                len += usize::from(is_filled);
+                empty = (empty + 1) * u8::from(!is_filled);
             }
-            fen.push(if rank == 0 { ' ' } else { '/' });
+            board[len] = b'0' + empty;
+            len += usize::from(empty > 0);
+            board[len] = if rank == 0 { b' ' } else { b'/' };
+            len += 1;
         }
+        let mut fen = String::with_capacity(100);
+        fen.push_str(str::from_utf8(&board[..len]).expect("the letters are ASCII"));
         fen.push_str(if self.side_to_move == Color::White { "w " } else { "b " });
         self.write_castling(&mut fen);
-        let en_passant = self.en_passant.map_or("-".to_owned(), |square| square.to_string());
-        write!(fen, " {en_passant} {} {}", self.halfmove_clock, self.fullmove_number)
-            .expect("a String grows");
+        let (clock, number) = (self.halfmove_clock, self.fullmove_number);
+        match self.en_passant {
+            Some(square) => write!(fen, " {square} {clock} {number}"),
+            None => write!(fen, " - {clock} {number}"),
+        }
+        .expect("a String grows");
         fen
     }
 

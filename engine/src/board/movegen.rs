@@ -20,6 +20,19 @@ impl Position {
         moves
     }
 
+    /// Whether some capture or promotion wins material, after all exchanges on its square.
+    pub fn can_win_material(&self) -> bool {
+        let mut can = false;
+        self.generate::<NOISY>(&mut |mv| can = can || self.see_at_least(mv, 1));
+        can
+    }
+
+    /// Those of `pieces` that get to `to` without castling, promoting or capturing en passant.
+    #[inline]
+    pub fn plain_moves(&self, pieces: Bitboard, to: Square) -> impl Iterator<Item = Move> {
+        pieces.into_iter().map(move |from| Move::normal(from, to)).filter(|&mv| self.is_legal(mv))
+    }
+
     #[inline(always)]
     pub(crate) fn generate<const KINDS: u8>(&self, emit: &mut impl FnMut(Move)) {
         let (us, occupied) = (self.side_to_move, self.occupied());

@@ -11,10 +11,9 @@ pub const TACTICAL: Skip = Skip::filtered("tactical");
 pub fn ensure_quiet(position: &Position, played: Option<Move>) -> Result<(), Skip> {
     let changes_material = |mv: Move| position.is_capture(mv) || mv.promotion().is_some();
     let is_forcing = |mv| changes_material(mv) || position.play(mv).in_check();
-    let wins_material = |&mv: &Move| changes_material(mv) && position.see_at_least(mv, 1);
     if position.in_check() {
         Err(IN_CHECK)
-    } else if played.is_some_and(is_forcing) || position.legal_moves().iter().any(wins_material) {
+    } else if played.is_some_and(is_forcing) || position.can_win_material() {
         Err(TACTICAL)
     } else {
         Ok(())

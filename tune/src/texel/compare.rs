@@ -5,8 +5,9 @@ use serde::Serialize;
 use super::pass::{Problem, evals};
 use super::split::Split;
 
-/// From this many games, a clear gain is two standard errors; from a ninth of them, four.
-const MANY_GAMES: f64 = 1000.0;
+/// With as little data as either of these, a clear gain takes one standard error more.
+const FEW_GAMES: f64 = 16.0;
+const FEW_POSITIONS: f64 = 1200.0;
 
 /// The fall in mean squared error, and its standard error.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -51,10 +52,11 @@ impl Comparison {
         self
     }
 
-    /// Few games must show more: their error bar is itself uncertain, and what suits them may suit no others.
+    /// Little data must show more: its error bar is itself uncertain, and what suits it may suit no other.
     pub fn is_clear(&self) -> bool {
-        let games = self.games.iter().filter(|game| game.0 > 0.0).count() as f64;
-        self.gain().is_some_and(|Gain { gain, error }| gain > (1.0 + (MANY_GAMES / games).sqrt()) * error)
+        let sizes = self.games.iter().map(|game| game.0).filter(|&size| size > 0.0);
+        let errors = 1.0 + FEW_GAMES / sizes.clone().count() as f64 + FEW_POSITIONS / sizes.sum::<f64>();
+        self.gain().is_some_and(|Gain { gain, error }| gain > errors * error)
     }
 
     /// `None` with fewer than two games.

@@ -8,6 +8,7 @@ use temper_params::ParamSet;
 use super::{Conversion, relabel};
 use crate::data::{Batch, Record, Skip, Tally, quiet};
 
+const USUAL_RECORD_BYTES: usize = 120;
 /// Quiescence uses no hash table.
 const RESOLVER_HASH_MB: usize = 1;
 
@@ -53,6 +54,8 @@ impl Preparer<'_> {
         let resolvers = || self.resolvers.lock().unwrap_or_else(PoisonError::into_inner);
         let mut resolver = resolvers().pop();
         let mut prepared = Prepared::default();
+        prepared.records.reserve(batch.records.len());
+        prepared.bytes.reserve(batch.records.len() * USUAL_RECORD_BYTES);
         for record in &batch.records {
             let added =
                 self.settle(*record, &mut resolver).and_then(|record| self.encode(record, &mut prepared));

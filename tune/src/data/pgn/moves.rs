@@ -2,7 +2,7 @@
 
 use shakmaty::CastlingSide;
 use shakmaty::san::San;
-use temper_engine::internal::board::{Move, Position, Role, Square};
+use temper_engine::internal::board::{Bitboard, Move, Position, Role, Square};
 
 use super::spelling;
 
@@ -19,12 +19,16 @@ pub fn parse_move(position: &Position, text: &str) -> Option<Move> {
 
 /// A wrong or missing `x` or `+` is forgiven, since the move is clear without it.
 pub fn resolve(position: &Position, san: San) -> Result<Move, MoveFault> {
-    let moves = position.legal_moves();
     let our_role = |role: shakmaty::Role| Role::ALL[role as usize - 1];
     match san {
         San::Castle(side) => {
             let is_short = side == CastlingSide::KingSide;
-            only(moves.iter().filter(|mv| mv.is_castling() && (mv.to() > mv.from()) == is_short))
+            only(
+                position
+                    .legal_moves()
+                    .into_iter()
+                    .filter(|mv| mv.is_castling() && (mv.to() > mv.from()) == is_short),
+            )
         }
         // Both squares and no piece: coordinate notation, for any piece.
         San::Normal {
@@ -37,14 +41,14 @@ pub fn resolve(position: &Position, san: San) -> Result<Move, MoveFault> {
             let pieces = position.pieces(position.side_to_move(), our_role(role));
             let file = file.or((role == shakmaty::Role::Pawn && !capture).then_some(to.file()));
             let (to, promotion) = (Square::new(to as usize), promotion.map(our_role));
-            only(moves.iter().filter(|mv| {
-                mv.to() == to
-                    && pieces.has(mv.from())
-                    && file.is_none_or(|file| file as usize == mv.from().file())
-                    && rank.is_none_or(|rank| rank as usize == mv.from().rank())
-                    && mv.promotion() == promotion
-                    && !mv.is_castling()
-            }))
+            let on_file = file.map_or(Bitboard::ALL, |file| Bitboard::file(file as usize));
+            let pieces = pieces & on_file & rank.map_or(Bitboard::ALL, |rank| Bitboard::rank(rank as usize));
+            // Generating every move would take most of the time of reading a game.
+            if promotion.is_none() && position.en_passant() != Some(to) {
+                return only(position.plain_moves(pieces, to));
+            }
+            let fits = |mv: &Move| mv.to() == to && pieces.has(mv.from()) && mv.promotion() == promotion;
+            only(position.legal_moves().into_iter().filter(fits))
         }
         San::Put { .. } | San::Null => Err(MoveFault::Illegal),
     }
@@ -66,12 +70,12 @@ pub fn resolve_caseless(position: &Position, san: San) -> Result<Move, MoveFault
         [san, other].into_iter().filter_map(|san| resolve(position, san).ok()).collect();
     found.retain(needs_capture);
     found.dedup();
-    only(found.iter())
+    only(found.into_iter())
 }
 
-fn only<'a>(mut candidates: impl Iterator<Item = &'a Move>) -> Result<Move, MoveFault> {
+fn only(mut candidates: impl Iterator<Item = Move>) -> Result<Move, MoveFault> {
     match (candidates.next(), candidates.next()) {
-        (Some(&mv), None) => Ok(mv),
+        (Some(mv), None) => Ok(mv),
         (Some(_), Some(_)) => Err(MoveFault::Ambiguous),
         (None, _) => Err(MoveFault::Illegal),
     }
