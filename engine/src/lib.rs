@@ -2,9 +2,9 @@
 
 mod board;
 mod book;
-mod boxed;
 mod eval;
 mod fingerprint;
+mod memory;
 mod nnue;
 mod params;
 mod search;

@@ -1,17 +1,21 @@
 //! The sink that plays: it adds up weights.
 
+use bytemuck::Zeroable;
+
 use super::sink::{Sink, Slot};
-use super::{DANGER_DIVISOR, PHASE_MAX, SCALE_MAX, SCALE_ONE, Tapered};
-use crate::board::{Bitboard, Color};
+use super::{DANGER_DIVISOR, PHASE_MAX, SCALE_MAX, SCALE_ONE, Tapered, pawn_and_king_key};
+use crate::board::{Bitboard, Color, Position};
+use crate::memory;
 use crate::params::{Danger, PADDED_SLOTS, Scale, Term, Weights};
 
-const CACHE_ENTRIES: usize = 1 << 13;
+const CACHE_ENTRIES: usize = 1 << 14;
 
 /// Sums of terms that depend only on pawns and kings. They hold for one set of weights.
-pub(crate) struct PawnCache(Box<[CacheEntry; CACHE_ENTRIES]>);
+#[derive(Zeroable)]
+pub(crate) struct PawnCache([CacheEntry; CACHE_ENTRIES]);
 
 /// An empty entry is right for key 0, which means no pawns.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Zeroable)]
 #[repr(align(32))]
 struct CacheEntry {
     key: u64,
@@ -21,8 +25,9 @@ struct CacheEntry {
 }
 
 impl PawnCache {
-    pub(crate) fn new() -> Self {
-        Self(crate::boxed::filled(CacheEntry::default()))
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, position: &Position) {
+        memory::prefetch(&self.0[pawn_and_king_key(position) as usize % CACHE_ENTRIES]);
     }
 
     pub(crate) fn clear(&mut self) {

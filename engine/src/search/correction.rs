@@ -1,9 +1,11 @@
 //! Correction history: how far the eval has been from the search's result in similar positions.
 
+use bytemuck::Zeroable;
+
 use super::UNIT;
 use super::history::{Context, nudge};
 use crate::board::{Color, Position};
-use crate::boxed;
+use crate::memory;
 use crate::params::Params;
 
 const ENTRIES: usize = 1 << 13;
@@ -16,7 +18,8 @@ const STEP_MAX: i32 = ENTRY_MAX / 4;
 const PLIES_TO_LEARN: i32 = 64;
 
 /// Tables by pawns, White's pieces, Black's pieces and the last two moves; then by the side to move.
-pub(super) struct Corrections(Box<[[[i16; 2]; ENTRIES]; 4]>);
+#[derive(Zeroable)]
+pub(super) struct Corrections([[[i16; 2]; ENTRIES]; 4]);
 
 #[inline(always)]
 fn indices(position: &Position, [last, own_last, _]: Context) -> [usize; 4] {
@@ -27,8 +30,11 @@ fn indices(position: &Position, [last, own_last, _]: Context) -> [usize; 4] {
 }
 
 impl Corrections {
-    pub(super) fn new() -> Self {
-        Self(boxed::filled([[0; 2]; _]))
+    #[inline(always)]
+    pub(super) fn prefetch(&self, position: &Position, context: Context) {
+        for (table, at) in self.0.iter().zip(indices(position, context)) {
+            memory::prefetch(&table[at]);
+        }
     }
 
     pub(super) fn clear(&mut self) {

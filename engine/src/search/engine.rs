@@ -13,8 +13,9 @@ use super::iterate::Listener;
 use super::score::mated_at;
 use super::statistics::Observer;
 use super::table::Table;
+use super::thread_state::ThreadState;
 use super::time::TimeBudget;
-use super::worker::{Shared, ThreadState, Worker};
+use super::worker::{Shared, Worker};
 use super::{Limits, Score, Signals, Statistics, resolve};
 use crate::board::{Game, Move, MoveList, Position};
 use crate::nnue::Accumulators;
@@ -103,7 +104,7 @@ impl Engine {
 
     pub(crate) fn choose_params(&mut self, params: Option<Tunable>) {
         if params.as_ref().map_or(Compiled.weights(), Params::weights) != self.weights() {
-            self.threads.iter_mut().for_each(|thread| thread.pawn_cache.clear());
+            self.threads.iter_mut().for_each(|thread| thread.tables.pawn_cache.clear());
         }
         self.tunable = params;
     }
@@ -130,14 +131,14 @@ impl Engine {
     pub fn clear(&mut self) {
         self.table.clear();
         for thread in &mut self.threads {
-            thread.history.clear();
-            thread.corrections.clear();
+            thread.tables.history.clear();
+            thread.tables.corrections.clear();
         }
     }
 
     /// The position at the end of the best sequence of captures.
     pub fn quiet_leaf(&mut self, position: &Position) -> Position {
-        let cache = &mut self.threads[0].pawn_cache;
+        let cache = &mut self.threads[0].tables.pawn_cache;
         match &self.tunable {
             Some(params) => resolve::quiet_leaf(position, params, cache),
             None => resolve::quiet_leaf(position, &Compiled, cache),

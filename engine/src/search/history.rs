@@ -1,7 +1,8 @@
 //! How well moves have done elsewhere in the tree.
 
+use bytemuck::Zeroable;
+
 use crate::board::{Move, Piece, Position, Role};
-use crate::boxed;
 
 /// Every entry stays within plus and minus this.
 pub(super) const HISTORY_MAX: i32 = 8192;
@@ -36,13 +37,14 @@ pub(super) fn nudge(entry: &mut i16, bonus: i32, bound: i32) {
     *entry = (value + bonus - value * bonus.abs() / bound) as i16;
 }
 
+#[derive(Zeroable)]
 pub(super) struct History {
     /// By the mover's colour, origin and target.
-    butterfly: Box<[[i16; 64 * 64]; 2]>,
+    butterfly: [[i16; 64 * 64]; 2],
     /// By an earlier move and this one.
-    continuation: Box<[[i16; PieceTo::COUNT]; PieceTo::COUNT]>,
+    continuation: [[i16; PieceTo::COUNT]; PieceTo::COUNT],
     /// By move and victim.
-    capture: Box<[[i16; Role::ALL.len()]; PieceTo::COUNT]>,
+    capture: [[i16; Role::ALL.len()]; PieceTo::COUNT],
 }
 
 #[inline(always)]
@@ -57,14 +59,6 @@ fn victim_index(position: &Position, mv: Move) -> usize {
 }
 
 impl History {
-    pub(super) fn new() -> Self {
-        Self {
-            butterfly: boxed::filled([0; _]),
-            continuation: boxed::filled([0; _]),
-            capture: boxed::filled([0; _]),
-        }
-    }
-
     pub(super) fn clear(&mut self) {
         self.butterfly.as_flattened_mut().fill(0);
         self.continuation.as_flattened_mut().fill(0);

@@ -46,7 +46,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         if is_quiet && bound == Bound::Lower {
             self.frame(node.ply).killer = Some(best);
         }
-        let history = &mut self.state.history;
+        let history = &mut self.state.tables.history;
         if is_quiet {
             history.reward_quiet(position, context, best, bonus);
         } else {
@@ -67,8 +67,8 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         if let Some(mv) = parent.mv.filter(|_| parent.is_quiet && node.excluded.is_none()) {
             let (bonus, context) =
                 (self.bonus(node.depth) * self.params.history_fail_low() / UNIT, self.context(node.ply - 1));
-            self.state.history.reward_butterfly(!node.position.side_to_move(), mv, bonus);
-            self.state.history.reward_continuation(context, parent.piece_to, bonus);
+            self.state.tables.history.reward_butterfly(!node.position.side_to_move(), mv, bonus);
+            self.state.tables.history.reward_continuation(context, parent.piece_to, bonus);
         }
     }
 
@@ -81,7 +81,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         {
             let cap = self.params.history_eval_cap();
             let bonus = (-node.eval - parent_eval) * self.params.history_eval_gain() / EVAL_GAIN_UNIT;
-            self.state.history.reward_butterfly(!node.position.side_to_move(), mv, bonus.min(cap).max(-cap));
+            self.state.tables.history.reward_butterfly(!node.position.side_to_move(), mv, bonus.min(cap).max(-cap));
         }
     }
 
@@ -97,7 +97,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         let is_positional = !position.in_check() && best_move.is_none_or(|mv| !position.is_noisy(mv));
         if is_positional && !is_decided(score) && bound.settles(score, node.eval) {
             let context = self.context(node.ply);
-            self.state.corrections.learn(position, context, score - node.eval, node.depth, self.params);
+            self.state.tables.corrections.learn(position, context, score - node.eval, node.depth, self.params);
         }
     }
 }

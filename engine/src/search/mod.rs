@@ -19,6 +19,7 @@ mod score;
 mod short_mate;
 mod statistics;
 mod table;
+mod thread_state;
 mod time;
 mod worker;
 

@@ -34,12 +34,13 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         let (mut alpha, mut best, mut best_move) = (node.alpha, -INFINITE, None);
         let (mut number, mut tried) = (0, Tried::new());
 
-        while let Some(mv) = picker.next(position, &self.state.history, self.params) {
+        while let Some(mv) = picker.next(position, &self.state.tables.history, self.params) {
             if Some(mv) == node.excluded || K::IS_ROOT && self.state.root.candidate(mv).is_none() {
                 continue;
             }
+            self.expect(position, mv);
             number += 1;
-            let (is_quiet, history) = (!position.is_noisy(mv), &self.state.history);
+            let (is_quiet, history) = (!position.is_noisy(mv), &self.state.tables.history);
             let candidate = Candidate {
                 mv,
                 number,

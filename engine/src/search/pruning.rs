@@ -96,7 +96,8 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         let mut picker =
             Picker::new(node.table_move.filter(|&mv| position.is_noisy(mv)), None, self.context(ply));
         picker.keep_only_captures_winning(target - node.eval);
-        while let Some(mv) = picker.next(position, &self.state.history, params) {
+        while let Some(mv) = picker.next(position, &self.state.tables.history, params) {
+            self.expect(position, mv);
             let mut child = *position;
             self.enter(&mut child, ply, Some(mv));
             let mut score = -self.quiescence(&child, -target, 1 - target, ply + 1, false);

@@ -55,9 +55,10 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             Bitboard::EMPTY
         };
         let (mut check_targets, mut best_move) = (None, None);
-        while let Some(mv) = (picker.next(position, &self.state.history, self.params))
+        while let Some(mv) = (picker.next(position, &self.state.tables.history, self.params))
             .or_else(|| self.next_knight_check(position, &mut checking_knights, &mut check_targets))
         {
+            self.expect(position, mv);
             if in_check && !is_loss(best) && !(position.is_noisy(mv) && self.wins_at_least(position, mv, 0)) {
                 // One escape is known, and the good captures came first.
                 break;

@@ -5,7 +5,8 @@ use super::history::HISTORY_MAX;
 use super::move_loop::Candidate;
 use super::node::{Kind, Node, NonPv, Request};
 use super::statistics::{Observer, Statistics};
-use super::worker::{LOG_TABLE_LEN, Worker};
+use super::thread_state::LOG_TABLE_LEN;
+use super::worker::Worker;
 use crate::board::Position;
 use crate::params::Params;
 

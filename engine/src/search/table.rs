@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::score::is_decided;
 use crate::board::Move;
+use crate::memory;
 
 const WAYS: usize = 3;
 const CHECK_BITS: usize = 64 / WAYS;
@@ -104,7 +105,10 @@ struct Cluster {
 
 #[inline(always)]
 fn way_of(checks: u64, key: u64) -> Option<usize> {
-    (0..WAYS).find(|way| (checks >> (way * CHECK_BITS) ^ key) & CHECK_MASK == 0)
+    // One branch on the result mispredicts less than one for each way.
+    let matches = |way| u32::from((checks >> (way * CHECK_BITS) ^ key) & CHECK_MASK == 0) << way;
+    let ways: u32 = (0..WAYS).map(matches).sum();
+    (ways != 0).then(|| ways.trailing_zeros() as usize)
 }
 
 pub(super) struct Table {
@@ -117,6 +121,7 @@ impl Table {
         let len = megabytes.max(1).saturating_mul((1 << 20) / size_of::<Cluster>());
         let mut clusters = Vec::new();
         clusters.try_reserve_exact(len)?;
+        memory::prefer_huge_pages(clusters.spare_capacity_mut());
         clusters.resize_with(len, Cluster::default);
         Ok(Self { clusters, age: 0 })
     }
@@ -141,16 +146,8 @@ impl Table {
     }
 
     #[inline(always)]
-    #[allow(unsafe_code, reason = "prefetching has no safe form; docs/measurements.md has its gain")]
     pub(super) fn prefetch(&self, key: u64) {
-        let cluster = std::ptr::from_ref(self.cluster(key));
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 processor has SSE, and a prefetch only hints; it reads and writes nothing.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch(cluster.cast(), std::arch::x86_64::_MM_HINT_T0);
-        }
-        #[cfg(not(target_arch = "x86_64"))]
-        let _ = cluster;
+        memory::prefetch(self.cluster(key));
     }
 
     #[inline(always)]
@@ -175,11 +172,11 @@ impl Table {
             }
             way
         } else {
-            let worth = |&way: &usize| {
+            let worth = |way: usize| {
                 let bits = cluster.entries[way].load(Relaxed);
                 Entry::unpack(bits).depth - PLIES_PER_AGE * self.searches_since(bits)
             };
-            let way = (0..WAYS).min_by_key(worth).unwrap_or(0);
+            let way = (0..WAYS).fold(i32::MAX, |least, way| least.min(worth(way) << 2 | way as i32)) as usize & 3;
             let shift = way * CHECK_BITS;
             cluster.checks.store(checks & !(CHECK_MASK << shift) | (key & CHECK_MASK) << shift, Relaxed);
             way

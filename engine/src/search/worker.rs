@@ -4,18 +4,16 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use arrayvec::ArrayVec;
 
-use super::correction::Corrections;
-use super::history::{Context, History, PieceTo};
-use super::root::{Line, RootMoves};
+use super::history::{Context, PieceTo};
 use super::score::MAX_EVAL;
 use super::statistics::Observer;
 use super::table::Table;
+use super::thread_state::ThreadState;
 use super::time::TimeBudget;
 use super::{Limits, MAX_PLY, Signals, UNIT};
 use crate::board::{ExchangeValues, Game, Move, Position};
-use crate::boxed;
-use crate::eval::{PawnCache, evaluate};
-use crate::nnue::{Accumulators, is_for_network};
+use crate::eval::evaluate;
+use crate::nnue::is_for_network;
 use crate::params::Params;
 use crate::tablebase::Tablebase;
 
@@ -26,7 +24,6 @@ const LOOK_BACK: usize = 4;
 const FRAMES: usize = (LOOK_BACK + MAX_PLY + 2).next_power_of_two();
 /// No position further back can repeat before the fifty-move rule applies.
 const REPEATABLE_PLIES: usize = 100;
-pub(super) const LOG_TABLE_LEN: usize = 64;
 
 /// What one ply of the current line leaves for its neighbours.
 #[derive(Clone, Copy)]
@@ -55,34 +52,6 @@ const EMPTY_FRAME: Frame = Frame {
     double_extensions: 0,
     plies_since_null: REPEATABLE_PLIES,
 };
-
-/// What a thread keeps from one search to the next. All its memory is allocated up front.
-pub(super) struct ThreadState {
-    pub(super) history: History,
-    pub(super) corrections: Corrections,
-    pub(super) pawn_cache: PawnCache,
-    /// `None` if the hand-written eval plays.
-    pub(super) accumulators: Option<Accumulators>,
-    pub(super) root: RootMoves,
-    /// The best line from each ply.
-    pub(super) lines: Box<[Line; MAX_PLY + 1]>,
-    /// Natural logarithms, in multiples of `1 / UNIT`.
-    pub(super) logs: [i32; LOG_TABLE_LEN],
-}
-
-impl ThreadState {
-    pub(super) fn new() -> Self {
-        Self {
-            history: History::new(),
-            corrections: Corrections::new(),
-            pawn_cache: PawnCache::new(),
-            accumulators: None,
-            root: RootMoves::new(),
-            lines: boxed::filled(Line::new()),
-            logs: std::array::from_fn(|n| ((n.max(1) as f64).ln() * f64::from(UNIT)).round() as i32),
-        }
-    }
-}
 
 /// What all threads of one search share.
 pub(super) struct Shared<'a> {
@@ -171,6 +140,12 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
         [self.before(ply, 1).piece_to, self.before(ply, 2).piece_to, self.before(ply, 4).piece_to]
     }
 
+    /// The earlier this is called before `enter`, the less the child waits for its table entry.
+    #[inline(always)]
+    pub(super) fn expect(&self, position: &Position, mv: Move) {
+        self.table.prefetch(position.likely_key_after(mv));
+    }
+
     /// Makes a move, or passes, in a copy of the position. `leave` must follow.
     #[inline(always)]
     pub(super) fn enter(&mut self, child: &mut Position, ply: usize, mv: Option<Move>) {
@@ -182,8 +157,9 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
         frame.mv = mv;
         if let Some(mv) = mv {
             (frame.piece_to, frame.is_quiet) = (PieceTo::of(child, mv), !child.is_noisy(mv));
-            self.table.prefetch(child.likely_key_after(mv));
             child.make(mv);
+            self.state.tables.pawn_cache.prefetch(child);
+            self.state.tables.corrections.prefetch(child, self.context(ply + 1));
         } else {
             (frame.piece_to, frame.is_quiet) = (PieceTo::NONE, false);
             child.make_null();
@@ -265,7 +241,7 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
     pub(super) fn raw_eval(&mut self, position: &Position, ply: usize) -> i32 {
         let eval = match &mut self.state.accumulators {
             Some(accumulators) if is_for_network(position) => accumulators.evaluate(position, ply),
-            _ => evaluate(position, self.params, &mut self.state.pawn_cache),
+            _ => evaluate(position, self.params, &mut self.state.tables.pawn_cache),
         };
         eval.clamp(-MAX_EVAL, MAX_EVAL)
     }
@@ -276,7 +252,7 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
         const FULL_CLOCK: i32 = REPEATABLE_PLIES as i32;
         let damping =
             i32::from(position.halfmove_clock()).min(FULL_CLOCK) * self.params.clock_damping() / FULL_CLOCK;
-        let correction = self.state.corrections.get(position, self.context(ply), self.params);
+        let correction = self.state.tables.corrections.get(position, self.context(ply), self.params);
         (raw_eval - raw_eval * damping / (2 * UNIT) + correction).clamp(-MAX_EVAL, MAX_EVAL)
     }
 
