@@ -103,6 +103,11 @@ impl ParamSet {
         self.layout.index.get(name).map(|&at| &self.elements[at])
     }
 
+    /// Whether `name` is a weight of the hand-written eval, which counts for nothing while a network plays.
+    pub fn is_eval_weight(&self, name: &str) -> bool {
+        self.element(name).is_some_and(|element| element.file == ParamFile::Eval)
+    }
+
     /// The numbers of the entry whose first element has this name, and all that follow them.
     pub fn elements_from(&self, first: &str) -> &[Element] {
         self.layout.index.get(first).map_or(&[], |&at| &self.elements[at..])

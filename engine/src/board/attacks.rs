@@ -118,6 +118,19 @@ pub fn king(square: Square) -> Bitboard {
     Bitboard(KING[square.index()])
 }
 
+/// The nine squares around a king, moved in from the edge.
+#[inline(always)]
+pub fn king_zone(square: Square) -> Bitboard {
+    const fn inward(line: usize) -> usize {
+        line + (line == 0) as usize - (line == 7) as usize
+    }
+    static ZONE: [u64; 64] = table!(0, |square| {
+        let centre = 8 * inward(square / 8) + inward(square % 8);
+        KING[centre] | 1 << centre
+    });
+    Bitboard(ZONE[square.index()])
+}
+
 #[inline(always)]
 pub fn bishop(square: Square, occupied: Bitboard) -> Bitboard {
     let along =

@@ -1,6 +1,6 @@
 //! Static exchange evaluation: what a move wins if both sides keep capturing on its square.
 
-use super::{Color, Move, Position, Role, attacks};
+use super::{Bitboard, Color, Move, Position, Role, attacks};
 
 /// By role; the king's is never used.
 pub type ExchangeValues = [i32; 6];
@@ -31,13 +31,20 @@ impl Position {
             return true;
         }
 
+        // The commonest way to lose an exchange needs no look at the sliders.
+        let guards = attacks::pawn(us, to) & self.pieces(!us, Role::Pawn) & !self.pinned(!us);
+        if guards.any() & (balance + value(Role::Pawn) < 0) {
+            return false;
+        }
+
         let mut occupied = self.occupied() ^ mv.from().bit();
         if mv.is_en_passant() {
             occupied ^= to.forward(!us).bit();
         }
-        let held = |color: Color| self.pinned(color) & !attacks::line(self.king(color), to);
-        let free = !(held(Color::White) | held(Color::Black));
         let mut attackers = self.attackers(to, occupied);
+        let held = |color: Color| self.pinned(color) & !attacks::line(self.king(color), to);
+        let has_pins = (self.pinned(Color::White) | self.pinned(Color::Black)).any();
+        let free = if has_pins { !(held(Color::White) | held(Color::Black)) } else { Bitboard::ALL };
         // `side` loses the exchange unless it captures.
         let mut side = !us;
         loop {
@@ -45,11 +52,13 @@ impl Position {
             if candidates.is_empty() {
                 return side != us;
             }
-            let role = Role::ALL.into_iter().find(|&role| (candidates & self.by_role(role)).any());
-            let Some(role) = role.filter(|&role| role != Role::King) else {
+            let holders = |role: Role| u32::from((candidates & self.by_role(role)).any()) << role.index();
+            let role =
+                Role::ALL[Role::ALL.into_iter().map(holders).sum::<u32>().trailing_zeros().min(5) as usize];
+            if role == Role::King {
                 let defended = (attackers & occupied & self.by_color(!side)).any();
                 return (side == us) != defended;
-            };
+            }
             balance = -balance - 1 - value(role);
             if balance >= 0 {
                 return side == us;

@@ -105,6 +105,16 @@ impl Position {
         ]
     }
 
+    /// Where a move must end to pass `seems_to_check`.
+    #[inline(always)]
+    pub(crate) fn check_targets(&self, checking_squares: &[Bitboard; 6]) -> Bitboard {
+        let us = self.side_to_move;
+        if (self.king_shields[(!us).index()] & self.by_color(us)).any() {
+            return Bitboard::ALL;
+        }
+        checking_squares[Role::Knight.index()] | checking_squares[Role::Queen.index()]
+    }
+
     /// Whether a move checks with the piece moved, given `checking_squares`, or uncovers a check.
     /// It may miss checks by castling, en passant and promotion, so it only guides the search.
     #[inline(always)]

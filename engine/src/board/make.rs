@@ -1,5 +1,8 @@
 //! Making moves.
 
+use std::hint::select_unpredictable;
+
+use super::position::PAWN_KEY;
 use super::{Bitboard, Color, Move, Piece, Position, Role, Square, attacks, zobrist};
 
 impl Position {
@@ -16,31 +19,49 @@ impl Position {
         debug_assert!(self.is_legal(mv), "{mv:?} in {self:?}");
         let (us, from, to, piece) = (self.side_to_move, mv.from(), mv.to(), self.mover(mv));
         self.halfmove_clock = self.halfmove_clock.saturating_add(1);
-        self.remove(piece, from);
-        if mv.is_castling() {
-            let (rook, (king_to, rook_to)) = (Piece::new(us, Role::Rook), mv.castling_targets());
-            self.remove(rook, to);
-            self.put(rook, rook_to);
-            self.put(piece, king_to);
-        } else {
-            let captured_on = if mv.is_en_passant() { to.forward(!us) } else { to };
-            if let Some(victim) = self.piece_at(captured_on) {
-                self.remove(victim, captured_on);
+        if mv.is_normal() {
+            if let Some(victim) = self.piece_at(to) {
+                self.toggle(victim, to.bit(), zobrist::piece(victim, to));
                 self.halfmove_clock = 0;
             }
-            self.put(mv.promotion().map_or(piece, |role| Piece::new(us, role)), to);
+            self.toggle(
+                piece,
+                from.bit() | to.bit(),
+                zobrist::piece(piece, from) ^ zobrist::piece(piece, to),
+            );
+            (self.mailbox[from.index()], self.mailbox[to.index()]) = (None, Some(piece));
+        } else {
+            self.move_pieces_specially(mv);
         }
-        let left_home = if piece.role() == Role::King { Bitboard::relative_rank(us, 0) } else { from.bit() };
-        let lost_rights = self.castling_rooks & (left_home | to.bit());
-        self.castling_rooks ^= lost_rights;
-        self.key ^= zobrist::castling(lost_rights);
+        if self.castling_rooks.any() {
+            let left_home =
+                select_unpredictable(piece.role() == Role::King, Bitboard::relative_rank(us, 0), from.bit());
+            let lost_rights = self.castling_rooks & (left_home | to.bit());
+            self.castling_rooks ^= lost_rights;
+            self.key ^= zobrist::castling(lost_rights);
+        }
         self.pass_turn();
         self.find_checks_and_pins();
-        if piece.role() == Role::Pawn {
-            self.halfmove_clock = 0;
-            if from.index().abs_diff(to.index()) == 16 {
-                self.offer_en_passant(from.forward(us));
-            }
+        let is_pawn = piece.role() == Role::Pawn;
+        self.halfmove_clock = select_unpredictable(is_pawn, 0, self.halfmove_clock);
+        let enemy_pawns_beside = to.bit().beside() & self.pieces(!us, Role::Pawn);
+        if is_pawn & (from.index() ^ to.index() == 16) & enemy_pawns_beside.any() {
+            self.offer_en_passant(from.forward(us));
+        }
+    }
+
+    /// Castling, en passant or promotion.
+    #[cold]
+    fn move_pieces_specially(&mut self, mv: Move) {
+        let (us, to, piece) = (self.side_to_move, mv.to(), self.mover(mv));
+        self.remove(mv.from());
+        self.remove(if mv.is_en_passant() { to.forward(!us) } else { to });
+        if mv.is_castling() {
+            let (king_to, rook_to) = mv.castling_targets();
+            self.put(Piece::new(us, Role::Rook), rook_to);
+            self.put(piece, king_to);
+        } else {
+            self.put(mv.promotion().map_or(piece, |role| Piece::new(us, role)), to);
         }
     }
 
@@ -55,7 +76,9 @@ impl Position {
     #[inline(always)]
     pub(crate) fn likely_key_after(&self, mv: Move) -> u64 {
         let piece = self.mover(mv);
-        let captured = self.piece_at(mv.to()).map_or(0, |victim| zobrist::piece(victim, mv.to()));
+        let captured = self.piece_at(mv.to());
+        let captured =
+            select_unpredictable(captured.is_some(), zobrist::piece(captured.unwrap_or(piece), mv.to()), 0);
         self.key
             ^ zobrist::BLACK_TO_MOVE
             ^ zobrist::piece(piece, mv.from())
@@ -79,25 +102,23 @@ impl Position {
 
     #[inline(always)]
     pub(super) fn put(&mut self, piece: Piece, square: Square) {
-        self.toggle(piece, square);
+        self.toggle(piece, square.bit(), zobrist::piece(piece, square));
         self.mailbox[square.index()] = Some(piece);
     }
 
-    #[inline(always)]
-    fn remove(&mut self, piece: Piece, square: Square) {
-        self.toggle(piece, square);
-        self.mailbox[square.index()] = None;
+    fn remove(&mut self, square: Square) {
+        if let Some(piece) = self.mailbox[square.index()].take() {
+            self.toggle(piece, square.bit(), zobrist::piece(piece, square));
+        }
     }
 
     #[inline(always)]
-    fn toggle(&mut self, piece: Piece, square: Square) {
-        let key = zobrist::piece(piece, square);
-        self.by_role[piece.role().index()] ^= square.bit();
-        self.by_color[piece.color().index()] ^= square.bit();
+    fn toggle(&mut self, piece: Piece, squares: Bitboard, key: u64) {
+        self.by_role[piece.role().index()] ^= squares;
+        self.by_color[piece.color().index()] ^= squares;
         self.key ^= key;
-        let pawn_part = if piece.role() == Role::Pawn { key } else { 0 };
-        self.pawn_key ^= pawn_part;
-        self.non_pawn_keys[piece.color().index()] ^= key ^ pawn_part;
+        self.partial_keys
+            [select_unpredictable(piece.role() == Role::Pawn, PAWN_KEY, piece.color().index())] ^= key;
     }
 
     #[inline(always)]
@@ -121,11 +142,8 @@ impl Position {
         let (mut checkers, mut shields) = (Bitboard::EMPTY, Bitboard::EMPTY);
         for slider in aimed & self.by_color(!color) {
             let in_the_way = attacks::between(king, slider) & self.occupied();
-            if in_the_way.is_empty() {
-                checkers |= slider.bit();
-            } else if !in_the_way.several() {
-                shields |= in_the_way;
-            }
+            checkers |= select_unpredictable(in_the_way.is_empty(), slider.bit(), Bitboard::EMPTY);
+            shields |= select_unpredictable(in_the_way.several(), Bitboard::EMPTY, in_the_way);
         }
         (checkers, shields)
     }

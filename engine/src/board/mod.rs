@@ -3,6 +3,7 @@
 pub(crate) mod attacks;
 mod bitboard;
 mod chess960;
+mod control;
 mod convert;
 mod exchange;
 mod fen;
@@ -20,11 +21,12 @@ mod square;
 pub(crate) mod zobrist;
 
 pub use bitboard::Bitboard;
+pub(crate) use control::Control;
 pub use exchange::ExchangeValues;
 pub use fen::FenError;
 pub use game::{Ending, Game};
 pub use movegen::MoveList;
-pub(crate) use movegen::{MAX_MOVES, NOISY, QUIET};
+pub(crate) use movegen::{Emit, MAX_MOVES, NOISY, QUIET};
 pub use moves::Move;
 pub use perft::perft;
 pub use piece::{Color, Piece, Role};

@@ -13,6 +13,26 @@ pub(crate) const QUIET: u8 = 2;
 
 pub type MoveList = ArrayVec<Move, MAX_MOVES>;
 
+/// Receives the moves that are generated.
+pub(crate) trait Emit {
+    fn one(&mut self, mv: Move);
+
+    /// The plain moves of one piece, together, so that what they share is worked out once.
+    #[inline(always)]
+    fn several(&mut self, from: Square, targets: Bitboard) {
+        for to in targets {
+            self.one(Move::normal(from, to));
+        }
+    }
+}
+
+impl<F: FnMut(Move)> Emit for F {
+    #[inline(always)]
+    fn one(&mut self, mv: Move) {
+        self(mv);
+    }
+}
+
 impl Position {
     pub fn legal_moves(&self) -> MoveList {
         let mut moves = MoveList::new();
@@ -34,7 +54,22 @@ impl Position {
     }
 
     #[inline(always)]
-    pub(crate) fn generate<const KINDS: u8>(&self, emit: &mut impl FnMut(Move)) {
+    pub(crate) fn generate<const KINDS: u8>(&self, emit: &mut impl Emit) {
+        let safe = |steps: Bitboard| {
+            let safe_steps = steps.into_iter().filter(|&to| self.is_safe_for_king(to));
+            safe_steps.fold(Bitboard::EMPTY, |safe, to| safe | to.bit())
+        };
+        self.generate_onto::<KINDS>(Bitboard::ALL, safe, emit);
+    }
+
+    /// Leaves out the plain moves that end outside `targets`. `safe` picks those of the king's steps that are.
+    #[inline(always)]
+    pub(crate) fn generate_onto<const KINDS: u8>(
+        &self,
+        targets: Bitboard,
+        safe: impl FnOnce(Bitboard) -> Bitboard,
+        emit: &mut impl Emit,
+    ) {
         let (us, occupied) = (self.side_to_move, self.occupied());
         let king = self.king(us);
         let mut wanted = Bitboard::EMPTY;
@@ -45,42 +80,38 @@ impl Position {
             wanted |= !occupied;
         }
         if !self.checkers.several() {
-            let allowed = self.check_answers();
+            let allowed = self.check_answers() & targets;
             self.pawn_moves::<KINDS>(allowed, emit);
             self.officer_moves(wanted & allowed, emit);
         }
-        for to in attacks::king(king) & wanted {
-            if self.is_safe_for_king(to) {
-                emit(Move::normal(king, to));
-            }
-        }
+        emit.several(king, safe(attacks::king(king) & wanted & targets));
         if KINDS & QUIET != 0 {
             for rook in self.castling_rooks & self.by_color(us) {
                 if self.can_castle(rook) {
-                    emit(Move::castling(king, rook));
+                    emit.one(Move::castling(king, rook));
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn officer_moves(&self, targets: Bitboard, emit: &mut impl FnMut(Move)) {
-        let (us, occupied) = (self.side_to_move, self.occupied());
-        for (role, movers) in [
-            (Role::Knight, self.by_role(Role::Knight)),
-            (Role::Bishop, self.diagonal_sliders()),
-            (Role::Rook, self.straight_sliders()),
-        ] {
-            for from in movers & self.by_color(us) {
-                for to in attacks::of(role, from, occupied) & targets & self.pin_line(from) {
-                    emit(Move::normal(from, to));
-                }
-            }
+    fn officer_moves(&self, targets: Bitboard, emit: &mut impl Emit) {
+        let ours = self.by_color(self.side_to_move);
+        // Written out, since a loop over the roles would not be unrolled.
+        self.moves_like(Role::Knight, self.by_role(Role::Knight) & ours, targets, emit);
+        self.moves_like(Role::Bishop, self.diagonal_sliders() & ours, targets, emit);
+        self.moves_like(Role::Rook, self.straight_sliders() & ours, targets, emit);
+    }
+
+    #[inline(always)]
+    fn moves_like(&self, role: Role, movers: Bitboard, targets: Bitboard, emit: &mut impl Emit) {
+        for from in movers {
+            emit.several(from, attacks::of(role, from, self.occupied()) & targets & self.pin_line(from));
         }
     }
 
     #[inline(always)]
-    fn pawn_moves<const KINDS: u8>(&self, allowed: Bitboard, emit: &mut impl FnMut(Move)) {
+    fn pawn_moves<const KINDS: u8>(&self, allowed: Bitboard, emit: &mut impl Emit) {
         let (us, empty) = (self.side_to_move, !self.occupied());
         let (pawns, last_rank) = (self.pieces(us, Role::Pawn), Bitboard::relative_rank(us, 7));
         let may_push = pawns & (!self.pinned(us) | Bitboard::file(self.king(us).file()));
@@ -95,35 +126,35 @@ impl Position {
                     if last_rank.has(to) {
                         emit_promotions(from, to, true, true, emit);
                     } else {
-                        emit(Move::normal(from, to));
+                        emit.one(Move::normal(from, to));
                     }
                 }
             }
             if let Some(to) = self.en_passant {
                 for from in self.en_passant_capturers(to) {
-                    emit(Move::en_passant(from, to));
+                    emit.one(Move::en_passant(from, to));
                 }
             }
         }
         if KINDS & QUIET != 0 {
             for to in steps & allowed & !last_rank {
-                emit(Move::normal(to.forward(!us), to));
+                emit.one(Move::normal(to.forward(!us), to));
             }
             for to in (steps & Bitboard::relative_rank(us, 2)).forward(us) & empty & allowed {
-                emit(Move::normal(to.forward(!us).forward(!us), to));
+                emit.one(Move::normal(to.forward(!us).forward(!us), to));
             }
         }
     }
 }
 
 #[inline(always)]
-fn emit_promotions(from: Square, to: Square, queen: bool, others: bool, emit: &mut impl FnMut(Move)) {
+fn emit_promotions(from: Square, to: Square, queen: bool, others: bool, emit: &mut impl Emit) {
     if queen {
-        emit(Move::promoting(from, to, Role::Queen));
+        emit.one(Move::promoting(from, to, Role::Queen));
     }
     if others {
         for role in [Role::Knight, Role::Rook, Role::Bishop] {
-            emit(Move::promoting(from, to, role));
+            emit.one(Move::promoting(from, to, role));
         }
     }
 }

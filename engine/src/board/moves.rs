@@ -13,6 +13,7 @@ const CASTLING: u16 = 1;
 const EN_PASSANT: u16 = 2;
 /// Followed by bishop, rook and queen.
 const KNIGHT_PROMOTION: u16 = 4;
+const QUEEN_PROMOTION: u16 = 7;
 
 impl Move {
     #[inline(always)]
@@ -72,6 +73,12 @@ impl Move {
 
     pub const fn is_en_passant(self) -> bool {
         self.kind() == EN_PASSANT
+    }
+
+    /// Wins material although its target may be empty: en passant, or a promotion to a queen.
+    #[inline(always)]
+    pub(super) const fn is_noisy_by_kind(self) -> bool {
+        (1 << EN_PASSANT | 1 << QUEEN_PROMOTION) >> self.kind() & 1 != 0
     }
 
     #[inline]

@@ -94,7 +94,15 @@ impl Piece {
 
     #[inline]
     pub const fn role(self) -> Role {
-        Role::ALL[self.index() / 2]
+        // Unlike a table, this compiles to a shift.
+        match self.index() / 2 {
+            0 => Role::Pawn,
+            1 => Role::Knight,
+            2 => Role::Bishop,
+            3 => Role::Rook,
+            4 => Role::Queen,
+            _ => Role::King,
+        }
     }
 
     pub const fn letter(self) -> char {

@@ -4,6 +4,8 @@ use std::fmt;
 
 use super::{Bitboard, Color, Move, Piece, Role, Square, attacks};
 
+pub(super) const PAWN_KEY: usize = 2;
+
 /// Made only from a checked `Setup` or by a legal move, and small enough to copy for each move.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Position {
@@ -11,8 +13,8 @@ pub struct Position {
     pub(super) by_color: [Bitboard; 2],
     pub(super) mailbox: [Option<Piece>; 64],
     pub(super) key: u64,
-    pub(super) pawn_key: u64,
-    pub(super) non_pawn_keys: [u64; 2],
+    /// Of White's pieces, Black's pieces, and the pawns.
+    pub(super) partial_keys: [u64; 3],
     pub(super) castling_rooks: Bitboard,
     pub(super) checkers: Bitboard,
     /// For each king, the pieces of either colour that alone stand between it and an enemy slider.
@@ -71,11 +73,11 @@ impl Position {
     }
 
     pub const fn pawn_key(&self) -> u64 {
-        self.pawn_key
+        self.partial_keys[PAWN_KEY]
     }
 
     pub const fn non_pawn_key(&self, color: Color) -> u64 {
-        self.non_pawn_keys[color.index()]
+        self.partial_keys[color.index()]
     }
 
     pub const fn castling_rooks(&self) -> Bitboard {
@@ -126,7 +128,7 @@ impl Position {
     /// A capture, or a promotion to a queen.
     #[inline(always)]
     pub(crate) fn is_noisy(&self, mv: Move) -> bool {
-        self.is_capture(mv) || mv.promotion() == Some(Role::Queen)
+        self.by_color(!self.side_to_move).has(mv.to()) | mv.is_noisy_by_kind()
     }
 
     #[inline(always)]

@@ -9,7 +9,6 @@ pub(super) struct SideCoverage {
     by_role: [Bitboard; 6],
     pub(super) any: Bitboard,
     pub(super) twice: Bitboard,
-    /// Around this side's king, moved in from the edge so that it always has nine squares.
     pub(super) king_zone: Bitboard,
     /// Where a move counts as mobility: not on its own king or stuck pawns, nor under an enemy pawn.
     pub(super) mobility_area: Bitboard,
@@ -32,9 +31,8 @@ impl SideCoverage {
     fn of_pawns_and_king(position: &Position, us: Color) -> Self {
         let (pawns, king) = (position.pieces(us, Role::Pawn), position.king(us));
         let stuck = pawns & (position.occupied().forward(!us) | Bitboard::relative_rank(us, 1));
-        let centre = crate::board::Square::at(king.file().clamp(1, 6), king.rank().clamp(1, 6));
         let mut side = Self {
-            king_zone: attacks::king(centre) | centre.bit(),
+            king_zone: attacks::king_zone(king),
             mobility_area: !(stuck | king.bit() | position.pieces(!us, Role::Pawn).pawn_attacks(!us)),
             ..Self::default()
         };

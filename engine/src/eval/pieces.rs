@@ -17,14 +17,20 @@ const CRAMPED: i32 = 3;
 pub(super) fn officers(sink: &mut impl Sink, position: &Position, coverage: &mut Coverage, us: Color) {
     let enemy_pawn_reach = position.pieces(!us, Role::Pawn).ahead(!us).beside();
     let outposts = OUTPOST_RANKS.relative(us) & coverage[us].by(Role::Pawn) & !enemy_pawn_reach;
-    for square in position.pieces(us, Role::Knight) {
-        let reach = officer(sink, position, coverage, us, Role::Knight, square);
-        minor(sink, position, us, Role::Knight, square, reach, outposts);
+    let (knights, bishops) = (position.pieces(us, Role::Knight), position.pieces(us, Role::Bishop));
+    let (free_outposts, behind_pawns) =
+        (outposts & !position.by_color(us), position.by_role(Role::Pawn).forward(!us));
+    for (index, minors) in [knights, bishops].into_iter().enumerate() {
+        sink.add(us, Term::Outpost.at(index), (minors & outposts).len());
+        sink.add(us, Term::MinorBehindPawn.at(index), (minors & behind_pawns).len());
     }
-    let bishops = position.pieces(us, Role::Bishop);
+    for square in knights {
+        let reach = officer(sink, position, coverage, us, Role::Knight, square);
+        sink.add(us, Term::OutpostInReach.at(0), (free_outposts & reach).any());
+    }
     for square in bishops {
         let reach = officer(sink, position, coverage, us, Role::Bishop, square);
-        minor(sink, position, us, Role::Bishop, square, reach, outposts);
+        sink.add(us, Term::OutpostInReach.at(1), (free_outposts & reach).any());
         bishop(sink, position, us, square);
     }
     for square in position.pieces(us, Role::Rook) {
@@ -79,22 +85,6 @@ fn officer(
     sink.danger(!us, Danger::Attacker.at(index), (attacked & coverage[!us].king_zone).any());
     sink.danger(!us, Danger::ZoneAttack, (attacked & coverage[!us].by(Role::King)).len());
     reach
-}
-
-#[inline(always)]
-fn minor(
-    sink: &mut impl Sink,
-    position: &Position,
-    us: Color,
-    role: Role,
-    square: Square,
-    reach: Bitboard,
-    outposts: Bitboard,
-) {
-    let index = role.index() - Role::Knight.index();
-    sink.add(us, Term::Outpost.at(index), outposts.has(square));
-    sink.add(us, Term::OutpostInReach.at(index), (outposts & reach & !position.by_color(us)).any());
-    sink.add(us, Term::MinorBehindPawn.at(index), position.by_role(Role::Pawn).forward(!us).has(square));
 }
 
 #[inline(always)]

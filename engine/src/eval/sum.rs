@@ -27,7 +27,9 @@ struct CacheEntry {
 impl PawnCache {
     #[inline(always)]
     pub(crate) fn prefetch(&self, position: &Position) {
-        memory::prefetch(&self.0[pawn_and_king_key(position) as usize % CACHE_ENTRIES]);
+        for key in [pawn_and_king_key(position), position.pawn_key()] {
+            memory::prefetch(&self.0[key as usize % CACHE_ENTRIES]);
+        }
     }
 
     pub(crate) fn clear(&mut self) {

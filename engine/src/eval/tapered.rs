@@ -2,6 +2,9 @@
 
 use std::ops::{AddAssign, Mul, Sub};
 
+/// Room for any sum of weights, yet few enough that most weights fit in an instruction's 32-bit operand.
+const MG_BITS: u32 = 22;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Zeroable)]
 pub(crate) struct Tapered(i64);
 
@@ -9,15 +12,15 @@ impl Tapered {
     pub(crate) const ZERO: Self = Self(0);
 
     pub(crate) const fn new(mg: i32, eg: i32) -> Self {
-        Self(((eg as i64) << 32) + mg as i64)
+        Self(((eg as i64) << MG_BITS) + mg as i64)
     }
 
     pub(crate) const fn mg(self) -> i32 {
-        self.0 as i32
+        (self.0 as i32) << (32 - MG_BITS) >> (32 - MG_BITS)
     }
 
     pub(crate) const fn eg(self) -> i32 {
-        ((self.0 - self.mg() as i64) >> 32) as i32
+        ((self.0 - self.mg() as i64) >> MG_BITS) as i32
     }
 }
 

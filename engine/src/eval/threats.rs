@@ -51,11 +51,10 @@ pub(super) fn threats(sink: &mut impl Sink, position: &Position, coverage: &Cove
     }
 }
 
-/// Counting by role takes no branch that depends on the position.
 #[inline(always)]
 fn by_victim(sink: &mut impl Sink, position: &Position, us: Color, table: Term, victims: Bitboard) {
-    for role in [Role::Pawn, Role::Knight, Role::Bishop, Role::Rook, Role::Queen] {
-        sink.add(us, table.at(role.index()), (victims & position.by_role(role)).len());
+    for square in victims {
+        sink.add(us, table.at(position.piece_at(square).map_or(0, |victim| victim.role().index())), 1);
     }
 }
 

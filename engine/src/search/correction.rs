@@ -22,8 +22,9 @@ const PLIES_TO_LEARN: i32 = 64;
 pub(super) struct Corrections([[[i16; 2]; ENTRIES]; 4]);
 
 #[inline(always)]
-fn indices(position: &Position, [last, own_last, _]: Context) -> [usize; 4] {
+fn indices(position: &Position, context: Context) -> [usize; 4] {
     const SPREAD: usize = 0x9e37;
+    let [last, own_last, _] = context.earlier;
     let moves = last.index() + own_last.index() * SPREAD;
     let pieces = |color| position.non_pawn_key(color) as usize;
     [position.pawn_key() as usize, pieces(Color::White), pieces(Color::Black), moves].map(|key| key % ENTRIES)

@@ -123,8 +123,9 @@ impl Engine {
     }
 
     pub(crate) fn set_threads(&mut self, count: usize) {
-        self.threads.resize_with(count.max(1), ThreadState::new);
-        self.set_network(self.network.clone());
+        let accumulators = || self.network.clone().map(Accumulators::new);
+        self.threads
+            .resize_with(count.max(1), || ThreadState { accumulators: accumulators(), ..ThreadState::new() });
     }
 
     /// Forgets all earlier searches.

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 
-use crate::board::{Move, Piece, Position, Role};
+use crate::board::{Bitboard, Color, Move, Piece, Position, Role, Square};
 
 /// Every entry stays within plus and minus this.
 pub(super) const HISTORY_MAX: i32 = 8192;
@@ -27,8 +27,14 @@ impl PieceTo {
     }
 }
 
-/// The moves made 1, 2 and 4 plies ago.
-pub(super) type Context = [PieceTo; 3];
+/// What a quiet move's history depends on, besides the move.
+#[derive(Clone, Copy)]
+pub(super) struct Context {
+    /// The moves made 1, 2 and 4 plies ago.
+    pub(super) earlier: [PieceTo; 3],
+    /// By the opponent.
+    pub(super) attacked: Bitboard,
+}
 
 /// Moves an entry towards the bound, the less the nearer it is.
 #[inline(always)]
@@ -39,17 +45,33 @@ pub(super) fn nudge(entry: &mut i16, bonus: i32, bound: i32) {
 
 #[derive(Zeroable)]
 pub(super) struct History {
-    /// By the mover's colour, origin and target.
-    butterfly: [[i16; 64 * 64]; 2],
+    /// By the mover's colour, then whether the origin is attacked, the origin, and the same two for the target.
+    butterfly: [[[[[i16; 64]; 2]; 64]; 2]; 2],
     /// By an earlier move and this one.
-    continuation: [[i16; PieceTo::COUNT]; PieceTo::COUNT],
+    continuation: [Continuations; PieceTo::COUNT],
     /// By move and victim.
     capture: [[i16; Role::ALL.len()]; PieceTo::COUNT],
 }
 
-#[inline(always)]
-fn from_to(mv: Move) -> usize {
-    mv.to().index() * 64 + mv.from().index()
+/// By piece and target.
+type Continuations = [[i16; 64]; Piece::COUNT];
+
+/// The history of one side's quiet moves at one node.
+#[derive(Clone, Copy)]
+pub(super) struct QuietHistory<'a> {
+    butterfly: &'a [[[[i16; 64]; 2]; 64]; 2],
+    continuations: [&'a Continuations; 3],
+    attacked: Bitboard,
+}
+
+impl QuietHistory<'_> {
+    #[inline(always)]
+    pub(super) fn of(&self, piece: Piece, from: Square, to: Square) -> i32 {
+        let attacked = |square| usize::from(self.attacked.has(square));
+        let after = |slot: usize| i32::from(self.continuations[slot][piece.index()][to.index()]);
+        let plain = self.butterfly[attacked(from)][from.index()][attacked(to)][to.index()];
+        i32::from(plain) + after(0) + after(1) + (after(2) >> 1)
+    }
 }
 
 /// A promotion without capture takes the king's place.
@@ -60,20 +82,17 @@ fn victim_index(position: &Position, mv: Move) -> usize {
 
 impl History {
     pub(super) fn clear(&mut self) {
-        self.butterfly.as_flattened_mut().fill(0);
-        self.continuation.as_flattened_mut().fill(0);
-        self.capture.as_flattened_mut().fill(0);
+        bytemuck::write_zeroes(self);
     }
 
     #[inline(always)]
-    pub(super) fn quiet(&self, position: &Position, context: Context, mv: Move) -> i32 {
-        let this = PieceTo::of(position, mv).index();
-        let [last, own_last, own_earlier] =
-            context.map(|earlier| i32::from(self.continuation[earlier.index()][this]));
-        i32::from(self.butterfly[position.side_to_move().index()][from_to(mv)])
-            + last
-            + own_last
-            + own_earlier / 2
+    pub(super) fn quiet(&self, mover: Color, context: Context) -> QuietHistory<'_> {
+        let after = |slot: usize| &self.continuation[context.earlier[slot].index()];
+        QuietHistory {
+            butterfly: &self.butterfly[mover.index()],
+            continuations: [after(0), after(1), after(2)],
+            attacked: context.attacked,
+        }
     }
 
     #[inline(always)]
@@ -82,19 +101,26 @@ impl History {
     }
 
     #[inline(always)]
-    pub(super) fn reward_butterfly(&mut self, mover: crate::board::Color, mv: Move, bonus: i32) {
-        nudge(&mut self.butterfly[mover.index()][from_to(mv)], bonus, HISTORY_MAX);
+    pub(super) fn reward_butterfly(&mut self, mover: Color, context: Context, mv: Move, bonus: i32) {
+        let (from, to, attacked) = (mv.from(), mv.to(), |square| usize::from(context.attacked.has(square)));
+        let entry =
+            &mut self.butterfly[mover.index()][attacked(from)][from.index()][attacked(to)][to.index()];
+        nudge(entry, bonus, HISTORY_MAX);
     }
 
     #[inline(always)]
     pub(super) fn reward_continuation(&mut self, context: Context, this: PieceTo, bonus: i32) {
-        for earlier in context.into_iter().filter(|&earlier| earlier != PieceTo::NONE) {
-            nudge(&mut self.continuation[earlier.index()][this.index()], bonus, HISTORY_MAX);
+        for earlier in context.earlier.into_iter().filter(|&earlier| earlier != PieceTo::NONE) {
+            nudge(
+                &mut self.continuation[earlier.index()].as_flattened_mut()[this.index()],
+                bonus,
+                HISTORY_MAX,
+            );
         }
     }
 
     pub(super) fn reward_quiet(&mut self, position: &Position, context: Context, mv: Move, bonus: i32) {
-        self.reward_butterfly(position.side_to_move(), mv, bonus);
+        self.reward_butterfly(position.side_to_move(), context, mv, bonus);
         self.reward_continuation(context, PieceTo::of(position, mv), bonus);
     }
 

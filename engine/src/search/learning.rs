@@ -67,7 +67,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         if let Some(mv) = parent.mv.filter(|_| parent.is_quiet && node.excluded.is_none()) {
             let (bonus, context) =
                 (self.bonus(node.depth) * self.params.history_fail_low() / UNIT, self.context(node.ply - 1));
-            self.state.tables.history.reward_butterfly(!node.position.side_to_move(), mv, bonus);
+            self.state.tables.history.reward_butterfly(!node.position.side_to_move(), context, mv, bonus);
             self.state.tables.history.reward_continuation(context, parent.piece_to, bonus);
         }
     }
@@ -79,9 +79,14 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         if let (Some(mv), Some(parent_eval), true) =
             (parent.mv, parent.eval, parent.is_quiet && !self.is_probing())
         {
-            let cap = self.params.history_eval_cap();
+            let (cap, context) = (self.params.history_eval_cap(), self.context(node.ply - 1));
             let bonus = (-node.eval - parent_eval) * self.params.history_eval_gain() / EVAL_GAIN_UNIT;
-            self.state.tables.history.reward_butterfly(!node.position.side_to_move(), mv, bonus.min(cap).max(-cap));
+            self.state.tables.history.reward_butterfly(
+                !node.position.side_to_move(),
+                context,
+                mv,
+                bonus.min(cap).max(-cap),
+            );
         }
     }
 
@@ -97,7 +102,13 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         let is_positional = !position.in_check() && best_move.is_none_or(|mv| !position.is_noisy(mv));
         if is_positional && !is_decided(score) && bound.settles(score, node.eval) {
             let context = self.context(node.ply);
-            self.state.tables.corrections.learn(position, context, score - node.eval, node.depth, self.params);
+            self.state.tables.corrections.learn(
+                position,
+                context,
+                score - node.eval,
+                node.depth,
+                self.params,
+            );
         }
     }
 }

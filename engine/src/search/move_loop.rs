@@ -21,6 +21,9 @@ pub(super) struct Candidate {
     /// Comes after the table move and the good captures.
     pub(super) is_late: bool,
     pub(super) gives_check: bool,
+    /// Known to lose no material, without working out the exchange.
+    pub(super) is_safe: bool,
+    /// Looked up only for a late move.
     pub(super) history: i32,
     pub(super) base_reduction: i32,
 }
@@ -28,8 +31,9 @@ pub(super) struct Candidate {
 impl<P: Params, O: Observer> Worker<'_, P, O> {
     #[inline(always)]
     pub(super) fn search_moves<K: Kind>(&mut self, node: &Node) -> i32 {
-        let (position, ply, context) = (node.position, node.ply, self.context(node.ply));
-        let mut picker = Picker::new(node.table_move, self.frame(ply).killer, context);
+        let (position, ply) = (node.position, node.ply);
+        let (enemy, context) = (self.survey(position, ply), self.context(ply));
+        let mut picker = Picker::new(node.table_move, self.frame(ply).killer, context, &enemy);
         let checking_squares = position.checking_squares();
         let (mut alpha, mut best, mut best_move) = (node.alpha, -INFINITE, None);
         let (mut number, mut tried) = (0, Tried::new());
@@ -40,20 +44,24 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             }
             self.expect(position, mv);
             number += 1;
-            let (is_quiet, history) = (!position.is_noisy(mv), &self.state.tables.history);
-            let candidate = Candidate {
+            let mut candidate = Candidate {
                 mv,
                 number,
-                is_quiet,
+                is_quiet: !position.is_noisy(mv),
                 is_late: picker.stage > Stage::GoodNoisy,
                 gives_check: position.seems_to_check(mv, &checking_squares),
-                history: if is_quiet {
-                    history.quiet(position, context, mv)
-                } else {
-                    history.noisy(position, mv)
-                },
+                is_safe: enemy.spares(mv),
+                history: 0,
                 base_reduction: self.base_reduction(node.depth, number),
             };
+            if candidate.is_late {
+                let history = &self.state.tables.history;
+                candidate.history = if candidate.is_quiet {
+                    history.quiet(position.side_to_move(), context).of(position.mover(mv), mv.from(), mv.to())
+                } else {
+                    history.noisy(position, mv)
+                };
+            }
             if !K::IS_ROOT && self.prune_move(node, &candidate, alpha, best, &mut picker) {
                 continue;
             }
@@ -83,6 +91,9 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             } else {
                 // The list holds the early moves, whose failure says the most.
                 let _ = tried.try_push(mv);
+            }
+            if !K::IS_ROOT {
+                self.narrow_quiets(node, number + 1, alpha, best, &mut picker);
             }
         }
 

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::MAX_PLY;
 use super::score::{TABLEBASE_WIN, is_decided, mated_at};
+use super::siege::is_siege;
 use super::statistics::Observer;
 use super::table::{Bound, Entry};
 use super::worker::Worker;
@@ -83,6 +84,8 @@ pub(super) struct Node<'p> {
     pub(super) estimate: i32,
     /// The eval is higher than on this side's previous turn.
     pub(super) improving: bool,
+    /// One side leads by far, but its king is in such danger that the eval is no guide.
+    pub(super) is_siege: bool,
 }
 
 impl<P: Params, O: Observer> Worker<'_, P, O> {
@@ -132,6 +135,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             eval: 0,
             estimate: 0,
             improving: false,
+            is_siege: false,
         };
         if !K::IS_ROOT
             && let Some(score) = self.tablebase_score(&node)
@@ -143,6 +147,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         self.frame(ply + 1).killer = None;
         self.frame(ply).double_extensions = self.before(ply, 1).double_extensions;
         if !K::IS_ROOT && !position.in_check() && excluded.is_none() {
+            node.is_siege = is_siege(&node, self.params);
             self.learn_from_eval(&node);
             node.depth += self.hindsight(&node);
             if !K::IS_PV

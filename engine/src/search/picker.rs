@@ -1,10 +1,13 @@
 //! Hands out moves best first, and generates each stage only when it is reached.
 
+use std::hint::select_unpredictable;
+
 use arrayvec::ArrayVec;
 
-use super::history::{Context, History};
+use super::history::{Context, History, QuietHistory};
+use super::move_queue::MoveQueue;
 use super::worker::exchange_values;
-use crate::board::{Bitboard, MAX_MOVES, Move, NOISY, Position, QUIET, Role, attacks};
+use crate::board::{Bitboard, Control, Emit, Move, NOISY, Piece, Position, QUIET, Role, Square};
 use crate::params::Params;
 
 /// `order_good_capture` is per this much capture history.
@@ -21,60 +24,63 @@ pub(super) enum Stage {
     BadNoisy,
 }
 
-/// A score above a move, so that plain integer comparison orders them.
+/// Which quiet moves are still wanted.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Scored(i32);
-
-impl Scored {
-    #[inline(always)]
-    fn new(mv: Move, score: i32) -> Self {
-        Self((score / 2).clamp(i16::MIN.into(), i16::MAX.into()) << 16 | i32::from(mv.bits()))
-    }
-
-    #[inline(always)]
-    fn mv(self) -> Option<Move> {
-        Move::from_bits(self.0 as u16)
-    }
+pub(super) enum Quiets {
+    None,
+    Checks,
+    All,
 }
 
-pub(super) struct Picker {
-    /// Losing captures are set aside at the front, in `..bad_end`. The current stage is `next..`.
-    moves: ArrayVec<Scored, MAX_MOVES>,
-    next: usize,
-    bad_end: usize,
-    bad_next: usize,
+pub(super) struct Picker<'a> {
+    /// The moves of the current stage.
+    queue: MoveQueue,
+    /// A losing capture that doesn't fit here is tried among the good ones.
+    deferred: ArrayVec<Move, 32>,
+    deferred_tried: usize,
     pub(super) stage: Stage,
     table_move: Option<Move>,
     killer: Option<Move>,
     context: Context,
-    /// The least exchange that counts as good, if it is fixed. Then bad captures are dropped.
-    threshold: Option<i32>,
-    pub(super) skip_quiets: bool,
+    enemy: &'a Control,
+    /// Whether losing captures wait until after the quiet moves.
+    defers_losses: bool,
+    quiets: Quiets,
 }
 
-impl Picker {
+impl<'a> Picker<'a> {
     /// All moves. `table_move` must be legal.
     #[inline(always)]
-    pub(super) fn new(table_move: Option<Move>, killer: Option<Move>, context: Context) -> Self {
+    pub(super) fn new(
+        table_move: Option<Move>,
+        killer: Option<Move>,
+        context: Context,
+        enemy: &'a Control,
+    ) -> Self {
         Self {
-            moves: ArrayVec::new(),
-            next: 0,
-            bad_end: 0,
-            bad_next: 0,
+            queue: MoveQueue::new(),
+            deferred: ArrayVec::new(),
+            deferred_tried: 0,
             stage: Stage::TableMove,
             table_move,
             killer,
             context,
-            threshold: None,
-            skip_quiets: false,
+            enemy,
+            defers_losses: true,
+            quiets: Quiets::All,
         }
     }
 
-    /// Leaves only captures and queenings that win at least `threshold`. The table move must be noisy.
+    /// Leaves only captures and queenings, whose exchanges the caller must judge. The table move must be noisy.
     #[inline(always)]
-    pub(super) fn keep_only_captures_winning(&mut self, threshold: i32) {
-        self.threshold = Some(threshold);
-        self.skip_quiets = true;
+    pub(super) fn keep_only_noisy(&mut self) {
+        self.defers_losses = false;
+        self.quiets = Quiets::None;
+    }
+
+    #[inline(always)]
+    pub(super) fn narrow(&mut self, quiets: Quiets) {
+        self.quiets = self.quiets.min(quiets);
     }
 
     #[inline(always)]
@@ -102,29 +108,38 @@ impl Picker {
         }
         if self.stage == Stage::Killer {
             self.stage = Stage::GenerateQuiet;
-            let is_playable = |&mv: &Move| position.is_legal(mv) && !position.is_noisy(mv);
-            self.killer = self
+            let is_playable = |&mv: &Move| {
+                position.is_legal(mv)
+                    && !position.is_noisy(mv)
+                    && self.wins_at_least(position, mv, -params.order_killer_loss(), params)
+            };
+            let killer = self
                 .killer
-                .filter(|_| !self.skip_quiets && self.killer != self.table_move)
+                .filter(|_| self.quiets == Quiets::All && self.killer != self.table_move)
                 .filter(is_playable);
+            self.killer = killer;
             if self.killer.is_some() {
                 return self.killer;
             }
         }
-        if self.stage == Stage::GenerateQuiet && !self.skip_quiets {
+        if self.stage == Stage::GenerateQuiet && self.quiets != Quiets::None {
             self.stage = Stage::Quiet;
             self.add_quiet(position, history, params);
         }
-        if self.stage == Stage::Quiet && !self.skip_quiets {
-            while let Some(best) = self.take_best() {
-                if best.mv() != self.table_move && best.mv() != self.killer {
-                    return best.mv();
+        if self.stage == Stage::Quiet && self.quiets != Quiets::None {
+            if self.quiets == Quiets::Checks {
+                let checking_squares = position.checking_squares();
+                self.queue.retain(|mv| position.seems_to_check(mv, &checking_squares));
+            }
+            while let Some(mv) = self.queue.take_best() {
+                if Some(mv) != self.table_move && Some(mv) != self.killer {
+                    return Some(mv);
                 }
             }
         }
         self.stage = Stage::BadNoisy;
-        self.bad_next += 1;
-        self.moves[..self.bad_end].get(self.bad_next - 1)?.mv()
+        self.deferred_tried += 1;
+        self.deferred.get(self.deferred_tried - 1).copied()
     }
 
     #[inline(always)]
@@ -134,71 +149,87 @@ impl Picker {
         history: &History,
         params: &impl Params,
     ) -> Option<Move> {
-        while let Some(best) = self.take_best() {
-            let Some(mv) = best.mv().filter(|&mv| Some(mv) != self.table_move) else { continue };
-            let by_history =
-                || -history.noisy(position, mv) * params.order_good_capture() / CAPTURE_HISTORY_UNIT;
-            if position.exchange_at_least(
-                mv,
-                self.threshold.unwrap_or_else(by_history),
-                &exchange_values(params),
-            ) {
+        while let Some(mv) = self.queue.take_best() {
+            let least = || -history.noisy(position, mv) * params.order_good_capture() / CAPTURE_HISTORY_UNIT;
+            if Some(mv) != self.table_move
+                && (!self.defers_losses
+                    || self.wins_at_least(position, mv, least(), params)
+                    || self.deferred.try_push(mv).is_err())
+            {
                 return Some(mv);
-            }
-            if self.threshold.is_none() {
-                self.moves[self.bad_end] = best;
-                self.bad_end += 1;
             }
         }
         None
     }
 
-    /// Most nodes need only the first few moves, so a full sort would be wasted.
     #[inline(always)]
-    fn take_best(&mut self) -> Option<Scored> {
-        let (first, rest) = self.moves[self.next..].split_first_mut()?;
-        let mut best = *first;
-        // Carrying the maximum along, and leaving the smaller behind, needs no branch.
-        for other in rest {
-            (best, *other) = (best.max(*other), best.min(*other));
-        }
-        self.next += 1;
-        Some(best)
+    fn wins_at_least(&self, position: &Position, mv: Move, threshold: i32, params: &impl Params) -> bool {
+        self.enemy.spares(mv) || position.exchange_at_least(mv, threshold, &exchange_values(params))
     }
 
     fn add_noisy(&mut self, position: &Position, history: &History, params: &impl Params) {
+        self.queue.refill(|queue| position.generate::<NOISY>(&mut |mv| queue.add(mv, 0)));
         let values = exchange_values(params);
-        position.generate::<NOISY>(&mut |mv| {
+        self.queue.rescore(|mv| {
             let value = |role: Option<Role>| role.map_or(0, |role| values[role.index()]);
             let gain = value(position.victim(mv)) + value(mv.promotion());
-            self.moves.push(Scored::new(mv, gain * params.order_victim() + history.noisy(position, mv)));
+            gain * params.order_victim() + history.noisy(position, mv)
         });
     }
 
     fn add_quiet(&mut self, position: &Position, history: &History, params: &impl Params) {
-        let (unsafe_for, checking_squares) =
-            (squares_of_cheaper_attackers(position), position.checking_squares());
-        position.generate::<QUIET>(&mut |mv| self.moves.push(Scored::new(mv, 0)));
-        for scored in &mut self.moves[self.next..] {
-            let Some(mv) = scored.mv() else { continue };
-            let role = position.mover(mv).role().index();
-            let escape =
-                i32::from(unsafe_for[role].has(mv.from())) - i32::from(unsafe_for[role].has(mv.to()));
-            let check = i32::from(checking_squares[role].has(mv.to()));
-            let tactics = escape * params.order_escape() + check * params.order_check();
-            *scored = Scored::new(mv, history.quiet(position, self.context, mv) + tactics);
+        let (enemy, checking_squares) = (self.enemy, &position.checking_squares());
+        let targets = if self.quiets == Quiets::Checks {
+            position.check_targets(checking_squares)
+        } else {
+            Bitboard::ALL
+        };
+        let history = history.quiet(position.side_to_move(), self.context);
+        self.queue.refill(|queue| {
+            let mut scorer = QuietScorer { queue, position, history, enemy, checking_squares, params };
+            position.generate_onto::<QUIET>(targets, |steps| steps & !enemy.any, &mut scorer);
+        });
+    }
+}
+
+struct QuietScorer<'a, P> {
+    queue: &'a mut MoveQueue,
+    position: &'a Position,
+    history: QuietHistory<'a>,
+    enemy: &'a Control,
+    checking_squares: &'a [Bitboard; 6],
+    params: &'a P,
+}
+
+impl<'a, P: Params> QuietScorer<'a, P> {
+    /// Scores the targets of the piece on `from`.
+    #[inline(always)]
+    fn for_piece(&self, from: Square) -> impl Fn(Square) -> i32 + use<'a, P> {
+        let piece = self.position.piece_at(from).unwrap_or(Piece::WhitePawn);
+        let (history, params, role) = (self.history, self.params, piece.role().index());
+        let (risky, checking) = (self.enemy.over[role], self.checking_squares[role]);
+        let escape = i32::from(risky.has(from)) * params.order_escape();
+        #[inline(always)]
+        move |to| {
+            let check = select_unpredictable(checking.has(to), params.order_check(), 0);
+            escape
+                + history.of(piece, from, to)
+                + select_unpredictable(risky.has(to), -params.order_escape(), check)
         }
     }
 }
 
-/// For each role of the side to move, where a cheaper enemy piece attacks.
-fn squares_of_cheaper_attackers(position: &Position) -> [Bitboard; 6] {
-    let them = !position.side_to_move();
-    let attacked_by = |role| {
-        let pieces = position.pieces(them, role).into_iter();
-        pieces.fold(Bitboard::EMPTY, |squares, from| squares | attacks::of(role, from, position.occupied()))
-    };
-    let by_pawns = position.pieces(them, Role::Pawn).pawn_attacks(them);
-    let by_minors = by_pawns | attacked_by(Role::Knight) | attacked_by(Role::Bishop);
-    [Bitboard::EMPTY, by_pawns, by_pawns, by_minors, by_minors | attacked_by(Role::Rook), Bitboard::EMPTY]
+impl<P: Params> Emit for QuietScorer<'_, P> {
+    #[inline(always)]
+    fn one(&mut self, mv: Move) {
+        self.queue.add(mv, self.for_piece(mv.from())(mv.to()));
+    }
+
+    #[inline(always)]
+    fn several(&mut self, from: Square, targets: Bitboard) {
+        let score = self.for_piece(from);
+        for to in targets {
+            self.queue.add(Move::normal(from, to), score(to));
+        }
+    }
 }

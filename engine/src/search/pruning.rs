@@ -3,11 +3,12 @@
 use super::UNIT;
 use super::move_loop::Candidate;
 use super::node::{Node, NonPv, Request};
-use super::picker::{Picker, Stage};
+use super::picker::{Picker, Quiets, Stage};
 use super::score::{is_decided, is_loss, is_win};
 use super::statistics::Observer;
 use super::table::{Bound, Entry};
 use super::worker::{Worker, exchange_values};
+use crate::board::{Control, Position};
 use crate::params::Params;
 
 /// After a verified null move, this many quarters of its depth go without another.
@@ -19,6 +20,9 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     pub(super) fn prune_node(&mut self, node: &Node) -> Option<i32> {
         if is_decided(node.beta) {
             return None;
+        }
+        if node.is_siege {
+            return self.null_move(node).or_else(|| self.probcut(node));
         }
         if self.reverse_futility(node) {
             return Some(node.beta + (node.estimate - node.beta) * self.params.rfp_blend() / UNIT);
@@ -51,7 +55,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     #[inline(always)]
     fn null_move(&mut self, node: &Node) -> Option<i32> {
         let (params, position, ply) = (self.params, node.position, node.ply);
-        if node.depth < params.nmp_min_depth()
+        if node.depth < params.nmp_min_depth() && !node.is_siege
             || node.estimate < node.beta + params.nmp_margin()
             || self.before(ply, 1).mv.is_none()
             || ply < self.null_move_min_ply
@@ -63,6 +67,8 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             ((node.estimate - node.beta) * params.nmp_per_eval() / UNIT).min(params.nmp_eval_cap());
         let depth =
             node.depth - ((params.nmp_base() + params.nmp_per_depth() * node.depth + for_lead) / UNIT).max(1);
+        // Quiescence would miss a quiet mate.
+        let depth = if node.is_siege { depth.max(1) } else { depth };
         let mut child = *position;
         self.enter(&mut child, ply, None);
         let score = -self.search::<NonPv>(&child, Request::test(-node.alpha, depth, ply + 1, false));
@@ -93,10 +99,17 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         {
             return None;
         }
-        let mut picker =
-            Picker::new(node.table_move.filter(|&mv| position.is_noisy(mv)), None, self.context(ply));
-        picker.keep_only_captures_winning(target - node.eval);
+        let mut picker = Picker::new(
+            node.table_move.filter(|&mv| position.is_noisy(mv)),
+            None,
+            self.context(ply),
+            &Control::UNKNOWN,
+        );
+        picker.keep_only_noisy();
         while let Some(mv) = picker.next(position, &self.state.tables.history, params) {
+            if !self.wins_at_least(position, mv, target - node.eval) {
+                continue;
+            }
             self.expect(position, mv);
             let mut child = *position;
             self.enter(&mut child, ply, Some(mv));
@@ -122,6 +135,24 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         None
     }
 
+    /// Before the `number`th move, so that quiet moves which would only be pruned are not generated.
+    #[inline(always)]
+    pub(super) fn narrow_quiets(&self, node: &Node, number: i32, alpha: i32, best: i32, picker: &mut Picker) {
+        let depth = || (node.depth - self.base_reduction(node.depth, number) / UNIT).max(0);
+        if node.eval < alpha && may_prune(node.position, best) && self.is_quiet_futile(node, depth(), alpha) {
+            picker.narrow(Quiets::Checks);
+        }
+    }
+
+    /// `depth` is after reduction.
+    #[inline(always)]
+    fn is_quiet_futile(&self, node: &Node, depth: i32, alpha: i32) -> bool {
+        let params = self.params;
+        !(node.position.in_check() || node.is_siege)
+            && depth <= params.futility_max_depth()
+            && node.eval + params.futility_base() + params.futility_margin() * depth <= alpha
+    }
+
     /// Whether to skip a move. It may also tell the picker to skip all further quiet ones.
     #[inline(always)]
     pub(super) fn prune_move(
@@ -133,14 +164,14 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         picker: &mut Picker,
     ) -> bool {
         let (params, position) = (self.params, node.position);
-        if is_loss(best) || position.officers(position.side_to_move()).is_empty() {
+        if !may_prune(position, best) {
             return false;
         }
         if candidate.number >= self.late_move_count(node) {
-            picker.skip_quiets = true;
+            picker.narrow(Quiets::None);
         }
         let depth = (node.depth - candidate.base_reduction / UNIT).max(0);
-        let is_calm = !position.in_check() && !candidate.gives_check;
+        let is_calm = !(position.in_check() || node.is_siege || candidate.gives_check);
         if !candidate.is_quiet {
             let gain =
                 position.victim(candidate.mv).map_or(0, |victim| exchange_values(params)[victim.index()]);
@@ -156,15 +187,12 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         {
             return true;
         }
-        if is_calm
-            && depth <= params.futility_max_depth()
-            && node.eval + params.futility_base() + params.futility_margin() * depth <= alpha
-        {
-            // Near the principal variation, a later check must still get its turn.
-            picker.skip_quiets |= !node.was_pv;
+        if !candidate.gives_check && self.is_quiet_futile(node, depth, alpha) {
+            picker.narrow(Quiets::Checks);
             return true;
         }
-        !self.wins_at_least(position, candidate.mv, -params.see_quiet_margin() * depth * depth)
+        !candidate.is_safe
+            && !self.wins_at_least(position, candidate.mv, -params.see_quiet_margin() * depth * depth)
     }
 
     /// After this many moves, no further quiet one is tried.
@@ -177,4 +205,10 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         };
         (base + per_depth * node.depth * node.depth) / UNIT
     }
+}
+
+/// Not before a way out of mate is known, nor where zugzwang is likely.
+#[inline(always)]
+fn may_prune(position: &Position, best: i32) -> bool {
+    !is_loss(best) && position.officers(position.side_to_move()).any()
 }

@@ -1,12 +1,12 @@
 //! Playing out captures, so that only quiet positions are evaluated.
 
 use super::node::estimate;
-use super::picker::Picker;
+use super::picker::{Picker, Quiets};
 use super::score::{is_loss, mated_at};
 use super::statistics::Observer;
 use super::table::{Bound, Entry};
 use super::worker::{Worker, exchange_values};
-use crate::board::{Bitboard, Move, Position, Role, attacks};
+use crate::board::{Bitboard, Control, Move, Position, Role, attacks};
 use crate::params::Params;
 
 impl<P: Params, O: Observer> Worker<'_, P, O> {
@@ -43,10 +43,11 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
 
         let stand_pat = best;
         let is_playable = |&mv: &Move| position.is_legal(mv) && (in_check || position.is_noisy(mv));
-        let mut picker =
-            Picker::new(entry.and_then(|entry| entry.mv).filter(is_playable), None, self.context(ply));
+        let enemy = if in_check { &self.survey(position, ply) } else { &Control::UNKNOWN };
+        let table_move = entry.and_then(|entry| entry.mv).filter(is_playable);
+        let mut picker = Picker::new(table_move, None, self.context(ply), enemy);
         if !in_check {
-            picker.keep_only_captures_winning(-self.params.qs_see_margin());
+            picker.keep_only_noisy();
         }
         let tries_checks = first_ply && !in_check && stand_pat + self.params.qs_knight_check_margin() > alpha;
         let mut checking_knights = if tries_checks {
@@ -58,7 +59,6 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         while let Some(mv) = (picker.next(position, &self.state.tables.history, self.params))
             .or_else(|| self.next_knight_check(position, &mut checking_knights, &mut check_targets))
         {
-            self.expect(position, mv);
             if in_check && !is_loss(best) && !(position.is_noisy(mv) && self.wins_at_least(position, mv, 0)) {
                 // One escape is known, and the good captures came first.
                 break;
@@ -67,6 +67,10 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                 self.capture_hope(position, mv, stand_pat).filter(|&hope| !in_check && hope <= alpha)
             {
                 best = best.max(hope);
+                continue;
+            }
+            self.expect(position, mv);
+            if !in_check && !self.wins_at_least(position, mv, -self.params.qs_see_margin()) {
                 continue;
             }
             let mut child = *position;
@@ -83,7 +87,9 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                     break;
                 }
             }
-            picker.skip_quiets |= !is_loss(best);
+            if !is_loss(best) {
+                picker.narrow(Quiets::None);
+            }
         }
         let bound = Bound::of(best, beta, false);
         self.store(
@@ -119,7 +125,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             }
             let mv = Move::normal(from, left.first());
             *left ^= mv.to().bit();
-            if position.is_legal(mv) && self.wins_at_least(position, mv, 0) {
+            if position.is_legal(mv) {
                 return Some(mv);
             }
         }

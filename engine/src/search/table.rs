@@ -176,7 +176,8 @@ impl Table {
                 let bits = cluster.entries[way].load(Relaxed);
                 Entry::unpack(bits).depth - PLIES_PER_AGE * self.searches_since(bits)
             };
-            let way = (0..WAYS).fold(i32::MAX, |least, way| least.min(worth(way) << 2 | way as i32)) as usize & 3;
+            let way =
+                (0..WAYS).fold(i32::MAX, |least, way| least.min(worth(way) << 2 | way as i32)) as usize & 3;
             let shift = way * CHECK_BITS;
             cluster.checks.store(checks & !(CHECK_MASK << shift) | (key & CHECK_MASK) << shift, Relaxed);
             way

@@ -12,7 +12,7 @@ use crate::nnue::Accumulators;
 
 pub(super) const LOG_TABLE_LEN: usize = 64;
 
-/// Sized to fill one huge page.
+/// They fit one huge page.
 #[derive(Zeroable)]
 pub(super) struct Tables {
     pub(super) history: History,
@@ -42,3 +42,5 @@ impl ThreadState {
         }
     }
 }
+
+const _: () = assert!(size_of::<HugePage<Tables>>() == align_of::<HugePage<Tables>>());

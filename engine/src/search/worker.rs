@@ -11,7 +11,7 @@ use super::table::Table;
 use super::thread_state::ThreadState;
 use super::time::TimeBudget;
 use super::{Limits, MAX_PLY, Signals, UNIT};
-use crate::board::{ExchangeValues, Game, Move, Position};
+use crate::board::{Bitboard, Control, ExchangeValues, Game, Move, Position};
 use crate::eval::evaluate;
 use crate::nnue::is_for_network;
 use crate::params::Params;
@@ -36,6 +36,8 @@ pub(super) struct Frame {
     pub(super) is_quiet: bool,
     /// By how many plies that move is reduced.
     pub(super) reduction: i32,
+    /// By the opponent. Known only once the node tries its moves.
+    pub(super) attacked: Bitboard,
     pub(super) killer: Option<Move>,
     pub(super) double_extensions: i32,
     /// No repetition reaches back past a null move.
@@ -48,6 +50,7 @@ const EMPTY_FRAME: Frame = Frame {
     piece_to: PieceTo::NONE,
     is_quiet: false,
     reduction: 0,
+    attacked: Bitboard::EMPTY,
     killer: None,
     double_extensions: 0,
     plies_since_null: REPEATABLE_PLIES,
@@ -137,7 +140,17 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
 
     #[inline(always)]
     pub(super) fn context(&self, ply: usize) -> Context {
-        [self.before(ply, 1).piece_to, self.before(ply, 2).piece_to, self.before(ply, 4).piece_to]
+        let earlier =
+            [self.before(ply, 1).piece_to, self.before(ply, 2).piece_to, self.before(ply, 4).piece_to];
+        Context { earlier, attacked: self.before(ply, 0).attacked }
+    }
+
+    /// What the opponent attacks. It must be called before this ply's quiet moves are ordered.
+    #[inline(always)]
+    pub(super) fn survey(&mut self, position: &Position, ply: usize) -> Control {
+        let enemy = Control::of(position, !position.side_to_move());
+        self.frame(ply).attacked = enemy.any;
+        enemy
     }
 
     /// The earlier this is called before `enter`, the less the child waits for its table entry.
@@ -214,6 +227,7 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
     }
 
     /// One repetition inside the tree counts, since a side that can force it once can force it again.
+    /// So does a return to the root, or a winning side would put off its win for the extensions that checks bring.
     #[inline(always)]
     pub(super) fn is_draw(&self, position: &Position, ply: usize) -> bool {
         let reach = usize::from(position.halfmove_clock())
@@ -222,7 +236,7 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
         let (mut back, mut seen_in_game) = (4, false);
         while back <= reach {
             if self.keys[self.keys.len() - back] == position.key() {
-                if back < ply || seen_in_game {
+                if back <= ply || seen_in_game {
                     return true;
                 }
                 seen_in_game = true;

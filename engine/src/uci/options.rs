@@ -124,7 +124,7 @@ fn set_parameter(session: &mut Session, name: &str, value: &str) -> Applied {
     let element =
         params.element(name).ok_or_else(|| format!("there is no option \"{}\"", shortened(name)))?;
     let value = whole_number(name, value, element.min.into(), element.max.into())?;
-    let is_weight = element.file == ParamFile::Eval;
+    let is_weight = params.is_eval_weight(name);
     params.set(name, value as i32).map_err(|error| error.to_string())?;
     let tunable = Tunable::new(params);
     session.engine.set_params(tunable);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
-use temper_params::{Change, ParamFile};
+use temper_params::Change;
 
 use super::{Limit, Player, Program, UciProgram, in_process, revision};
 use crate::checkout::ensure_same_source;
@@ -135,8 +135,7 @@ impl PlayerSpec {
             let value = value.parse().with_context(|| format!("{name}: {value:?} is not a whole number"))?;
             params.set(&name.to_lowercase(), value)?;
         }
-        let is_weight =
-            |change: &Change| params.element(&change.name).is_some_and(|it| it.file == ParamFile::Eval);
+        let is_weight = |change: &Change| params.is_eval_weight(&change.name);
         if params.choice.network_in_play().is_some() && unchanged.changes_to(&params).iter().any(is_weight) {
             eprintln!(
                 "warning: player {} has its network in play; add EvalFile=none for its eval weights to count",

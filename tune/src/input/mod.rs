@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 pub use parallel::map_in_order;
-pub use source::{Source, Sources, display_name, is_stdin};
+pub use source::{Source, Sources, display_name, is_stdin, lasting_path};
 pub use text::{Block, Line, Lines, MAX_LINE_BYTES, Text};
 
 /// The most that [`read_text`] holds in memory.

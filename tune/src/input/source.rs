@@ -31,6 +31,11 @@ pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// A path that means the same when a run is resumed from another folder.
+pub fn lasting_path(path: &Path) -> std::io::Result<std::path::PathBuf> {
+    if is_stdin(path) { Ok(path.to_owned()) } else { std::path::absolute(path) }
+}
+
 /// What messages call this input.
 pub fn display_name(path: &Path) -> String {
     if is_stdin(path) { "standard input".to_owned() } else { path.display().to_string() }

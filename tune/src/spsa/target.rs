@@ -57,8 +57,7 @@ impl Target {
 
     /// Eval weights would change nothing while a network plays.
     fn play_the_tuned_eval(&mut self) {
-        let is_weight = |set: &ParamSet, name| set.element(name).is_some_and(|it| it.file == ParamFile::Eval);
-        let tunes_weights = self.set().is_some_and(|set| self.tuned().any(|it| is_weight(set, &it.name)));
+        let tunes_weights = self.set().is_some_and(|set| self.tuned().any(|it| set.is_eval_weight(&it.name)));
         if let Program::Temper(set) = &mut self.player.program
             && tunes_weights
             && set.choice.network_in_play().is_some()

@@ -215,9 +215,7 @@ impl Settings {
         for path in
             settings.files.iter_mut().chain(&mut settings.validation_files).chain(own.into_iter().flatten())
         {
-            if !input::is_stdin(path) {
-                *path = std::path::absolute(&*path)?;
-            }
+            *path = input::lasting_path(path)?;
         }
         Ok(settings)
     }

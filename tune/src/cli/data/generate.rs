@@ -1,7 +1,7 @@
 //! `tune data generate`
 
 use std::num::NonZeroU64;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -96,7 +96,7 @@ impl GenerateArgs {
             start: self.start.unwrap_or_default(),
             random_plies: self.random_plies,
             positions: self.positions.map_or(DEFAULT_POSITIONS, NonZeroU64::get),
-            out: lasting(out)?,
+            out: input::lasting_path(out)?,
             format,
             seed: self.common.seed_or_fresh(),
         })
@@ -137,7 +137,7 @@ impl GenerateArgs {
                 difference.unwrap_or_default()
             );
         }
-        settings.out = lasting(out)?;
+        settings.out = input::lasting_path(out)?;
         settings.positions = self.positions.map_or(settings.positions, NonZeroU64::get);
         Ok(())
     }
@@ -149,9 +149,4 @@ fn softened(games: GameSettings) -> GameSettings {
         Limit::Nodes(nodes) => GameSettings { limit: Limit::SoftNodes(nodes), ..games },
         _ => games,
     }
-}
-
-/// A path that a resumed run finds from any folder.
-fn lasting(out: &Path) -> Result<PathBuf> {
-    Ok(if input::is_stdin(out) { out.to_owned() } else { path::absolute(out)? })
 }

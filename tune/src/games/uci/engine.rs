@@ -22,6 +22,8 @@ const SET_UP_PATIENCE: Duration = Duration::from_secs(60);
 const BATCH_BYTES: usize = 2048;
 const MAX_OPTIONS: usize = 100_000;
 const CHESS960: &str = "UCI_Chess960";
+/// With this set, Temper lists its search parameters among its options.
+const SHOW_TUNABLES: &str = "ShowTunables";
 /// Declared options that would spoil a fair game, and what they get unless the user sets them.
 const FAIR_PLAY: [(&str, &str); 3] = [("Threads", "1"), ("OwnBook", "false"), ("Ponder", "false")];
 
@@ -35,19 +37,27 @@ pub struct UciEngine {
     chess960: bool,
 }
 
+/// Asks for the engine's name and options, after sending `preamble`.
+fn introduce(process: &mut Process, label: &str, preamble: &str) -> Result<EngineInfo> {
+    let mut info = EngineInfo { name: label.to_owned(), options: Vec::new() };
+    let answer = process.ask(&format!("{preamble}uci\n"), HANDSHAKE_PATIENCE, |line| {
+        info.read_line(line);
+        if line == "uciok" || info.options.len() > MAX_OPTIONS { Break(()) } else { Continue(()) }
+    });
+    answer.map_err(|fault| anyhow!("{label} never answered \"uci\" with \"uciok\": it {fault}"))?;
+    ensure!(info.options.len() <= MAX_OPTIONS, "{label} declares more than {MAX_OPTIONS} options");
+    Ok(info)
+}
+
 impl UciEngine {
     pub fn start(program: &UciProgram, options: &[(String, String)], cancel: &Cancel) -> Result<Self> {
         let label = program.path.display().to_string();
         let mut process =
             Process::spawn(program.command(), cancel).with_context(|| format!("cannot start {label}"))?;
-        let mut info = EngineInfo { name: label.clone(), options: Vec::new() };
-        let answer = process.ask("uci\n", HANDSHAKE_PATIENCE, |line| {
-            info.read_line(line);
-            if line == "uciok" || info.options.len() > MAX_OPTIONS { Break(()) } else { Continue(()) }
-        });
-        answer.map_err(|fault| anyhow!("{label} never answered \"uci\" with \"uciok\": it {fault}"))?;
-        ensure!(info.options.len() <= MAX_OPTIONS, "{label} declares more than {MAX_OPTIONS} options");
-
+        let mut info = introduce(&mut process, &label, "")?;
+        if info.find(SHOW_TUNABLES).is_some() && options.iter().any(|(name, _)| info.find(name).is_none()) {
+            info = introduce(&mut process, &label, &(info.command(SHOW_TUNABLES, "true")? + "\n"))?;
+        }
         let mut engine = Self { process, label, info, values: Vec::new(), chess960: false };
         engine.apply(options)?;
         Ok(engine)
