@@ -233,3 +233,40 @@ impl<P: Params> Emit for QuietScorer<'_, P> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::params::Compiled;
+    use crate::search::history::PieceTo;
+    use crate::search::thread_state::ThreadState;
+
+    fn picked(position: &Position, history: &History, quiets: Quiets) -> Vec<u16> {
+        let (enemy, legal) = (Control::of(position, !position.side_to_move()), position.legal_moves());
+        let context = Context { earlier: [PieceTo::NONE; 3], attacked: enemy.any };
+        let mut picker = Picker::new(None, legal.first().copied(), context, &enemy);
+        picker.narrow(quiets);
+        sorted(std::iter::from_fn(|| picker.next(position, history, &Compiled)))
+    }
+
+    fn sorted(moves: impl IntoIterator<Item = Move>) -> Vec<u16> {
+        let mut bits: Vec<u16> = moves.into_iter().map(Move::bits).collect();
+        bits.sort_unstable();
+        bits
+    }
+
+    #[test]
+    fn every_wanted_move_comes_once() {
+        let history = &ThreadState::new().tables.history;
+        for fen in include_str!("../uci/bench.fen").lines() {
+            let start = Position::from_fen(fen).unwrap();
+            for position in start.legal_moves().into_iter().map(|mv| start.play(mv)) {
+                let (legal, squares) = (position.legal_moves(), position.checking_squares());
+                let is_forcing = |&mv: &Move| position.is_noisy(mv) || position.seems_to_check(mv, &squares);
+                let forcing = sorted(legal.iter().copied().filter(is_forcing));
+                assert_eq!(picked(&position, history, Quiets::Checks), forcing, "{position:?}");
+                assert_eq!(picked(&position, history, Quiets::All), sorted(legal), "{position:?}");
+            }
+        }
+    }
+}

@@ -50,6 +50,10 @@ fn a_rebuilt_engine_plays_what_was_written_back_and_meets_openbenchs_contract() 
     for option in ["Hash type spin", "Threads type spin", "rfp_margin type spin default 20 "] {
         assert!(options.contains(&format!("option name {option}")), "{options}");
     }
+    let duel = |option| format!("match ./built,{option} ./built --games 2 --nodes 50");
+    assert_eq!(sandbox.json(&duel("rfp_margin=90"))["games"], 2, "an unlisted search parameter can be set");
+    sandbox.run(&duel("rfp_margn=90")).with_status(1).says(&["rfp_margn", "rfp_margin"]);
+
     sandbox.write("book.epd", "4k3/pppppppp/8/8/8/8/PPPPPPPP/4K3 w - - 0 1\n");
     for book in ["None".to_owned(), sandbox.path("book.epd").display().to_string()] {
         let fens = |seed| engine(&sandbox, &[&format!("genfens 5 seed {seed} book {book} "), "quit"]);
