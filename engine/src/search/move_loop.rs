@@ -70,7 +70,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                 ControlFlow::Break(score) => return score,
             };
             let nodes_before = self.nodes;
-            let score = self.search_move::<K>(node, &candidate, extension, alpha, best);
+            let score = self.search_move::<K>(node, &candidate, extension, alpha);
             if self.stopped {
                 return 0;
             }
@@ -116,17 +116,16 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         candidate: &Candidate,
         extension: i32,
         alpha: i32,
-        best: i32,
     ) -> i32 {
         let (ply, is_first) = (node.ply, candidate.number == 1);
-        let mut depth = node.depth - 1 + extension;
+        let depth = node.depth - 1 + extension;
         self.count(|statistics| statistics.moves += 1);
         self.frame(ply).double_extensions = self.before(ply, 1).double_extensions + i32::from(extension > 1);
         let mut child = *node.position;
         self.enter(&mut child, ply, Some(candidate.mv));
         let mut score = -INFINITE;
         if !(K::IS_PV && is_first) {
-            score = self.scout(node, candidate, &child, &mut depth, alpha, best);
+            score = self.scout(node, candidate, &child, depth, alpha);
         }
         if K::IS_PV && (is_first || score > alpha) {
             score = -self.search::<Pv>(&child, Request::window(-node.beta, -alpha, depth, ply + 1));

@@ -40,41 +40,39 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         fractional / UNIT
     }
 
-    /// Whether a later move beats alpha, asked as cheaply as seems safe. It may change `depth`.
+    /// Whether a later move beats alpha, asked as cheaply as seems safe.
     #[inline(always)]
     pub(super) fn scout(
         &mut self,
         node: &Node,
         candidate: &Candidate,
         child: &Position,
-        depth: &mut i32,
+        depth: i32,
         alpha: i32,
-        best: i32,
     ) -> i32 {
         let (params, ply) = (self.params, node.ply);
         let ask = |depth, is_cut| Request::test(-alpha, depth, ply + 1, is_cut);
         // A reduced move keeps at least one full ply.
-        let reduction = self.reduction(node, candidate).min(*depth - 1);
+        let reduction = self.reduction(node, candidate).min(depth - 1);
         if reduction <= 0 {
-            return -self.search::<NonPv>(child, ask(*depth, !node.is_cut));
+            return -self.search::<NonPv>(child, ask(depth, !node.is_cut));
         }
-        let reduced_depth = *depth - reduction;
         self.frame(ply).reduction = reduction;
-        let score = -self.search::<NonPv>(child, ask(reduced_depth, true));
+        let score = -self.search::<NonPv>(child, ask(depth - reduction, true));
         self.frame(ply).reduction = 0;
         self.count(|statistics| statistics.reduced += 1);
 
-        if score > alpha {
-            *depth += i32::from(score > best + params.lmr_deeper_margin())
-                - i32::from(score < best + params.lmr_shallower_margin());
-        } else if O::PROBES_NEAR_MISSES && !self.is_probing() && alpha - score <= Statistics::WIDEST_NEAR_MISS
+        let shortfall = alpha - score;
+        if O::PROBES_NEAR_MISSES
+            && !self.is_probing()
+            && (0..=Statistics::WIDEST_NEAR_MISS).contains(&shortfall)
         {
-            let full = self.probe(|worker| -worker.search::<NonPv>(child, ask(*depth, !node.is_cut)));
-            self.count(|statistics| statistics.add_near_miss(alpha - score, full > alpha));
+            let full = self.probe(|worker| -worker.search::<NonPv>(child, ask(depth, !node.is_cut)));
+            self.count(|statistics| statistics.add_near_miss(shortfall, full > alpha));
         }
-        if score > alpha - params.lmr_near_miss_margin() && *depth > reduced_depth {
+        if shortfall < params.lmr_near_miss_margin() {
             self.count(|statistics| statistics.searched_again += 1);
-            return -self.search::<NonPv>(child, ask(*depth, !node.is_cut));
+            return -self.search::<NonPv>(child, ask(depth, !node.is_cut));
         }
         score
     }
