@@ -147,7 +147,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         self.frame(ply + 1).killer = None;
         self.frame(ply).double_extensions = self.before(ply, 1).double_extensions;
         if !K::IS_ROOT && !position.in_check() && excluded.is_none() {
-            node.is_siege = is_siege(&node, self.params);
+            node.is_siege = self.shared.is_analysis && is_siege(&node, self.params);
             self.learn_from_eval(&node);
             node.depth += self.hindsight(&node);
             if !K::IS_PV

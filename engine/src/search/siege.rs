@@ -1,6 +1,7 @@
 //! Positions where a lead in material says little.
 //!
-//! After a sacrifice, pruning by the eval would hide the quiet moves that close a mating net.
+//! After a sacrifice, pruning by the eval would hide the quiet moves that close a mating net. Looking for
+//! them loses games, so only analysis does.
 
 use super::node::Node;
 use crate::board::{Color, Control, Position, attacks};

@@ -57,6 +57,7 @@ const OPTIONS: &[(&str, Kind)] = &[
             apply: set_overhead,
         },
     ),
+    ("UCI_AnalyseMode", Kind::Check(|session, on| session.engine.settings.is_analysis = on)),
     ("UCI_Chess960", Kind::Check(|session, on| session.chess960 = on)),
     ("SyzygyPath", Kind::Text(set_tablebase)),
     ("BookFile", Kind::Text(set_book)),

@@ -70,12 +70,6 @@ fn a_lost_side_takes_a_perpetual_check_or_the_fifty_move_rule() {
 }
 
 #[test]
-fn a_quiet_mating_net_is_seen_behind_a_queen_sacrifice() {
-    let game = game("r3r1k1/pp1q1pp1/4b1p1/3p2B1/3Q1R2/8/PPP3PP/4R1K1 w - -", "");
-    assert_eq!(Engine::compiled(4).search(&game, &nodes(300_000)).score.mate_in_moves(), Some(4));
-}
-
-#[test]
 fn a_win_is_not_put_off_by_checks_that_return_to_the_root() {
     let game = game("1n2rr2/1pk3pp/pNn2p2/2N1p3/8/6P1/PP2PPKP/2RR4 w - -", "");
     let best = Engine::compiled(4).search(&game, &nodes(300_000)).best_move;

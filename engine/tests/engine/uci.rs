@@ -112,6 +112,15 @@ fn contempt_makes_a_draw_a_loss() {
 }
 
 #[test]
+fn analysis_sees_a_quiet_mating_net_behind_a_queen_sacrifice() {
+    let mut engine = Uci::start();
+    engine.send("setoption name Hash value 4\nsetoption name UCI_AnalyseMode value true");
+    engine.send("position fen r3r1k1/pp1q1pp1/4b1p1/3p2B1/3Q1R2/8/PPP3PP/4R1K1 w - -\ngo nodes 300000");
+    let lines = engine.until("bestmove");
+    assert!(lines[lines.len() - 2].contains("score mate 4 "), "{lines:?}");
+}
+
+#[test]
 fn castling_is_spelt_for_the_variant() {
     let (mut engine, go) =
         (Uci::start(), "position fen 4k3/8/8/8/8/8/8/4K2R w K -\ngo depth 1 searchmoves e1h1");
