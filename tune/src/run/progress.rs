@@ -55,9 +55,9 @@ impl Progress {
         self.update(|state| state.total = Some(total));
     }
 
-    /// Text shown after the counts, such as the Elo so far.
+    /// Text shown after the counts, such as the Elo so far. It appears with the next count, so that the two agree.
     pub fn set_note(&self, note: impl Into<String>) {
-        self.update(|state| state.note = note.into());
+        self.state.lock().unwrap_or_else(PoisonError::into_inner).note = note.into();
     }
 
     /// Prints a line on stderr without tearing the bar.
