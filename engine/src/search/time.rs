@@ -5,6 +5,11 @@ use std::time::Duration;
 use super::{Clock, Limits, UNIT};
 use crate::params::Params;
 
+/// Overheads kept on the clock. A long game drains it to this, and a stall of the machine must fit in it.
+const RESERVED_OVERHEADS: u32 = 6;
+/// A clock within that reserve still lends this share, so that the moves stay sound.
+const SHARE_OF_RESERVE: f64 = 0.1;
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct TimeBudget {
     /// No iteration starts after this, scaled by how settled the search looks.
@@ -39,7 +44,8 @@ impl TimeBudget {
     }
 
     fn for_clock(clock: Clock, overhead: Duration, params: &impl Params) -> Self {
-        let usable = clock.remaining.saturating_sub(overhead).as_secs_f64();
+        let beyond = |kept: Duration| clock.remaining.saturating_sub(kept).as_secs_f64();
+        let usable = beyond(overhead * RESERVED_OVERHEADS).max(beyond(overhead) * SHARE_OF_RESERVE);
         let horizon = params.time_moves_left().max(1) as u32;
         let moves = clock.moves_to_go.map_or(horizon, |moves| moves.clamp(1, horizon));
         let share =
@@ -64,5 +70,24 @@ impl TimeBudget {
             - fraction(params.time_node_share()) * confidence.best_move_share;
         let worry = 1.0 + fraction(confidence.score_drop.clamp(0, UNIT)) * fraction(params.time_score_drop());
         self.soft.map(|soft| seconds(soft.as_secs_f64() * stability * focus * worry))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::params::Compiled;
+
+    #[test]
+    fn a_long_game_of_longest_thoughts_leaves_time_for_a_stall() {
+        let [overhead, increment, mut remaining] = [10, 4, 300].map(Duration::from_millis);
+        for _ in 0..300 {
+            let clock = Clock { remaining, increment, moves_to_go: None };
+            let thought = TimeBudget::for_clock(clock, overhead, &Compiled).hard.unwrap();
+            assert!(thought > increment / 2, "{thought:?} of {remaining:?}");
+            remaining -= thought;
+            assert!(remaining > 4 * overhead, "{remaining:?}");
+            remaining += increment;
+        }
     }
 }
