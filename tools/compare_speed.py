@@ -16,32 +16,47 @@ from pathlib import Path
 BENCH_POSITIONS = Path(__file__).parent.parent / "engine/src/uci/bench.fen"
 
 
-def nodes_per_second(player: str, fens: list[str], nodes: int) -> float:
-    program, *options = player.split(",")
-    with subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as engine:
+class Engine:
+    """A running engine, with the nodes and seconds of its searches so far."""
 
-        def ask(commands: str, last_word: str) -> str:
-            assert engine.stdin and engine.stdout
-            print(commands, file=engine.stdin, flush=True)
-            answer = ""
-            for line in engine.stdout:
-                answer += line
-                if line.startswith(last_word):
-                    return answer
-            raise SystemExit(f"{program} ended before {last_word}")
-
-        ask("uci", "uciok")
+    def __init__(self, player: str) -> None:
+        self.program, *options = player.split(",")
+        self.process = subprocess.Popen(
+            [self.program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        self.nodes = 0
+        self.seconds = 0.0
+        self.ask("uci", "uciok")
         for option in options:
-            ask(f"setoption name {option.replace('=', ' value ', 1)}\nisready", "readyok")
-        searched, seconds = 0, 0.0
-        for fen in fens:
-            ask(f"ucinewgame\nposition fen {fen}\nisready", "readyok")
-            started = time.perf_counter()
-            answer = ask(f"go nodes {nodes}", "bestmove")
-            seconds += time.perf_counter() - started
-            searched += int(re.findall(r" nodes (\d+)", answer)[-1])
-        engine.communicate("quit\n")
-    return searched / seconds
+            self.ask(f"setoption name {option.replace('=', ' value ', 1)}\nisready", "readyok")
+
+    def ask(self, commands: str, last_word: str) -> str:
+        assert self.process.stdin and self.process.stdout
+        print(commands, file=self.process.stdin, flush=True)
+        answer = ""
+        for line in self.process.stdout:
+            answer += line
+            if line.startswith(last_word):
+                return answer
+        raise SystemExit(f"{self.program} ended before {last_word}")
+
+    def search(self, fen: str, nodes: int) -> None:
+        self.ask(f"ucinewgame\nposition fen {fen}\nisready", "readyok")
+        started = time.perf_counter()
+        answer = self.ask(f"go nodes {nodes}", "bestmove")
+        self.seconds += time.perf_counter() - started
+        self.nodes += int(re.findall(r" nodes (\d+)", answer)[-1])
+
+
+def nodes_per_second(players: list[str], fens: list[str], nodes: int) -> list[float]:
+    engines = [Engine(player) for player in players]
+    # They take turns at each position, so that a machine whose speed drifts treats all alike.
+    for fen in fens:
+        for engine in engines:
+            engine.search(fen, nodes)
+    for engine in engines:
+        engine.process.communicate("quit\n")
+    return [engine.nodes / engine.seconds for engine in engines]
 
 
 def main() -> None:
@@ -51,13 +66,12 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     args = parser.parse_args()
     fens = BENCH_POSITIONS.read_text().splitlines()
-    rounds = [[nodes_per_second(it, fens, args.nodes) for it in args.players] for _ in range(args.repeats)]
-    baseline = statistics.median(speeds[0] for speeds in rounds)
-    for player, speeds in zip(args.players, zip(*rounds, strict=True), strict=True):
-        median = statistics.median(speeds)
-        print(
-            f"{median:9.0f} nps ({min(speeds):.0f} to {max(speeds):.0f})  {median / baseline:.2f}x  {player}"
-        )
+    rounds = [nodes_per_second(args.players, fens, args.nodes) for _ in range(args.repeats)]
+    for index, player in enumerate(args.players):
+        speed = statistics.median(speeds[index] for speeds in rounds)
+        ratios = [speeds[index] / speeds[0] for speeds in rounds]
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        print(f"{speed:9.0f} nps  {statistics.median(ratios):.2f}x ({spread})  {player}")
 
 
 if __name__ == "__main__":
