@@ -1,9 +1,10 @@
-"""Compares the search speed of UCI engines, or of builds of one, by medians of alternating runs.
+"""Compares the search speed of UCI engines, or of builds of one, as ratios to the first.
 
 python3 tools/compare_speed.py ./temper-old ./temper-new
 python3 tools/compare_speed.py "/usr/games/stockfish,Use NNUE=false" target/release/temper,EvalFile=none
 
-All search Temper's bench positions for the same number of nodes. Run it on an idle machine.
+All search Temper's bench positions for the same number of nodes, taking turns at each. A result is
+the median of the rounds, with their range. Run it on an idle machine.
 """
 
 import argparse
