@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::common::CommonFlags;
-use crate::games::Venue;
+use crate::games::Backend;
 use crate::games::cluster::{Bridge, worker};
 
 #[derive(Args, Clone, Debug, Default)]
@@ -18,9 +18,9 @@ pub struct ClusterFlags {
 }
 
 impl ClusterFlags {
-    pub fn venue(&self, common: &CommonFlags) -> Result<Venue> {
+    pub fn backend(&self, common: &CommonFlags) -> Result<Backend> {
         let cluster = self.cluster.as_deref().map(Bridge::connect).transpose()?;
-        Ok(Venue { local_threads: common.threads(), cluster })
+        Ok(Backend { local_threads: common.threads(), cluster })
     }
 }
 

@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 use clap::Args;
 use serde::Serialize;
 
-use crate::run::{ParamsHome, WritePolicy, seeds};
+use crate::project::{ParamsHome, WritePolicy};
+use crate::run::seeds;
 
 /// Far above any machine, and below what would exhaust one.
 const MAX_THREADS: i64 = 4096;

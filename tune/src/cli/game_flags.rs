@@ -5,7 +5,7 @@ use std::path::{self, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use crate::data::Tolerance;
+use crate::formats::Tolerance;
 use crate::games::{Draw, GameSettings, Limit, Resign, Rules, parse_seconds};
 
 const MAX_MARGIN_MS: u64 = 3_600_000;
@@ -125,7 +125,7 @@ impl GameFlags {
         let mut book = base.book.clone();
         if let Some(path) = &self.book {
             let why = "a book must be a file, since a resumed run reads it again";
-            ensure!(!crate::input::is_stdin(path), "--book -: {why}");
+            ensure!(!crate::io::is_stdin(path), "--book -: {why}");
             let found =
                 path.metadata().with_context(|| format!("cannot read the book {}", path.display()))?;
             ensure!(found.is_file(), "--book {}: {why}", path.display());

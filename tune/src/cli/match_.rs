@@ -9,7 +9,8 @@ use super::cluster::ClusterFlags;
 use super::common::{CommonFlags, usage};
 use super::game_flags::{GameFlags, ToleranceFlags};
 use super::sprt_flags::SprtFlags;
-use crate::games::{BookOrder, Limit, Match, MatchSettings, Player, PlayerSpec};
+use crate::games::{BookOrder, Limit, Player, PlayerSpec};
+use crate::matches::{Match, MatchSettings};
 use crate::run::RunDir;
 
 const DEFAULT_NODES: u64 = 5000;
@@ -68,14 +69,14 @@ pub struct MatchArgs {
 
 impl MatchArgs {
     pub fn run(self) -> Result<()> {
-        let venue = self.cluster.venue(&self.common)?;
+        let backend = self.cluster.backend(&self.common)?;
         let mut contest = match &self.resume {
             Some(run) => Match::resume(run, |stored| self.amended(stored))?,
             None => {
                 Match::start(self.settings()?, |command| RunDir::create(&self.common.runs_dir()?, command))?
             }
         };
-        let summary = contest.play(&venue)?;
+        let summary = contest.play(&backend)?;
         let report = contest.run().path().join("report.html");
         self.common.print(&summary, &format!("{summary}Report: {}", report.display()))?;
         if contest.is_finished() { Ok(()) } else { Err(contest.run().interrupted("match")) }

@@ -4,6 +4,7 @@ mod cluster;
 pub mod common;
 pub mod data;
 pub mod game_flags;
+mod logger;
 mod match_;
 mod nnue;
 mod numbers;
@@ -60,6 +61,7 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> Result<()> {
+        logger::install();
         match self.command {
             Command::Data(args) => args.run(),
             Command::Match(args) => args.run(),

@@ -15,7 +15,7 @@ use super::verify::VerifyFlags;
 use crate::games::PlayerSpec;
 use crate::nnue::job::{self, Promotion, Settings};
 use crate::nnue::options::{DataOptions, Freeze, Layer, LossOptions, Start, Training, WantedShape};
-use crate::run::WritePolicy;
+use crate::project::WritePolicy;
 
 const DEFAULT_EPOCHS: u32 = 4;
 const MAX_EPOCHS: i64 = 10_000;
@@ -162,10 +162,10 @@ fn freeze(text: &str) -> Result<Freeze, &'static str> {
 impl NnueArgs {
     pub fn run(self) -> Result<()> {
         self.common.start_rayon()?;
-        let venue = self.cluster.venue(&self.common)?;
+        let backend = self.cluster.backend(&self.common)?;
         let summary = match &self.resume {
-            Some(run) => job::resume(run, |settings| self.amend(settings), &venue)?,
-            None => job::start(self.settings()?, &self.common.runs_dir()?, &venue)?,
+            Some(run) => job::resume(run, |settings| self.amend(settings), &backend)?,
+            None => job::start(self.settings()?, &self.common.runs_dir()?, &backend)?,
         };
         self.common.print(&summary, &summary.text())
     }

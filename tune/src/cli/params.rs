@@ -8,8 +8,9 @@ use serde_json::{Map, Value, json};
 use temper_params::{Change, Element, Eval, ParamSet};
 
 use super::common::CommonFlags;
-use crate::params::{self, Difference, exchange, exchange::ExportFormat};
-use crate::run::{WritePolicy, table};
+use crate::project::WritePolicy;
+use crate::project::{self, Difference, exchange, exchange::ExportFormat};
+use crate::report::table;
 
 /// Show, compare, adopt and exchange parameter values
 #[derive(Args)]
@@ -113,17 +114,17 @@ impl ParamsArgs {
             Action::Show { globs, common } => show(&globs, &common),
             Action::Diff { a, b, common } => diff(&a, b.as_deref(), &common),
             Action::Apply(RunArgs { run, force, common }) => {
-                print_written(&params::apply(&common.params_home()?, &run, force)?, &common)
+                print_written(&project::apply(&common.params_home()?, &run, force)?, &common)
             }
             Action::Restore(RunArgs { run, force, common }) => {
-                print_written(&params::restore(&common.params_home()?, &run, force)?, &common)
+                print_written(&project::restore(&common.params_home()?, &run, force)?, &common)
             }
             Action::Use { eval, common } => {
                 let eval = match eval {
                     EvalName::Hand => Eval::Hand,
                     EvalName::Network => Eval::Network,
                 };
-                print_written(&params::switch(&common.params_home()?, eval)?, &common)
+                print_written(&project::switch(&common.params_home()?, eval)?, &common)
             }
             Action::Export { format, from, only, common } => {
                 let text = exchange::export(&common.params_home()?, from.as_deref(), format, &only)?;
@@ -169,9 +170,9 @@ fn about<'a>(set: &'a ParamSet, element: &Element) -> &'a str {
 
 fn diff(a: &Path, b: Option<&Path>, common: &CommonFlags) -> Result<()> {
     let (old, new) = match b {
-        Some(b) => (params::load(a)?, params::load(b)?),
-        None if params::is_run(a) => params::sets_of_run(a)?,
-        None => (params::load(a)?, common.params_home()?.load()?),
+        Some(b) => (project::load(a)?, project::load(b)?),
+        None if project::is_run(a) => project::sets_of_run(a)?,
+        None => (project::load(a)?, common.params_home()?.load()?),
     };
     let difference = Difference::between(&old, &new);
     common.print(&difference, &difference_text(&difference))

@@ -10,7 +10,7 @@ use super::common::{CommonFlags, WriteFlags, usage};
 use super::game_flags::GameFlags;
 use super::verify::VerifyFlags;
 use crate::games::PlayerSpec;
-use crate::input;
+use crate::io as input;
 use crate::run::interrupt;
 use crate::spsa::optimizer::Schedule;
 use crate::spsa::target::Selection;
@@ -96,16 +96,16 @@ fn parse_hours(text: &str) -> Result<f64, &'static str> {
 
 impl SpsaArgs {
     pub fn run(self) -> Result<()> {
-        let (choices, venue) = (self.choices()?, self.cluster.venue(&self.common)?);
+        let (choices, backend) = (self.choices()?, self.cluster.backend(&self.common)?);
         interrupt::install();
         let session = match &self.resume {
-            Some(run) => Session::resume(run, choices, |stored| self.game.applied_to(stored), venue)?,
+            Some(run) => Session::resume(run, choices, |stored| self.game.applied_to(stored), backend)?,
             None => {
                 let runs = self.common.runs_dir()?;
                 Session::start(
-                    Settings::new(choices, self.game.settings(DEFAULT_NODES)?, &venue)?,
+                    Settings::new(choices, self.game.settings(DEFAULT_NODES)?, &backend)?,
                     &runs,
-                    venue,
+                    backend,
                 )?
             }
         };

@@ -8,7 +8,7 @@ use clap::{ArgGroup, Args};
 use super::common::CommonFlags;
 use super::game_flags::ToleranceFlags;
 use super::sprt_flags::SprtFlags;
-use crate::games::{Summary, summarise_pgn};
+use crate::matches::{Summary, summarise_pgn};
 use crate::stats::Pentanomial;
 
 const EXAMPLES: &str = "\

@@ -7,7 +7,8 @@ use clap::Args;
 
 use super::common::CommonFlags;
 use super::game_flags::{LimitFlags, ToleranceFlags};
-use crate::games::{Limit, Player, PlayerSpec, Rules, read_suite, run_suite};
+use crate::games::{Limit, Player, PlayerSpec, Rules};
+use crate::matches::{read_suite, run_suite};
 
 const DEFAULT_LIMIT: Limit = Limit::Nodes(100_000);
 

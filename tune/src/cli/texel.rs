@@ -12,8 +12,10 @@ use super::data::InputFlags;
 use super::game_flags::GameFlags;
 use super::numbers::{fraction, number, scale, share};
 use super::verify::VerifyFlags;
-use crate::games::{Trial, Venue};
-use crate::run::{RunDir, WritePolicy};
+use crate::games::Backend;
+use crate::matches::VerifyConfig;
+use crate::project::WritePolicy;
+use crate::run::RunDir;
 use crate::texel::job::{self, Eval, Settings};
 use crate::texel::loss::Loss;
 use crate::texel::options::{DEFAULT_VALIDATION, Optimizer, Options};
@@ -110,15 +112,15 @@ fn ridge(text: &str) -> Result<f64, String> {
 impl TexelArgs {
     pub fn run(self) -> Result<()> {
         self.common.start_rayon()?;
-        let venue = self.cluster.venue(&self.common)?;
+        let backend = self.cluster.backend(&self.common)?;
         let summary = match &self.resume {
-            Some(path) => self.resume(&RunDir::open(path, job::COMMAND)?, &venue)?,
-            None => job::start(&self.settings()?, &self.common.runs_dir()?, &venue)?,
+            Some(path) => self.resume(&RunDir::open(path, job::COMMAND)?, &backend)?,
+            None => job::start(&self.settings()?, &self.common.runs_dir()?, &backend)?,
         };
         self.common.print(&summary, &summary.text())
     }
 
-    fn resume(&self, run: &RunDir, venue: &Venue) -> Result<Summary> {
+    fn resume(&self, run: &RunDir, backend: &Backend) -> Result<Summary> {
         let mut settings: Settings = run.settings()?;
         if self.common.seed.is_some_and(|seed| seed != settings.options.seed) {
             return Err(usage("--resume keeps the run's seed"));
@@ -129,10 +131,10 @@ impl TexelArgs {
         }
         settings.trial = self.trial(&settings.eval, settings.trial.take())?;
         run.update_settings(&settings)?;
-        job::resume(run, &settings, venue)
+        job::resume(run, &settings, backend)
     }
 
-    fn trial(&self, eval: &Eval, stored: Option<Trial>) -> Result<Option<Trial>> {
+    fn trial(&self, eval: &Eval, stored: Option<VerifyConfig>) -> Result<Option<VerifyConfig>> {
         let trial = self.verify.trial(&self.game, &self.common, stored)?;
         if trial.is_some() && matches!(eval, Eval::Trace { .. }) {
             return Err(usage(

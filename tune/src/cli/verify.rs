@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::common::{CommonFlags, usage};
 use super::game_flags::GameFlags;
-use crate::games::{Trial, VerifySettings};
+use crate::matches::{VerifyConfig, VerifySettings};
 use crate::stats::{Bounds, Model, Sprt};
 
 /// Three times the games that [0, 10] takes when the truth lies on a bound.
@@ -27,7 +27,7 @@ pub struct VerifyFlags {
 
 impl VerifyFlags {
     /// For a command that verifies without being asked.
-    pub fn always(&self, stored: Option<&Trial>) -> Self {
+    pub fn always(&self, stored: Option<&VerifyConfig>) -> Self {
         let test = stored.map(|stored| stored.test);
         Self {
             verify: self.verify.or(test.map(|test| test.sprt.bounds)).or(DEFAULT_BOUNDS.parse().ok()),
@@ -51,8 +51,8 @@ impl VerifyFlags {
         &self,
         game: &GameFlags,
         common: &CommonFlags,
-        stored: Option<Trial>,
-    ) -> Result<Option<Trial>> {
+        stored: Option<VerifyConfig>,
+    ) -> Result<Option<VerifyConfig>> {
         let Some(test) = self.settings()?.or(stored.as_ref().map(|stored| stored.test)) else {
             return if game.given() {
                 Err(usage("game limits and books are for --verify"))
@@ -61,8 +61,10 @@ impl VerifyFlags {
             };
         };
         Ok(Some(match stored {
-            Some(stored) => Trial { test, conditions: game.applied_to(&stored.conditions)?, ..stored },
-            None => Trial { test, conditions: game.settings(DEFAULT_NODES)?, seed: common.seed_or_fresh() },
+            Some(stored) => VerifyConfig { test, conditions: game.applied_to(&stored.conditions)?, ..stored },
+            None => {
+                VerifyConfig { test, conditions: game.settings(DEFAULT_NODES)?, seed: common.seed_or_fresh() }
+            }
         }))
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use temper_engine::internal::board::{Color, Position, Role};
 
 use super::sorter::{DEFAULT_MEMORY, Item, Sorter};
-use super::{Batch, ReadOptions, Record, Summary, quiet};
+use crate::formats::{Batch, ReadOptions, Record, Summary, quiet};
 
 /// The usual weights of the game phase, which sum to 24 at the start.
 const PHASE_WEIGHTS: [(Role, i32); 4] =
@@ -57,7 +57,7 @@ pub fn check(paths: &[PathBuf], options: &ReadOptions) -> Result<(Summary, Conte
     let mut contents = Contents::default();
     let mut keys = Sorter::new(DEFAULT_MEMORY / 2, &std::env::temp_dir());
     let options = ReadOptions { allow_empty: true, ..options.clone() };
-    let summary = super::read(paths, &options, examine, |batch| {
+    let summary = crate::formats::read(paths, &options, examine, |batch| {
         batch.iter().try_for_each(|examined| {
             contents.add(examined);
             keys.push(Item { key: examined.record.position.key(), index: 0, held_out: false, bytes: &[] })

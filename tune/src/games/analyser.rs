@@ -8,11 +8,11 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use temper_engine::internal::board::{Game, Move, Position};
 
 use super::clock::Clock;
-use super::contender::{Berth, Turn};
+use super::engine_pool::STACK_BYTES;
 use super::executor::own;
 use super::play::admit;
-use super::table::STACK_BYTES;
-use super::{Cancel, Fault, Opening, PlayedMove, Player, Rules, Venue};
+use super::running_engine::{EngineSlot, Turn};
+use super::{Backend, Cancel, Fault, Opening, PlayedMove, Player, Rules};
 use crate::run::interrupt;
 use crate::run::progress::Progress;
 
@@ -24,13 +24,13 @@ pub struct Analyser {
     rules: Rules,
     pool: ThreadPool,
     /// One for each thread.
-    berths: Vec<Mutex<Berth>>,
+    berths: Vec<Mutex<EngineSlot>>,
 }
 
 impl Analyser {
     pub fn start(player: &Player, rules: &Rules, threads: usize) -> Result<Self> {
         player.check_under(rules, false)?;
-        Venue::local(threads).warn_if_oversubscribed(std::slice::from_ref(player));
+        Backend::local(threads).warn_if_oversubscribed(std::slice::from_ref(player));
         let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
         Ok(Self {
             player: player.clone(),

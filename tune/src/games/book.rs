@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use temper_engine::internal::board::{Game, Move, Position};
 
 use super::Opening;
-use crate::data::{Skip, Tally, Tolerance, epd, pgn};
-use crate::input::Source;
+use crate::formats::{Skip, Tally, Tolerance, epd, pgn};
+use crate::io::Source;
 use crate::run::seeds;
 
 /// Sets the book's draws apart from the streams that a caller takes from the same seed.
@@ -98,7 +98,7 @@ fn read(path: &Path, tolerance: Option<Tolerance>) -> Result<Vec<Opening>> {
             }
         }
     }
-    eprintln!("book {name}: {}", shelf.tally);
+    log::info!("book {name}: {}", shelf.tally);
     match shelf.tally.enforce(&name, tolerance.unwrap_or_default()) {
         Err(_) if tolerance.is_none() => {
             bail!(

@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
-use super::ledger::{Ledger, Place};
-use super::table::{STACK_BYTES, Table};
+use super::engine_pool::{EnginePool, STACK_BYTES};
+use super::reorder_buffer::{Place, ReorderBuffer};
 use super::{Cancel, GameRecord, Job, JobResult};
 
 const INTERRUPT_POLL: Duration = Duration::from_millis(50);
@@ -33,11 +33,11 @@ pub trait Executor {
 pub struct LocalExecutor {
     pool: Result<ThreadPool, ThreadPoolBuildError>,
     /// One for each thread.
-    tables: Arc<[Mutex<Table>]>,
+    tables: Arc<[Mutex<EnginePool>]>,
     cancel: Cancel,
     sender: Sender<Finished>,
     finished: Receiver<Finished>,
-    ledger: Ledger,
+    ledger: ReorderBuffer,
 }
 
 type Finished = (Place, Result<GameRecord>);
@@ -52,7 +52,7 @@ impl LocalExecutor {
             cancel: Cancel::default(),
             sender,
             finished,
-            ledger: Ledger::default(),
+            ledger: ReorderBuffer::default(),
         }
     }
 }
@@ -103,7 +103,7 @@ impl Drop for LocalExecutor {
         self.cancel.set();
         if let Ok(pool) = &self.pool {
             // Each thread leaves its game and then ends its own engines.
-            pool.broadcast(|_| *own(&self.tables) = Table::default());
+            pool.broadcast(|_| *own(&self.tables) = EnginePool::default());
         }
     }
 }

@@ -7,7 +7,7 @@ use temper_engine::internal::{Clock, Engine, Limits, Outcome, SOURCE_FINGERPRINT
 use temper_params::ParamSet;
 
 use super::clock::Reading;
-use super::contender::{Contender, Turn};
+use super::running_engine::{RunningEngine, Turn};
 use super::{
     Cancel, EngineInfo, Fault, GameEnd, Limit, OptionKind, PlayedMove, Player, Score, UciOption, Value,
 };
@@ -87,7 +87,7 @@ impl InProcess {
     }
 }
 
-impl Contender for InProcess {
+impl RunningEngine for InProcess {
     fn new_game(&mut self, values: &[(String, Value)], _chess960: bool) -> Result<()> {
         if values != self.values {
             self.engine.set_params(Tunable::new(&self.with_values(values)?));

@@ -6,15 +6,15 @@ use anyhow::Result;
 use temper_engine::internal::board::{Color, Ending, Game, Move};
 
 use super::clock::Clock;
-use super::contender::{Contender, Turn};
 use super::rules::Adjudicator;
+use super::running_engine::{RunningEngine, Turn};
 use super::{Cancel, Fault, GameEnd, GameRecord, GameResult, Job, PlayedMove};
 
 /// Plays the `index`-th game of `job` between `contenders`, one for each seat. `None` if cancelled.
 pub fn play(
     job: &Job,
     index: usize,
-    contenders: &mut [&mut dyn Contender],
+    contenders: &mut [&mut dyn RunningEngine],
     cancel: &Cancel,
 ) -> Result<Option<GameRecord>> {
     let (opening, white_seat) = job.game(index);

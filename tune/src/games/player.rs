@@ -87,7 +87,7 @@ impl Player {
         if probe::searches(&copied, &self.options) || !probe::searches(program, &self.options) {
             return Ok(Self { program: Program::Uci(copied), ..self.clone() });
         }
-        eprintln!(
+        log::info!(
             "note: a copy of {} does not work, so don't rebuild it during the run",
             program.path.display()
         );

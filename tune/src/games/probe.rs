@@ -1,9 +1,9 @@
-//! Trial searches that show, before any game, whether a UCI program obeys its limit.
+//! VerifyConfig searches that show, before any game, whether a UCI program obeys its limit.
 
 use anyhow::{Result, bail};
 
 use super::clock::Clock;
-use super::contender::{Contender, Turn};
+use super::running_engine::{RunningEngine, Turn};
 use super::uci::UciEngine;
 use super::{Cancel, EngineInfo, Fault, GameEnd, Limit, Opening, PlayedMove, Player, Rules, UciProgram};
 use crate::run::progress::count;
@@ -94,14 +94,11 @@ fn judge(limit: Limit, played: &PlayedMove, name: &str) -> Option<String> {
     }
     let Limit::Nodes(nodes) = limit else { return None };
     if played.nodes == 0 {
-        eprintln!("note: {name} reports no node counts, so its node limit cannot be checked");
+        log::info!("note: {name} reports no node counts, so its node limit cannot be checked");
     } else if played.nodes * NODE_FACTOR < nodes {
         return Some(format!("stopped at {reached}"));
     } else if played.nodes > nodes * NOTABLE_NODE_FACTOR {
-        eprintln!(
-            "warning: asked for {limit}, {name} searched {}; --tc would be fairer",
-            count(played.nodes)
-        );
+        log::warn!("asked for {limit}, {name} searched {}; --tc would be fairer", count(played.nodes));
     }
     None
 }

@@ -34,7 +34,7 @@ pub fn build(revision: &str) -> Result<PathBuf> {
     let lock = File::create(cache.join("lock")).with_context(cannot_write)?;
     lock.lock().with_context(cannot_write)?;
     if !binary.is_file() {
-        eprintln!("building {revision} ({commit}) in {}", cache.display());
+        log::info!("building {revision} ({commit}) in {}", cache.display());
         let source = export(&git_dir, &commit, &cache)?;
         let built = compile(&source, &cache.join("target"))?;
         let partial = cache.join("partial");

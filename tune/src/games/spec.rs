@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use temper_params::Change;
 
 use super::{Limit, Player, Program, UciProgram, in_process, revision};
-use crate::checkout::ensure_same_source;
-use crate::run::{holds_a_set, load_set};
+use crate::project::checkout::ensure_same_source;
+use crate::project::{holds_a_set, load_set};
 
 const REVISION_PREFIX: &str = "git:";
 const RUNNER_KEYS: &str = "@name, @tc, @nodes, @depth, @movetime, @arg, @dir and @elo";
@@ -137,8 +137,8 @@ impl PlayerSpec {
         }
         let is_weight = |change: &Change| params.is_eval_weight(&change.name);
         if params.choice.network_in_play().is_some() && unchanged.changes_to(&params).iter().any(is_weight) {
-            eprintln!(
-                "warning: player {} has its network in play; add EvalFile=none for its eval weights to count",
+            log::warn!(
+                "player {} has its network in play; add EvalFile=none for its eval weights to count",
                 self.path
             );
         }

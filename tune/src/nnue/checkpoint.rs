@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use temper_params::network::Shape;
 
 use super::model::Model;
-use crate::run::atomic::AtomicFile;
+use crate::io::atomic::AtomicFile;
 
 const VERSION: u64 = 1;
 /// Up to the start of the finish.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::validate::{Bucket, Validation};
-use crate::games::Verification;
+use crate::matches::Verification;
 use crate::stats::Verdict;
 
 /// The engine truncates twice, and the output bias is rounded.

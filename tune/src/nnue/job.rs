@@ -16,9 +16,12 @@ use super::summary::Summary;
 use super::train::Trainer;
 use super::validate::{Export, Validation};
 use super::{gate, report, start};
-use crate::games::{self, Player, Trial, Venue, Verification};
-use crate::input;
-use crate::run::{self, InputHash, ParamsHome, RunDir, WritePolicy, atomic, interrupt};
+use crate::games::{Backend, Player};
+use crate::io as input;
+use crate::io::atomic;
+use crate::matches::{Verification, VerifyConfig};
+use crate::project::{ParamsHome, WritePolicy};
+use crate::run::{InputHash, RunDir, interrupt};
 
 pub const COMMAND: &str = "nnue";
 const NETWORK_FILE: &str = "network.nnue";
@@ -39,7 +42,7 @@ pub struct Settings {
 pub struct Promotion {
     pub write: WritePolicy,
     /// `None` skips the games.
-    pub trial: Option<Trial>,
+    pub trial: Option<VerifyConfig>,
     pub opponent: Option<Player>,
     pub without_games: bool,
 }
@@ -51,7 +54,7 @@ struct Stored {
     prepared: Location,
 }
 
-pub fn start(mut settings: Settings, runs: &Path, venue: &Venue) -> Result<Summary> {
+pub fn start(mut settings: Settings, runs: &Path, backend: &Backend) -> Result<Summary> {
     let old = settings.home.load_for_tuning()?;
     let mut model = start::model(&settings.start, settings.shape, &old, settings.training.seed)?;
     let DataOptions { files, validation_files, .. } = &mut settings.data;
@@ -66,14 +69,14 @@ pub fn start(mut settings: Settings, runs: &Path, venue: &Venue) -> Result<Summa
     checkpoint::save(run.path(), &mut model, &Cursor::default())?;
     let stored = Stored { settings, prepared };
     run.save_settings(&stored, &inputs)?;
-    finish(&run, &stored.settings, &data, venue)
+    finish(&run, &stored.settings, &data, backend)
 }
 
 /// `amend` may raise the budget, and change how the result is promoted.
 pub fn resume(
     path: &Path,
     amend: impl FnOnce(&mut Settings) -> Result<()>,
-    venue: &Venue,
+    backend: &Backend,
 ) -> Result<Summary> {
     let run = RunDir::open(path, COMMAND)?;
     let mut stored: Stored = run.settings()?;
@@ -85,7 +88,7 @@ pub fn resume(
     stored.settings.home.load_for_tuning()?;
     run.update_settings(&stored)?;
     let data = Prepared::open_or_make(&stored.prepared, &stored.settings.data)?;
-    finish(&run, &stored.settings, &data, venue)
+    finish(&run, &stored.settings, &data, backend)
 }
 
 /// Also makes the path one that a resumed run finds from anywhere.
@@ -97,11 +100,11 @@ fn lasting_hash(path: &mut PathBuf) -> Result<InputHash> {
     Ok(hash)
 }
 
-fn finish(run: &RunDir, settings: &Settings, data: &Prepared, venue: &Venue) -> Result<Summary> {
+fn finish(run: &RunDir, settings: &Settings, data: &Prepared, backend: &Backend) -> Result<Summary> {
     interrupt::install();
-    let (old, options) = (run::load_set(&run.old_dir())?, &settings.training);
+    let (old, options) = (crate::project::load_set(&run.old_dir())?, &settings.training);
     let (mut model, mut cursor) = checkpoint::resume(run.path(), options.epochs)?;
-    eprintln!("Training {} in {}", model.shape, run.path().display());
+    log::info!("Training {} in {}", model.shape, run.path().display());
     let trainer = Trainer { run, options, data, hand_eval: &Tunable::new(&old) };
     let positions_per_second = trainer.train(&mut model, &mut cursor)?;
 
@@ -131,9 +134,10 @@ fn finish(run: &RunDir, settings: &Settings, data: &Prepared, venue: &Venue) -> 
     run.save_sets(&old, &new)?;
     // The report is there even if what follows is interrupted or fails.
     run.save_report(&summary, &report::page(&summary))?;
-    settings.promotion.play(run, [&new, &old], &mut summary, venue)?;
+    settings.promotion.play(run, [&new, &old], &mut summary, backend)?;
     let (policy, objection) = settings.promotion.verdict(&summary);
-    summary.promoted = run::write_back(&settings.home, run, &old, &new, policy, objection.as_deref())?;
+    summary.promoted =
+        crate::project::write_back(&settings.home, run, &old, &new, policy, objection.as_deref())?;
     run.save_report(&summary, &report::page(&summary))?;
     Ok(summary)
 }
@@ -153,22 +157,22 @@ impl Promotion {
         run: &RunDir,
         [new, old]: [&ParamSet; 2],
         summary: &mut Summary,
-        venue: &Venue,
+        backend: &Backend,
     ) -> Result<()> {
         let can_pass = |summary: &Summary| self.write.force || gate::objection(&summary.checks).is_none();
         let Some(trial) = self.trial.as_ref().filter(|_| can_pass(summary)) else { return Ok(()) };
         let finished = |verification: Verification| {
             if verification.interrupted { Err(run.interrupted(COMMAND)) } else { Ok(verification) }
         };
-        let verification = finished(trial.play(run.path(), new, old, venue)?)?;
+        let verification = finished(trial.play(run.path(), new, old, backend)?)?;
         summary.checks.push(gate::of_match("match", &verification));
         summary.verify = Some(verification);
         if let Some(opponent) = self.opponent.clone().filter(|_| can_pass(summary)) {
-            let Trial { test, conditions, seed } = trial;
+            let VerifyConfig { test, conditions, seed } = trial;
             let (folder, ours) =
                 (run.path().join("opponent"), Player::temper("new", new.clone(), conditions.limit));
             let verification =
-                finished(games::verify(&folder, ours, opponent, conditions, test, *seed, venue)?)?;
+                finished(crate::matches::verify(&folder, ours, opponent, conditions, test, *seed, backend)?)?;
             summary.checks.push(gate::of_match("opponent", &verification));
             summary.opponent = Some(verification);
         }

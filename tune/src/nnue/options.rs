@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::data::ReadOptions;
+use crate::formats::ReadOptions;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DataOptions {

@@ -13,8 +13,8 @@ use sha2::{Digest, Sha256};
 use super::options::DataOptions;
 use super::sample::Sample;
 use crate::data::convert::SPLIT_BLOCK;
-use crate::data::{self, Batch, GameHash, Record};
-use crate::run::atomic::AtomicFile;
+use crate::formats::{self, Batch, GameHash, Record};
+use crate::io::atomic::AtomicFile;
 use crate::run::progress::count;
 use crate::run::{InputHash, seeds};
 
@@ -54,13 +54,13 @@ pub struct Prepared {
 impl Prepared {
     pub fn open_or_make(Location(path): &Location, options: &DataOptions) -> Result<Self> {
         if path.exists() {
-            eprintln!("Using the prepared data set {}", path.display());
+            log::info!("Using the prepared data set {}", path.display());
         } else {
             make(path, options)?;
         }
         let prepared = Self::open(path).with_context(|| unreadable(path))?;
         let (training, held_out) = (count(prepared.training_len), count(prepared.held_out.len() as u64));
-        eprintln!("{training} positions to train on, {held_out} held out");
+        log::info!("{training} positions to train on, {held_out} held out");
         Ok(prepared)
     }
 
@@ -115,19 +115,19 @@ fn make(path: &Path, options: &DataOptions) -> Result<()> {
             continue;
         }
         let split = |batch: Batch| Ok(Split::of(&batch.records, share, options));
-        let summary = data::read(paths, &options.read, split, |split| {
+        let summary = formats::read(paths, &options.read, split, |split| {
             file.write_all(cast_slice(&split.training)).with_context(cannot_write)?;
             training_len += split.training.len() as u64;
             crowded += split.crowded;
             held_out.extend(split.held_out.into_iter().take(MAX_HELD_OUT - held_out.len()));
             Ok(())
         })?;
-        eprintln!("{summary}");
+        log::info!("{summary}");
         summary.ensure_labels_usable()?;
         summary.ensure_scores_usable()?;
     }
     if crowded > 0 {
-        eprintln!("note: {} positions have more than 32 pieces, and are left out", count(crowded));
+        log::info!("note: {} positions have more than 32 pieces, and are left out", count(crowded));
     }
     ensure!(training_len > 0, "no position is left to train on\n  give more data, or raise --sample");
     ensure!(

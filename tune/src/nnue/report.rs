@@ -2,7 +2,7 @@
 
 use super::checkpoint::StageResult;
 use super::summary::{CHECKS_HEADER, ERRORS_HEADER, Summary};
-use crate::run::report::{BarChart, LineChart, Report};
+use crate::report::{BarChart, LineChart, Report};
 
 pub fn page(summary: &Summary) -> Report {
     let curve = |loss: fn(&StageResult) -> f64| (1..).map(f64::from).zip(summary.stages.iter().map(loss));

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use temper_engine::internal::board::{Bitboard, Color, Piece, Position, Role, Setup, Square};
 
-use crate::data::{Record, Side};
+use crate::formats::{Record, Side};
 
 pub const MAX_PIECES: usize = 32;
 const NO_SCORE: i16 = i16::MIN;

@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::checkpoint::StageResult;
 use super::gate::Check;
 use super::validate::{Bucket, Errors, Validation};
-use crate::games::Verification;
+use crate::matches::Verification;
+use crate::report::table;
 use crate::run::progress::count;
-use crate::run::table;
 
 pub(super) const ERRORS_HEADER: [&str; 5] = ["held out", "positions", "zero", "current", "candidate"];
 pub(super) const CHECKS_HEADER: [&str; 3] = ["check", "passed", "detail"];

@@ -9,7 +9,7 @@ use temper_engine::internal::board::{Move, Position};
 use temper_engine::internal::eval::evaluate_white;
 
 use super::sample::Sample;
-use crate::data::Record;
+use crate::formats::Record;
 use crate::run::seeds;
 
 /// Short, so that the positions stay like those of games.

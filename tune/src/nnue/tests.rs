@@ -15,7 +15,7 @@ use super::options::{LossOptions, WantedShape};
 use super::sample::Sample;
 use super::start;
 use super::validate::Export;
-use crate::data::Record;
+use crate::formats::Record;
 use crate::run::seeds;
 
 const LOSS: LossOptions = LossOptions { scale: 250.0, result_weight: 0.3, huber_weight: 0.05 };

@@ -10,9 +10,10 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use temper_params::ParamSet;
 
+use super::InputHash;
 use super::interrupt::Interrupted;
-use super::report::Report;
-use super::{InputHash, atomic};
+use crate::io::atomic;
+use crate::report::Report;
 
 const VERSION: u64 = 1;
 const SETTINGS: &str = "settings.json";

@@ -23,7 +23,7 @@ pub fn install() {
             }
         };
         if let Err(error) = ctrlc::set_handler(handler) {
-            eprintln!("warning: Ctrl-C will not save first: {error}");
+            log::warn!("Ctrl-C will not save first: {error}");
         }
     });
 }

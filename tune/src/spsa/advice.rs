@@ -23,8 +23,8 @@ pub fn check_book(book: &Book, plan: &Plan) -> Result<()> {
         size >= TINY_BOOK || pairs <= size * TINY_BOOK_REPEATS,
         "{shortage}: these would be duplicate games\n  use a larger book, or drop --book for the built-in openings"
     );
-    eprintln!(
-        "warning: {shortage}, so each is played up to {} times; near-duplicate games overstate the evidence",
+    log::warn!(
+        "{shortage}, so each is played up to {} times; near-duplicate games overstate the evidence",
         count(pairs.div_ceil(size))
     );
     Ok(())
@@ -34,9 +34,10 @@ pub fn note_narrow_probes(target: &Target) {
     for parameter in
         target.tuned().filter(|parameter| parameter.integer && parameter.c_end < MIN_INTEGER_PROBE)
     {
-        eprintln!(
+        log::info!(
             "note: {} is an integer with a probe size of {}; at least {MIN_INTEGER_PROBE} is used, so that the sides differ",
-            parameter.name, parameter.c_end
+            parameter.name,
+            parameter.c_end
         );
     }
 }
@@ -45,11 +46,13 @@ pub fn announce(settings: &Settings, optimizer: &Optimizer, threads: usize) {
     let (plan, parameters) = (optimizer.plan(), optimizer.parameters().len());
     let games_left = (plan.iterations - optimizer.done()) * plan.games_per_iteration();
     let busy = settings.busy_threads(threads);
-    eprintln!(
+    log::info!(
         "Tuning {parameters} parameters of {} with the {} schedule, seed {}",
-        settings.target.player.name, settings.schedule, settings.seed
+        settings.target.player.name,
+        settings.schedule,
+        settings.seed
     );
-    eprintln!(
+    log::info!(
         "Budget: {} iterations of {} games at {}: {} games, about {} left on {busy} threads",
         count(plan.iterations),
         plan.games_per_iteration(),
@@ -58,14 +61,12 @@ pub fn announce(settings: &Settings, optimizer: &Optimizer, threads: usize) {
         duration(games_left as f64 * settings.seconds_per_game / busy as f64),
     );
     let error = USUAL_GAME_NOISE * ELO_PER_POINT / (plan.games() as f64).sqrt();
-    eprintln!(
+    log::info!(
         "That can find a parameter that is {error:.1} Elo or more off its best. Over all of them, the last {:.1} Elo \
          or so stay hidden in noise; four times the games halve both figures.",
         LOSS_PER_PARAMETER * error * parameters as f64
     );
     if busy < threads {
-        eprintln!(
-            "warning: only {busy} games are in flight for {threads} threads; raise --in-flight or --pairs"
-        );
+        log::warn!("only {busy} games are in flight for {threads} threads; raise --in-flight or --pairs");
     }
 }

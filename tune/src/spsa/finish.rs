@@ -6,10 +6,13 @@ use temper_params::ParamSet;
 use super::session::{COMMAND, State};
 use super::settings::Draws;
 use super::{Settings, Summary, page};
-use crate::games::{self, Player, Program, Venue, Verification};
-use crate::run::{self, ParamsHome, RunDir, atomic};
+use crate::games::{Backend, Player, Program};
+use crate::io::atomic;
+use crate::matches::Verification;
+use crate::project::ParamsHome;
+use crate::run::RunDir;
 
-pub fn finish(run: &RunDir, settings: &Settings, state: &State, venue: &Venue) -> Result<Summary> {
+pub fn finish(run: &RunDir, settings: &Settings, state: &State, backend: &Backend) -> Result<Summary> {
     let mut summary = Summary::new(run, settings, state);
     let target = &settings.target;
     let values: Vec<f64> = summary.parameters.iter().map(|outcome| outcome.value).collect();
@@ -19,7 +22,7 @@ pub fn finish(run: &RunDir, settings: &Settings, state: &State, venue: &Venue) -
         atomic::write(&path, &text)?;
         (summary.result, summary.result_text) = (Some(path), text);
     }
-    summary.verify = verify(run, settings, &new, venue)?;
+    summary.verify = verify(run, settings, &new, backend)?;
     if summary.verify.as_ref().is_some_and(|verification| verification.interrupted) {
         save_report(run, &summary, state)?;
         return Err(run.interrupted(COMMAND));
@@ -30,7 +33,7 @@ pub fn finish(run: &RunDir, settings: &Settings, state: &State, venue: &Venue) -
         if let Some(home) = &settings.home {
             let guard = summary.verify.as_ref().and_then(Verification::objection);
             let base = with_earlier_result(run, home, old, new)?;
-            let written = run::write_back(home, run, &base, new, settings.write, guard.as_deref());
+            let written = crate::project::write_back(home, run, &base, new, settings.write, guard.as_deref());
             run.save_sets(old, new)?;
             summary.written = written?;
             save_report(run, &summary, state)?;
@@ -45,7 +48,12 @@ pub fn save_report(run: &RunDir, summary: &Summary, state: &State) -> Result<()>
     run.save_report(summary, &page::page(summary, state))
 }
 
-fn verify(run: &RunDir, settings: &Settings, new: &Player, venue: &Venue) -> Result<Option<Verification>> {
+fn verify(
+    run: &RunDir,
+    settings: &Settings,
+    new: &Player,
+    backend: &Backend,
+) -> Result<Option<Verification>> {
     let Some(verify) = &settings.verify else { return Ok(None) };
     let target = &settings.target;
     let starts: Vec<f64> = target.tuned().map(|parameter| parameter.start).collect();
@@ -54,12 +62,12 @@ fn verify(run: &RunDir, settings: &Settings, new: &Player, venue: &Venue) -> Res
         None => target.player_at("old", &starts)?,
     };
     if old.difference(new).is_none() {
-        eprintln!("Nothing to verify: no value changed");
+        log::info!("Nothing to verify: no value changed");
         return Ok(None);
     }
     // It takes the same shuffle of the book from the far end, so its openings are fresh.
     let seed = settings.seed_of(Draws::Openings);
-    games::verify(run.path(), new.clone(), old, &settings.games, verify, seed, venue).map(Some)
+    crate::matches::verify(run.path(), new.clone(), old, &settings.games, verify, seed, backend).map(Some)
 }
 
 /// `old`, with the values that this run wrote back before its budget was raised: those are no one's edits.

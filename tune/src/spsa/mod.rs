@@ -6,10 +6,10 @@ mod finish;
 pub mod optimizer;
 mod page;
 mod parameter;
+mod preflight;
 mod session;
 mod settings;
 mod summary;
-mod survey;
 pub mod target;
 
 pub use parameter::Parameter;

@@ -4,7 +4,7 @@ use super::Summary;
 use super::optimizer::{Schedule, Verdict};
 use super::session::{Snapshot, State};
 use super::summary::Outcome;
-use crate::run::report::{LineChart, Report};
+use crate::report::{LineChart, Report};
 
 pub fn page(summary: &Summary, state: &State) -> Report {
     let mut page = Report::new(&format!("SPSA: {}", summary.engine));

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::optimizer::{Optimizer, Probe};
 use super::{Choices, Settings, Summary, advice, finish};
-use crate::games::{Book, Forfeits, GameSettings, Job, JobResult, Player, Seat, Venue};
+use crate::games::{Backend, Book, Forfeits, GameSettings, Job, JobResult, Player, Seat};
 use crate::run::progress::{Progress, count};
 use crate::run::{InputHash, RunDir, interrupt};
 
@@ -41,7 +41,7 @@ pub struct Session {
     run: RunDir,
     settings: Settings,
     state: State,
-    venue: Venue,
+    backend: Backend,
 }
 
 impl State {
@@ -91,8 +91,8 @@ impl State {
 }
 
 impl Session {
-    pub fn start(mut settings: Settings, runs: &Path, venue: Venue) -> Result<Self> {
-        let state = State::new(&settings, venue.threads())?;
+    pub fn start(mut settings: Settings, runs: &Path, backend: Backend) -> Result<Self> {
+        let state = State::new(&settings, backend.threads())?;
         let run = RunDir::create(runs, COMMAND)?;
         settings.target.player = settings.target.player.copied_into(&run.path().join("engine"))?;
         let files = settings.selection.config.iter().chain(&settings.games.book);
@@ -102,7 +102,7 @@ impl Session {
             set.save(&run.old_dir())?;
         }
         run.save_settings(&settings, &inputs)?;
-        Ok(Self { run, settings, state, venue })
+        Ok(Self { run, settings, state, backend })
     }
 
     /// `games` applies the game flags that were typed to the stored ones.
@@ -110,17 +110,17 @@ impl Session {
         path: &Path,
         choices: Choices,
         games: impl FnOnce(&GameSettings) -> Result<GameSettings>,
-        venue: Venue,
+        backend: Backend,
     ) -> Result<Self> {
         let run = RunDir::open(path, COMMAND)?;
         let mut settings: Settings = run.settings()?;
         settings.amend(choices, &games(&settings.games)?)?;
-        let mut state = run.checkpoint()?.map_or_else(|| State::new(&settings, venue.threads()), Ok)?;
+        let mut state = run.checkpoint()?.map_or_else(|| State::new(&settings, backend.threads()), Ok)?;
         let planned = state.optimizer.plan().iterations;
         if let Some(seconds) = settings.budget.seconds() {
             state.fit_to(seconds);
         } else {
-            let iterations = settings.plan(venue.threads())?.iterations;
+            let iterations = settings.plan(backend.threads())?.iterations;
             ensure!(
                 iterations >= planned,
                 "cannot resume: a budget can only be raised, and it is {planned} iterations"
@@ -131,16 +131,16 @@ impl Session {
             advice::check_book(&settings.book()?, state.optimizer.plan())?;
         }
         run.update_settings(&settings)?;
-        eprintln!("Resuming after {} iterations", count(state.optimizer.done()));
-        Ok(Self { run, settings, state, venue })
+        log::info!("Resuming after {} iterations", count(state.optimizer.done()));
+        Ok(Self { run, settings, state, backend })
     }
 
     /// Plays out the budget, then verifies and writes the result.
     pub fn run(mut self) -> Result<Summary> {
         let player = &self.settings.target.player;
-        advice::announce(&self.settings, &self.state.optimizer, self.venue.threads());
-        self.venue.warn_if_oversubscribed(std::slice::from_ref(player));
-        eprintln!("Run: {}", self.run.path().display());
+        advice::announce(&self.settings, &self.state.optimizer, self.backend.threads());
+        self.backend.warn_if_oversubscribed(std::slice::from_ref(player));
+        log::info!("Run: {}", self.run.path().display());
         let played = self.play();
         self.run.save_checkpoint(&self.state)?;
         if !played
@@ -153,13 +153,13 @@ impl Session {
             )?;
             return Err(self.run.interrupted(COMMAND));
         }
-        finish::finish(&self.run, &self.settings, &self.state, &self.venue)
+        finish::finish(&self.run, &self.settings, &self.state, &self.backend)
     }
 
     /// Returns whether it reached the end of the budget.
     fn play(&mut self) -> Result<bool> {
-        let Self { run, settings, state, venue } = self;
-        let mut executor = venue.executor();
+        let Self { run, settings, state, backend } = self;
+        let mut executor = backend.executor();
         let (book, player) = (settings.book()?, Arc::new(settings.target.player.clone()));
         let games = state.optimizer.plan().games_per_iteration();
         let progress =

@@ -5,9 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::optimizer::{Plan, Schedule};
 use super::target::{Selection, Target};
-use super::{advice, survey};
-use crate::games::{Book, GameSettings, Player, PlayerSpec, Venue, VerifySettings};
-use crate::run::{ParamsHome, WritePolicy, seeds};
+use super::{advice, preflight};
+use crate::games::{Backend, Book, GameSettings, Player, PlayerSpec};
+use crate::matches::VerifySettings;
+use crate::project::{ParamsHome, WritePolicy};
+use crate::run::seeds;
 
 pub const DEFAULT_NODES: u64 = 2500;
 const DEFAULT_ITERATIONS: u64 = 2000;
@@ -74,7 +76,7 @@ impl Budget {
 
 impl Settings {
     /// Runs every check that needs no scored game.
-    pub fn new(choices: Choices, games: GameSettings, venue: &Venue) -> Result<Self> {
+    pub fn new(choices: Choices, games: GameSettings, backend: &Backend) -> Result<Self> {
         let (home, player) = match (&choices.engine, choices.home) {
             (Some(spec), _) => (None, spec.resolve(games.limit)?),
             (None, home) => {
@@ -102,16 +104,16 @@ impl Settings {
             verify: choices.verify,
         };
         advice::note_narrow_probes(&settings.target);
-        settings.survey(&book, venue.local_threads)?;
-        advice::check_book(&book, &settings.plan(venue.threads())?)?;
+        settings.survey(&book, backend.local_threads)?;
+        advice::check_book(&book, &settings.plan(backend.threads())?)?;
         Ok(settings)
     }
 
     fn survey(&mut self, book: &Book, threads: usize) -> Result<()> {
-        let survey = survey::survey(&self.target, book, self.games.rules, threads)?;
+        let survey = preflight::survey(&self.target, book, self.games.rules, threads)?;
         self.seconds_per_game = survey.seconds_per_game;
         let idle = survey.idle.unwrap_or_else(|reason| {
-            eprintln!("note: {reason}, so parameters that change nothing cannot be found and left out");
+            log::info!("note: {reason}, so parameters that change nothing cannot be found and left out");
             Vec::new()
         });
         let chosen = self.target.parameters.iter_mut().filter(|(_, tuned)| *tuned);
@@ -126,7 +128,7 @@ impl Settings {
              time management needs --tc, and what acts deep in the tree needs more --nodes"
         );
         if !names.is_empty() {
-            eprintln!("Left out, as they change nothing in sample searches at {limit}: {names}");
+            log::info!("Left out, as they change nothing in sample searches at {limit}: {names}");
         }
         Ok(())
     }

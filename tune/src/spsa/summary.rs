@@ -9,9 +9,10 @@ use serde_json::{Map, Value};
 use super::optimizer::{Estimate, Schedule, Verdict};
 use super::session::State;
 use super::{Parameter, Settings};
-use crate::games::Verification;
+use crate::matches::Verification;
+use crate::report::table;
+use crate::run::RunDir;
 use crate::run::progress::{count, duration};
-use crate::run::{RunDir, table};
 
 /// Significant digits of a parameter's range with which its estimates are shown.
 const SHOWN_DIGITS: f64 = 3.0;

@@ -62,7 +62,7 @@ impl Target {
             && tunes_weights
             && set.choice.network_in_play().is_some()
         {
-            eprintln!(
+            log::info!(
                 "note: the set plays with its network, and this run with the hand-written eval that it tunes\n  \
                  to put the result in play: tune params use hand"
             );
@@ -155,7 +155,7 @@ fn of_spins(player: &Player, info: &EngineInfo, selection: &Selection) -> Result
         if named || !SETUP_OPTIONS.iter().any(|pattern| matches(pattern, &spin.name)) {
             parameters.push(spin);
         } else {
-            eprintln!("note: {} is set-up, and is tuned only if --only names it in full", spin.name);
+            log::info!("note: {} is set-up, and is tuned only if --only names it in full", spin.name);
         }
     }
     Ok(parameters)
@@ -168,7 +168,7 @@ fn of_config(
     selection: &Selection,
 ) -> Result<Vec<(Parameter, bool)>> {
     for note in &config.notes {
-        eprintln!("note: {note}");
+        log::info!("note: {note}");
     }
     let fit = |row: &Row| {
         let source = &config.source;
@@ -193,9 +193,10 @@ fn fit_to_set(row: &Row, set: &ParamSet) -> Result<Parameter> {
         trial.set(&parameter.name, bound as i32)?;
     }
     if let Some(on_disk) = set.get(&parameter.name).filter(|&value| f64::from(value) != parameter.start) {
-        eprintln!(
+        log::info!(
             "note: {} starts at the config's {}, not at the set's {on_disk}",
-            parameter.name, parameter.start
+            parameter.name,
+            parameter.start
         );
     }
     Ok(parameter)

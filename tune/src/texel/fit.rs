@@ -13,7 +13,7 @@ use super::objective::{Goal, Objective, Step};
 use super::options::{Optimizer, Options};
 use super::pass::Problem;
 use super::plan::{Plan, ScaleSource, scale_of_old_weights};
-use super::shrinkage::{self, Choice, Rung};
+use super::shrinkage::{self, Choice, RidgeResult};
 use super::solver::Solver;
 use super::uncertainty::Sandwich;
 use super::{adam, centre};
@@ -31,7 +31,7 @@ pub struct Fit {
     pub optimizer: Optimizer,
     /// `None` if the weights stay at their start, as no fit predicts unseen games better.
     pub ridge: Option<f64>,
-    pub ladder: Vec<Rung>,
+    pub ladder: Vec<RidgeResult>,
     /// One step for each pass.
     pub history: Vec<Step>,
     pub sampled_rows: usize,

@@ -13,10 +13,13 @@ use super::options::Options;
 use super::pass::Problem;
 use super::summary::Summary;
 use super::{Loaded, own_eval, report, tables, trace};
-use crate::data::ReadOptions;
-use crate::games::{Trial, Venue};
-use crate::input;
-use crate::run::{self, InputHash, ParamsHome, RunDir, WritePolicy, atomic, interrupt};
+use crate::formats::ReadOptions;
+use crate::games::Backend;
+use crate::io as input;
+use crate::io::atomic;
+use crate::matches::VerifyConfig;
+use crate::project::{ParamsHome, WritePolicy};
+use crate::run::{InputHash, RunDir, interrupt};
 
 pub const COMMAND: &str = "texel";
 
@@ -29,7 +32,7 @@ pub struct Settings {
     pub input: ReadOptions,
     pub options: Options,
     pub write: WritePolicy,
-    pub trial: Option<Trial>,
+    pub trial: Option<VerifyConfig>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,7 +44,7 @@ pub enum Eval {
     Trace { start: Option<PathBuf>, out: Option<PathBuf> },
 }
 
-pub fn start(settings: &Settings, runs: &Path, venue: &Venue) -> Result<Summary> {
+pub fn start(settings: &Settings, runs: &Path, backend: &Backend) -> Result<Summary> {
     let old = match &settings.eval {
         Eval::Own { home } => Some(with_hand_eval(home.load_for_tuning()?)),
         Eval::Trace { .. } => None,
@@ -58,7 +61,7 @@ pub fn start(settings: &Settings, runs: &Path, venue: &Venue) -> Result<Summary>
     if let Some(old) = &old {
         old.save(&run.old_dir())?;
     }
-    finish(settings, &run, old.as_ref(), loaded, started, venue)
+    finish(settings, &run, old.as_ref(), loaded, started, backend)
 }
 
 /// The run's sets play the eval that it fits, in `--verify` and afterwards.
@@ -68,18 +71,20 @@ fn with_hand_eval(mut set: ParamSet) -> ParamSet {
 }
 
 /// A fit takes seconds and always gives the same result, so it is simply done again.
-pub fn resume(run: &RunDir, settings: &Settings, venue: &Venue) -> Result<Summary> {
+pub fn resume(run: &RunDir, settings: &Settings, backend: &Backend) -> Result<Summary> {
     ensure!(
         !settings.files.iter().chain(&settings.validation_files).any(|path| input::is_stdin(path)),
         "cannot resume a run that read standard input"
     );
     let old = match &settings.eval {
-        Eval::Own { home } => home.load_for_tuning().and_then(|_| run::load_set(&run.old_dir())).map(Some)?,
+        Eval::Own { home } => {
+            home.load_for_tuning().and_then(|_| crate::project::load_set(&run.old_dir())).map(Some)?
+        }
         Eval::Trace { .. } => None,
     };
     let started = Instant::now();
     let loaded = load(settings, old.as_ref())?;
-    finish(settings, run, old.as_ref(), loaded, started, venue)
+    finish(settings, run, old.as_ref(), loaded, started, backend)
 }
 
 fn load(settings: &Settings, old: Option<&ParamSet>) -> Result<Loaded> {
@@ -116,7 +121,7 @@ fn finish(
     old: Option<&ParamSet>,
     loaded: Loaded,
     started: Instant,
-    venue: &Venue,
+    backend: &Backend,
 ) -> Result<Summary> {
     let Loaded { mut data, model, mut notes } = loaded;
     let load_seconds = started.elapsed().as_secs_f64();
@@ -124,7 +129,7 @@ fn finish(
     let fit = fit(&mut data, &model, &settings.options)
         .map_err(|error| if interrupt::requested() { run.interrupted(COMMAND) } else { error })?;
     notes.extend(fit.notes());
-    notes.iter().for_each(|note| eprintln!("note: {note}"));
+    notes.iter().for_each(|note| log::info!("note: {note}"));
 
     let mut summary = Summary::new(&model, &fit, load_seconds, run.path().to_owned());
     let problem = Problem { data: &data, model: &model, loss: settings.options.loss, scale: fit.plan.scale };
@@ -148,13 +153,14 @@ fn finish(
             let is_worth_games = objection.is_none() && new != *old;
             if let Some(trial) = settings.trial.as_ref().filter(|_| is_worth_games) {
                 run.save_sets(old, &new)?;
-                let verification = summary.verify.insert(trial.play(run.path(), &new, old, venue)?);
+                let verification = summary.verify.insert(trial.play(run.path(), &new, old, backend)?);
                 if verification.interrupted {
                     return Err(run.interrupted(COMMAND));
                 }
                 objection = verification.objection();
             }
-            summary.written = run::write_back(home, run, old, &new, settings.write, objection.as_deref())?;
+            summary.written =
+                crate::project::write_back(home, run, old, &new, settings.write, objection.as_deref())?;
             note_if_network_plays(home);
         }
     }
@@ -167,7 +173,7 @@ fn note_if_network_plays(home: &ParamsHome) {
     if choice.network_in_play().is_some() {
         let is_default = ParamsHome::find(None).is_ok_and(|found| found == *home);
         let flag = if is_default { String::new() } else { format!(" --params {}", home.dir().display()) };
-        eprintln!(
+        log::info!(
             "note: these are weights of the hand-written eval, and the set plays with its network\n  \
              to put them in play: tune params use hand{flag}"
         );
@@ -187,7 +193,7 @@ fn write_result(
     atomic::write(&kept, result)?;
     let objection = fit.objection();
     if let Some(objection) = &objection {
-        eprintln!("warning: {objection}");
+        log::warn!("{objection}");
     }
     let guarded =
         |out: &Path| objection.is_some() && !policy.force && start.is_some_and(|start| same_file(start, out));
@@ -196,7 +202,7 @@ fn write_result(
         atomic::write(out, result).with_context(|| format!("the result is safe in {}", kept.display()))?;
     }
     let path = out.unwrap_or(&kept).display();
-    eprintln!("The weights are in {path}\n  as source code: tune params export --format cpp --from {path}");
+    log::info!("The weights are in {path}\n  as source code: tune params export --format cpp --from {path}");
     Ok(out.is_some())
 }
 

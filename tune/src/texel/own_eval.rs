@@ -16,7 +16,7 @@ use super::options::Options;
 use super::pass::chunk_evals;
 use super::sparse::Coefficient;
 use super::{Loaded, ROUNDING};
-use crate::data::{self, Batch, ReadOptions, Record};
+use crate::formats::{self, Batch, ReadOptions, Record};
 
 pub fn model(set: &ParamSet, options: &Options) -> Result<Model> {
     let shape = Shape {
@@ -72,7 +72,7 @@ pub fn load(
     let tracer = Tracer::new(set, &model);
     let (mut data, mut notes) = (Dataset::default(), Vec::new());
     for (paths, held_out) in files.into_iter().zip([false, true]).filter(|(paths, _)| !paths.is_empty()) {
-        let summary = data::read(
+        let summary = formats::read(
             paths,
             input,
             |batch: Batch| tracer.chunks(&batch.source, &batch.records),
@@ -81,7 +81,7 @@ pub fn load(
                 Ok(())
             },
         )?;
-        eprintln!("{summary}");
+        log::info!("{summary}");
         summary.ensure_labels_usable()?;
         let lacks_results = data.rows().any(|(chunk, row)| chunk.notes[row].result.is_none());
         if options.result_weight < 1.0 || lacks_results {

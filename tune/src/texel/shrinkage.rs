@@ -19,7 +19,7 @@ const TOLERANCE: f64 = 3e-5;
 const MAX_PASSES: usize = 100;
 
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Rung {
+pub struct RidgeResult {
     pub ridge: f64,
     /// On the folds left out.
     pub loss: f64,
@@ -30,7 +30,7 @@ pub struct Choice {
     pub ridge: Option<f64>,
     /// Near the minimum for that ridge.
     pub values: Vec<f64>,
-    pub ladder: Vec<Rung>,
+    pub ladder: Vec<RidgeResult>,
 }
 
 /// Weakens the ridge while the left-out loss falls. Each fit starts from the one before.
@@ -44,7 +44,7 @@ pub fn choose(solver: &mut Solver, goal: &Goal, from_zero: bool) -> Result<Choic
         }
     }
     let mut fits = vec![goal.anchor.to_vec(); folds.len()];
-    let (mut ladder, mut best) = (Vec::new(), None::<Rung>);
+    let (mut ladder, mut best) = (Vec::new(), None::<RidgeResult>);
     for ridge in (0..RUNGS).map(|rung| STRONGEST / RUNG_RATIO.powi(rung)) {
         let (mut weaker_fits, mut error) = (Vec::new(), 0.0);
         for (&fold, start) in folds.iter().zip(&fits) {
@@ -54,7 +54,7 @@ pub fn choose(solver: &mut Solver, goal: &Goal, from_zero: bool) -> Result<Choic
             error += point.pass.errors.left_out;
             weaker_fits.push(point.values.clone());
         }
-        let rung = Rung { ridge, loss: error / left_out as f64 };
+        let rung = RidgeResult { ridge, loss: error / left_out as f64 };
         ladder.push(rung);
         if best.is_some_and(|best| rung.loss > best.loss) {
             break;

@@ -11,8 +11,8 @@ use super::model::Model;
 use super::objective::Step;
 use super::options::Optimizer;
 use super::plan::ScaleSource;
-use super::shrinkage::Rung;
-use crate::games::Verification;
+use super::shrinkage::RidgeResult;
+use crate::matches::Verification;
 use crate::run::progress::count;
 
 const CHANGES_SHOWN: usize = 8;
@@ -44,7 +44,7 @@ pub struct Summary {
     pub undetermined: Vec<String>,
     pub at_bound: Vec<String>,
     pub ablation: Vec<Ablation>,
-    pub ridge_search: Vec<Rung>,
+    pub ridge_search: Vec<RidgeResult>,
     pub history: Vec<Step>,
     pub estimates: Vec<Estimate>,
 }

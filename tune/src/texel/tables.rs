@@ -10,7 +10,7 @@ use serde_json::Value;
 use temper_params::ParamSet;
 
 use super::model::Model;
-use crate::input;
+use crate::io as input;
 
 const VERSION: u64 = 1;
 /// The result of a trace fit, in its run folder.

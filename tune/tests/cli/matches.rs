@@ -7,7 +7,8 @@ use std::time::Duration;
 use rand::Rng;
 use serde_json::{Value, json};
 use temper_params::ParamSet;
-use temper_tune::games::{GameSettings, Limit, Player, Rules, Venue, VerifySettings, verify};
+use temper_tune::games::{Backend, GameSettings, Limit, Player, Rules};
+use temper_tune::matches::{VerifySettings, verify};
 use temper_tune::run::seeds;
 use temper_tune::stats::{Model, Sprt, Verdict};
 
@@ -228,7 +229,7 @@ fn an_undecided_verification_says_how_to_go_on_and_does() {
             &conditions,
             &VerifySettings { sprt, max_games },
             1,
-            &Venue::local(2),
+            &Backend::local(2),
         )
         .unwrap()
     };

@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::InputFlags;
 use crate::cli::common::CommonFlags;
 use crate::data::check::{Contents, check};
-use crate::data::{FileSummary, IsTrace, Summary};
-use crate::input;
+use crate::formats::{FileSummary, IsTrace, Summary};
+use crate::io as input;
 use crate::run::progress::count;
 use crate::texel::trace;
 

@@ -12,9 +12,9 @@ use super::output::{OutputFlags, TacticalFlag, destination, format_for, print_co
 use crate::cli::common::{CommonFlags, usage};
 use crate::cli::game_flags::LimitFlags;
 use crate::data::convert::{Conversion, Converted, Relabelling, Reordering, SPLIT_BLOCK, Split, Tactical};
-use crate::data::output::OutputFormat;
-use crate::data::pgn::GameFilter;
-use crate::data::{FileSummary, ReadOptions};
+use crate::formats::output::OutputFormat;
+use crate::formats::pgn::GameFilter;
+use crate::formats::{FileSummary, ReadOptions};
 use crate::games::{Limit, PlayerSpec, Rules};
 use crate::run::interrupt;
 use crate::run::progress::count;

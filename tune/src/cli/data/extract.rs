@@ -10,9 +10,9 @@ use serde_json::json;
 use super::InputFlags;
 use super::output::{OutputFlags, TacticalFlag, destination, print_counts, print_result};
 use crate::cli::common::{CommonFlags, usage};
-use crate::data::ReadOptions;
 use crate::data::convert::{Conversion, Reordering, Tactical};
-use crate::data::pgn::GameFilter;
+use crate::formats::ReadOptions;
+use crate::formats::pgn::GameFilter;
 use crate::run::interrupt;
 use crate::run::progress::count;
 

@@ -11,9 +11,9 @@ use crate::cli::cluster::ClusterFlags;
 use crate::cli::common::{CommonFlags, usage};
 use crate::cli::game_flags::GameFlags;
 use crate::data::generate::{Generation, Settings, Start};
-use crate::data::output::OutputFormat;
+use crate::formats::output::OutputFormat;
 use crate::games::{GameSettings, Limit, Player, PlayerSpec};
-use crate::input;
+use crate::io as input;
 use crate::run::progress::count;
 
 const DEFAULT_NODES: u64 = 5000;
@@ -70,7 +70,7 @@ pub struct GenerateArgs {
 
 impl GenerateArgs {
     pub fn run(self) -> Result<()> {
-        let venue = self.cluster.venue(&self.common)?;
+        let backend = self.cluster.backend(&self.common)?;
         let generation = match &self.resume {
             Some(run) => Generation::resume(run, |settings| self.amend(settings))?,
             None => Generation::create(&self.common.runs_dir()?, self.settings()?)?,
@@ -82,7 +82,7 @@ impl GenerateArgs {
             player.name,
             player.limit
         );
-        let generated = generation.run(&venue)?;
+        let generated = generation.run(&backend)?;
         print_result(&self.common, &[&out], &generated, &generated.to_string())
     }
 

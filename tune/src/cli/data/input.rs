@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use crate::data::{Column, ReadOptions, ScoreUnit, Side, Tolerance};
+use crate::formats::{Column, ReadOptions, ScoreUnit, Side, Tolerance};
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Reading positions")]

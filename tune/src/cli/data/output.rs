@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use crate::cli::common::{CommonFlags, usage};
 use crate::data::convert::{Converted, Tactical};
-use crate::data::output::OutputFormat;
-use crate::input;
+use crate::formats::output::OutputFormat;
+use crate::io as input;
 
 #[derive(Args)]
 pub struct OutputFlags {

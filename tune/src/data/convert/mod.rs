@@ -15,11 +15,11 @@ pub use relabel::Relabelling;
 pub(super) use relabel::white_centipawns;
 pub use reorder::Reordering;
 
-use super::output::{NO_RESULT, NO_SCORE, OutputFormat, SOFT_RESULT, folder_of};
-use super::record::GameHash;
 use super::sorter::Item;
-use super::{ReadOptions, Summary, Tally};
-use crate::input;
+use crate::formats::output::{NO_RESULT, NO_SCORE, OutputFormat, SOFT_RESULT, folder_of};
+use crate::formats::record::GameHash;
+use crate::formats::{ReadOptions, Summary, Tally};
+use crate::io as input;
 use crate::run::seeds;
 use prepare::{Prepared, Preparer};
 use reorder::Reorderer;
@@ -87,7 +87,7 @@ impl Conversion {
             Ok(())
         };
         converted.summary =
-            super::read(&self.inputs, &self.read, |batch| Ok(preparer.prepare(&batch)), consume)?;
+            crate::formats::read(&self.inputs, &self.read, |batch| Ok(preparer.prepare(&batch)), consume)?;
         converted.summary.ensure_labels_usable()?;
         self.ensure_some_output(&converted)?;
         if let Some(reorderer) = reorderer {

@@ -6,7 +6,7 @@ use temper_engine::internal::Engine;
 use temper_params::ParamSet;
 
 use super::{Conversion, relabel};
-use crate::data::{Batch, Record, Skip, Tally, quiet};
+use crate::formats::{Batch, Record, Skip, Tally, quiet};
 
 const USUAL_RECORD_BYTES: usize = 120;
 /// Quiescence uses no hash table.

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, anyhow};
 use temper_engine::internal::board::Position;
 
-use crate::data::record::MATE_THRESHOLD;
-use crate::data::{Record, Side};
+use crate::formats::record::MATE_THRESHOLD;
+use crate::formats::{Record, Side};
 use crate::games::{Analyser, Player, Rules, Score};
 use crate::run::progress::Progress;
 

@@ -4,9 +4,9 @@ use anyhow::{Result, ensure};
 
 use super::relabel::{self, Relabeller};
 use super::{Conversion, Converted};
-use crate::data::Record;
-use crate::data::output::{Output, OutputFormat, is_same_file};
 use crate::data::sorter::Item;
+use crate::formats::Record;
+use crate::formats::output::{Output, OutputFormat, is_same_file};
 
 /// Enough that threads seldom wait for the last search of a batch.
 const RELABEL_BATCH: usize = 8192;

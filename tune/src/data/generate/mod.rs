@@ -16,11 +16,11 @@ pub use openings::Start;
 pub use report::Generated;
 
 use super::convert::white_centipawns;
-use super::output::{Output, OutputFormat};
-use super::record::GameHash;
-use super::{Record, quiet};
+use crate::formats::output::{Output, OutputFormat};
+use crate::formats::record::GameHash;
+use crate::formats::{Record, quiet};
 use crate::games::{
-    Executor, Forfeits, GameEnd, GameRecord, GameSettings, Job, JobResult, Player, Seat, Venue,
+    Backend, Executor, Forfeits, GameEnd, GameRecord, GameSettings, Job, JobResult, Player, Seat,
 };
 use crate::run::progress::Progress;
 use crate::run::{InputHash, RunDir, interrupt};
@@ -96,13 +96,13 @@ impl Generation {
     }
 
     /// Plays until the budget is met. On Ctrl-C it writes what there is, then fails as interrupted.
-    pub fn run(mut self, venue: &Venue) -> Result<Generated> {
+    pub fn run(mut self, backend: &Backend) -> Result<Generated> {
         interrupt::install();
-        venue.warn_if_oversubscribed(std::slice::from_ref(&self.settings.player));
+        backend.warn_if_oversubscribed(std::slice::from_ref(&self.settings.player));
         let started = Instant::now();
         let mut store = Store::open(self.run.path(), self.settings.format, self.state.bytes)?;
         self.settings.output(Some(&store))?;
-        let searching = self.play(venue.executor().as_mut(), &mut store);
+        let searching = self.play(backend.executor().as_mut(), &mut store);
         // A failed append leaves the state as it was, so even then this saves something consistent.
         self.save(&mut store)?;
         let searching = searching?;
@@ -110,10 +110,10 @@ impl Generation {
         if positions > 0 {
             store.copy_out(positions, self.settings.output(Some(&store))?)?;
         }
-        let generated = Generated::new(&self, positions, searching, started.elapsed(), venue.threads());
+        let generated = Generated::new(&self, positions, searching, started.elapsed(), backend.threads());
         self.run.save_report(&generated, &generated.page(&self.settings))?;
         if positions < self.settings.positions {
-            eprintln!("{generated}");
+            log::info!("{generated}");
             return Err(self.run.interrupted("data generate"));
         }
         Ok(generated)

@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::{Generation, Settings, State};
 use crate::games::GameEnd;
+use crate::report::{BarChart, Report};
 use crate::run::progress::{count, duration};
-use crate::run::report::{BarChart, Report};
 
 #[derive(Debug, Serialize)]
 pub struct Generated {

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::data::Record;
-use crate::data::formats::bullet::RECORD_BYTES;
-use crate::data::output::{Output, OutputFormat};
+use crate::formats::Record;
+use crate::formats::output::{Output, OutputFormat};
+use crate::formats::positions::bullet::RECORD_BYTES;
 
 pub struct Store {
     path: PathBuf,

@@ -123,7 +123,7 @@ impl Bridge {
         match self.reports.recv_timeout(POLL) {
             Ok(Report::Played { id, record }) => return Ok(Some((id, record))),
             Ok(Report::Threads(threads)) => self.note_threads(threads),
-            Ok(Report::Warning(warning)) => eprintln!("warning: {warning}"),
+            Ok(Report::Warning(warning)) => log::warn!("{warning}"),
             Ok(Report::Failed(cause)) if self.games_sent.get() > 0 => {
                 bail!(
                     "--cluster {}: {cause}\n  what was played is saved, and --resume continues from there",
@@ -146,7 +146,7 @@ impl Bridge {
     fn note_threads(&self, threads: usize) {
         if self.threads.replace(Some(threads)) != Some(threads) {
             let waiting = if threads == 0 { "; waiting for workers" } else { "" };
-            eprintln!("Threads in the cluster: {threads}{waiting}");
+            log::info!("Threads in the cluster: {threads}{waiting}");
         }
     }
 

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use anyhow::{Context, Error, Result};
 
 use super::Bridge;
-use super::parcel::{PackedGame, PackedPlayer};
 use super::speed::SPEED;
-use crate::games::ledger::{Ledger, Place};
+use super::wire::{PackedGame, PackedPlayer};
+use crate::games::reorder_buffer::{Place, ReorderBuffer};
 use crate::games::{Executor, Job, JobResult, Player};
 use crate::run::interrupt;
 
 /// Dropping it abandons unfinished games.
 pub struct ClusterExecutor<'a> {
     bridge: &'a Bridge,
-    ledger: Ledger,
+    ledger: ReorderBuffer,
     /// By the bridge's numbers. A game leaves when its record comes, so a second record is ignored.
     awaited: HashMap<u64, Place>,
     players: Vec<(Arc<Player>, String)>,
@@ -26,7 +26,7 @@ impl<'a> ClusterExecutor<'a> {
     pub fn new(bridge: &'a Bridge) -> Self {
         Self {
             bridge,
-            ledger: Ledger::default(),
+            ledger: ReorderBuffer::default(),
             awaited: HashMap::new(),
             players: Vec::new(),
             failure: None,

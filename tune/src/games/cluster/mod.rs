@@ -2,8 +2,8 @@
 
 mod bridge;
 mod executor;
-mod parcel;
 mod speed;
+mod wire;
 pub mod worker;
 
 pub use bridge::Bridge;

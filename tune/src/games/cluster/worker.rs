@@ -8,16 +8,16 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::parcel::{PackedGame, PackedPlayer};
 use super::speed::{SPEED, stretched};
-use crate::games::table::{STACK_BYTES, Table};
+use super::wire::{PackedGame, PackedPlayer};
+use crate::games::engine_pool::{EnginePool, STACK_BYTES};
 use crate::games::{Cancel, GameRecord, Job, Player, Seat};
 
 /// Reads a game from each line of stdin, and prints its record. It leaves a game when its input ends.
 pub fn serve(store: &Path) -> Result<()> {
     let (cancel, (sender, lines)) = (Cancel::default(), mpsc::channel());
     let mut worker =
-        Worker { store, players: HashMap::new(), table: Table::default(), cancel: cancel.clone() };
+        Worker { store, players: HashMap::new(), table: EnginePool::default(), cancel: cancel.clone() };
     thread::spawn(move || {
         let _ = io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line));
         cancel.set();
@@ -38,7 +38,7 @@ pub fn serve(store: &Path) -> Result<()> {
 struct Worker<'a> {
     store: &'a Path,
     players: HashMap<String, Arc<Player>>,
-    table: Table,
+    table: EnginePool,
     cancel: Cancel,
 }
 

@@ -11,7 +11,7 @@ use temper_engine::internal::board::Color;
 use super::process::Process;
 use super::reply::Reply;
 use super::{EngineInfo, OptionKind};
-use crate::games::contender::{Contender, Turn};
+use crate::games::running_engine::{RunningEngine, Turn};
 use crate::games::{Cancel, Fault, GameEnd, Limit, PlayedMove, UciProgram, Value};
 
 const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(20);
@@ -104,7 +104,7 @@ impl UciEngine {
         Ok(())
     }
 
-    /// Like [`Contender::think`], but it returns with no move once `enough` holds for the
+    /// Like [`RunningEngine::think`], but it returns with no move once `enough` holds for the
     /// search so far. The engine is then still searching, and only fit to be dropped.
     pub fn think_until(
         &mut self,
@@ -127,7 +127,7 @@ impl UciEngine {
     }
 }
 
-impl Contender for UciEngine {
+impl RunningEngine for UciEngine {
     fn new_game(&mut self, values: &[(String, Value)], chess960: bool) -> Result<()> {
         let mut held: HashMap<&str, Value> =
             self.values.iter().map(|(name, value)| (name.as_str(), *value)).collect();

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Parameter;
-use crate::input;
+use crate::io as input;
 
 pub const MAX_PARAMETERS: usize = 10_000;
 /// Whole numbers up to this size are exact as floats.

@@ -1,6 +1,6 @@
 //! The report's own drawings, as inline SVG. Every string given to them stays text.
 
-use crate::run::report::escape;
+use crate::report::escape;
 use crate::texel::diagram::Diagram;
 
 const FILES: usize = 8;

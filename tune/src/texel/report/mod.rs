@@ -8,8 +8,8 @@ use super::model::Model;
 use super::pass::{Problem, evals};
 use super::summary::{Estimate, Summary};
 use super::tables;
+use crate::report::{LineChart, Report};
 use crate::run::progress::count;
-use crate::run::report::{LineChart, Report};
 
 const SQUARES: usize = 64;
 /// Six pieces of two colours.

@@ -8,7 +8,7 @@ use temper_engine::internal::eval::evaluate_white;
 use temper_params::{ParamSet, Role};
 
 use super::assert_gradient_is_right;
-use crate::data::Record;
+use crate::formats::Record;
 use crate::run::seeds;
 use crate::texel::dataset::Dataset;
 use crate::texel::fit::fit;

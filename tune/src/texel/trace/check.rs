@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Reader;
-use crate::data::{Tally, Tolerance};
+use crate::formats::{Tally, Tolerance};
 use crate::run::progress::count;
 use crate::texel::options::Options;
 

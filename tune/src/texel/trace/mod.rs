@@ -20,8 +20,8 @@ use super::pass::evals;
 use super::summary::first_few;
 use super::tables::Table;
 use super::{Loaded, ROUNDING};
-use crate::data::{Tally, Tolerance};
-use crate::input::{self, Source, Text};
+use crate::formats::{Tally, Tolerance};
+use crate::io::{self as input, Source, Text};
 use crate::run::interrupt;
 use crate::run::progress::Progress;
 
@@ -52,7 +52,7 @@ impl Reader {
     /// Adds one file, and prints and returns its counts.
     pub fn read_file(&mut self, path: &Path, held_out: bool, tolerance: Tolerance) -> Result<Tally> {
         let tally = self.read(Source::open(path)?.into_text()?, held_out, tolerance)?;
-        eprintln!("{}: trace\n  positions: {tally}", input::display_name(path));
+        log::info!("{}: trace\n  positions: {tally}", input::display_name(path));
         Ok(tally)
     }
 

@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::line::{self, Comment};
-use crate::data::{Skip, Tally};
-use crate::input::Block;
+use crate::formats::{Skip, Tally};
+use crate::io::Block;
 use crate::texel::dataset::{Chunk, ChunkWriter, Row};
 use crate::texel::sparse::Coefficient;
 use crate::texel::tables::Table;

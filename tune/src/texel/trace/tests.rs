@@ -2,7 +2,7 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 
 use super::*;
-use crate::input::Source;
+use crate::io::Source;
 use crate::run::seeds;
 use crate::texel::fit::fit;
 

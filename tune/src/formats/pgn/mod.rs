@@ -1,0 +1,31 @@
+//! Games from PGN: cut apart in order, then parsed by pgn-reader and replayed in parallel.
+
+mod comment;
+mod game;
+mod moves;
+mod select;
+mod spelling;
+mod split;
+
+use anyhow::Result;
+
+pub use game::{Game, Headers, Ply};
+pub use moves::parse_move;
+pub use select::GameFilter;
+pub(super) use select::filtered_on_request;
+pub use split::{GameText, games, looks_like_pgn};
+
+use super::Side;
+use super::positions::{Collector, Decoder, Format};
+use crate::io::Text;
+
+pub(super) fn decoder(text: Text) -> Decoder {
+    // Results name a colour. Scores are taken to be the mover's, where the comment does not say.
+    let format = Format { label_side: None, holds_games: true, ..Format::text("PGN", Side::Mover) };
+    let mut splitter = split::Splitter::new(text);
+    let decode = |games: Vec<GameText>, collector: &mut Collector| -> Result<()> {
+        games.iter().for_each(|game| select::collect(game, collector));
+        Ok(())
+    };
+    Decoder::new(format, move || splitter.next_games(), decode)
+}

@@ -1,0 +1,107 @@
+//! Reads any number of files, in any format, in parallel and in order.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::{Context, Result, ensure};
+
+use super::positions::{self, Collector, Decoder, Piece};
+use super::summary::{FileSummary, Summary};
+use super::{ReadOptions, Record, Tolerance};
+use crate::io::{self as input, Source, Sources};
+use crate::run::interrupt;
+use crate::run::progress::Progress;
+
+/// With this many bad records, and most of them bad, the rest of a file is not worth reading.
+const HOPELESS_BAD_RECORDS: u64 = 100_000;
+const MEGABYTE: u64 = 1_000_000;
+
+/// Neighbouring records of one file. Where batches end does not depend on the number of threads.
+pub struct Batch {
+    pub source: Arc<str>,
+    pub records: Vec<Record>,
+    unit: &'static str,
+}
+
+impl Batch {
+    /// "quiet.epd, line 18"
+    pub fn place(&self, record: &Record) -> String {
+        format!("{}, {} {}", self.source, self.unit, record.line)
+    }
+}
+
+/// Runs `work` on every batch in the current rayon pool, and gives its results to `consume` in file order.
+/// A file can still be refused at its end, so commit nothing before this returns.
+pub fn read<T: Send>(
+    paths: &[PathBuf],
+    options: &ReadOptions,
+    work: impl Fn(Batch) -> Result<T> + Sync,
+    mut consume: impl FnMut(T) -> Result<()>,
+) -> Result<Summary> {
+    let progress = Progress::new("MB read", stored_size(paths)?.map(|bytes| bytes.div_ceil(MEGABYTE)));
+    let bytes_read = Arc::new(AtomicU64::new(0));
+    let mut summary = Summary::default();
+    for path in paths {
+        for source in Sources::open(path, bytes_read.clone())? {
+            summary.files.push(read_source(source?, options, &work, &mut |output| {
+                progress.set(bytes_read.load(Ordering::Relaxed) / MEGABYTE);
+                consume(output)
+            })?);
+        }
+    }
+    summary.ensure_some_input()?;
+    ensure!(summary.kept() > 0 || options.allow_empty, "no position is left to use\n{summary}");
+    Ok(summary)
+}
+
+/// `None` if a pipe is among the paths. It also finds a missing file before time goes on the others.
+fn stored_size(paths: &[PathBuf]) -> Result<Option<u64>> {
+    let pipes = paths.iter().filter(|path| input::is_stdin(path)).count();
+    ensure!(pipes <= 1, "standard input can be read only once, and - is given {pipes} times");
+    let mut total = (pipes == 0).then_some(0);
+    for path in paths.iter().filter(|path| !input::is_stdin(path)) {
+        let file = path.metadata().with_context(|| format!("cannot open {}", path.display()))?;
+        total = total.filter(|_| file.is_file()).map(|total| total + file.len());
+    }
+    Ok(total)
+}
+
+pub(super) fn read_source<T: Send>(
+    source: Source,
+    options: &ReadOptions,
+    work: &(dyn Fn(Batch) -> Result<T> + Sync),
+    consume: &mut dyn FnMut(T) -> Result<()>,
+) -> Result<FileSummary> {
+    let name: Arc<str> = source.name().into();
+    let Decoder { format, next_piece } = positions::recognise(source, options)?;
+    ensure!(
+        format.holds_games || !options.games_only,
+        "{name} holds positions ({}), not games\n  `tune data convert` takes positions",
+        format.name
+    );
+    let unit = format.unit;
+    let mut summary = FileSummary::new(&name, format, options);
+    let decode = |piece: Piece| {
+        let mut outputs = Vec::new();
+        let mut sink = |records| outputs.push(work(Batch { source: name.clone(), records, unit }));
+        let mut collector = Collector::new(options, &mut sink);
+        piece(&mut collector)?;
+        Ok((collector.finish(), outputs))
+    };
+    input::map_in_order(next_piece, decode, |(counts, outputs)| {
+        interrupt::check()?;
+        summary.positions.merge(counts.positions);
+        summary.games.merge(counts.games);
+        summary.results_corrected += counts.results_corrected;
+        summary.sides.merge(&counts.sides);
+        let bad = summary.positions.bad() + summary.games.bad();
+        let hopeless = bad >= HOPELESS_BAD_RECORDS && bad > summary.positions.kept;
+        if hopeless || (bad > 0 && options.tolerance == Tolerance::Strict) {
+            summary.ensure_acceptable(options.tolerance)?;
+        }
+        outputs.into_iter().try_for_each(|output| consume(output?))
+    })?;
+    summary.ensure_acceptable(options.tolerance)?;
+    Ok(summary)
+}

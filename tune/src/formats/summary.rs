@@ -1,0 +1,204 @@
+//! What reading found in each file, and whether its labels can be trusted.
+
+use std::fmt;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+use temper_engine::internal::board::Color;
+
+use super::positions::Format;
+use super::sides::{Finding, SideCheck};
+use super::{ReadOptions, Side, Tally, Tolerance};
+
+pub(super) const NO_LABEL: &str = "with no label";
+/// A broken game is told apart for certain, and hand-made collections are small, so a few never stop a file.
+const BROKEN_GAMES_ALWAYS_SKIPPED: u64 = 10;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    pub files: Vec<FileSummary>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct FileSummary {
+    pub name: String,
+    pub format: Format,
+    pub positions: Tally,
+    /// All zero unless the file is PGN.
+    pub games: Tally,
+    /// Games whose stated result gave way to the mate or stalemate on the board.
+    pub results_corrected: u64,
+    #[serde(skip)]
+    pub(super) sides: SideCheck,
+    #[serde(skip)]
+    pub(super) given_sides: [Option<Side>; 2],
+}
+
+/// The two kinds of value whose side can be wrong.
+#[derive(Clone, Copy)]
+enum Kind {
+    Label,
+    Score,
+}
+
+impl Summary {
+    pub fn read(&self) -> u64 {
+        self.files.iter().map(|file| file.positions.read).sum()
+    }
+
+    pub fn kept(&self) -> u64 {
+        self.files.iter().map(|file| file.positions.kept).sum()
+    }
+
+    pub fn skipped(&self) -> u64 {
+        self.read() - self.kept()
+    }
+
+    pub fn games_kept(&self) -> u64 {
+        self.files.iter().map(|file| file.games.kept).sum()
+    }
+
+    pub fn games_skipped(&self) -> u64 {
+        self.files.iter().map(|file| file.games.skipped()).sum()
+    }
+
+    /// Bad records that were skipped, and doubts about sides.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for file in &self.files {
+            for tally in [&file.games, &file.positions] {
+                let faults = tally.faults(&file.name, file.format.unit);
+                warnings.extend(faults.into_iter().map(|fault| format!("skipped {fault}")));
+            }
+            if file.lacks_games() {
+                warnings.push(format!("{} has no finished game of chess", file.name));
+            }
+            if file.results_corrected > 0 {
+                let (name, games) = (&file.name, file.results_corrected);
+                warnings.push(format!("{name}: a mate or stalemate on the board overrules the stated result in {games} of the games"));
+            }
+            warnings.extend([Kind::Label, Kind::Score].into_iter().filter_map(|kind| file.doubt(kind)));
+        }
+        warnings
+    }
+
+    /// One file without a game is no reason to stop, if others have something.
+    pub(super) fn ensure_some_input(&self) -> Result<()> {
+        let Some(file) = self.files.first().filter(|_| self.files.iter().all(FileSummary::lacks_games))
+        else {
+            return Ok(());
+        };
+        let mut lines = vec![format!("games: {}", file.games.describe(file.format.unit))];
+        lines.extend(file.games.faults(&file.name, file.format.unit));
+        bail!("{} has no finished game of chess\n  {}", file.name, lines.join("\n  "))
+    }
+
+    /// Fails if a file's labels look flipped or from the other side, unless the user has named the side.
+    pub fn ensure_labels_usable(&self) -> Result<()> {
+        self.ensure_usable(Kind::Label)
+    }
+
+    /// The same for scores, whose sign may also fit no side. Call it when scores enter the target.
+    pub fn ensure_scores_usable(&self) -> Result<()> {
+        self.ensure_usable(Kind::Score)
+    }
+
+    fn ensure_usable(&self, kind: Kind) -> Result<()> {
+        let mut unsettled = self.files.iter().filter(|file| file.given_sides[kind as usize].is_none());
+        match unsettled.find_map(|file| file.doubt(kind)) {
+            Some(doubt) => bail!(doubt),
+            None => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let files: Vec<String> = self.files.iter().map(FileSummary::describe).collect();
+        f.write_str(&files.join("\n"))
+    }
+}
+
+impl FileSummary {
+    pub(super) fn new(name: &str, format: Format, options: &ReadOptions) -> FileSummary {
+        FileSummary {
+            name: name.to_owned(),
+            format,
+            positions: Tally::default(),
+            games: Tally::default(),
+            results_corrected: 0,
+            sides: SideCheck::default(),
+            given_sides: [options.label_side, options.score_side],
+        }
+    }
+
+    fn describe(&self) -> String {
+        let unit = self.format.unit;
+        let games = match self.games.read {
+            0 => String::new(),
+            _ => format!("\n  games: {}", self.games.describe(unit)),
+        };
+        format!("{}: {}{games}\n  positions: {}", self.name, self.format.name, self.positions.describe(unit))
+    }
+
+    /// Fails if the file has no labels, or more bad records than `tolerance` allows.
+    pub(super) fn ensure_acceptable(&self, tolerance: Tolerance) -> Result<()> {
+        let FileSummary { name, positions, games, .. } = self;
+        if positions.kept == 0 && positions.skipped_for(NO_LABEL) * 2 > positions.read {
+            bail!(
+                "{name} has no labels: its positions come with no result and no score\n  {}\n  \
+                 `tune data convert --relabel PLAYER` gives them scores",
+                positions.faults(name, self.format.unit).join("\n  ")
+            );
+        }
+        if tolerance == Tolerance::Strict || games.bad() > BROKEN_GAMES_ALWAYS_SKIPPED {
+            games.enforce(name, tolerance)?;
+        }
+        positions.enforce_in(name, self.format.unit, tolerance)
+    }
+
+    fn lacks_games(&self) -> bool {
+        self.format.holds_games && self.games.kept + super::pgn::filtered_on_request(&self.games) == 0
+    }
+
+    fn doubt(&self, kind: Kind) -> Option<String> {
+        let (finding, noun, convention) = match kind {
+            Kind::Label => (self.sides.labels(), "label", self.format.label_side),
+            Kind::Score => (self.sides.scores(), "score", self.format.score_side),
+        };
+        let (name, flag) = (&self.name, format!("--{noun}-side"));
+        let assumed = self.given_sides[kind as usize].or(convention)?;
+        let as_read = format!("{flag} {} keeps them as read", assumed.flag_value());
+        match finding {
+            Finding::Plausible => None,
+            Finding::FitsNoSide => Some(format!(
+                "{name}: the sign of the {noun}s fits neither side, since it follows neither the material nor the results\n  \
+                 use only the results, or give new scores with `tune data convert --relabel PLAYER`; {as_read}"
+            )),
+            Finding::Misread(error) => {
+                let real = corrected(assumed, error);
+                let symptom = match error {
+                    Side::Mover => "they contradict the material only when Black is to move",
+                    Side::Opponent => "they contradict the material only when White is to move",
+                    _ => "they are flipped, and contradict the material",
+                };
+                Some(format!(
+                    "{name}: the {noun}s look like {}: read as {}, {symptom}\n  {flag} {} corrects this; {as_read}",
+                    real.description(),
+                    assumed.description(),
+                    real.flag_value()
+                ))
+            }
+        }
+    }
+}
+
+/// The real side of values that, read as `assumed`'s, come out as `error`'s and not White's.
+fn corrected(assumed: Side, error: Side) -> Side {
+    let fits = |side: &Side| {
+        [Color::White, Color::Black].into_iter().all(|mover| {
+            side.is_white_when(mover) == (assumed.is_white_when(mover) == error.is_white_when(mover))
+        })
+    };
+    Side::ALL.into_iter().find(fits).expect("the four sides cover every case")
+}

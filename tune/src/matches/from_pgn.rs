@@ -1,0 +1,171 @@
+//! The figures of a match from its PGN, whichever runner wrote it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::Hash;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::Summary;
+use super::standings::Tally;
+use crate::formats::pgn::{self, GameText};
+use crate::formats::{self, Skip, Tolerance};
+use crate::games::pgn::is_forfeit;
+use crate::io::Source;
+
+/// Players named in a message.
+const MAX_LISTED: usize = 8;
+
+struct Entry {
+    /// White's name, then Black's.
+    names: [String; 2],
+    ratings: [Option<f64>; 2],
+    round: String,
+    /// The key of the position where the book ended.
+    opening: u64,
+    /// White's. An unfinished game still takes its place in a pair, so that its partner gets no other.
+    half_points: Option<usize>,
+    forfeit: bool,
+}
+
+/// From the side of `player`; by default, of the one that the match was about.
+pub fn summarise_pgn(path: &Path, player: Option<&str>, tolerance: Tolerance) -> Result<Summary> {
+    let entries = read(path, tolerance)?;
+    let pairs = pair_up(&entries);
+    let player = match player {
+        Some(player) => player,
+        None => main_player(&entries, &pairs)?,
+    };
+    let side = |entry: &Entry| entry.names.iter().position(|name| name == player);
+    let our_points =
+        |entry: &Entry| entry.half_points.zip(side(entry)).map(|(white, side)| [white, 2 - white][side]);
+
+    let mut opponents: Vec<(&str, Option<f64>, Tally)> = Vec::new();
+    let mut places = HashMap::new();
+    for entry in &entries {
+        let (Some(side), Some(points)) = (side(entry), our_points(entry)) else { continue };
+        let name = entry.names[1 - side].as_str();
+        let place = *places.entry(name).or_insert_with(|| {
+            opponents.push((name, entry.ratings[1 - side], Tally::default()));
+            opponents.len() - 1
+        });
+        opponents[place].2.outcomes[points] += 1;
+        opponents[place].2.forfeits += u64::from(entry.forfeit);
+    }
+    ensure!(
+        !opponents.is_empty(),
+        "{player:?} finished no game in this file, whose players are {}",
+        listed(&entries)
+    );
+    for [first, second] in pairs.iter().map(|pair| pair.map(|at| &entries[at])) {
+        if let (Some(side), Some(one), Some(other)) = (side(first), our_points(first), our_points(second)) {
+            opponents[places[first.names[1 - side].as_str()]].2.pentanomial.add(one + other);
+        }
+    }
+    let summary = Summary::of_tallies(player, &opponents);
+    let unpaired = summary.total.games - 2 * summary.total.pentanomial.pairs();
+    if unpaired > 0 {
+        log::warn!(
+            "{unpaired} games have no finished partner with colours swapped; \
+             they count as wins, draws and losses, but not towards the Elo"
+        );
+    }
+    Ok(summary)
+}
+
+fn read(path: &Path, tolerance: Tolerance) -> Result<Vec<Entry>> {
+    let mut text = Source::open(path)?.into_text()?;
+    let name = text.name().to_owned();
+    ensure!(
+        text.peek_block()?.is_some_and(|block| pgn::looks_like_pgn(&block.text)),
+        "{name} is not a PGN file"
+    );
+    let (mut entries, mut tally) = (Vec::new(), formats::Tally::default());
+    for game in pgn::games(text) {
+        let game = game?;
+        match entry(&game) {
+            Ok(entry) => {
+                match entry.half_points {
+                    Some(_) => tally.keep(),
+                    None => tally.skip(game.line, Skip::filtered("unfinished game")),
+                }
+                entries.push(entry);
+            }
+            Err(skip) => tally.skip(game.line, skip),
+        }
+    }
+    log::info!("{name}: {tally}");
+    tally.enforce(&name, tolerance)?;
+    ensure!(entries.iter().any(|entry| entry.half_points.is_some()), "{name} has no finished game");
+    Ok(entries)
+}
+
+fn entry(text: &GameText) -> Result<Entry, Skip> {
+    let game = text.parse()?;
+    let tag = |name| game.headers.tag(name).unwrap_or_default().trim();
+    let names = ["White", "Black"].map(|name| tag(name).to_owned());
+    if names[0] == names[1] {
+        return Err(Skip::bad("players not told apart", format!("White and Black are both {:?}", names[0])));
+    }
+    let out_of_book = game.plies.iter().find(|ply| !ply.book).map_or(game.end, |ply| ply.before);
+    Ok(Entry {
+        names,
+        ratings: ["WhiteElo", "BlackElo"]
+            .map(|name| tag(name).parse().ok().filter(|elo: &f64| elo.is_normal())),
+        round: tag("Round").split('.').next().unwrap_or_default().to_owned(),
+        opening: out_of_book.key(),
+        half_points: game.headers.result.map(|score| (2.0 * score).round() as usize),
+        forfeit: is_forfeit(tag("Termination")),
+    })
+}
+
+/// Runners write games as they finish, so partners need not be neighbours. Most give them one
+/// round number; what that leaves over is paired by opening alone.
+fn pair_up(entries: &[Entry]) -> Vec<[usize; 2]> {
+    let mut pairs = Vec::new();
+    let left = pair_by(entries, 0..entries.len(), &mut pairs, |entry| (entry.opening, &entry.round));
+    pair_by(entries, left, &mut pairs, |entry| entry.opening);
+    pairs
+}
+
+/// Pairs each game with the earliest one that has its key and the colours swapped. Returns the rest.
+fn pair_by<'a, K: Hash + Eq>(
+    entries: &'a [Entry],
+    candidates: impl IntoIterator<Item = usize>,
+    pairs: &mut Vec<[usize; 2]>,
+    key: impl Fn(&'a Entry) -> K,
+) -> Vec<usize> {
+    let mut waiting: HashMap<_, std::collections::VecDeque<usize>> = HashMap::new();
+    for at in candidates {
+        let entry = &entries[at];
+        let [white, black] = &entry.names;
+        match waiting.get_mut(&(key(entry), black, white)).and_then(|queue| queue.pop_front()) {
+            Some(partner) => pairs.push([partner, at]),
+            None => waiting.entry((key(entry), white, black)).or_default().push_back(at),
+        }
+    }
+    let mut left: Vec<_> = waiting.into_values().flatten().collect();
+    left.sort_unstable();
+    left
+}
+
+/// The player who is in every game. If two are, the one that usually has White first in a pair,
+/// as runners arrange for the first player.
+fn main_player<'a>(entries: &'a [Entry], pairs: &[[usize; 2]]) -> Result<&'a str> {
+    let in_every_game = |name: &&String| entries.iter().all(|entry| entry.names.contains(name));
+    let opens = |name: &&String| pairs.iter().filter(|pair| entries[pair[0]].names[0] == **name).count();
+    let found = entries[0].names.iter().rev().filter(in_every_game).max_by_key(opens);
+    let found = found.with_context(|| {
+        format!("no player is in every game; choose one with --player: {}", listed(entries))
+    });
+    found.map(String::as_str)
+}
+
+fn listed(entries: &[Entry]) -> String {
+    let mut games: BTreeMap<&str, usize> = BTreeMap::new();
+    entries.iter().flat_map(|entry| &entry.names).for_each(|name| *games.entry(name).or_default() += 1);
+    let mut names: Vec<_> = games.keys().copied().collect();
+    names.sort_by_key(|name| std::cmp::Reverse(games[name]));
+    let shown: Vec<_> = names.iter().take(MAX_LISTED).map(|name| format!("{name:?}")).collect();
+    shown.join(", ") + if names.len() > MAX_LISTED { ", …" } else { "" }
+}

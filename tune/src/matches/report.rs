@@ -1,0 +1,77 @@
+//! A match's `report.html`.
+
+use super::standings::Standings;
+use super::summary::with_error;
+use super::{MatchSettings, Summary};
+use crate::games::{Player, Program};
+use crate::report::{BarChart, LineChart, Report};
+use crate::stats::{Pentanomial, Sprt};
+
+const PAIR_LABELS: [&str; 5] = ["0", "½", "1", "1½", "2"];
+/// The Elo plot leaves out the first pairs, one in this many: their error bars would dwarf the rest.
+const EARLY_ONE_IN: u64 = 20;
+
+pub fn page(settings: &MatchSettings, standings: &Standings, summary: &Summary) -> Report {
+    let names: Vec<_> = settings.opponents().iter().map(|player| player.name.as_str()).collect();
+    let mut page = Report::new(&format!("{} vs {}", settings.players[0].name, names.join(", ")));
+    page.preformatted(&summary.to_string());
+
+    let total = standings.pentanomial();
+    let mut history = standings.history.clone();
+    history.extend((history.last() != Some(&total)).then_some(total));
+    if let Some(sprt) = settings.sprt {
+        page.line_chart(&llr_chart(&sprt, &history));
+    }
+    page.line_chart(&elo_chart(&history, total.pairs() / EARLY_ONE_IN));
+    let pairs = PAIR_LABELS.iter().zip(total.0).map(|(&label, count)| (label.to_owned(), count as f64));
+    page.bar_chart(&BarChart::new("Pentanomial counts: points in a pair", "pairs", pairs));
+
+    page.heading("How games ended");
+    let share = |count: u64| format!("{:.1}%", 100.0 * count as f64 / summary.total.games as f64);
+    let endings = standings
+        .endings
+        .iter()
+        .map(|(ending, &count)| vec![ending.to_string(), count.to_string(), share(count)]);
+    page.table(&["Ending", "Games", "Share"], endings);
+
+    page.heading("Players");
+    let leads = summary.opponents.iter().map(|opponent| opponent.figures.estimate);
+    let leads = [String::new()].into_iter().chain(leads.map(|lead| with_error(lead.elo, lead.elo_error)));
+    let rows = settings.players.iter().zip(leads).map(|(player, lead)| player_row(player, lead));
+    page.table(&["Name", "Engine", "Limit", "Options", "First player's Elo against it"], rows);
+    page.heading("Settings").facts(settings.described());
+    page
+}
+
+fn games(counts: &Pentanomial) -> f64 {
+    2.0 * counts.pairs() as f64
+}
+
+fn llr_chart(sprt: &Sprt, history: &[Pentanomial]) -> LineChart {
+    let (reject, accept) = sprt.thresholds();
+    let ends = [0.0, history.last().map_or(0.0, games)];
+    let path = history.iter().filter_map(|counts| Some((games(counts), sprt.llr(counts).ok()?)));
+    LineChart::new("LLR over time", "games", "LLR")
+        .band("undecided", ends.map(|games| (games, reject, accept)))
+        .line("LLR", [(0.0, 0.0)].into_iter().chain(path))
+}
+
+fn elo_chart(history: &[Pentanomial], first_pair: u64) -> LineChart {
+    let shown = history.iter().filter(|counts| counts.pairs() >= first_pair);
+    let points: Vec<_> = shown
+        .filter_map(|counts| Some((games(counts), counts.estimate().elo?, counts.estimate().elo_error)))
+        .collect();
+    let band = points.iter().filter_map(|&(games, elo, error)| Some((games, elo - error?, elo + error?)));
+    LineChart::new("Elo over time", "games", "Elo")
+        .band("95% interval", band)
+        .line("Elo", points.iter().map(|&(games, elo, _)| (games, elo)))
+}
+
+fn player_row(player: &Player, lead: String) -> Vec<String> {
+    let engine = match &player.program {
+        Program::Temper(_) => "Temper, in process".to_owned(),
+        Program::Uci(program) => program.path.display().to_string(),
+    };
+    let options: Vec<_> = player.options.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    vec![player.name.clone(), engine, player.limit.to_string(), options.join(", "), lead]
+}

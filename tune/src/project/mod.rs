@@ -1,0 +1,94 @@
+//! Parameter sets at rest: finding them, and moving values between them.
+
+pub mod checkout;
+pub mod exchange;
+mod home;
+mod write;
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use serde::Serialize;
+use temper_params::{Change, Error, Eval, ParamSet};
+
+pub use home::{ParamsHome, holds_a_set, load_set};
+pub use write::{WritePolicy, write_back, write_difference};
+
+#[derive(Serialize)]
+pub struct Difference {
+    pub changes: Vec<Change>,
+    /// In words, if another eval plays.
+    pub eval: Option<String>,
+}
+
+impl Difference {
+    pub fn between(old: &ParamSet, new: &ParamSet) -> Self {
+        Self { changes: old.changes_to(new), eval: old.choice.change_to(&new.choice) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty() && self.eval.is_none()
+    }
+}
+
+pub fn is_run(path: &Path) -> bool {
+    path.join("settings.json").is_file()
+}
+
+/// The set in a folder, or the one that a run ended with.
+pub fn load(path: &Path) -> Result<ParamSet> {
+    if is_run(path) {
+        return Ok(sets_of_run(path)?.1);
+    }
+    ensure!(holds_a_set(path), "{} is neither a parameter folder nor a run", path.display());
+    load_set(path)
+}
+
+/// What a run started from, and what it ended with.
+pub fn sets_of_run(run: &Path) -> Result<(ParamSet, ParamSet)> {
+    let (old, new) = (run.join("old"), run.join("new"));
+    if !(holds_a_set(&old) && holds_a_set(&new)) {
+        ensure!(is_run(run), "{} is not a run folder", run.display());
+        bail!(
+            "{} has no new parameter set\n  the run is unfinished, or it did not tune Temper",
+            run.display()
+        );
+    }
+    Ok((ParamSet::load(&old)?, ParamSet::load(&new)?))
+}
+
+/// Writes a run's changes. Returns what that changed on disk.
+pub fn apply(home: &ParamsHome, run: &Path, force: bool) -> Result<Difference> {
+    let (old, new) = sets_of_run(run)?;
+    write(home, &old, &new, force)
+}
+
+/// Undoes a run's changes. Returns what that changed on disk.
+pub fn restore(home: &ParamsHome, run: &Path, force: bool) -> Result<Difference> {
+    let (old, new) = sets_of_run(run)?;
+    ensure!(
+        holds_a_set(home.dir()),
+        "there are no parameters in {}\n  name them with --params",
+        home.dir().display()
+    );
+    write(home, &new, &old, force)
+}
+
+/// Puts one of the two evals in play.
+pub fn switch(home: &ParamsHome, eval: Eval) -> Result<Difference> {
+    let old = home.load()?;
+    let mut new = old.clone();
+    new.choice = old.choice.switched_to(eval);
+    write(home, &old, &new, false)
+}
+
+fn write(home: &ParamsHome, old: &ParamSet, new: &ParamSet, force: bool) -> Result<Difference> {
+    let before = home.load()?;
+    match write_difference(home.dir(), old, new, force) {
+        Err(edited @ Error::Edited { .. }) => {
+            bail!("{edited}\n  nothing was written; --force overwrites those edits")
+        }
+        result => result?,
+    }
+    Ok(Difference::between(&before, &ParamSet::load(home.dir())?))
+}

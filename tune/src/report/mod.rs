@@ -1,0 +1,8 @@
+//! Tables, plots and pages.
+
+mod chart;
+mod page;
+pub mod table;
+
+pub use chart::{BarChart, LineChart};
+pub use page::{Report, escape};
