@@ -17,9 +17,9 @@ use crate::matches::VerifyConfig;
 use crate::project::WritePolicy;
 use crate::run::RunDir;
 use crate::texel::job::{self, Eval, Settings};
-use crate::texel::loss::Loss;
+use crate::texel::model::loss::Loss;
 use crate::texel::options::{DEFAULT_VALIDATION, Optimizer, Options};
-use crate::texel::summary::Summary;
+use crate::texel::report::summary::Summary;
 
 const EXAMPLES: &str = "\
 Examples:

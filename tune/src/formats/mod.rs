@@ -9,9 +9,11 @@ pub mod quiet;
 mod reader;
 pub mod record;
 mod sides;
+pub mod source_code;
 mod summary;
 mod tally;
 mod text;
+pub mod weights;
 
 pub use options::{ReadOptions, ScoreUnit};
 pub use positions::IsTrace;

@@ -6,12 +6,12 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use temper_params::{Glob, ParamSet};
 
+use crate::formats::{source_code, weights};
 use crate::project::{ParamsHome, WritePolicy};
 use crate::report::Report;
 use crate::run::{InputHash, RunDir};
 use crate::spsa::config::{Config, Format};
 use crate::spsa::target;
-use crate::texel::{export, tables};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -42,9 +42,9 @@ pub fn export(
 ) -> Result<String> {
     let set = || from.map_or_else(|| home.load(), super::load);
     let settings = |format: Format| Ok(format.write(&target::of_set(&set()?, only, &[])?));
-    let source = |format: export::Format| {
-        let fitted = from.map(tables::of_trace_result).transpose()?.flatten();
-        let mut tables = fitted.map_or_else(|| set().map(|set| tables::of_params(&set)), Ok)?;
+    let source = |format: source_code::Format| {
+        let fitted = from.map(weights::of_trace_result).transpose()?.flatten();
+        let mut tables = fitted.map_or_else(|| set().map(|set| weights::of_params(&set)), Ok)?;
         let globs: Vec<Glob> = only.iter().map(|pattern| Glob::new(pattern)).collect();
         for (glob, pattern) in globs.iter().zip(only) {
             ensure!(
@@ -53,16 +53,16 @@ pub fn export(
             );
         }
         tables.retain(|table| only.is_empty() || globs.iter().any(|glob| glob.matches(&table.name)));
-        export::export(&tables, format)
+        source_code::export(&tables, format)
     };
     match format {
         ExportFormat::Fishtest => settings(Format::Fishtest),
         ExportFormat::Openbench => settings(Format::Openbench),
         ExportFormat::WeatherFactory => settings(Format::WeatherFactory),
-        ExportFormat::C => source(export::Format::C),
-        ExportFormat::Cpp => source(export::Format::Cpp),
-        ExportFormat::Rust => source(export::Format::Rust),
-        ExportFormat::Csv => source(export::Format::Csv),
+        ExportFormat::C => source(source_code::Format::C),
+        ExportFormat::Cpp => source(source_code::Format::Cpp),
+        ExportFormat::Rust => source(source_code::Format::Rust),
+        ExportFormat::Csv => source(source_code::Format::Csv),
     }
 }
 

@@ -4,19 +4,20 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::ablate::{self, Ablation};
-use super::compare::{Comparison, Gain, errors};
-use super::curvature::{Curvature, MAX_DENSE_SLOTS, sample};
-use super::dataset::{Dataset, HELD_OUT};
+use super::data::dataset::{Dataset, HELD_OUT};
+use super::diagnostics::ablate::{self, Ablation};
+use super::diagnostics::centre;
+use super::diagnostics::uncertainty::Sandwich;
 use super::model::Model;
-use super::objective::{Goal, Objective, Step};
+use super::optimize::adam;
+use super::optimize::compare::{Comparison, Gain, errors};
+use super::optimize::curvature::{Curvature, MAX_DENSE_SLOTS, sample};
+use super::optimize::objective::{Goal, Objective, Step};
+use super::optimize::pass::Problem;
+use super::optimize::shrinkage::{self, Choice, RidgeResult};
+use super::optimize::solver::Solver;
 use super::options::{Optimizer, Options};
-use super::pass::Problem;
 use super::plan::{Plan, ScaleSource, scale_of_old_weights};
-use super::shrinkage::{self, Choice, RidgeResult};
-use super::solver::Solver;
-use super::uncertainty::Sandwich;
-use super::{adam, centre};
 
 /// As a share of the loss.
 const TOLERANCE: f64 = 5e-7;
@@ -59,7 +60,7 @@ pub fn fit(data: &mut Dataset, model: &Model, options: &Options) -> Result<Fit> 
         if options.optimizer == Optimizer::Newton && !dense { Optimizer::Lbfgs } else { options.optimizer };
     let mut solver = Solver::new(
         Objective::new(problem, &plan.split, started),
-        &plan.survey,
+        &plan.support,
         dense && optimizer != Optimizer::Lbfgs,
     );
 
@@ -124,7 +125,7 @@ fn centre_and_find_errors(
     dense: bool,
     values: &mut [f64],
 ) -> Vec<Option<f64>> {
-    let every_row = sample(problem, &plan.survey.leverage, f32::INFINITY);
+    let every_row = sample(problem, &plan.support.leverage, f32::INFINITY);
     let curvature = Curvature::new(problem, values, &every_row, dense);
     drop(every_row);
     let mut free = vec![false; values.len()];

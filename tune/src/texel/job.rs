@@ -8,12 +8,14 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use temper_params::{EvalChoice, ParamSet};
 
+use super::data::{Loaded, own_eval, trace};
 use super::fit::{Fit, fit};
+use super::optimize::pass::Problem;
 use super::options::Options;
-use super::pass::Problem;
-use super::summary::Summary;
-use super::{Loaded, own_eval, report, tables, trace};
+use super::report::page::page;
+use super::report::summary::Summary;
 use crate::formats::ReadOptions;
+use crate::formats::weights;
 use crate::games::Backend;
 use crate::io as input;
 use crate::io::atomic;
@@ -101,8 +103,8 @@ fn load(settings: &Settings, old: Option<&ParamSet>) -> Result<Loaded> {
 
 fn load_traces(settings: &Settings, start: Option<&Path>) -> Result<Loaded> {
     let read_start = |path: &Path| {
-        tables::of_trace_result(path)?.with_context(|| {
-            format!("--start {}: this folder has no {}", path.display(), tables::RESULT_FILE)
+        weights::of_trace_result(path)?.with_context(|| {
+            format!("--start {}: this folder has no {}", path.display(), weights::RESULT_FILE)
         })
     };
     let start = start.map(read_start).transpose()?;
@@ -133,13 +135,13 @@ fn finish(
 
     let mut summary = Summary::new(&model, &fit, load_seconds, run.path().to_owned());
     let problem = Problem { data: &data, model: &model, loss: settings.options.loss, scale: fit.plan.scale };
-    let page = report::page(&problem, &fit, &summary, &notes);
+    let page = page(&problem, &fit, &summary, &notes);
     drop(data);
     // The report is there even if what follows is interrupted or fails.
     run.save_report(&summary, &page)?;
     match (&settings.eval, old) {
         (Eval::Trace { start, out }, _) => {
-            let result = tables::to_json(&tables::of_model(&model, &fit.rounded));
+            let result = weights::to_json(&model.tables(&fit.rounded));
             summary.written =
                 write_result(&result, run, start.as_deref(), out.as_deref(), settings.write, &fit)?;
         }
@@ -189,7 +191,7 @@ fn write_result(
     policy: WritePolicy,
     fit: &Fit,
 ) -> Result<bool> {
-    let kept = run.path().join(tables::RESULT_FILE);
+    let kept = run.path().join(weights::RESULT_FILE);
     atomic::write(&kept, result)?;
     let objection = fit.objection();
     if let Some(objection) = &objection {

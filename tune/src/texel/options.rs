@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::loss::Loss;
+use super::model::loss::Loss;
 
 pub const DEFAULT_VALIDATION: f64 = 0.1;
 

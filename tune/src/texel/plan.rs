@@ -4,13 +4,13 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use temper_params::Role;
 
-use super::dataset::Dataset;
+use super::data::dataset::Dataset;
+use super::data::split::Split;
+use super::data::support::FeatureSupport;
 use super::model::Model;
+use super::optimize::scale::{DEFAULT_SCALE, fit_scale};
 use super::options::{Optimizer, Options};
-use super::pass::evals;
-use super::scale::{DEFAULT_SCALE, fit_scale};
-use super::split::Split;
-use super::survey::Survey;
+use crate::texel::data::evals::evals;
 
 /// With fewer positions a weight stays where it is, unless `--ridge 0` asks for the bare minimum.
 const MIN_SUPPORT: u64 = 4;
@@ -25,7 +25,7 @@ pub enum ScaleSource {
 
 pub struct Plan {
     pub split: Split,
-    pub survey: Survey,
+    pub support: FeatureSupport,
     pub scale: f64,
     pub scale_source: ScaleSource,
     /// `None`: still to be chosen.
@@ -46,10 +46,11 @@ impl Plan {
         );
         let split = Split::new(data, options.validation, options.seed);
         ensure!(split.training() > 0, "there is no position to fit");
-        let survey = Survey::new(data, model);
+        let support = FeatureSupport::new(data, model);
         let ridge = options.ridge.or((options.optimizer == Optimizer::Adam).then_some(0.0));
         let min_support = if ridge == Some(0.0) { 1 } else { MIN_SUPPORT };
-        let moves = |&weight: &usize| model.weights[weight].selected && survey.support[weight] >= min_support;
+        let moves =
+            |&weight: &usize| model.weights[weight].selected && support.positions[weight] >= min_support;
         let free: Vec<_> = (0..model.weights.len()).filter(moves).collect();
 
         let mut start = model.values();
@@ -65,7 +66,7 @@ impl Plan {
 
         let (scale, scale_source) = choose_scale(data, model, options);
         data.blend_labels(options.result_weight, scale);
-        Ok(Self { split, survey, scale, scale_source, ridge, free, start, revived_danger })
+        Ok(Self { split, support, scale, scale_source, ridge, free, start, revived_danger })
     }
 }
 

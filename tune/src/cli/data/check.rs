@@ -12,7 +12,7 @@ use crate::data::check::{Contents, check};
 use crate::formats::{FileSummary, IsTrace, Summary};
 use crate::io as input;
 use crate::run::progress::count;
-use crate::texel::trace;
+use crate::texel::data::trace;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,7 +1,7 @@
 //! The report's own drawings, as inline SVG. Every string given to them stays text.
 
 use crate::report::escape;
-use crate::texel::diagram::Diagram;
+use crate::texel::data::diagram::Diagram;
 
 const FILES: usize = 8;
 /// The side of a square, in pixels.

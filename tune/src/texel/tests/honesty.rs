@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::planted::{Labels, Planted, options};
-use crate::texel::dataset::{Dataset, HELD_OUT};
+use crate::texel::data::dataset::{Dataset, HELD_OUT};
+use crate::texel::data::split::Split;
 use crate::texel::fit::fit;
 use crate::texel::options::Options;
-use crate::texel::split::Split;
 
 /// The share of 95% intervals that hold the planted value.
 fn coverage(options: &Options, data: impl Fn(&Planted, u64) -> Dataset) -> f64 {

@@ -8,15 +8,15 @@ use rand::Rng;
 use temper_params::Role;
 
 use self::planted::{Labels, Planted, SCALE, options};
-use super::curvature::{Curvature, MAX_DENSE_SLOTS, sample};
-use super::dataset::{ChunkWriter, Dataset, Note, Row};
+use super::data::dataset::{ChunkWriter, Dataset, Note, Row};
+use super::data::sparse::{Coefficient, MAX_CODES};
+use super::data::support::FeatureSupport;
 use super::fit::{Fit, fit};
-use super::loss::{Loss, logistic};
+use super::model::loss::{Loss, logistic};
 use super::model::{Model, Taper};
+use super::optimize::curvature::{Curvature, MAX_DENSE_SLOTS, sample};
+use super::optimize::pass::Problem;
 use super::options::{Optimizer, Options};
-use super::pass::Problem;
-use super::sparse::{Coefficient, MAX_CODES};
-use super::survey::Survey;
 use crate::run::seeds;
 
 /// `value` a small step to either side of one weight, as a slope.
@@ -82,7 +82,7 @@ fn at_an_exact_fit_the_curvature_is_the_second_derivative() {
     let planted = Planted { model, truth };
     let data = planted.data(300, Labels::Exact, 1);
     let problem = Problem { data: &data, model: &planted.model, loss: Loss::Squared, scale: SCALE };
-    let rows = sample(&problem, &Survey::new(&data, &planted.model).leverage, f32::INFINITY);
+    let rows = sample(&problem, &FeatureSupport::new(&data, &planted.model).leverage, f32::INFINITY);
     let Curvature::Dense(matrix) = Curvature::new(&problem, &planted.truth, &rows, true) else {
         panic!("it is dense")
     };

@@ -10,13 +10,13 @@ use temper_params::{ParamSet, Role};
 use super::assert_gradient_is_right;
 use crate::formats::Record;
 use crate::run::seeds;
-use crate::texel::dataset::Dataset;
+use crate::texel::data::dataset::Dataset;
+use crate::texel::data::own_eval::{Tracer, model, with_values};
 use crate::texel::fit::fit;
-use crate::texel::loss::{Loss, logistic};
 use crate::texel::model::Model;
+use crate::texel::model::loss::{Loss, logistic};
+use crate::texel::optimize::pass::Problem;
 use crate::texel::options::Options;
-use crate::texel::own_eval::{Tracer, model, with_values};
-use crate::texel::pass::Problem;
 
 const SCALE: f64 = 400.0;
 

@@ -4,10 +4,10 @@ use rand::Rng;
 use temper_params::Role;
 
 use crate::run::seeds::{self, Stream};
-use crate::texel::dataset::{ChunkWriter, Dataset, Note, Row};
+use crate::texel::data::dataset::{ChunkWriter, Dataset, Note, Row};
+use crate::texel::data::sparse::Coefficient;
 use crate::texel::model::{Model, Shape, Taper};
 use crate::texel::options::Options;
-use crate::texel::sparse::Coefficient;
 
 pub const SCALE: f64 = 150.0;
 const DANGER_DIVISOR: f64 = 64.0;

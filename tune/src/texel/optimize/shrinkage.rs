@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::compare::{Comparison, errors};
-use super::dataset::FOLDS;
 use super::objective::Goal;
 use super::solver::Solver;
+use crate::texel::data::dataset::FOLDS;
 
 /// Weights move by about a centipawn.
 const STRONGEST: f64 = 16384.0;

@@ -9,7 +9,6 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use temper_params::ParamSet;
 
-use super::model::Model;
 use crate::io as input;
 
 const VERSION: u64 = 1;
@@ -41,19 +40,6 @@ impl Table {
         let keys = if self.is_tapered() { &["mg", "eg"][..] } else { &["value"] };
         keys.iter().copied().zip(self.lanes.iter().map(Vec::as_slice))
     }
-}
-
-pub fn of_model(model: &Model, values: &[f64]) -> Vec<Table> {
-    let table = |term: &super::model::Term| Table {
-        name: term.name.clone(),
-        about: String::new(),
-        is_array: term.len.is_some(),
-        lanes: term
-            .lanes()
-            .map(|lane| model.lane(term, lane).iter().map(|&weight| values[weight]).collect())
-            .collect(),
-    };
-    model.terms.iter().map(table).collect()
 }
 
 /// Eval and search parameters alike.

@@ -14,16 +14,16 @@ use anyhow::{Context, Error, Result, anyhow, ensure};
 pub use self::check::check;
 use self::piece::Piece;
 use self::terms::{Built, Terms};
-use super::dataset::{Chunk, Dataset};
-use super::options::Options;
-use super::pass::evals;
-use super::summary::first_few;
-use super::tables::Table;
 use super::{Loaded, ROUNDING};
+use crate::formats::weights::Table;
 use crate::formats::{Tally, Tolerance};
 use crate::io::{self as input, Source, Text};
 use crate::run::interrupt;
 use crate::run::progress::Progress;
+use crate::texel::data::dataset::{Chunk, Dataset};
+use crate::texel::data::evals::evals;
+use crate::texel::data::first_few;
+use crate::texel::options::Options;
 
 /// Blocks of text that make a chunk of a few thousand positions.
 const BLOCKS_IN_A_PIECE: usize = 8;

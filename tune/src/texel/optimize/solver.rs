@@ -9,7 +9,7 @@ use temper_params::Role;
 use super::curvature::{Curvature, Factor, sample};
 use super::descent::Round;
 use super::objective::{Goal, Objective, Point};
-use super::survey::Survey;
+use crate::texel::data::support::FeatureSupport;
 
 /// The curvature is renewed once the loss has changed by this share.
 const STALE_CHANGE: f64 = 0.02;
@@ -34,7 +34,7 @@ const MAX_REPLANS: usize = 3;
 
 pub struct Solver<'a> {
     pub objective: Objective<'a>,
-    survey: &'a Survey,
+    support: &'a FeatureSupport,
     dense: bool,
     measured: Option<Measured>,
     factored: Option<Factored>,
@@ -62,8 +62,8 @@ pub struct Minimum {
 }
 
 impl<'a> Solver<'a> {
-    pub fn new(objective: Objective<'a>, survey: &'a Survey, dense: bool) -> Self {
-        Self { objective, survey, dense, measured: None, factored: None, sampled_rows: 0 }
+    pub fn new(objective: Objective<'a>, support: &'a FeatureSupport, dense: bool) -> Self {
+        Self { objective, support, dense, measured: None, factored: None, sampled_rows: 0 }
     }
 
     /// Frees the matrices.
@@ -136,7 +136,7 @@ impl<'a> Solver<'a> {
         let rough = self.measured.take().is_none_or(|last| relative_change(last.error, point) > FAST_CHANGE);
         self.factored = None;
         let problem = &self.objective.problem;
-        let sample = sample(problem, &self.survey.leverage, if rough { ROUGH_SAMPLE } else { FINE_SAMPLE });
+        let sample = sample(problem, &self.support.leverage, if rough { ROUGH_SAMPLE } else { FINE_SAMPLE });
         self.sampled_rows += sample.len();
         let curvature = Curvature::new(problem, &point.values, &sample, self.dense);
         self.measured = Some(Measured { curvature, error: point.pass.errors.training, rough });

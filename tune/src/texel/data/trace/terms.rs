@@ -6,9 +6,9 @@ use temper_params::{Glob, Role};
 
 use super::line::MAX_SLOTS;
 use super::piece::Use;
+use crate::formats::weights::Table;
+use crate::texel::data::first_few;
 use crate::texel::model::Model;
-use crate::texel::summary::first_few;
-use crate::texel::tables::Table;
 
 /// A term with one of these in its name, in any letter case, holds piece values.
 const CARRIER_WORDS: [&str; 2] = ["material", "value"];

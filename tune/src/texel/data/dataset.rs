@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::diagram::Diagram;
-use super::loss::logistic;
-use super::model::{PARTS, Taper};
 use super::sparse::{Coefficient, SparseBuilder, SparseRows};
+use crate::texel::model::loss::logistic;
+use crate::texel::model::{PARTS, Taper};
 
 /// Rows that go through the vector units together.
 pub const WIDTH: usize = 64;

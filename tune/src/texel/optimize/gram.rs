@@ -4,8 +4,8 @@ use multiversion::multiversion;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::model::Model;
-use super::sparse::Quad;
+use crate::texel::data::sparse::Quad;
+use crate::texel::model::Model;
 
 /// For each thread: batches in memory at once, and bands of the matrix to share out.
 const BATCHES_PER_THREAD: usize = 8;

@@ -3,13 +3,13 @@
 use ndarray::{Array1, Array2, Axis};
 
 use super::centre::Centring;
-use super::cholesky::add_product;
-use super::curvature::{Curvature, Factor, diagonal, jacobian, submatrix};
-use super::dataset::Chunk;
-use super::gram::{Entry, Vectors, gram};
-use super::pass::Problem;
-use super::sparse::add;
-use super::split::Split;
+use crate::texel::data::dataset::Chunk;
+use crate::texel::data::sparse::add;
+use crate::texel::data::split::Split;
+use crate::texel::optimize::cholesky::add_product;
+use crate::texel::optimize::curvature::{Curvature, Factor, diagonal, jacobian, submatrix};
+use crate::texel::optimize::gram::{Entry, Vectors, gram};
+use crate::texel::optimize::pass::Problem;
 
 /// In the units of the ridge: far below what one position gives.
 const MIN_RIDGE: f64 = 1e-5;
@@ -158,7 +158,7 @@ impl Sandwich<'_> {
     /// One position's squared gradient over its curvature, on average.
     fn noise(&self) -> f64 {
         let Problem { data, model, loss, .. } = self.problem;
-        let evals = super::pass::evals(data, model, self.values);
+        let evals = crate::texel::data::evals::evals(data, model, self.values);
         let (mut spread, mut curvature) = (0.0, 0.0);
         for (chunk, row, eval) in data.rows_with(&evals).filter(|(chunk, row, _)| chunk.trains(*row)) {
             let predicted = self.problem.predict(eval);

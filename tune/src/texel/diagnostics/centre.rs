@@ -3,9 +3,9 @@
 
 use ndarray::{Array1, Array2};
 
-use super::cholesky::Cholesky;
-use super::curvature::{Curvature, submatrix};
-use super::model::{Model, Term};
+use crate::texel::model::{Model, Term};
+use crate::texel::optimize::cholesky::Cholesky;
+use crate::texel::optimize::curvature::{Curvature, submatrix};
 
 /// Shorter arrays are not searched for overlaps.
 const MIN_TABLE: usize = 6;

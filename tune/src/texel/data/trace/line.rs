@@ -4,10 +4,10 @@ use std::hash::Hasher;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use crate::texel::dataset::Note;
-use crate::texel::diagram::Diagram;
+use crate::formats::weights::{MAX_VALUE, Table};
+use crate::texel::data::dataset::Note;
+use crate::texel::data::diagram::Diagram;
 use crate::texel::model::Taper;
-use crate::texel::tables::{MAX_VALUE, Table};
 
 const VERSION: &str = "1";
 /// In all the arrays of a trace together.

@@ -6,8 +6,8 @@ use argmin::core::{CostFunction, Error, Executor};
 use argmin::solver::brent::BrentOpt;
 use rayon::prelude::*;
 
-use super::dataset::{Chunk, Dataset};
-use super::loss::logistic;
+use crate::texel::data::dataset::{Chunk, Dataset};
+use crate::texel::model::loss::logistic;
 
 /// The classic K of 1.
 pub const DEFAULT_SCALE: f64 = 400.0 / LN_10;

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
-use super::pass::{Problem, evals};
-use super::split::Split;
+use super::pass::Problem;
+use crate::texel::data::evals::evals;
+use crate::texel::data::split::Split;
 
 /// With as little data as either of these, a clear gain takes one standard error more.
 const FEW_GAMES: f64 = 16.0;

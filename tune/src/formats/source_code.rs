@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 
-use super::tables::Table;
+use super::weights::Table;
 
 /// A board has a rank on each line.
 const VALUES_PER_LINE: usize = 8;

@@ -3,26 +3,26 @@
 use rayon::prelude::*;
 
 use super::dataset::{Chunk, Dataset};
-use super::model::{LINEAR, Model};
-use super::pass::with_scratch;
 use super::sparse::add;
+use crate::texel::data::evals::with_scratch;
+use crate::texel::model::{LINEAR, Model};
 
-pub struct Survey {
+pub struct FeatureSupport {
     /// For each weight, the training positions whose eval it enters.
-    pub support: Vec<u64>,
+    pub positions: Vec<u64>,
     /// For each row, roughly how many weights it alone determines: near 1 if it shows a rare feature.
     /// Over all rows it sums to the number of weights.
     pub leverage: Vec<Vec<f32>>,
 }
 
-impl Survey {
+impl FeatureSupport {
     pub fn new(data: &Dataset, model: &Model) -> Self {
         let support = tally(data, model, |share| f64::from(share != 0.0));
         let mass = tally(data, model, |share| share * share);
         let rarity: Vec<_> = mass.iter().map(|&mass| if mass > 0.0 { 1.0 / mass } else { 0.0 }).collect();
         let rarity = model.by_slot(&rarity);
         Self {
-            support: support.iter().map(|&count| count as u64).collect(),
+            positions: support.iter().map(|&count| count as u64).collect(),
             leverage: data.chunks.par_iter().map(|chunk| leverage(chunk, &rarity)).collect(),
         }
     }

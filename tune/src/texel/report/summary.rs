@@ -4,19 +4,19 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::ablate::Ablation;
-use super::compare::Gain;
-use super::fit::Fit;
-use super::model::Model;
-use super::objective::Step;
-use super::options::Optimizer;
-use super::plan::ScaleSource;
-use super::shrinkage::RidgeResult;
 use crate::matches::Verification;
 use crate::run::progress::count;
+use crate::texel::data::first_few;
+use crate::texel::diagnostics::ablate::Ablation;
+use crate::texel::fit::Fit;
+use crate::texel::model::Model;
+use crate::texel::optimize::compare::Gain;
+use crate::texel::optimize::objective::Step;
+use crate::texel::optimize::shrinkage::RidgeResult;
+use crate::texel::options::Optimizer;
+use crate::texel::plan::ScaleSource;
 
 const CHANGES_SHOWN: usize = 8;
-const NAMES_SHOWN: usize = 6;
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -105,7 +105,7 @@ impl Summary {
             new: fit.rounded[weight],
             unrounded: fit.values[weight],
             error: fit.errors[weight],
-            positions: plan.survey.support[weight],
+            positions: plan.support.positions[weight],
         };
         Self {
             positions: split.training() + split.held_out(),
@@ -219,9 +219,4 @@ impl Summary {
         lines.push(format!("\nReport: {}", self.run.join("report.html").display()));
         lines.join("\n")
     }
-}
-
-pub fn first_few(names: &[String]) -> String {
-    let more = if names.len() > NAMES_SHOWN { ", …" } else { "" };
-    names[..names.len().min(NAMES_SHOWN)].join(", ") + more
 }

@@ -4,11 +4,11 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use temper_params::{Glob, Role};
 
-use super::compare::{Comparison, errors};
-use super::dataset::HELD_OUT;
-use super::model::Model;
-use super::objective::Goal;
-use super::solver::Solver;
+use crate::texel::data::dataset::HELD_OUT;
+use crate::texel::model::Model;
+use crate::texel::optimize::compare::{Comparison, errors};
+use crate::texel::optimize::objective::Goal;
+use crate::texel::optimize::solver::Solver;
 
 /// Refitting has to settle differences of a few millionths.
 const TOLERANCE: f64 = 3e-6;

@@ -4,11 +4,11 @@ use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
 use super::cholesky::Cholesky;
-use super::dataset::Chunk;
 use super::gram::{Entry, Vectors, gram};
-use super::model::{PARTS, Sums};
 use super::pass::Problem;
-use super::sparse::{Coefficient, add, times};
+use crate::texel::data::dataset::Chunk;
+use crate::texel::data::sparse::{Coefficient, add, times};
+use crate::texel::model::{PARTS, Sums};
 
 /// Beyond this many slots, about twice as many weights, the full matrix costs too much time and memory.
 pub const MAX_DENSE_SLOTS: usize = 2000;

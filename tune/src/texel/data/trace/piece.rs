@@ -4,11 +4,11 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::line::{self, Comment};
+use crate::formats::weights::Table;
 use crate::formats::{Skip, Tally};
 use crate::io::Block;
-use crate::texel::dataset::{Chunk, ChunkWriter, Row};
-use crate::texel::sparse::Coefficient;
-use crate::texel::tables::Table;
+use crate::texel::data::dataset::{Chunk, ChunkWriter, Row};
+use crate::texel::data::sparse::Coefficient;
 
 /// One element that the trace counts.
 pub struct Use {

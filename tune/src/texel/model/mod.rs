@@ -3,9 +3,13 @@
 //! A *term* is a named scalar or array. Each of its elements is a *slot*, which positions count.
 //! A slot has two *lanes*, middlegame and endgame, with a *weight* each or one weight between them.
 
+pub mod loss;
+
 use std::ops::Range;
 
 use temper_params::Role;
+
+use crate::formats::weights::Table;
 
 /// A piece value is shrunk this much less than other weights, so that it moves in place of its whole table.
 const CARRIER_STIFFNESS: f64 = 0.02;
@@ -101,6 +105,19 @@ impl Model {
     /// The weights of a term in one lane, in the order of its elements.
     pub fn lane(&self, term: &Term, lane: usize) -> Vec<usize> {
         self.slots[term.slots.clone()].iter().map(|weights| weights[lane]).collect()
+    }
+
+    pub fn tables(&self, values: &[f64]) -> Vec<Table> {
+        let table = |term: &Term| Table {
+            name: term.name.clone(),
+            about: String::new(),
+            is_array: term.len.is_some(),
+            lanes: term
+                .lanes()
+                .map(|lane| self.lane(term, lane).iter().map(|&weight| values[weight]).collect())
+                .collect(),
+        };
+        self.terms.iter().map(table).collect()
     }
 
     pub fn by_slot(&self, values: &[f64]) -> Vec<[f64; 2]> {

@@ -11,12 +11,12 @@ use temper_params::{ParamFile, ParamSet};
 
 use super::dataset::{Chunk, ChunkWriter, Dataset, Note, Row};
 use super::diagram::Diagram;
-use super::model::{Model, PARTS, Shape, Taper};
-use super::options::Options;
-use super::pass::chunk_evals;
 use super::sparse::Coefficient;
 use super::{Loaded, ROUNDING};
 use crate::formats::{self, Batch, ReadOptions, Record};
+use crate::texel::data::evals::chunk_evals;
+use crate::texel::model::{Model, PARTS, Shape, Taper};
+use crate::texel::options::Options;
 
 pub fn model(set: &ParamSet, options: &Options) -> Result<Model> {
     let shape = Shape {

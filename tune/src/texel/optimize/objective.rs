@@ -7,9 +7,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::pass::{Pass, Problem};
-use super::split::Split;
 use crate::run::interrupt;
 use crate::run::progress::Progress;
+use crate::texel::data::split::Split;
 
 /// One minimisation.
 #[derive(Clone, Copy)]

@@ -1,0 +1,13 @@
+//! Finds the minimum of the loss, and the scale and shrinkage that define it.
+
+pub mod adam;
+pub mod cholesky;
+pub mod compare;
+pub mod curvature;
+pub mod descent;
+pub mod gram;
+pub mod objective;
+pub mod pass;
+pub mod scale;
+pub mod shrinkage;
+pub mod solver;
