@@ -113,7 +113,7 @@ impl<'a> Object<'a> {
 }
 
 /// An object's members in order, duplicates included; serde's maps would keep only the last.
-struct Members<'a>(Vec<(String, &'a RawValue)>);
+pub struct Members<'a>(pub Vec<(String, &'a RawValue)>);
 
 impl<'a> Deserialize<'a> for Members<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {

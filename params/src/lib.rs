@@ -22,6 +22,7 @@ pub use crate::{
     entry::{Change, Element, Entry, ParamFile, Role},
     error::Error,
     glob::Glob,
+    json::Members,
     set::{ParamSet, find_dir},
     write::{write_back, write_choice},
 };

@@ -75,6 +75,11 @@ impl CommonFlags {
         ParamsHome::find(self.params.as_deref())
     }
 
+    /// The parameter folder, only if `--params` was typed.
+    pub fn typed_home(&self) -> Result<Option<ParamsHome>> {
+        self.params.is_some().then(|| self.params_home()).transpose()
+    }
+
     pub fn runs_dir(&self) -> Result<PathBuf> {
         match &self.runs {
             Some(dir) => Ok(dir.clone()),

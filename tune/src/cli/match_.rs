@@ -10,8 +10,9 @@ use super::common::{CommonFlags, usage};
 use super::game_flags::{GameFlags, ToleranceFlags};
 use super::sprt_flags::SprtFlags;
 use crate::games::{BookOrder, Limit, Player, PlayerSpec};
-use crate::matches::{Match, MatchSettings};
-use crate::run::RunDir;
+use crate::matches::{Match, MatchSettings, Summary};
+use crate::run::Run;
+use crate::run::interrupt::Interrupted;
 
 const DEFAULT_NODES: u64 = 5000;
 const DEFAULT_GAMES: u64 = 1000;
@@ -70,16 +71,29 @@ pub struct MatchArgs {
 impl MatchArgs {
     pub fn run(self) -> Result<()> {
         let backend = self.cluster.backend(&self.common)?;
-        let mut contest = match &self.resume {
-            Some(run) => Match::resume(run, |stored| self.amended(stored))?,
-            None => {
-                Match::start(self.settings()?, |command| RunDir::create(&self.common.runs_dir()?, command))?
-            }
+        let mut run = match &self.resume {
+            Some(path) => Run::resume(path, |run, stored, state| {
+                let wanted = self.amended(&stored)?;
+                Match::resumed(run, stored, state, wanted, &backend)
+            })?,
+            None => Run::start(&self.common.runs_dir()?, Match::new(self.settings()?, &backend)?)?,
         };
-        let summary = contest.play(&backend)?;
-        let report = contest.run().path().join("report.html");
-        self.common.print(&summary, &format!("{summary}Report: {}", report.display()))?;
-        if contest.is_finished() { Ok(()) } else { Err(contest.run().interrupted("match")) }
+        let error = match run.complete() {
+            Ok(summary) => return self.print(&summary),
+            Err(error) => error,
+        };
+        // The games so far are a result too.
+        match run.outcome() {
+            Some(summary) if error.is::<Interrupted>() => self.print(&summary)?,
+            Some(summary) if summary.total.games > 0 => log::info!("{}", summary.to_string().trim_end()),
+            _ => {}
+        }
+        Err(error)
+    }
+
+    fn print(&self, summary: &Summary) -> Result<()> {
+        let report = summary.run.clone().unwrap_or_default().join("report.html");
+        self.common.print(summary, &format!("{summary}Report: {}", report.display()))
     }
 
     fn settings(&self) -> Result<MatchSettings> {
@@ -98,6 +112,7 @@ impl MatchArgs {
             book_tolerance: Some(self.tolerance.tolerance()),
             games: self.games.or(sprt.is_none().then_some(DEFAULT_GAMES)),
             sprt,
+            stop_when_clear: false,
             seed: self.common.seed_or_fresh(),
             pgn: self.pgn.as_ref().map(path::absolute).transpose()?,
         })
@@ -111,11 +126,11 @@ impl MatchArgs {
             players: if typed.is_empty() { stored.players.clone() } else { typed },
             conditions,
             book_order: if self.no_shuffle { BookOrder::AsWritten } else { stored.book_order },
-            book_tolerance: stored.book_tolerance,
             games: self.games.or(stored.games),
             sprt: self.sprt.sprt()?.or(stored.sprt),
             seed: self.common.seed.unwrap_or(stored.seed),
             pgn: self.pgn.as_ref().map(path::absolute).transpose()?.or(stored.pgn.clone()),
+            ..*stored
         })
     }
 

@@ -171,7 +171,7 @@ fn about<'a>(set: &'a ParamSet, element: &Element) -> &'a str {
 fn diff(a: &Path, b: Option<&Path>, common: &CommonFlags) -> Result<()> {
     let (old, new) = match b {
         Some(b) => (project::load(a)?, project::load(b)?),
-        None if project::is_run(a) => project::sets_of_run(a)?,
+        None if crate::run::is_run(a) => project::sets_of_run(a)?,
         None => (project::load(a)?, common.params_home()?.load()?),
     };
     let difference = Difference::between(&old, &new);

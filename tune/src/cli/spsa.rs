@@ -1,6 +1,6 @@
 //! `tune spsa`
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, value_parser};
@@ -11,10 +11,10 @@ use super::game_flags::GameFlags;
 use super::verify::VerifyFlags;
 use crate::games::PlayerSpec;
 use crate::io as input;
-use crate::run::interrupt;
+use crate::run::{Run, interrupt};
 use crate::spsa::optimizer::Schedule;
 use crate::spsa::target::Selection;
-use crate::spsa::{Budget, Choices, DEFAULT_NODES, Session, Settings};
+use crate::spsa::{Budget, Choices, DEFAULT_NODES, Settings, Spsa};
 
 /// Above any real use, and small enough that the games in flight fit in memory.
 const MAX_PAIRS: i64 = 1024;
@@ -77,6 +77,10 @@ pub struct SpsaArgs {
     #[arg(long, value_name = "RUN")]
     resume: Option<PathBuf>,
 
+    /// Write the result back without a confirming match
+    #[arg(long, conflicts_with_all = ["verify", "verify_games"], help_heading = "Write-back")]
+    skip_games: bool,
+
     #[command(flatten)]
     game: GameFlags,
     #[command(flatten)]
@@ -98,18 +102,17 @@ impl SpsaArgs {
     pub fn run(self) -> Result<()> {
         let (choices, backend) = (self.choices()?, self.cluster.backend(&self.common)?);
         interrupt::install();
-        let session = match &self.resume {
-            Some(run) => Session::resume(run, choices, |stored| self.game.applied_to(stored), backend)?,
+        let mut run = match &self.resume {
+            Some(path) => Run::resume(path, |_, mut settings: Settings, state| {
+                settings.amend(choices, &self.game.applied_to(&settings.games)?)?;
+                Spsa::resumed(settings, state, &backend)
+            })?,
             None => {
-                let runs = self.common.runs_dir()?;
-                Session::start(
-                    Settings::new(choices, self.game.settings(DEFAULT_NODES)?, &backend)?,
-                    &runs,
-                    backend,
-                )?
+                let settings = Settings::new(choices, self.game.settings(DEFAULT_NODES)?, &backend)?;
+                Run::start(&self.common.runs_dir()?, Spsa::new(settings, &backend)?)?
             }
         };
-        let summary = session.run()?;
+        let summary = run.complete()?;
         self.common.print(&summary, &summary.to_string())
     }
 
@@ -120,16 +123,14 @@ impl SpsaArgs {
                 "--engine needs --config FILE, or --only GLOB to take ranges from its spin options",
             ));
         }
-        let absolute =
-            |path: &PathBuf| if input::is_stdin(path) { Ok(path.clone()) } else { path::absolute(path) };
-        let config = self.config.as_ref().map(absolute).transpose()?;
+        let config = self.config.as_deref().map(input::lasting_path).transpose()?;
         let budgets = [
             self.iterations.map(Budget::Iterations),
             self.games.map(Budget::Games),
             self.hours.map(Budget::Hours),
         ];
         Ok(Choices {
-            home: self.common.params.is_some().then(|| self.common.params_home()).transpose()?,
+            home: self.common.typed_home()?,
             engine: self.engine.clone(),
             selection: Selection { config, only: self.only.clone(), freeze: self.freeze.clone() },
             schedule: self.schedule,
@@ -139,6 +140,7 @@ impl SpsaArgs {
             seed: self.common.seed,
             write: self.write.policy(),
             verify: self.verify.settings()?,
+            skip_games: self.skip_games,
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Matches and gauntlets as runs: played, checkpointed, resumed and reported.
 
 mod from_pgn;
+mod gate;
 mod pgn_file;
 mod report;
 mod run;
@@ -11,8 +12,9 @@ mod summary;
 mod verify;
 
 pub use from_pgn::summarise_pgn;
+pub use gate::{Decision, Gate};
 pub use run::Match;
-pub use settings::MatchSettings;
+pub use settings::{MatchSettings, ensure_same_player};
 pub use suite::{read_suite, run_suite};
 pub use summary::Summary;
-pub use verify::{Verification, VerifyConfig, VerifySettings, verify};
+pub use verify::{ConfirmConfig, Test, Verification, VerifyConfig, VerifySettings, play_child};

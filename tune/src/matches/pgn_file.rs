@@ -1,99 +1,160 @@
-//! The PGN of a match, kept in step with its checkpoints.
+//! The PGN of a match. Other matches may share the file, so games are only ever added to it.
+//!
+//! Games first enter a checkpoint, together with the place where they will go, and only then the
+//! file. So a resumed match can tell how many of them arrived, and none is lost or written twice.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-/// How the file stood at a checkpoint.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+/// The part of a checkpoint that keeps the file in step with it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PgnMark {
+    /// The length of the file before `pending`.
     bytes: u64,
-    sha256: String,
+    /// Games that are counted, but may not be in the file yet.
+    #[serde(default)]
+    pending: String,
+    /// Only release 0.1 stored this. It wrote games before it counted them.
+    #[serde(default, skip_serializing)]
+    sha256: Option<String>,
 }
 
-pub struct PgnFile {
-    path: PathBuf,
-    file: BufWriter<File>,
-    bytes: u64,
-    hasher: Sha256,
+/// Locked against other matches while it is open.
+pub struct PgnFile<'a> {
+    path: &'a Path,
+    file: File,
 }
 
-impl PgnFile {
-    /// Fails early if the games could not be written there.
-    pub fn ensure_writable(path: &Path) -> Result<()> {
-        open(path).map(drop)
-    }
-
-    /// Opens the file to add games after those that it has.
-    pub fn append(path: &Path) -> Result<Self> {
-        let mut pgn = Self::read_up_to(path, u64::MAX)?;
-        if pgn.bytes > 0 {
-            log::info!("note: {} is not empty; the games are added at its end", path.display());
-            pgn.write("\n")?;
+impl<'a> PgnFile<'a> {
+    pub fn open(path: &'a Path) -> Result<Self> {
+        let cannot_write = || format!("cannot write {}", path.display());
+        ensure!(path.is_file() || !path.exists(), "{}: it is not a plain file", cannot_write());
+        if let packed @ ("zip" | "bz2" | "xz" | "7z" | "tar") = extension(path).as_str() {
+            bail!("{}: games cannot be added to a .{packed} file\n  use .zst or .gz", cannot_write());
         }
-        Ok(pgn)
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let file = file.with_context(cannot_write)?;
+        // A file system without locks is no reason to refuse the match.
+        file.lock().ok();
+        Ok(Self { path, file })
     }
 
-    /// Cuts the file back to `mark`, since the games after it were not counted and will be played
-    /// again. What is cut goes to `spill`, in case something else wrote it.
-    pub fn resume(path: &Path, mark: &PgnMark, spill: &Path) -> Result<Self> {
-        let changed = || {
-            format!(
-                "cannot resume: {} no longer starts with this run's games\n  \
-                 put it back, or name another file for the remaining games with --pgn",
-                path.display()
-            )
-        };
-        ensure!(path.exists() || mark.bytes == 0, changed());
-        let pgn = Self::read_up_to(path, mark.bytes)?;
-        ensure!(pgn.mark() == *mark, changed());
-        let mut file = pgn.file.get_ref();
-        if file.metadata()?.len() > mark.bytes {
-            io::copy(&mut file, &mut open(spill)?).with_context(|| cannot_write(spill))?;
-            // Windows cannot shorten a file through a handle that only appends.
-            let cut = File::options().write(true).open(path).and_then(|file| file.set_len(mark.bytes));
-            cut.with_context(|| cannot_write(path))?;
+    /// The mark of a match that has written nothing here yet.
+    pub fn first_mark(&self) -> Result<PgnMark> {
+        let mut mark = PgnMark::default();
+        self.aim(&mut mark)?;
+        if mark.bytes > 0 {
+            log::info!("note: {} is not empty; the games are added at its end", self.path.display());
+            mark.add("\n");
         }
-        Ok(pgn)
+        Ok(mark)
     }
 
-    fn read_up_to(path: &Path, limit: u64) -> Result<Self> {
-        let (file, mut hasher) = (open(path)?, Sha256::new());
-        let bytes = io::copy(&mut (&file).take(limit), &mut hasher);
-        let bytes = bytes.with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Self { path: path.to_owned(), file: BufWriter::new(file), bytes, hasher })
-    }
-
-    pub fn write(&mut self, text: &str) -> Result<()> {
-        self.file.write_all(text.as_bytes()).with_context(|| cannot_write(&self.path))?;
-        self.hasher.update(text);
-        self.bytes += text.len() as u64;
+    /// Notes where the pending games will go. A checkpoint must store that before [`Self::deliver`].
+    pub fn aim(&self, mark: &mut PgnMark) -> Result<()> {
+        mark.bytes = self.file.metadata()?.len();
         Ok(())
     }
 
-    /// Gets everything onto the disk, so that a checkpoint may vouch for it.
-    pub fn sync(&mut self) -> Result<PgnMark> {
-        self.file
-            .flush()
-            .and_then(|()| self.file.get_ref().sync_data())
-            .with_context(|| cannot_write(&self.path))?;
-        Ok(self.mark())
+    /// Adds as much of the pending games as is not yet in the file.
+    pub fn deliver(&mut self, mark: &mut PgnMark) -> Result<()> {
+        ensure!(
+            self.file.metadata()?.len() >= mark.bytes,
+            "cannot resume: {} no longer starts with this run's games\n  \
+             put it back, or name another file for the remaining games with --pgn",
+            self.path.display()
+        );
+        if !mark.pending.is_empty() {
+            self.append(mark).with_context(|| format!("cannot write {}", self.path.display()))?;
+            mark.pending.clear();
+            self.aim(mark)?;
+        }
+        Ok(())
     }
 
-    fn mark(&self) -> PgnMark {
-        PgnMark { bytes: self.bytes, sha256: format!("{:x}", self.hasher.clone().finalize()) }
+    fn append(&mut self, mark: &PgnMark) -> io::Result<()> {
+        let bytes = self.packed(&mark.pending)?;
+        let arrived = self.read(mark.bytes, bytes.len() as u64)?;
+        self.file.seek(SeekFrom::End(0))?;
+        self.file.write_all(bytes.strip_prefix(arrived.as_slice()).unwrap_or(&bytes))?;
+        self.file.sync_data()
+    }
+
+    /// Games that release 0.1 wrote after its last checkpoint are played again. A kill leaves half a
+    /// game at their end, which tells them from another match's games. They move to `spill`.
+    pub fn remove_uncounted(&mut self, mark: &mut PgnMark, spill: &Path) -> io::Result<()> {
+        let tail = mark.sha256.take().map_or(Ok(Vec::new()), |_| self.read(mark.bytes, u64::MAX))?;
+        if !tail.is_empty() && !tail.ends_with(b"\n\n") {
+            File::options().append(true).create(true).open(spill)?.write_all(&tail)?;
+            self.file.set_len(mark.bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Both packers read frames that follow each other as one stream. The name decides only for an empty file.
+    fn packed(&mut self, text: &str) -> io::Result<Vec<u8>> {
+        let (start, extension) = (self.read(0, ZSTD_MAGIC.len() as u64)?, extension(self.path));
+        let is =
+            |name, magic: &[u8]| if start.is_empty() { extension == name } else { start.starts_with(magic) };
+        if is("zst", &ZSTD_MAGIC) {
+            zstd::encode_all(text.as_bytes(), zstd::DEFAULT_COMPRESSION_LEVEL)
+        } else if is("gz", &GZIP_MAGIC) {
+            let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::default());
+            encoder.write_all(text.as_bytes()).and_then(|()| encoder.finish())
+        } else {
+            Ok(text.into())
+        }
+    }
+
+    fn read(&mut self, from: u64, limit: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.file.seek(SeekFrom::Start(from))?;
+        (&self.file).take(limit).read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 }
 
-fn open(path: &Path) -> Result<File> {
-    ensure!(path.is_file() || !path.exists(), "{}: it is not a plain file", cannot_write(path));
-    File::options().read(true).append(true).create(true).open(path).with_context(|| cannot_write(path))
+impl PgnMark {
+    pub fn add(&mut self, games: &str) {
+        self.pending.push_str(games);
+    }
+
+    pub fn has_pending(&self) -> bool {
+        !self.pending.is_empty()
+    }
 }
 
-fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", path.display())
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn games_arrive_once_wherever_a_kill_cut_them_off() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("games.pgn");
+        for (after_kill, expected) in [
+            ("old ", "old ours"),
+            ("old ou", "old ours"),
+            ("old ours", "old ours"),
+            ("old ours theirs", "old ours theirs"),
+            ("old theirs ", "old theirs ours"),
+        ] {
+            std::fs::write(&path, after_kill).unwrap();
+            let mut mark = PgnMark { bytes: 4, pending: "ours".into(), sha256: None };
+            PgnFile::open(&path).unwrap().deliver(&mut mark).unwrap();
+            assert_eq!(std::fs::read_to_string(&path).unwrap(), expected);
+        }
+    }
 }

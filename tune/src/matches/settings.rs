@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::formats::Tolerance;
 use crate::games::{BookOrder, GameSettings, Player};
-use crate::run::InputHash;
+use crate::run::ensure_kept;
 use crate::stats::Sprt;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,6 +20,9 @@ pub struct MatchSettings {
     /// Against each opponent. `None`: until the SPRT decides.
     pub games: Option<u64>,
     pub sprt: Option<Sprt>,
+    /// Ends the match once it is plain who is ahead.
+    #[serde(default)]
+    pub stop_when_clear: bool,
     pub seed: u64,
     pub pgn: Option<PathBuf>,
 }
@@ -46,38 +49,13 @@ impl MatchSettings {
         }
     }
 
-    /// The files that must not change while the run lasts.
-    pub(super) fn inputs(&self) -> Result<Vec<InputHash>> {
-        let book = self.conditions.book.as_deref().map(InputHash::of).transpose()?;
-        Ok(self.players.iter().filter_map(Player::input).chain(book).collect())
-    }
-
     /// Refuses to count games under `wanted` together with games under these settings.
     pub(super) fn ensure_continued_by(&self, wanted: &Self) -> Result<()> {
-        match self.difference(wanted) {
-            Some(difference) => bail!(
-                "cannot resume with other settings: {difference}\n  \
-                 --resume alone continues the run as it began; for the new settings, start a new run"
-            ),
-            None => Ok(()),
+        ensure_kept("the number of players", &self.players.len(), Some(&wanted.players.len()))?;
+        for ((what, old), (_, new)) in self.described().iter().zip(&wanted.described()) {
+            ensure_kept(what, old, Some(new))?;
         }
-    }
-
-    pub(super) fn difference(&self, wanted: &Self) -> Option<String> {
-        if self.players.len() != wanted.players.len() {
-            return Some(format!("the run has {} players, not {}", self.players.len(), wanted.players.len()));
-        }
-        let of_player =
-            |(old, new): (&Player, &Player)| Some(format!("player {}: {}", old.name, old.difference(new)?));
-        let (old, new) = (self.described(), wanted.described());
-        let of_setting = |((what, old), (_, new)): (&(_, String), &(_, String))| {
-            (old != new).then(|| format!("{what} was {old}, and is now {new}"))
-        };
-        self.players
-            .iter()
-            .zip(&wanted.players)
-            .find_map(of_player)
-            .or_else(|| old.iter().zip(&new).find_map(of_setting))
+        self.players.iter().zip(&wanted.players).try_for_each(|(old, new)| ensure_same_player(old, new))
     }
 
     /// Every setting but the players and the length, in words.
@@ -92,4 +70,13 @@ impl MatchSettings {
             ("seed", self.seed.to_string()),
         ]
     }
+}
+
+/// Refuses a player that was typed with `--resume`, unless it is the run's own.
+pub fn ensure_same_player(stored: &Player, typed: &Player) -> Result<()> {
+    let Some(difference) = stored.difference(typed) else { return Ok(()) };
+    bail!(
+        "cannot resume with another player {}: {difference}\n  for other players, start a new run",
+        stored.name
+    )
 }

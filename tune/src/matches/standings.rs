@@ -9,6 +9,9 @@ use crate::stats::Pentanomial;
 
 /// The history is thinned to stay below this many points, however long the match.
 const MAX_HISTORY: usize = 400;
+/// A match that may stop early plays this many games, and then needs a lead of this many standard errors.
+const MIN_CLEAR_GAMES: u64 = 100;
+const CLEAR_STANDARD_ERRORS: f64 = 3.0;
 
 /// Results against one opponent, from the first player's side.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,6 +63,15 @@ impl Standings {
         self.pentanomial().pairs()
     }
 
+    /// Whether it is plain who is ahead. Pairs that all went the same way have no error, so any lead will do.
+    pub fn is_clear(&self) -> bool {
+        let leads = || [-2.0, -1.0, 0.0, 1.0, 2.0_f64].into_iter().zip(self.pentanomial().0);
+        let pairs = self.pairs() as f64;
+        let mean = leads().map(|(lead, count)| lead * count as f64).sum::<f64>() / pairs;
+        let variance = leads().map(|(lead, count)| (lead - mean).powi(2) * count as f64).sum::<f64>() / pairs;
+        2 * self.pairs() >= MIN_CLEAR_GAMES && mean.abs() > CLEAR_STANDARD_ERRORS * (variance / pairs).sqrt()
+    }
+
     pub fn add_pair(&mut self, opponent: usize, pair: &JobResult) {
         let tally = &mut self.tallies[opponent];
         pair.pair_scores().for_each(|score| tally.pentanomial.add(score));
@@ -74,6 +86,31 @@ impl Standings {
         if self.history.len() >= MAX_HISTORY {
             self.stride *= 2;
             self.history.retain(|counts| counts.pairs().is_multiple_of(self.stride));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lead_is_clear_beyond_three_standard_errors_and_a_hundred_games() {
+        // Of 100 pairs that are won or lost by a point, 64 wins are 2.92 errors from even and 65 are 3.14.
+        for (counts, is_clear) in [
+            ([0, 36, 0, 64, 0], false),
+            ([0, 35, 0, 65, 0], true),
+            ([0, 65, 0, 35, 0], true),
+            ([0, 0, 0, 0, 49], false),
+            ([0, 0, 0, 0, 50], true),
+            ([0, 0, 500, 0, 0], false),
+        ] {
+            let tally = Tally { pentanomial: Pentanomial(counts), ..Tally::default() };
+            assert_eq!(
+                Standings { tallies: vec![tally], ..Standings::new(1) }.is_clear(),
+                is_clear,
+                "{counts:?}"
+            );
         }
     }
 }

@@ -1,28 +1,35 @@
-//! The SPRT that tuned values must pass before they replace the old ones.
+//! The two tests of tuned values: a confirming match, and the stricter SPRT of `--verify`.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use temper_params::ParamSet;
 
-use super::run::COMMAND;
 use super::{Match, MatchSettings, Summary};
-use crate::games::{Backend, BookOrder, GameSettings, Player, Program};
-use crate::run::RunDir;
+use crate::games::{Backend, BookOrder, GameSettings, Player};
 use crate::run::progress::count;
+use crate::run::{Method, Run, RunDir, is_run};
 use crate::stats::{Sprt, Verdict};
 
-const FOLDER: &str = "verify";
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct VerifySettings {
-    pub sprt: Sprt,
-    pub max_games: u64,
+/// Both take the book of their seed from the far end, so a tuner with the same seed has not met the openings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Test {
+    /// The new values must end ahead. The match stops early once the answer is clear.
+    Confirm(ConfirmConfig),
+    /// They must pass an SPRT.
+    Verify(VerifyConfig),
 }
 
-/// All that a method which plays no games of its own needs, to test its result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConfirmConfig {
+    pub max_games: u64,
+    pub conditions: GameSettings,
+    pub seed: u64,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VerifyConfig {
     pub test: VerifySettings,
@@ -30,117 +37,117 @@ pub struct VerifyConfig {
     pub seed: u64,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VerifySettings {
+    pub sprt: Sprt,
+    pub max_games: u64,
+}
+
+/// The result of a test. As JSON, it has the keys of a match.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Verification {
+    /// Always false, since an interrupted test has no result. Scripts may still read the key.
+    pub interrupted: bool,
+    pub max_games: u64,
+    #[serde(flatten)]
+    pub summary: Summary,
+}
+
 impl VerifyConfig {
     /// Plays the set `new` against `old`, or continues that match.
     pub fn play(
         &self,
-        run_dir: &Path,
+        run: &Path,
         new: &ParamSet,
         old: &ParamSet,
         backend: &Backend,
     ) -> Result<Verification> {
         let player = |name, set: &ParamSet| Player::temper(name, set.clone(), self.conditions.limit);
-        verify(
-            run_dir,
-            player("new", new),
-            player("old", old),
-            &self.conditions,
-            &self.test,
-            self.seed,
-            backend,
-        )
+        Test::Verify(self.clone()).play(run, player("new", new), player("old", old), backend)
     }
 }
 
-/// As JSON, it has the keys of a match.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Verification {
-    #[serde(skip)]
-    pub verdict: Verdict,
-    pub interrupted: bool,
-    pub max_games: u64,
-    #[serde(flatten)]
-    pub summary: Summary,
-    /// The tuning run, if its values are ours and so can be applied.
-    #[serde(skip)]
-    adoptable: Option<PathBuf>,
-}
+impl Test {
+    pub fn conditions(&self) -> &GameSettings {
+        let (Self::Confirm(ConfirmConfig { conditions, .. }) | Self::Verify(VerifyConfig { conditions, .. })) =
+            self;
+        conditions
+    }
 
-/// Plays `new` against `old` as a match in `run_dir/verify`, or continues that match.
-///
-/// It takes the book of `seed` from the far end, so a tuner that used the same seed has seen none of the openings.
-pub fn verify(
-    run_dir: &Path,
-    new: Player,
-    old: Player,
-    conditions: &GameSettings,
-    settings: &VerifySettings,
-    seed: u64,
-    backend: &Backend,
-) -> Result<Verification> {
-    let adoptable = matches!(new.program, Program::Temper(_)).then(|| run_dir.to_owned());
-    let wanted = MatchSettings {
-        players: vec![new, old],
-        conditions: conditions.clone(),
-        book_order: BookOrder::ShuffledBackwards,
-        book_tolerance: None,
-        games: Some(settings.max_games),
-        sprt: Some(settings.sprt),
-        seed,
-        pgn: None,
-    };
-    let mut test = open(&run_dir.join(FOLDER), wanted)?;
-    let summary = test.play(backend)?;
-    let verdict = summary.verdict.unwrap_or(Verdict::Undecided);
-    Ok(Verification {
-        verdict,
-        interrupted: !test.is_finished(),
-        max_games: settings.max_games,
-        summary,
-        adoptable,
-    })
-}
-
-fn open(folder: &Path, wanted: MatchSettings) -> Result<Match> {
-    if folder.join("settings.json").exists() {
-        let stored: MatchSettings = RunDir::open(folder, COMMAND)?.settings()?;
-        if stored.difference(&wanted).is_none() {
-            let games = stored.games.max(wanted.games);
-            return Match::resume(folder, |stored| Ok(MatchSettings { games, ..stored.clone() }));
+    /// Plays `new` against `old` as a match in `parent/confirm` or `parent/verify`, or continues that match.
+    pub fn play(&self, parent: &Path, new: Player, old: Player, backend: &Backend) -> Result<Verification> {
+        let (folder, max_games, sprt, seed) = match self {
+            Self::Confirm(confirm) => ("confirm", confirm.max_games, None, confirm.seed),
+            Self::Verify(VerifyConfig { test, seed, .. }) => {
+                ("verify", test.max_games, Some(test.sprt), *seed)
+            }
+        };
+        if sprt.is_none() {
+            log::info!("Confirming the new values, in at most {} games", count(max_games));
         }
-        // The run went on and has other values now. The old test says nothing about them.
-        let aside = (1..)
-            .map(|number| folder.with_file_name(format!("{FOLDER}-{number}")))
-            .find(|path| !path.exists());
-        std::fs::rename(folder, aside.unwrap_or_default())
-            .with_context(|| format!("cannot move {}", folder.display()))?;
+        let settings = MatchSettings {
+            players: vec![new, old],
+            conditions: self.conditions().clone(),
+            book_order: BookOrder::ShuffledBackwards,
+            book_tolerance: None,
+            games: Some(max_games),
+            sprt,
+            stop_when_clear: sprt.is_none(),
+            seed,
+            pgn: None,
+        };
+        let summary = play_child(&parent.join(folder), settings, backend)?;
+        Ok(Verification { interrupted: false, max_games, summary })
     }
-    Match::start(wanted, |command| RunDir::create_at(folder, command))
+}
+
+/// Plays a match that is a part of another run, or continues the one in `folder`.
+pub fn play_child(folder: &Path, mut wanted: MatchSettings, backend: &Backend) -> Result<Summary> {
+    if is_run(folder) {
+        let stored: MatchSettings = RunDir::open(folder, Match::KIND)?.settings()?;
+        if stored.ensure_continued_by(&wanted).is_ok() {
+            wanted.games = wanted.games.max(stored.games);
+            return Run::resume(folder, |run, stored, state| {
+                Match::resumed(run, stored, state, wanted, backend)
+            })?
+            .complete();
+        }
+        // The parent went on and has other values now. The old match says nothing about them.
+        let numbered = (1..).map(|number| format!("{}-{number}", folder.display()));
+        let aside = numbered.into_iter().find(|path| !Path::new(path).exists()).unwrap_or_default();
+        std::fs::rename(folder, aside).with_context(|| format!("cannot move {}", folder.display()))?;
+    }
+    Run::start_at(folder, Match::new(wanted, backend)?)?.complete()
 }
 
 impl Verification {
+    pub fn is_ahead(&self) -> bool {
+        self.summary.total.wins > self.summary.total.losses
+    }
+
     /// Why the new values should not be written back.
     pub fn objection(&self) -> Option<String> {
-        (self.verdict != Verdict::Accepted).then(|| "the new values did not pass --verify".to_owned())
+        let (passed, reason) = match self.summary.verdict {
+            Some(verdict) => (verdict == Verdict::Accepted, "the new values did not pass --verify"),
+            None => (self.is_ahead(), "the new values were not ahead in the confirming match"),
+        };
+        (!passed).then(|| reason.to_owned())
     }
 }
 
 impl fmt::Display for Verification {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}", self.summary)?;
-        let games = self.summary.total.games;
-        match self.verdict {
-            Verdict::Accepted => return write!(f, "The new values passed."),
-            Verdict::Rejected => write!(f, "The new values failed, and stay in the run folder.")?,
-            Verdict::Undecided => {
-                write!(f, "Undecided after {} games; the new values stay in the run folder.", count(games))?;
-                let test = self.summary.run.clone().unwrap_or_default();
+        match self.summary.verdict {
+            Some(Verdict::Accepted) => write!(f, "The new values passed."),
+            Some(Verdict::Rejected) => write!(f, "The new values failed."),
+            Some(Verdict::Undecided) => {
+                let (games, test) = (self.summary.total.games, self.summary.run.clone().unwrap_or_default());
                 let more = self.max_games.max(2 * games);
-                write!(f, "\n  To continue the test: tune match --resume {} --games {more}", test.display())?;
+                writeln!(f, "Undecided after {} games.", count(games))?;
+                write!(f, "  To continue the test: tune match --resume {} --games {more}", test.display())
             }
+            None => Ok(()),
         }
-        self.adoptable
-            .iter()
-            .try_for_each(|run| write!(f, "\n  To adopt the values:  tune params apply {}", run.display()))
     }
 }

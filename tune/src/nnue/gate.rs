@@ -58,13 +58,13 @@ pub fn of_validation(Validation { overall, buckets, spread, export }: &Validatio
 }
 
 pub fn of_match(name: &'static str, verification: &Verification) -> Check {
-    let verdict = match verification.verdict {
+    let verdict = match verification.summary.verdict.unwrap_or(Verdict::Undecided) {
         Verdict::Accepted => "passed",
         Verdict::Rejected => "failed",
         Verdict::Undecided => "is undecided",
     };
     let detail = format!("the SPRT {verdict} after {} games", verification.summary.total.games);
-    Check { name, passed: verification.verdict == Verdict::Accepted, detail }
+    Check { name, passed: verification.objection().is_none(), detail }
 }
 
 /// The failed checks, as a reason not to promote.

@@ -19,7 +19,7 @@ use super::{gate, report, start};
 use crate::games::{Backend, Player};
 use crate::io as input;
 use crate::io::atomic;
-use crate::matches::{Verification, VerifyConfig};
+use crate::matches::{Test, VerifyConfig};
 use crate::project::{ParamsHome, WritePolicy};
 use crate::run::{InputHash, RunDir, interrupt};
 
@@ -161,18 +161,13 @@ impl Promotion {
     ) -> Result<()> {
         let can_pass = |summary: &Summary| self.write.force || gate::objection(&summary.checks).is_none();
         let Some(trial) = self.trial.as_ref().filter(|_| can_pass(summary)) else { return Ok(()) };
-        let finished = |verification: Verification| {
-            if verification.interrupted { Err(run.interrupted(COMMAND)) } else { Ok(verification) }
-        };
-        let verification = finished(trial.play(run.path(), new, old, backend)?)?;
+        let verification = trial.play(run.path(), new, old, backend)?;
         summary.checks.push(gate::of_match("match", &verification));
         summary.verify = Some(verification);
         if let Some(opponent) = self.opponent.clone().filter(|_| can_pass(summary)) {
-            let VerifyConfig { test, conditions, seed } = trial;
-            let (folder, ours) =
-                (run.path().join("opponent"), Player::temper("new", new.clone(), conditions.limit));
+            let ours = Player::temper("new", new.clone(), trial.conditions.limit);
             let verification =
-                finished(crate::matches::verify(&folder, ours, opponent, conditions, test, *seed, backend)?)?;
+                Test::Verify(trial.clone()).play(&run.path().join("opponent"), ours, opponent, backend)?;
             summary.checks.push(gate::of_match("opponent", &verification));
             summary.opponent = Some(verification);
         }

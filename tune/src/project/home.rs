@@ -26,6 +26,16 @@ impl ParamsHome {
         Ok(Self { dir })
     }
 
+    /// Refuses a `--params` that is not the folder of the run being resumed.
+    pub fn ensure_kept(stored: Option<&Self>, typed: Option<&Self>) -> Result<()> {
+        let resolved = |home: &Self| home.dir.canonicalize().unwrap_or_else(|_| home.dir.clone());
+        crate::run::ensure_kept(
+            "--params",
+            &stored.map(resolved),
+            typed.map(|home| Some(resolved(home))).as_ref(),
+        )
+    }
+
     /// An absolute path, so that a resumed run finds it from anywhere.
     pub fn dir(&self) -> &Path {
         &self.dir

@@ -12,7 +12,10 @@ use serde::Serialize;
 use temper_params::{Change, Error, Eval, ParamSet};
 
 pub use home::{ParamsHome, holds_a_set, load_set};
-pub use write::{WritePolicy, write_back, write_difference};
+pub use write::{WritePolicy, save_result, write_back};
+use write::{with_earlier_result, write_difference};
+
+use crate::run::is_run;
 
 #[derive(Serialize)]
 pub struct Difference {
@@ -29,10 +32,6 @@ impl Difference {
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty() && self.eval.is_none()
     }
-}
-
-pub fn is_run(path: &Path) -> bool {
-    path.join("settings.json").is_file()
 }
 
 /// The set in a folder, or the one that a run ended with.
@@ -60,7 +59,7 @@ pub fn sets_of_run(run: &Path) -> Result<(ParamSet, ParamSet)> {
 /// Writes a run's changes. Returns what that changed on disk.
 pub fn apply(home: &ParamsHome, run: &Path, force: bool) -> Result<Difference> {
     let (old, new) = sets_of_run(run)?;
-    write(home, &old, &new, force)
+    write(home, &with_earlier_result(home, run, &old), &new, force)
 }
 
 /// Undoes a run's changes. Returns what that changed on disk.
@@ -71,7 +70,7 @@ pub fn restore(home: &ParamsHome, run: &Path, force: bool) -> Result<Difference>
         "there are no parameters in {}\n  name them with --params",
         home.dir().display()
     );
-    write(home, &new, &old, force)
+    write(home, &with_earlier_result(home, run, &new), &old, force)
 }
 
 /// Puts one of the two evals in play.

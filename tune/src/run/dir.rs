@@ -8,16 +8,19 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use temper_params::ParamSet;
 
 use super::InputHash;
 use super::interrupt::Interrupted;
+use super::relocation::{normalised, relocate};
 use crate::io::atomic;
 use crate::report::Report;
 
 const VERSION: u64 = 1;
 const SETTINGS: &str = "settings.json";
 const CHECKPOINT: &str = "checkpoint.json";
+const REPORT: &str = "report.json";
 
 /// An open run folder, locked against other processes until it is dropped.
 #[derive(Debug)]
@@ -34,6 +37,8 @@ struct SettingsFile<T> {
     tune_version: String,
     /// Seconds since 1970.
     saved: u64,
+    /// Where the run was when these paths were stored.
+    folder: Option<PathBuf>,
     inputs: Vec<InputHash>,
     settings: T,
 }
@@ -78,12 +83,8 @@ impl RunDir {
 
     /// Opens a run of `command` to resume it. Refuses if one of its input files has changed.
     pub fn open(path: &Path, command: &str) -> Result<Self> {
-        ensure!(
-            path.join(SETTINGS).is_file(),
-            "{} is not a run folder: it has no {SETTINGS}",
-            path.display()
-        );
-        let stored: SettingsFile<IgnoredAny> = read_versioned(&path.join(SETTINGS))?;
+        ensure!(is_run(path), "{} is not a run folder: it has no {SETTINGS}", path.display());
+        let stored: SettingsFile<IgnoredAny> = read_settings(path)?;
         ensure!(
             stored.command == command,
             "{} is a run of {}, not of {command}",
@@ -102,7 +103,7 @@ impl RunDir {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             bail!("{} is in use by another tune process", path.display());
         }
-        Ok(Self { path: std::path::absolute(path)?, command: command.to_owned(), _lock: lock })
+        Ok(Self { path: normalised(&std::path::absolute(path)?), command: command.to_owned(), _lock: lock })
     }
 
     /// An absolute path.
@@ -131,6 +132,7 @@ impl RunDir {
             command: self.command.clone(),
             tune_version: env!("CARGO_PKG_VERSION").to_owned(),
             saved: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs()),
+            folder: Some(self.path.clone()),
             inputs: inputs.to_vec(),
             settings,
         };
@@ -138,12 +140,12 @@ impl RunDir {
     }
 
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T> {
-        Ok(read_versioned::<SettingsFile<T>>(&self.path.join(SETTINGS))?.settings)
+        Ok(read_settings(&self.path)?.settings)
     }
 
     /// Replaces the settings, as when a budget is raised, and keeps the input hashes.
     pub fn update_settings(&self, settings: &impl Serialize) -> Result<()> {
-        let stored: SettingsFile<IgnoredAny> = read_versioned(&self.path.join(SETTINGS))?;
+        let stored: SettingsFile<IgnoredAny> = read_settings(&self.path)?;
         self.save_settings(settings, &stored.inputs)
     }
 
@@ -169,7 +171,7 @@ impl RunDir {
             report: &'a T,
         }
         let text = serde_json::to_string_pretty(&ReportFile { version: VERSION, report: json })?;
-        atomic::write(&self.path.join("report.json"), text + "\n")?;
+        atomic::write(&self.path.join(REPORT), text + "\n")?;
         atomic::write(&self.path.join("report.html"), page.to_html())
     }
 
@@ -178,6 +180,22 @@ impl RunDir {
         anyhow!(Interrupted)
             .context(format!("saved; continue with `tune {command} --resume {}`", self.path.display()))
     }
+}
+
+pub fn is_run(path: &Path) -> bool {
+    path.join(SETTINGS).is_file()
+}
+
+/// Reads the settings, with their paths as seen from where the run is now.
+fn read_settings<T: DeserializeOwned>(run: &Path) -> Result<SettingsFile<T>> {
+    let path = run.join(SETTINGS);
+    let mut file: Value = read_versioned(&path)?;
+    // Release 0.1 stored the run's folder only in its report.
+    let reported = || Some(read_versioned::<Value>(&run.join(REPORT)).ok()?.get("run")?.clone());
+    if let Some(Value::String(was)) = file.get("folder").cloned().or_else(reported) {
+        relocate(&mut file, &normalised(Path::new(&was)), &normalised(&std::path::absolute(run)?));
+    }
+    serde_json::from_value(file).with_context(|| format!("{} is damaged", path.display()))
 }
 
 fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<T> {

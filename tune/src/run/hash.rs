@@ -26,6 +26,10 @@ impl InputHash {
         Ok(Self { path: std::path::absolute(path)?, sha256: Some(format!("{:x}", hasher.finalize())) })
     }
 
+    pub fn of_all<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<Vec<Self>> {
+        paths.into_iter().map(|path| Self::of(path)).collect()
+    }
+
     pub fn ensure_unchanged(&self) -> Result<()> {
         ensure!(
             Self::of(&self.path)?.sha256 == self.sha256,

@@ -1,11 +1,13 @@
 //! Ctrl-C and SIGTERM, as a flag that long loops poll so that they can save first.
 
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 pub const EXIT_STATUS: u8 = 130;
 
 static REQUESTED: AtomicBool = AtomicBool::new(false);
+/// How to resume each run in progress. A parent comes before its child.
+static RUNNING: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 /// Ends the command with status 130, whatever context is added to it.
 #[derive(Debug, thiserror::Error)]
@@ -19,6 +21,10 @@ pub fn install() {
     INSTALL.call_once(|| {
         let handler = || {
             if REQUESTED.swap(true, Ordering::Relaxed) {
+                let outermost = runs_in_progress().first().cloned();
+                if let Some(advice) = outermost {
+                    log::info!("stopped at once; {advice}");
+                }
                 std::process::exit(EXIT_STATUS.into());
             }
         };
@@ -26,6 +32,30 @@ pub fn install() {
             log::warn!("Ctrl-C will not save first: {error}");
         }
     });
+}
+
+/// Marks a run as in progress until it is dropped.
+pub struct Running(());
+
+/// `advice` is given if a second signal ends the process.
+pub fn running(advice: String) -> Running {
+    runs_in_progress().push(advice);
+    Running(())
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        runs_in_progress().pop();
+    }
+}
+
+fn runs_in_progress() -> MutexGuard<'static, Vec<String>> {
+    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Stops a run in progress as Ctrl-C would. Other commands go on to their end.
+pub fn stop_run() {
+    REQUESTED.fetch_or(!runs_in_progress().is_empty(), Ordering::Relaxed);
 }
 
 pub fn requested() -> bool {

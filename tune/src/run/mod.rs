@@ -1,10 +1,13 @@
-//! What every long command needs: a run folder, checkpoints, progress, Ctrl-C and reports.
+//! The one life cycle of every long command: a run folder, checkpoints, Ctrl-C and reports.
 
 mod dir;
 mod hash;
 pub mod interrupt;
+mod life_cycle;
 pub mod progress;
+mod relocation;
 pub mod seeds;
 
-pub use dir::RunDir;
+pub use dir::{RunDir, is_run};
 pub use hash::InputHash;
+pub use life_cycle::{Method, Run, Steps, ensure_kept};

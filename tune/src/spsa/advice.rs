@@ -2,10 +2,10 @@
 
 use anyhow::{Result, ensure};
 
-use super::Settings;
 use super::optimizer::{ELO_PER_POINT, Optimizer, Plan, USUAL_GAME_NOISE};
 use super::parameter::MIN_INTEGER_PROBE;
 use super::target::Target;
+use super::{Settings, confirm};
 use crate::games::Book;
 use crate::run::progress::{count, duration};
 
@@ -60,6 +60,9 @@ pub fn announce(settings: &Settings, optimizer: &Optimizer, threads: usize) {
         count(plan.games()),
         duration(games_left as f64 * settings.seconds_per_game / busy as f64),
     );
+    if let Some(plan) = confirm::in_words(settings, plan.games()) {
+        log::info!("{plan}");
+    }
     let error = USUAL_GAME_NOISE * ELO_PER_POINT / (plan.games() as f64).sqrt();
     log::info!(
         "That can find a parameter that is {error:.1} Elo or more off its best. Over all of them, the last {:.1} Elo \

@@ -2,7 +2,7 @@
 
 mod advice;
 pub mod config;
-mod finish;
+mod confirm;
 pub mod optimizer;
 mod page;
 mod parameter;
@@ -13,6 +13,6 @@ mod summary;
 pub mod target;
 
 pub use parameter::Parameter;
-pub use session::Session;
+pub use session::Spsa;
 pub use settings::{Budget, Choices, DEFAULT_NODES, Settings};
 pub use summary::Summary;

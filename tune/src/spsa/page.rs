@@ -15,9 +15,9 @@ pub fn page(summary: &Summary, state: &State) -> Report {
         ("Openings", summary.book.as_ref().map_or("built in".to_owned(), |book| book.display().to_string())),
         ("Rules", summary.rules.clone()),
         ("Forfeits", if summary.forfeits == 0 { "none".to_owned() } else { summary.forfeits_text.clone() }),
-        ("Written back", if summary.written { "yes" } else { "no" }.to_owned()),
+        ("Written back", if summary.decision.written { "yes" } else { "no" }.to_owned()),
     ]);
-    page.preformatted(&summary.claim());
+    page.preformatted(&summary.decision.to_string());
     page.heading("Parameters").paragraph(&summary.verdicts());
     page.table(&Outcome::COLUMNS, summary.parameters.iter().map(Outcome::cells));
     if !summary.left_out.is_empty() {

@@ -1,27 +1,27 @@
-//! A run in progress: probes out, results in, and a checkpoint now and then.
+//! A run in progress: probes out, results in, and the gate at the end.
 
-use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::optimizer::{Optimizer, Probe};
-use super::{Choices, Settings, Summary, advice, finish};
-use crate::games::{Backend, Book, Forfeits, GameSettings, Job, JobResult, Player, Seat};
+use super::{Settings, Summary, advice, confirm, page};
+use crate::games::{Backend, Book, Forfeits, Job, JobResult, Player, Seat};
+use crate::io::atomic;
+use crate::matches::{Decision, Gate};
+use crate::report::Report;
 use crate::run::progress::{Progress, count};
-use crate::run::{InputHash, RunDir, interrupt};
+use crate::run::{InputHash, Method, RunDir, Steps, interrupt};
 
-pub(super) const COMMAND: &str = "spsa";
-/// A checkpoint is saved after a share of the time so far, kept between these.
-const CHECKPOINT_GAP: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(10));
-const CHECKPOINT_SHARE: u32 = 10;
+/// Probes beyond this many games for each thread wait, since a queue of millions would be slow to fill and to drop.
+const GAMES_QUEUED_PER_THREAD: u64 = 64;
 /// The history keeps between half this many snapshots and all of them.
 const MAX_SNAPSHOTS: usize = 128;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct State {
+pub struct State {
     pub optimizer: Optimizer,
     pub forfeits: Forfeits,
     /// Spent on games, over all sittings.
@@ -31,17 +31,17 @@ pub(super) struct State {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Snapshot {
+pub struct Snapshot {
     pub iteration: u64,
     /// Each parameter's iterate, found value and noise.
     pub values: Vec<[f32; 3]>,
 }
 
-pub struct Session {
-    run: RunDir,
+pub struct Spsa<'a> {
     settings: Settings,
     state: State,
-    backend: Backend,
+    decision: Decision,
+    backend: &'a Backend,
 }
 
 impl State {
@@ -90,32 +90,15 @@ impl State {
     }
 }
 
-impl Session {
-    pub fn start(mut settings: Settings, runs: &Path, backend: Backend) -> Result<Self> {
+impl<'a> Spsa<'a> {
+    pub fn new(settings: Settings, backend: &'a Backend) -> Result<Self> {
         let state = State::new(&settings, backend.threads())?;
-        let run = RunDir::create(runs, COMMAND)?;
-        settings.target.player = settings.target.player.copied_into(&run.path().join("engine"))?;
-        let files = settings.selection.config.iter().chain(&settings.games.book);
-        let mut inputs = files.map(|path| InputHash::of(path)).collect::<Result<Vec<_>>>()?;
-        inputs.extend(settings.target.player.input());
-        if let Some(set) = settings.target.set() {
-            set.save(&run.old_dir())?;
-        }
-        run.save_settings(&settings, &inputs)?;
-        Ok(Self { run, settings, state, backend })
+        Ok(Self { settings, state, decision: Decision::default(), backend })
     }
 
-    /// `games` applies the game flags that were typed to the stored ones.
-    pub fn resume(
-        path: &Path,
-        choices: Choices,
-        games: impl FnOnce(&GameSettings) -> Result<GameSettings>,
-        backend: Backend,
-    ) -> Result<Self> {
-        let run = RunDir::open(path, COMMAND)?;
-        let mut settings: Settings = run.settings()?;
-        settings.amend(choices, &games(&settings.games)?)?;
-        let mut state = run.checkpoint()?.map_or_else(|| State::new(&settings, backend.threads()), Ok)?;
+    /// The budget in `settings` may be larger than the one that `state` was saved under.
+    pub fn resumed(settings: Settings, state: Option<State>, backend: &'a Backend) -> Result<Self> {
+        let Some(mut state) = state else { return Self::new(settings, backend) };
         let planned = state.optimizer.plan().iterations;
         if let Some(seconds) = settings.budget.seconds() {
             state.fit_to(seconds);
@@ -130,73 +113,106 @@ impl Session {
         if state.optimizer.plan().iterations > planned {
             advice::check_book(&settings.book()?, state.optimizer.plan())?;
         }
-        run.update_settings(&settings)?;
         log::info!("Resuming after {} iterations", count(state.optimizer.done()));
-        Ok(Self { run, settings, state, backend })
+        Ok(Self { settings, state, decision: Decision::default(), backend })
     }
 
-    /// Plays out the budget, then verifies and writes the result.
-    pub fn run(mut self) -> Result<Summary> {
-        let player = &self.settings.target.player;
-        advice::announce(&self.settings, &self.state.optimizer, self.backend.threads());
-        self.backend.warn_if_oversubscribed(std::slice::from_ref(player));
-        log::info!("Run: {}", self.run.path().display());
-        let played = self.play();
-        self.run.save_checkpoint(&self.state)?;
-        if !played
-            .with_context(|| format!("the run stopped, and is saved in {}", self.run.path().display()))?
-        {
-            finish::save_report(
-                &self.run,
-                &Summary::new(&self.run, &self.settings, &self.state),
-                &self.state,
-            )?;
-            return Err(self.run.interrupted(COMMAND));
-        }
-        finish::finish(&self.run, &self.settings, &self.state, &self.backend)
-    }
-
-    /// Returns whether it reached the end of the budget.
-    fn play(&mut self) -> Result<bool> {
-        let Self { run, settings, state, backend } = self;
-        let mut executor = backend.executor();
-        let (book, player) = (settings.book()?, Arc::new(settings.target.player.clone()));
-        let games = state.optimizer.plan().games_per_iteration();
-        let progress =
-            Progress::resumed("games", Some(state.optimizer.plan().games()), state.optimizer.done() * games);
-        let (started, seconds_before) = (Instant::now(), state.seconds);
-        let mut saved = started;
-        for probe in state.optimizer.pending() {
-            executor.submit(job(settings, &player, &book, probe));
-        }
-        while state.optimizer.done() < state.optimizer.plan().iterations {
-            while let Some(probe) = state.optimizer.ask() {
-                executor.submit(job(settings, &player, &book, probe));
-            }
-            let Some(result) = executor.next()?.filter(|_| !interrupt::requested()) else { return Ok(false) };
-            state.record(&player.name, &result)?;
-            state.seconds = seconds_before + started.elapsed().as_secs_f64();
-            if let Some(seconds) = settings.budget.seconds() {
-                state.fit_to(seconds);
-                progress.set_total(state.optimizer.plan().games());
-            }
-            progress.add(games);
-            if saved.elapsed()
-                > (started.elapsed() / CHECKPOINT_SHARE).clamp(CHECKPOINT_GAP.0, CHECKPOINT_GAP.1)
-            {
-                run.save_checkpoint(state)?;
-                saved = Instant::now();
-            }
-        }
-        Ok(true)
+    /// Each iteration has its own openings, so a resumed run repeats none.
+    fn job(&self, player: &Arc<Player>, book: &Book, probe: &Probe) -> Job {
+        let Settings { target, pairs, games, .. } = &self.settings;
+        let seat = |values: &Vec<f64>| Seat { player: Arc::clone(player), values: target.options_at(values) };
+        let pairs = u64::from(*pairs);
+        let openings =
+            ((probe.iteration - 1) * pairs..probe.iteration * pairs).map(|index| book.opening(index));
+        Job::pairs(probe.sides.each_ref().map(seat), openings.collect(), games.rules)
     }
 }
 
-/// Each iteration has its own openings, so a resumed run repeats none.
-fn job(settings: &Settings, player: &Arc<Player>, book: &Book, probe: &Probe) -> Job {
-    let seat =
-        |values: &Vec<f64>| Seat { player: Arc::clone(player), values: settings.target.options_at(values) };
-    let pairs = u64::from(settings.pairs);
-    let openings = ((probe.iteration - 1) * pairs..probe.iteration * pairs).map(|index| book.opening(index));
-    Job::pairs(probe.sides.each_ref().map(seat), openings.collect(), settings.games.rules)
+impl Method for Spsa<'_> {
+    const KIND: &'static str = "spsa";
+    type Settings = Settings;
+    type State = State;
+    type Outcome = Summary;
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn state(&self) -> &State {
+        &self.state
+    }
+
+    fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
+        let Settings { target, selection, games, .. } = &mut self.settings;
+        target.player = target.player.copied_into(&run.path().join("engine"))?;
+        if let Some(set) = target.set() {
+            set.save(&run.old_dir())?;
+        }
+        let mut inputs = InputHash::of_all(selection.config.iter().chain(&games.book))?;
+        inputs.extend(target.player.input());
+        Ok(inputs)
+    }
+
+    fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
+        let (book, player) = (self.settings.book()?, Arc::new(self.settings.target.player.clone()));
+        advice::announce(&self.settings, &self.state.optimizer, self.backend.threads());
+        self.backend.warn_if_oversubscribed(std::slice::from_ref(&player));
+        log::info!("Run: {}", run.path().display());
+
+        let mut executor = self.backend.executor();
+        let (plan, done) = (*self.state.optimizer.plan(), self.state.optimizer.done());
+        let games = plan.games_per_iteration();
+        let progress = Progress::resumed("games", Some(plan.games()), done * games);
+        let (started, seconds_before) = (Instant::now(), self.state.seconds);
+        while self.state.optimizer.done() < self.state.optimizer.plan().iterations {
+            while self.state.optimizer.ask().is_some() {}
+            let queued = 1 + (GAMES_QUEUED_PER_THREAD * executor.workers() as u64).div_ceil(games) as usize;
+            let unsent = self.state.optimizer.pending().take(queued).skip(executor.in_flight());
+            for probe in unsent.take_while(|_| !interrupt::requested()) {
+                executor.submit(self.job(&player, &book, probe));
+            }
+            if let Some(result) = executor.next()?.filter(|_| !interrupt::requested()) {
+                self.state.record(&player.name, &result)?;
+                self.state.seconds = seconds_before + started.elapsed().as_secs_f64();
+                if let Some(seconds) = self.settings.budget.seconds() {
+                    self.state.fit_to(seconds);
+                    progress.set_total(self.state.optimizer.plan().games());
+                }
+                progress.add(games);
+            }
+            steps.completed(self)?;
+        }
+        Ok(())
+    }
+
+    fn conclude(&mut self, run: &RunDir) -> Result<()> {
+        let Settings { target, home, write, .. } = &self.settings;
+        let summary = Summary::new(run, &self.settings, &self.state, &self.decision);
+        if let Some(path) = &summary.result {
+            atomic::write(path, &summary.result_text)?;
+        }
+        let values: Vec<f64> = summary.parameters.iter().map(|outcome| outcome.value).collect();
+        let starts: Vec<f64> = target.tuned().map(|parameter| parameter.start).collect();
+        let old = match target.set() {
+            Some(_) => Player { name: "old".to_owned(), ..target.player.clone() },
+            None => target.player_at("old", &starts)?,
+        };
+        let gate = Gate {
+            run,
+            backend: self.backend,
+            home: home.as_ref(),
+            policy: *write,
+            test: confirm::test(&self.settings, summary.games)?,
+            opponent: None,
+            objection: None,
+        };
+        self.decision = gate.decide_between(target.player_at("new", &values)?, old)?;
+        Ok(())
+    }
+
+    fn report(&self, run: &RunDir) -> Option<(Summary, Report)> {
+        let summary = Summary::new(run, &self.settings, &self.state, &self.decision);
+        let page = page::page(&summary, &self.state);
+        Some((summary, page))
+    }
 }

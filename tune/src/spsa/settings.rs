@@ -1,15 +1,15 @@
 //! All that decides a run's result, and how it comes from the user's choices.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::optimizer::{Plan, Schedule};
 use super::target::{Selection, Target};
 use super::{advice, preflight};
 use crate::games::{Backend, Book, GameSettings, Player, PlayerSpec};
-use crate::matches::VerifySettings;
+use crate::matches::{VerifySettings, ensure_same_player};
 use crate::project::{ParamsHome, WritePolicy};
-use crate::run::seeds;
+use crate::run::{ensure_kept, seeds};
 
 pub const DEFAULT_NODES: u64 = 2500;
 const DEFAULT_ITERATIONS: u64 = 2000;
@@ -46,6 +46,7 @@ pub struct Choices {
     pub seed: Option<u64>,
     pub write: WritePolicy,
     pub verify: Option<VerifySettings>,
+    pub skip_games: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -66,6 +67,9 @@ pub struct Settings {
     pub seconds_per_game: f64,
     pub write: WritePolicy,
     pub verify: Option<VerifySettings>,
+    /// Whether a match confirms the result when there is no SPRT. Runs of release 0.1 have none.
+    #[serde(default)]
+    pub confirm: bool,
 }
 
 impl Budget {
@@ -102,6 +106,7 @@ impl Settings {
             seconds_per_game: 0.0,
             write: choices.write,
             verify: choices.verify,
+            confirm: !choices.skip_games,
         };
         advice::note_narrow_probes(&settings.target);
         settings.survey(&book, backend.local_threads)?;
@@ -170,43 +175,26 @@ impl Settings {
 
     /// Takes on what a resumed run may change, and refuses the rest.
     pub fn amend(&mut self, choices: Choices, games: &GameSettings) -> Result<()> {
-        if let Some(difference) = self.difference(&choices, games)? {
-            bail!(
-                "cannot resume: {difference}\n  --resume needs no other flag; for other settings, start a new run"
-            );
+        if let Some(spec) = &choices.engine {
+            ensure_same_player(&self.target.player, &spec.resolve(self.games.limit)?)?;
         }
-        self.budget = choices.budget.unwrap_or(self.budget);
-        self.verify = choices.verify.or(self.verify);
-        if choices.write != WritePolicy::default() {
-            self.write = choices.write;
-        }
-        Ok(())
-    }
-
-    fn difference(&self, choices: &Choices, games: &GameSettings) -> Result<Option<String>> {
-        fn changed<T: PartialEq + Serialize>(what: &str, stored: &T, typed: Option<&T>) -> Option<String> {
-            let shown = |value: &T| serde_json::to_string(value).unwrap_or_default();
-            let typed = typed.filter(|&typed| typed != stored)?;
-            Some(format!("{what} was {}, and is now {}", shown(stored), shown(typed)))
-        }
-        let engine = choices.engine.as_ref().map(|spec| spec.resolve(self.games.limit)).transpose()?;
+        ParamsHome::ensure_kept(self.home.as_ref(), choices.home.as_ref())?;
         let (stored, typed) = (&self.selection, &choices.selection);
-        let home = choices.home.as_ref().map(|home| Some(home.dir()));
-        let differences = [
-            engine.and_then(|engine| self.target.player.difference(&engine)),
-            changed("--params", &self.home.as_ref().map(ParamsHome::dir), home.as_ref()),
-            changed("--config", &stored.config, typed.config.is_some().then_some(&typed.config)),
-            changed("--only", &stored.only, (!typed.only.is_empty()).then_some(&typed.only)),
-            changed("--freeze", &stored.freeze, (!typed.freeze.is_empty()).then_some(&typed.freeze)),
-            changed("--schedule", &self.schedule, choices.schedule.as_ref()),
-            changed("--pairs", &self.pairs, choices.pairs.as_ref()),
-            changed("--in-flight", &self.in_flight, choices.in_flight.as_ref()),
-            changed("--seed", &self.seed, choices.seed.as_ref()),
-            changed("the limit", &self.games.limit.to_string(), Some(&games.limit.to_string())),
-            changed("--book", &self.games.book, Some(&games.book)),
-            changed("adjudication", &self.games.rules.to_string(), Some(&games.rules.to_string())),
-        ];
-        Ok(differences.into_iter().flatten().next())
+        ensure_kept("--config", &stored.config, typed.config.is_some().then_some(&typed.config))?;
+        ensure_kept("--only", &stored.only, (!typed.only.is_empty()).then_some(&typed.only))?;
+        ensure_kept("--freeze", &stored.freeze, (!typed.freeze.is_empty()).then_some(&typed.freeze))?;
+        ensure_kept("--schedule", &self.schedule, choices.schedule.as_ref())?;
+        ensure_kept("--pairs", &self.pairs, choices.pairs.as_ref())?;
+        ensure_kept("--in-flight", &self.in_flight, choices.in_flight.as_ref())?;
+        ensure_kept("--seed", &self.seed, choices.seed.as_ref())?;
+        ensure_kept("the limit", &self.games.limit.to_string(), Some(&games.limit.to_string()))?;
+        ensure_kept("--book", &self.games.book, Some(&games.book))?;
+        ensure_kept("adjudication", &self.games.rules.to_string(), Some(&games.rules.to_string()))?;
+        self.budget = choices.budget.unwrap_or(self.budget);
+        self.verify = choices.verify.or(self.verify).filter(|_| !choices.skip_games);
+        self.confirm &= !choices.skip_games;
+        self.write = choices.write.or(self.write);
+        Ok(())
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::optimizer::{Estimate, Schedule, Verdict};
 use super::session::State;
 use super::{Parameter, Settings};
-use crate::matches::Verification;
+use crate::matches::Decision;
 use crate::report::table;
 use crate::run::RunDir;
 use crate::run::progress::{count, duration};
@@ -22,7 +22,8 @@ pub struct Summary {
     pub iterations: u64,
     pub games: u64,
     pub values: Map<String, Value>,
-    pub written: bool,
+    #[serde(flatten)]
+    pub decision: Decision,
     pub run: PathBuf,
     /// The file with the values, in the format that went in.
     pub result: Option<PathBuf>,
@@ -37,7 +38,6 @@ pub struct Summary {
     pub forfeits: u64,
     pub parameters: Vec<Outcome>,
     pub left_out: Vec<String>,
-    pub verify: Option<Verification>,
     #[serde(skip)]
     pub(super) result_text: String,
     #[serde(skip)]
@@ -78,7 +78,7 @@ impl Outcome {
 }
 
 impl Summary {
-    pub(super) fn new(run: &RunDir, settings: &Settings, state: &State) -> Self {
+    pub(super) fn new(run: &RunDir, settings: &Settings, state: &State, decision: &Decision) -> Self {
         let optimizer = &state.optimizer;
         let tuned = optimizer.parameters().iter();
         let parameters: Vec<_> =
@@ -87,14 +87,17 @@ impl Summary {
             let number = if parameter.integer { (outcome.value as i64).into() } else { outcome.value.into() };
             (outcome.name.clone(), number)
         };
+        let finished = optimizer.done() == optimizer.plan().iterations;
+        let format = settings.target.format.filter(|_| finished);
+        let values: Vec<f64> = parameters.iter().map(|outcome| outcome.value).collect();
         Self {
             iterations: optimizer.done(),
             games: optimizer.done() * optimizer.plan().games_per_iteration(),
             values: tuned.zip(&parameters).map(value).collect(),
-            written: false,
+            decision: decision.clone(),
             run: run.path().to_owned(),
-            result: None,
-            finished: optimizer.done() == optimizer.plan().iterations,
+            result: format.map(|format| run.path().join(format.result_file())),
+            finished,
             engine: settings.target.player.name.clone(),
             schedule: settings.schedule,
             seed: settings.seed,
@@ -105,8 +108,7 @@ impl Summary {
             forfeits: state.forfeits.total(),
             parameters,
             left_out: settings.left_out.clone(),
-            verify: None,
-            result_text: String::new(),
+            result_text: format.map(|format| format.write(&settings.target.at(&values))).unwrap_or_default(),
             forfeits_text: state.forfeits.to_string(),
         }
     }
@@ -127,21 +129,6 @@ impl Summary {
         let bounds = if at_bound > 0 { " The best value of one at its bound may lie beyond it." } else { "" };
         format!("Moved beyond noise: {moved}; at a bound: {at_bound}; noise: {noise}. {shrinking}{bounds}")
     }
-
-    /// Only a match can show a gain.
-    pub(super) fn claim(&self) -> String {
-        let (run, limit) = (self.run.display(), &self.limit);
-        match &self.verify {
-            Some(verification) if verification.objection().is_none() => {
-                format!("{verification}\nThat gain holds at {limit}.")
-            }
-            Some(verification) => format!("{verification}\nNo gain is claimed."),
-            None => format!(
-                "No gain is claimed: no match has tested these values, which were tuned at {limit}.\n  \
-                 to test them: tune spsa --resume {run} --verify"
-            ),
-        }
-    }
 }
 
 impl fmt::Display for Summary {
@@ -157,6 +144,10 @@ impl fmt::Display for Summary {
         if self.forfeits > 0 {
             writeln!(f, "{}", self.forfeits_text)?;
         }
-        writeln!(f, "{}\nReport: {}", self.claim(), self.run.join("report.html").display())
+        writeln!(f, "Report: {}\n{}", self.run.join("report.html").display(), self.decision)?;
+        if self.decision.is_untested {
+            writeln!(f, "  to test them: tune spsa --resume {} --verify", self.run.display())?;
+        }
+        Ok(())
     }
 }

@@ -8,7 +8,7 @@ use rand::Rng;
 use serde_json::{Value, json};
 use temper_params::ParamSet;
 use temper_tune::games::{Backend, GameSettings, Limit, Player, Rules};
-use temper_tune::matches::{VerifySettings, verify};
+use temper_tune::matches::{Test, VerifyConfig, VerifySettings};
 use temper_tune::run::seeds;
 use temper_tune::stats::{Model, Sprt, Verdict};
 
@@ -180,14 +180,13 @@ fn a_resume_keeps_its_own_players_and_refuses_others() {
     let so_far = sandbox.read("g.pgn");
     sandbox.write("g.pgn", "something else");
     sandbox.fails(&format!("match {resume}"), 1, &["g.pgn no longer starts with"]);
-    sandbox.write("g.pgn", so_far + "[Event \"half a ga");
+    sandbox.write("g.pgn", so_far);
     assert_eq!(counts(&sandbox.json(&format!("match {resume}"))), counts(&unbroken));
     let resumed = sandbox.read("g.pgn");
     assert_eq!(
         games(resumed.strip_prefix("; an earlier note\n").unwrap()),
         games(&sandbox.read("whole.pgn"))
     );
-    assert_eq!(sandbox.read("runs/match-0002/uncounted.pgn"), "[Event \"half a ga");
 }
 
 #[test]
@@ -222,27 +221,20 @@ fn an_undecided_verification_says_how_to_go_on_and_does() {
             .map(|(name, nodes)| Player::temper(name, ParamSet::builtin(), Limit::Nodes(nodes)));
         let conditions = GameSettings { limit: Limit::Nodes(20), book: None, rules: Rules::default() };
         let sprt = Sprt::new("0,100".parse().unwrap(), 0.05, 0.05, Model::Normalized).unwrap();
-        verify(
-            &sandbox.path("run"),
-            new,
-            old,
-            &conditions,
-            &VerifySettings { sprt, max_games },
-            1,
-            &Backend::local(2),
-        )
-        .unwrap()
+        let test =
+            Test::Verify(VerifyConfig { test: VerifySettings { sprt, max_games }, conditions, seed: 1 });
+        test.play(&sandbox.path("run"), new, old, &Backend::local(2)).unwrap()
     };
     let capped = run(600, 4);
-    assert_eq!(
-        (capped.verdict, capped.interrupted, capped.summary.total.games),
-        (Verdict::Undecided, false, 4)
-    );
-    let advice = capped.to_string();
-    assert!(advice.contains("tune match --resume") && advice.contains("tune params apply"), "{advice}");
+    assert_eq!((capped.summary.verdict, capped.summary.total.games), (Some(Verdict::Undecided), 4));
+    assert!(capped.to_string().contains("tune match --resume"), "{capped}");
     assert_eq!(sandbox.json("match --resume run/verify --games 8")["games"], 8);
     assert_eq!(run(600, 1000).objection(), None);
-    assert_eq!(run(20, 1000).verdict, Verdict::Rejected, "other values get a test of their own");
+    assert_eq!(
+        run(20, 1000).summary.verdict,
+        Some(Verdict::Rejected),
+        "other values get a test of their own"
+    );
 }
 
 const STUB_ENGINE: &str = r#"

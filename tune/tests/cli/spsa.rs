@@ -59,7 +59,7 @@ fn a_spoilt_weight_is_repaired_written_back_and_reported() {
 
     let page = sandbox.read("runs/spsa-0001/report.html");
     assert_eq!((page.matches("<svg").count(), page.matches("<polygon").count()), (2, 2));
-    assert!(page.contains("That gain holds at 60 nodes"));
+    assert!(page.contains("games at 60 nodes. That gain is beyond the error."));
     assert!(sandbox.read("runs/spsa-0001/report.json").contains("\"limit\": \"60 nodes\""));
 }
 
@@ -120,7 +120,7 @@ fn guards_withhold_the_write_without_failing() {
     let before = on_disk(&sandbox, "params");
     let line = format!("{QUICK} --config queen.txt --schedule classic --iterations 10");
     let output = sandbox.ok(&format!("{line} --no-write"));
-    assert!(output.says(&["tune params apply"]).stdout.contains("No gain is claimed"));
+    assert!(output.says(&["tune params apply"]).stdout.contains("is untested"));
     sandbox.ok(&format!("{line} --verify --verify-games 4")).says(&["did not pass --verify"]);
     assert_eq!(on_disk(&sandbox, "params"), before);
     assert_eq!(sandbox.json("spsa --resume runs/spsa-0002 --force")["written"], true);

@@ -1,0 +1,142 @@
+//! The gate before a write-back: new values must beat the old ones in games.
+
+use std::fmt;
+
+use anyhow::Result;
+use serde::Serialize;
+use temper_params::ParamSet;
+
+use super::verify::{Test, Verification};
+use crate::games::{Backend, Limit, Player, Program};
+use crate::project::{self, ParamsHome, WritePolicy};
+use crate::run::RunDir;
+use crate::run::progress::count;
+
+pub struct Gate<'a> {
+    pub run: &'a RunDir,
+    pub backend: &'a Backend,
+    /// Where the values go. With `None` they stay in the run folder, as another engine's do.
+    pub home: Option<&'a ParamsHome>,
+    pub policy: WritePolicy,
+    /// `None` plays no games. `--force` drops a confirming match, but not an SPRT.
+    pub test: Option<Test>,
+    /// A player that the new values must also pass the test against.
+    pub opponent: Option<Player>,
+    /// The method's own reason not to write. No games are spent then, unless `--force` overrides it.
+    pub objection: Option<String>,
+}
+
+/// What the gate found and did. A method flattens it into its JSON, and ends its text with it.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Decision {
+    /// Of the new values against the old.
+    pub elo: Option<f64>,
+    pub elo_error: Option<f64>,
+    /// Whether the parameter folder now holds the new values.
+    pub written: bool,
+    pub confirm: Option<Verification>,
+    pub verify: Option<Verification>,
+    pub opponent: Option<Verification>,
+    /// Whether values changed and no game tested them.
+    #[serde(skip)]
+    pub is_untested: bool,
+    /// The last lines of the text. They are empty until the gate has decided.
+    #[serde(skip)]
+    closing: String,
+}
+
+impl Gate<'_> {
+    /// For our own engine.
+    pub fn decide(self, new: &ParamSet, old: &ParamSet) -> Result<Decision> {
+        let limit = self.test.as_ref().map_or(Limit::Depth(1), |test| test.conditions().limit);
+        self.decide_between(
+            Player::temper("new", new.clone(), limit),
+            Player::temper("old", old.clone(), limit),
+        )
+    }
+
+    /// Plays the test or continues it, at its own limit, and writes the new values back if they pass.
+    pub fn decide_between(self, new: Player, old: Player) -> Result<Decision> {
+        let Self { run, backend, home, policy, test, opponent, mut objection } = self;
+        let sets = match (&old.program, &new.program) {
+            (Program::Temper(old), Program::Temper(new)) => Some((old, new)),
+            _ => None,
+        };
+        match (sets, home) {
+            (Some((old, new)), Some(home)) => project::save_result(home, run, old, new)?,
+            (Some((old, new)), None) => run.save_sets(old, new)?,
+            _ => {}
+        }
+        let has_changed = old.difference(&new).is_some();
+        let can_pass = |objection: &Option<String>| objection.is_none() || policy.force;
+        let is_wanted = |test: &Test| matches!(test, Test::Verify(_)) || !policy.force;
+        let mut decision = Decision::default();
+        let mut strength = match has_changed {
+            true => "The strength of the new values is untested: no games were played.".to_owned(),
+            false => "No value changed, so there is nothing to test.".to_owned(),
+        };
+        if let Some(test) = test.filter(|test| has_changed && can_pass(&objection) && is_wanted(test)) {
+            let limit = test.conditions().limit;
+            let [new, old] = [&new, &old].map(|player| Player { limit, ..player.clone() });
+            let played = test.play(run.path(), new.clone(), old, backend)?;
+            objection = objection.or(played.objection());
+            let estimate = played.summary.total.estimate;
+            (decision.elo, decision.elo_error) = (estimate.elo, estimate.elo_error);
+            strength = in_words(&played, limit);
+            match test {
+                Test::Confirm(_) => decision.confirm = Some(played),
+                Test::Verify(_) => decision.verify = Some(played),
+            }
+            if let Some(opponent) = opponent.filter(|_| can_pass(&objection)) {
+                let name = opponent.name.clone();
+                let played = test.play(&run.path().join("opponent"), new, opponent, backend)?;
+                objection = objection.or(played.objection().map(|reason| format!("{reason} against {name}")));
+                decision.opponent = Some(played);
+            }
+        }
+        let mut fate = "The values were not written back; they are in the run folder.".to_owned();
+        if let Some(((old, new), home)) = sets.zip(home) {
+            decision.written = project::write_back(home, run, old, new, policy, objection.as_deref())?;
+            if decision.written {
+                fate = format!("The values were written to {}.", home.dir().display());
+            } else if let Some(objection) = objection.filter(|_| !policy.force) {
+                fate = format!("The values were not written back: {objection}.");
+            }
+        }
+        decision.is_untested = has_changed && decision.confirm.is_none() && decision.verify.is_none();
+        decision.closing = if has_changed { format!("{strength}\n{fate}") } else { strength };
+        Ok(decision)
+    }
+}
+
+fn in_words(played: &Verification, limit: Limit) -> String {
+    let total = &played.summary.total;
+    let games = format!("{} games at {limit}", count(total.games));
+    match (total.estimate.elo, total.estimate.elo_error) {
+        (Some(elo), Some(error)) => {
+            let reading = match elo {
+                _ if elo.abs() <= error => "That is within the error, so it may be chance.",
+                0.0.. => "That gain is beyond the error.",
+                _ => "That loss is beyond the error.",
+            };
+            format!("New against old: {elo:+.1} ± {error:.1} Elo in {games}. {reading}")
+        }
+        (Some(elo), None) => {
+            format!(
+                "New against old: {elo:+.1} Elo in {games}, which are too few or too alike for an error bar."
+            )
+        }
+        (None, _) => {
+            let outcome = if played.is_ahead() { "won" } else { "lost" };
+            format!("New against old: the new values {outcome} all {games}, so the Elo is undefined.")
+        }
+    }
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.verify.iter().try_for_each(|verification| writeln!(f, "{verification}"))?;
+        self.opponent.iter().try_for_each(|verification| write!(f, "{}", verification.summary))?;
+        f.write_str(&self.closing)
+    }
+}
