@@ -13,9 +13,11 @@ use super::game_flags::GameFlags;
 use super::numbers::{fraction, number, scale, share};
 use super::verify::VerifyFlags;
 use crate::games::PlayerSpec;
-use crate::nnue::job::{self, Promotion, Settings};
+use crate::io::lasting_path;
+use crate::nnue::job::{Nnue, Promotion, Settings, Stored};
 use crate::nnue::options::{DataOptions, Freeze, Layer, LossOptions, Start, Training, WantedShape};
-use crate::project::WritePolicy;
+use crate::project::{ParamsHome, WritePolicy};
+use crate::run::Run;
 
 const DEFAULT_EPOCHS: u32 = 4;
 const MAX_EPOCHS: i64 = 10_000;
@@ -163,14 +165,20 @@ impl NnueArgs {
     pub fn run(self) -> Result<()> {
         self.common.start_rayon()?;
         let backend = self.cluster.backend(&self.common)?;
-        let summary = match &self.resume {
-            Some(run) => job::resume(run, |settings| self.amend(settings), &backend)?,
-            None => job::start(self.settings()?, &self.common.runs_dir()?, &backend)?,
+        let runs = self.common.runs_dir()?;
+        let mut run = match &self.resume {
+            Some(path) => Run::resume(path, |run, mut stored: Stored, _| {
+                self.amend(&mut stored.settings)?;
+                Nnue::resumed(run, stored, &backend)
+            })?,
+            None => Run::start(&runs, Nnue::new(self.settings()?, &runs, &backend)?)?,
         };
+        let summary = run.complete()?;
         self.common.print(&summary, &summary.text())
     }
 
     fn amend(&self, settings: &mut Settings) -> Result<()> {
+        ParamsHome::ensure_kept(Some(&settings.home), self.common.typed_home()?.as_ref())?;
         let epochs = &mut settings.training.epochs;
         if self.epochs.is_some_and(|wanted| wanted < *epochs) {
             return Err(usage(format!("--epochs can only be raised, and the run has {epochs}")));
@@ -187,16 +195,20 @@ impl NnueArgs {
             self.verify != VerifyFlags::default() || self.game.given() || flags.opponent.is_some();
         let kept = stored.filter(|_| !asks_games);
         let skips = flags.skip_games || flags.promote_without_games;
-        let trial = match kept {
+        let verify = match kept {
             _ if skips => self.verify.trial(&self.game, &self.common, None)?,
-            Some(kept) => kept.trial.clone(),
+            Some(kept) => kept.verify.clone(),
             None => {
-                let stored = stored.and_then(|stored| stored.trial.clone());
+                let stored = stored.and_then(|stored| stored.verify.clone());
                 self.verify.always(stored.as_ref()).trial(&self.game, &self.common, stored)?
             }
         };
-        let opponent = match (&flags.opponent, &trial) {
-            (Some(spec), Some(trial)) => Some(spec.resolve(trial.conditions.limit)?),
+        let opponent = match (&flags.opponent, &verify) {
+            (Some(spec), Some(verify)) => {
+                let opponent = spec.resolve(verify.conditions.limit)?;
+                opponent.check_under(&verify.conditions.rules, false)?;
+                Some(opponent)
+            }
             _ => stored.and_then(|stored| stored.opponent.clone()),
         };
         let typed = WritePolicy { no_write: flags.no_promote, force: flags.force };
@@ -205,18 +217,20 @@ impl NnueArgs {
             write: stored.filter(|_| keeps_policy).map_or(typed, |stored| stored.write),
             without_games: flags.promote_without_games
                 || !skips && kept.is_some_and(|kept| kept.without_games),
-            trial,
+            verify,
             opponent,
         })
     }
 
     fn settings(&self) -> Result<Settings> {
         let (shape, flags, seed) = (&self.shape, &self.training, self.common.seed_or_fixed());
+        let lasting =
+            |paths: &[PathBuf]| paths.iter().map(|path| lasting_path(path)).collect::<Result<_, _>>();
         Ok(Settings {
             home: self.common.params_home()?,
             data: DataOptions {
-                files: self.data.clone(),
-                validation_files: self.selection.validation_data.clone(),
+                files: lasting(&self.data)?,
+                validation_files: lasting(&self.selection.validation_data)?,
                 read: self.input.options(),
                 validation: self.selection.validation,
                 sample: self.selection.sample,

@@ -72,10 +72,10 @@ impl Player {
     }
 
     /// The same player, safe from a rebuild: its binary is copied into `dir`, which is made if need be.
-    /// A script stays where it is, as does a program that works nowhere else.
+    /// A script stays where it is, as does a program that works nowhere else, or that a run has already copied.
     pub fn copied_into(&self, dir: &Path) -> Result<Self> {
         let Program::Uci(program) = &self.program else { return Ok(self.clone()) };
-        if program.is_script() {
+        if program.copy.is_some() || program.is_script() {
             return Ok(self.clone());
         }
         let copy = path::absolute(dir)?.join(program.path.file_name().unwrap_or_default());

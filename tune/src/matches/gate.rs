@@ -122,9 +122,7 @@ fn in_words(played: &Verification, limit: Limit) -> String {
             format!("New against old: {elo:+.1} ± {error:.1} Elo in {games}. {reading}")
         }
         (Some(elo), None) => {
-            format!(
-                "New against old: {elo:+.1} Elo in {games}, which are too few or too alike for an error bar."
-            )
+            format!("New against old: {elo:+.1} Elo in {games}, too few or too one-sided for an error bar.")
         }
         (None, _) => {
             let outcome = if played.is_ahead() { "won" } else { "lost" };

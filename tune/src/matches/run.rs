@@ -9,7 +9,7 @@ use super::pgn_file::{PgnFile, PgnMark};
 use super::standings::Standings;
 use super::summary::{figure, with_error};
 use super::{MatchSettings, Summary, report};
-use crate::games::{Backend, Book, Forfeits, Job, JobResult, Player, Program, Seat, pgn};
+use crate::games::{Backend, Book, Forfeits, Job, JobResult, Player, Seat, pgn};
 use crate::report::Report;
 use crate::run::progress::{Progress, count};
 use crate::run::{InputHash, Method, RunDir, Steps};
@@ -49,10 +49,7 @@ impl Method for Match<'_> {
 
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
         for (number, player) in (1..).zip(&mut self.settings.players) {
-            // A parent run's copy is safe from a rebuild, which the user's own file is not.
-            if !matches!(&player.program, Program::Uci(program) if program.copy.is_some()) {
-                *player = player.copied_into(&run.path().join(format!("players/{number}")))?;
-            }
+            *player = player.copied_into(&run.path().join(format!("players/{number}")))?;
         }
         let mut inputs = InputHash::of_all(&self.settings.conditions.book)?;
         inputs.extend(self.settings.players.iter().filter_map(Player::input));

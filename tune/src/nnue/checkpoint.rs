@@ -40,6 +40,13 @@ pub struct Cursor {
     pub finish_after: Option<u32>,
 }
 
+impl Cursor {
+    pub fn ensure_finite(&self) -> Result<()> {
+        ensure!(self.stage_loss.is_finite(), "the loss is no longer a number\n  lower --rate");
+        Ok(())
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Header {
     version: u64,
@@ -48,6 +55,7 @@ struct Header {
 }
 
 pub fn save(run: &Path, model: &mut Model, cursor: &Cursor) -> Result<()> {
+    cursor.ensure_finite()?;
     let path = run.join(if cursor.finish_after.is_some() { FINISH_FILE } else { MAIN_FILE });
     let mut file = AtomicFile::create(&path)?;
     let header = Header { version: VERSION, shape: model.shape, cursor: cursor.clone() };

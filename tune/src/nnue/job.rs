@@ -1,6 +1,6 @@
 //! One run of `tune nnue`: prepare, train, export, validate, play, promote.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -9,25 +9,23 @@ use temper_engine::internal::Tunable;
 use temper_params::network::Network;
 use temper_params::{EvalChoice, ParamSet};
 
-use super::checkpoint::{self, Cursor};
 use super::options::{DataOptions, Start, Training, WantedShape};
 use super::prepared::{Location, Prepared};
 use super::summary::Summary;
 use super::train::Trainer;
 use super::validate::{Export, Validation};
-use super::{gate, report, start};
+use super::{checkpoint, checks, report, start};
 use crate::games::{Backend, Player};
-use crate::io as input;
 use crate::io::atomic;
-use crate::matches::{Test, VerifyConfig};
-use crate::project::{ParamsHome, WritePolicy};
-use crate::run::{InputHash, RunDir, interrupt};
+use crate::matches::{Decision, Gate, Test, VerifyConfig};
+use crate::project::{ParamsHome, WritePolicy, load_set};
+use crate::report::Report;
+use crate::run::progress::Progress;
+use crate::run::{InputHash, Method, RunDir, Steps};
 
-pub const COMMAND: &str = "nnue";
 const NETWORK_FILE: &str = "network.nnue";
 const EXPORT_CHECK_POSITIONS: usize = 20_000;
 
-/// All that a run needs, as its folder stores it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
     pub home: ParamsHome,
@@ -42,144 +40,157 @@ pub struct Settings {
 pub struct Promotion {
     pub write: WritePolicy,
     /// `None` skips the games.
-    pub trial: Option<VerifyConfig>,
+    #[serde(rename = "trial")]
+    pub verify: Option<VerifyConfig>,
     pub opponent: Option<Player>,
     pub without_games: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
+pub struct Stored {
     #[serde(flatten)]
-    settings: Settings,
+    pub settings: Settings,
     prepared: Location,
 }
 
-pub fn start(mut settings: Settings, runs: &Path, backend: &Backend) -> Result<Summary> {
-    let old = settings.home.load_for_tuning()?;
-    let mut model = start::model(&settings.start, settings.shape, &old, settings.training.seed)?;
-    let DataOptions { files, validation_files, .. } = &mut settings.data;
-    let paths = files.iter_mut().chain(validation_files);
-    let inputs = paths.map(lasting_hash).collect::<Result<Vec<_>>>()?;
-    let prepared = Location::new(runs, &settings.data, &inputs)?;
-    // Bad input is found before there is a folder to leave behind.
-    let data = Prepared::open_or_make(&prepared, &settings.data)?;
-    let run = RunDir::create(runs, COMMAND)?;
-    settings.promotion.secure_opponent(&run)?;
-    old.save(&run.old_dir())?;
-    checkpoint::save(run.path(), &mut model, &Cursor::default())?;
-    let stored = Stored { settings, prepared };
-    run.save_settings(&stored, &inputs)?;
-    finish(&run, &stored.settings, &data, backend)
+pub struct Nnue<'a> {
+    stored: Stored,
+    inputs: Vec<InputHash>,
+    old: ParamSet,
+    trainer: Trainer,
+    /// Once the training is done: the set that plays the network, and the result.
+    result: Option<(ParamSet, Summary)>,
+    backend: &'a Backend,
 }
 
-/// `amend` may raise the budget, and change how the result is promoted.
-pub fn resume(
-    path: &Path,
-    amend: impl FnOnce(&mut Settings) -> Result<()>,
-    backend: &Backend,
-) -> Result<Summary> {
-    let run = RunDir::open(path, COMMAND)?;
-    let mut stored: Stored = run.settings()?;
-    let opponent = stored.settings.promotion.opponent.clone();
-    amend(&mut stored.settings)?;
-    if stored.settings.promotion.opponent != opponent {
-        stored.settings.promotion.secure_opponent(&run)?;
+impl<'a> Nnue<'a> {
+    /// Prepares the data in `runs`, where later runs find it too.
+    pub fn new(settings: Settings, runs: &Path, backend: &'a Backend) -> Result<Self> {
+        let Settings { home, data, start, shape, training, .. } = &settings;
+        let old = home.load_for_tuning()?;
+        let model = start::model(start, *shape, &old, training.seed)?;
+        let inputs = InputHash::of_all(data.files.iter().chain(&data.validation_files))?;
+        let prepared = Location::new(runs, data, &inputs)?;
+        let data = Prepared::open_or_make(&prepared, data)?;
+        let trainer = Trainer { options: training.clone(), data, model, cursor: Default::default() };
+        Ok(Self { stored: Stored { settings, prepared }, inputs, old, trainer, result: None, backend })
     }
-    stored.settings.home.load_for_tuning()?;
-    run.update_settings(&stored)?;
-    let data = Prepared::open_or_make(&stored.prepared, &stored.settings.data)?;
-    finish(&run, &stored.settings, &data, backend)
-}
 
-/// Also makes the path one that a resumed run finds from anywhere.
-fn lasting_hash(path: &mut PathBuf) -> Result<InputHash> {
-    let hash = InputHash::of(path)?;
-    if !input::is_stdin(path) {
-        path.clone_from(&hash.path);
+    pub fn resumed(run: &RunDir, mut stored: Stored, backend: &'a Backend) -> Result<Self> {
+        stored.settings.promotion.copy_opponent(run)?;
+        stored.prepared.follow(run.path());
+        let Settings { home, data, training, .. } = &stored.settings;
+        home.load_for_tuning()?;
+        let (model, cursor) = checkpoint::resume(run.path(), training.epochs)?;
+        let data = Prepared::open_or_make(&stored.prepared, data)?;
+        let trainer = Trainer { options: training.clone(), data, model, cursor };
+        Ok(Self {
+            stored,
+            inputs: Vec::new(),
+            old: load_set(&run.old_dir())?,
+            trainer,
+            result: None,
+            backend,
+        })
     }
-    Ok(hash)
+
+    /// Writes the network, and judges the file as the engine reads it.
+    fn export(&mut self, run: &RunDir, positions_per_second: Option<f64>) -> Result<(ParamSet, Summary)> {
+        let Trainer { options, data, model, cursor } = &mut self.trainer;
+        model.refresh(true);
+        let path = run.path().join(NETWORK_FILE);
+        atomic::write(&path, model.to_network().to_bytes())?;
+        let network = Arc::new(Network::read(&path)?);
+        let mut samples = data.window(options.seed, 0)?;
+        samples.truncate(EXPORT_CHECK_POSITIONS);
+        let export = Export::check(&samples, model, &network, &options.loss);
+        let validation = Validation::new(&data.held_out, &self.old, &network, &options.loss, export);
+        let mut new = self.old.clone();
+        new.choice = EvalChoice::of(Some(network));
+        let summary = Summary {
+            run: run.path().to_owned(),
+            network: path,
+            promoted: false,
+            candidate: new.choice.describe(),
+            current: self.old.choice.describe(),
+            positions: data.training_len,
+            positions_per_second,
+            stages: cursor.history.clone(),
+            checks: checks::of_validation(&validation),
+            validation,
+            decision: Decision::default(),
+        };
+        Ok((new, summary))
+    }
 }
 
-fn finish(run: &RunDir, settings: &Settings, data: &Prepared, backend: &Backend) -> Result<Summary> {
-    interrupt::install();
-    let (old, options) = (crate::project::load_set(&run.old_dir())?, &settings.training);
-    let (mut model, mut cursor) = checkpoint::resume(run.path(), options.epochs)?;
-    log::info!("Training {} in {}", model.shape, run.path().display());
-    let trainer = Trainer { run, options, data, hand_eval: &Tunable::new(&old) };
-    let positions_per_second = trainer.train(&mut model, &mut cursor)?;
+impl Method for Nnue<'_> {
+    const KIND: &'static str = "nnue";
+    type Settings = Stored;
+    /// The weights are too many for JSON, so the trainer has a checkpoint of its own.
+    type State = ();
+    type Outcome = Summary;
 
-    let path = run.path().join(NETWORK_FILE);
-    atomic::write(&path, model.to_network().to_bytes())?;
-    let network = Arc::new(Network::read(&path)?);
-    let mut samples = data.window(options.seed, 0)?;
-    samples.truncate(EXPORT_CHECK_POSITIONS);
-    let export = Export::check(&samples, &mut model, &network, &options.loss);
-    let validation = Validation::new(&data.held_out, &old, &network, &options.loss, export);
-    let mut new = old.clone();
-    new.choice = EvalChoice::of(Some(network));
-    let mut summary = Summary {
-        run: run.path().to_owned(),
-        network: path,
-        promoted: false,
-        candidate: new.choice.describe(),
-        current: old.choice.describe(),
-        positions: data.training_len,
-        positions_per_second,
-        stages: cursor.history,
-        checks: gate::of_validation(&validation),
-        validation,
-        verify: None,
-        opponent: None,
-    };
-    run.save_sets(&old, &new)?;
-    // The report is there even if what follows is interrupted or fails.
-    run.save_report(&summary, &report::page(&summary))?;
-    settings.promotion.play(run, [&new, &old], &mut summary, backend)?;
-    let (policy, objection) = settings.promotion.verdict(&summary);
-    summary.promoted =
-        crate::project::write_back(&settings.home, run, &old, &new, policy, objection.as_deref())?;
-    run.save_report(&summary, &report::page(&summary))?;
-    Ok(summary)
+    fn settings(&self) -> &Stored {
+        &self.stored
+    }
+
+    fn state(&self) -> &() {
+        &()
+    }
+
+    fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
+        self.stored.settings.promotion.copy_opponent(run)?;
+        self.old.save(&run.old_dir())?;
+        Ok(self.inputs.clone())
+    }
+
+    fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
+        log::info!("Training {} in {}", self.trainer.model.shape, run.path().display());
+        let (hand_eval, before) = (Tunable::new(&self.old), self.trainer.cursor.positions);
+        let progress = Progress::resumed("positions", Some(self.trainer.total_positions()), before);
+        let started = std::time::Instant::now();
+        while let Some(stage) = self.trainer.stage() {
+            self.trainer.learn_window(run.path(), stage, &hand_eval, &progress)?;
+            steps.completed(self)?;
+        }
+        let learnt = self.trainer.cursor.positions - before;
+        let speed = (learnt > 0).then(|| learnt as f64 / started.elapsed().as_secs_f64());
+        self.result = Some(self.export(run, speed)?);
+        Ok(())
+    }
+
+    fn save(&mut self, run: &RunDir) -> Result<()> {
+        checkpoint::save(run.path(), &mut self.trainer.model, &self.trainer.cursor)
+    }
+
+    fn conclude(&mut self, run: &RunDir) -> Result<()> {
+        let Some((new, summary)) = &mut self.result else { return Ok(()) };
+        let Settings { home, promotion, .. } = &self.stored.settings;
+        let (mut policy, mut objection) = (promotion.write, checks::objection(&summary.checks));
+        // `--force` overrides failed checks, but is no leave to do without games.
+        if promotion.verify.is_none() && !promotion.without_games {
+            policy.force = false;
+            objection.get_or_insert("no games were played".to_owned());
+        }
+        let (test, opponent) = (promotion.verify.clone().map(Test::Verify), promotion.opponent.clone());
+        let gate = Gate { run, backend: self.backend, home: Some(home), policy, test, opponent, objection };
+        summary.decision = gate.decide(new, &self.old)?;
+        summary.checks.extend(checks::of_matches(&summary.decision));
+        summary.promoted = summary.decision.written;
+        Ok(())
+    }
+
+    fn report(&self, _: &RunDir) -> Option<(Summary, Report)> {
+        self.result.as_ref().map(|(_, summary)| (summary.clone(), report::page(summary)))
+    }
 }
 
 impl Promotion {
-    fn secure_opponent(&mut self, run: &RunDir) -> Result<()> {
+    fn copy_opponent(&mut self, run: &RunDir) -> Result<()> {
         if let Some(opponent) = &mut self.opponent {
-            opponent.check(false)?;
-            *opponent = opponent.copied_into(&run.path().join("opponent").join("player"))?;
+            *opponent = opponent.copied_into(&run.path().join("opponent/player"))?;
         }
         Ok(())
-    }
-
-    /// Games are spent only on a candidate that can still be promoted.
-    fn play(
-        &self,
-        run: &RunDir,
-        [new, old]: [&ParamSet; 2],
-        summary: &mut Summary,
-        backend: &Backend,
-    ) -> Result<()> {
-        let can_pass = |summary: &Summary| self.write.force || gate::objection(&summary.checks).is_none();
-        let Some(trial) = self.trial.as_ref().filter(|_| can_pass(summary)) else { return Ok(()) };
-        let verification = trial.play(run.path(), new, old, backend)?;
-        summary.checks.push(gate::of_match("match", &verification));
-        summary.verify = Some(verification);
-        if let Some(opponent) = self.opponent.clone().filter(|_| can_pass(summary)) {
-            let ours = Player::temper("new", new.clone(), trial.conditions.limit);
-            let verification =
-                Test::Verify(trial.clone()).play(&run.path().join("opponent"), ours, opponent, backend)?;
-            summary.checks.push(gate::of_match("opponent", &verification));
-            summary.opponent = Some(verification);
-        }
-        Ok(())
-    }
-
-    /// `--force` overrides failed checks, but is no leave to do without games.
-    fn verdict(&self, summary: &Summary) -> (WritePolicy, Option<String>) {
-        if self.trial.is_none() && !self.without_games {
-            let reason = gate::objection(&summary.checks).unwrap_or("no games were played".to_owned());
-            return (WritePolicy { force: false, ..self.write }, Some(reason));
-        }
-        (self.write, gate::objection(&summary.checks))
     }
 }

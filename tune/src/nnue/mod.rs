@@ -1,7 +1,7 @@
 //! `tune nnue`: trains a network on the CPU, validates it, and promotes it if it wins.
 
 mod checkpoint;
-mod gate;
+mod checks;
 pub mod job;
 mod lanes;
 mod loss;

@@ -18,6 +18,7 @@ use crate::io::atomic::AtomicFile;
 use crate::run::progress::count;
 use crate::run::{InputHash, seeds};
 
+const FOLDER: &str = "prepared";
 const VERSION: u64 = 1;
 const MAGIC: u64 = u64::from_le_bytes(*b"TEMPERDS");
 /// After the samples: the magic, the version, and the numbers of training and held-out samples.
@@ -40,7 +41,14 @@ impl Location {
         let DataOptions { files, read, validation, sample, seed, .. } = options;
         let key = (VERSION, contents.collect::<Vec<_>>(), files.len(), read, validation, sample, seed);
         let name = format!("{:.16x}.samples", Sha256::digest(serde_json::to_vec(&key)?));
-        Ok(Self(std::path::absolute(runs.join("prepared").join(name))?))
+        Ok(Self(std::path::absolute(runs.join(FOLDER).join(name))?))
+    }
+
+    /// A file that is gone is made again beside the run, wherever that is now.
+    pub fn follow(&mut self, run: &Path) {
+        if !self.0.exists() {
+            self.0 = run.with_file_name(FOLDER).join(self.0.file_name().unwrap_or_default());
+        }
     }
 }
 

@@ -14,9 +14,7 @@ pub fn page(summary: &Summary) -> Report {
     let mut page = Report::new("tune nnue");
     page.facts(summary.facts());
     page.heading("Promotion gate").table(&CHECKS_HEADER, summary.check_rows());
-    for text in summary.matches() {
-        page.preformatted(&text);
-    }
+    page.preformatted(&summary.decision.to_string());
     page.heading("Training").line_chart(&losses);
     page.heading("Held-out error").table(&ERRORS_HEADER, summary.error_rows());
     page.bar_chart(&BarChart::new("The candidate's error over the current eval's", "ratio", ratios));

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::checkpoint::StageResult;
-use super::gate::Check;
+use super::checks::Check;
 use super::validate::{Bucket, Errors, Validation};
-use crate::matches::Verification;
+use crate::matches::Decision;
 use crate::report::table;
 use crate::run::progress::count;
 
 pub(super) const ERRORS_HEADER: [&str; 5] = ["held out", "positions", "zero", "current", "candidate"];
 pub(super) const CHECKS_HEADER: [&str; 3] = ["check", "passed", "detail"];
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Summary {
     pub run: PathBuf,
     pub network: PathBuf,
@@ -27,8 +27,8 @@ pub struct Summary {
     pub stages: Vec<StageResult>,
     pub validation: Validation,
     pub checks: Vec<Check>,
-    pub verify: Option<Verification>,
-    pub opponent: Option<Verification>,
+    #[serde(flatten)]
+    pub decision: Decision,
 }
 
 impl Summary {
@@ -74,19 +74,13 @@ impl Summary {
             .collect()
     }
 
-    pub(super) fn matches(&self) -> impl Iterator<Item = String> {
-        let against_opponent = self.opponent.iter().map(|verification| verification.summary.to_string());
-        self.verify.iter().map(Verification::to_string).chain(against_opponent)
-    }
-
     pub fn text(&self) -> String {
         let tables = [
             table::aligned(&ERRORS_HEADER, self.error_rows()),
             table::aligned(&CHECKS_HEADER, self.check_rows()),
         ];
         let facts = self.facts().into_iter().map(|(label, value)| format!("{label:<16}{value}\n")).collect();
-        let matches = self.matches().map(|text| format!("{}\n", text.trim_end()));
-        tables.into_iter().chain(matches).chain([facts]).collect::<Vec<String>>().join("\n")
+        tables.into_iter().chain([facts, self.decision.to_string()]).collect::<Vec<String>>().join("\n")
     }
 }
 

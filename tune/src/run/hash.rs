@@ -39,3 +39,9 @@ impl InputHash {
         Ok(())
     }
 }
+
+/// The length and checksum of a stream, for the large files that a run keeps.
+pub fn crc32(stream: impl io::Read) -> io::Result<(u64, u32)> {
+    let mut stream = flate2::CrcReader::new(stream);
+    Ok((io::copy(&mut stream, &mut io::sink())?, stream.crc().sum()))
+}

@@ -9,5 +9,5 @@ mod relocation;
 pub mod seeds;
 
 pub use dir::{RunDir, is_run};
-pub use hash::InputHash;
+pub use hash::{InputHash, crc32};
 pub use life_cycle::{Method, Run, Steps, ensure_kept};

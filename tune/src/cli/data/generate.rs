@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 
 use super::output::{format_for, print_result};
@@ -14,7 +14,9 @@ use crate::data::generate::{Generation, Settings, Start};
 use crate::formats::output::OutputFormat;
 use crate::games::{GameSettings, Limit, Player, PlayerSpec};
 use crate::io as input;
-use crate::run::progress::count;
+use crate::matches::ensure_same_player;
+use crate::run::Run;
+use crate::run::interrupt::Interrupted;
 
 const DEFAULT_NODES: u64 = 5000;
 const DEFAULT_POSITIONS: u64 = 100_000;
@@ -71,19 +73,19 @@ pub struct GenerateArgs {
 impl GenerateArgs {
     pub fn run(self) -> Result<()> {
         let backend = self.cluster.backend(&self.common)?;
-        let generation = match &self.resume {
-            Some(run) => Generation::resume(run, |settings| self.amend(settings))?,
-            None => Generation::create(&self.common.runs_dir()?, self.settings()?)?,
+        let mut run = match &self.resume {
+            Some(path) => Run::resume(path, |run, mut settings, state| {
+                self.amend(&mut settings)?;
+                Generation::resumed(run, settings, state, &backend)
+            })?,
+            None => Run::start(&self.common.runs_dir()?, Generation::new(self.settings()?, &backend)?)?,
         };
-        let Settings { player, positions, seed, out, .. } = generation.settings().clone();
-        eprintln!(
-            "Generating {} positions with {} at {}, seed {seed}",
-            count(positions),
-            player.name,
-            player.limit
-        );
-        let generated = generation.run(&backend)?;
-        print_result(&self.common, &[&out], &generated, &generated.to_string())
+        let generated = run.complete().inspect_err(|error| {
+            if let Some(so_far) = run.outcome().filter(|_| error.is::<Interrupted>()) {
+                log::info!("{so_far}");
+            }
+        })?;
+        print_result(&self.common, &[&generated.out], &generated, &generated.to_string())
     }
 
     fn settings(&self) -> Result<Settings> {
@@ -130,12 +132,7 @@ impl GenerateArgs {
             )));
         }
         if self.engine.is_some() || self.common.params.is_some() {
-            let difference = settings.player.difference(&self.player(settings.games.limit)?);
-            ensure!(
-                difference.is_none(),
-                "cannot resume with another player: {}",
-                difference.unwrap_or_default()
-            );
+            ensure_same_player(&settings.player, &self.player(settings.games.limit)?)?;
         }
         settings.out = input::lasting_path(out)?;
         settings.positions = self.positions.map_or(settings.positions, NonZeroU64::get);

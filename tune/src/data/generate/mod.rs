@@ -5,7 +5,7 @@ mod report;
 mod store;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -19,16 +19,13 @@ use super::convert::white_centipawns;
 use crate::formats::output::{Output, OutputFormat};
 use crate::formats::record::GameHash;
 use crate::formats::{Record, quiet};
-use crate::games::{
-    Backend, Executor, Forfeits, GameEnd, GameRecord, GameSettings, Job, JobResult, Player, Seat,
-};
-use crate::run::progress::Progress;
-use crate::run::{InputHash, RunDir, interrupt};
+use crate::games::{Backend, Forfeits, GameEnd, GameRecord, GameSettings, Job, JobResult, Player, Seat};
+use crate::report::Report;
+use crate::run::progress::{Progress, count};
+use crate::run::{InputHash, Method, RunDir, Steps, interrupt};
 use openings::Openings;
 use store::Store;
 
-const RUN_KIND: &str = "generate";
-const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(5);
 /// Results come in order, so the other threads need games to go on with while one long game is awaited.
 const GAMES_IN_FLIGHT_PER_WORKER: usize = 16;
 const MAX_BARREN_GAMES: u64 = 200;
@@ -47,10 +44,11 @@ pub struct Settings {
 
 /// The checkpoint.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct State {
+pub struct State {
     games: u64,
     positions: u64,
-    bytes: u64,
+    #[serde(flatten)]
+    store: Store,
     /// Games by White's half points.
     results: [u64; 3],
     endings: BTreeMap<GameEnd, u64>,
@@ -59,101 +57,127 @@ struct State {
     barren_games: u64,
 }
 
-pub struct Generation {
-    run: RunDir,
+pub struct Generation<'a> {
     settings: Settings,
-    openings: Openings,
     state: State,
+    openings: Openings,
+    backend: &'a Backend,
+    started: Instant,
+    /// The time that the searches of counted games have taken since `started`.
+    searching: Duration,
 }
 
-impl Generation {
-    pub fn create(runs: &Path, mut settings: Settings) -> Result<Generation> {
-        let openings = Openings::new(&settings)?;
-        settings.player.check_under(&settings.games.rules, openings.has_chess960())?;
-        settings.output(None)?;
-        let run = RunDir::create(runs, RUN_KIND)?;
-        settings.player = settings.player.copied_into(&run.path().join("player"))?;
-        let book = settings.games.book.as_deref().map(InputHash::of).transpose()?;
-        run.save_settings(&settings, &book.into_iter().chain(settings.player.input()).collect::<Vec<_>>())?;
-        Ok(Generation { run, settings, openings, state: State::default() })
-    }
+impl Method for Generation<'_> {
+    const KIND: &'static str = "generate";
+    const COMMAND: &'static str = "data generate";
+    type Settings = Settings;
+    type State = State;
+    type Outcome = Generated;
 
-    /// `change` may alter the budget and the output's name.
-    pub fn resume(path: &Path, change: impl FnOnce(&mut Settings) -> Result<()>) -> Result<Generation> {
-        let run = RunDir::open(path, RUN_KIND)?;
-        let mut settings = run.settings()?;
-        change(&mut settings)?;
-        settings.output(None)?;
-        run.update_settings(&settings)?;
-        let state: State = run.checkpoint()?.unwrap_or_default();
-        let mut openings = Openings::new(&settings)?;
-        (0..state.games).try_for_each(|_| openings.next().map(drop))?;
-        Ok(Generation { run, settings, openings, state })
-    }
-
-    pub fn settings(&self) -> &Settings {
+    fn settings(&self) -> &Settings {
         &self.settings
     }
 
-    /// Plays until the budget is met. On Ctrl-C it writes what there is, then fails as interrupted.
-    pub fn run(mut self, backend: &Backend) -> Result<Generated> {
-        interrupt::install();
-        backend.warn_if_oversubscribed(std::slice::from_ref(&self.settings.player));
-        let started = Instant::now();
-        let mut store = Store::open(self.run.path(), self.settings.format, self.state.bytes)?;
-        self.settings.output(Some(&store))?;
-        let searching = self.play(backend.executor().as_mut(), &mut store);
-        // A failed append leaves the state as it was, so even then this saves something consistent.
-        self.save(&mut store)?;
-        let searching = searching?;
-        let positions = self.state.positions.min(self.settings.positions);
-        if positions > 0 {
-            store.copy_out(positions, self.settings.output(Some(&store))?)?;
-        }
-        let generated = Generated::new(&self, positions, searching, started.elapsed(), backend.threads());
-        self.run.save_report(&generated, &generated.page(&self.settings))?;
-        if positions < self.settings.positions {
-            log::info!("{generated}");
-            return Err(self.run.interrupted("data generate"));
-        }
-        Ok(generated)
+    fn state(&self) -> &State {
+        &self.state
     }
 
-    /// Says how long the searches took in all.
-    fn play(&mut self, executor: &mut dyn Executor, store: &mut Store) -> Result<Duration> {
-        let progress = Progress::resumed("positions", Some(self.settings.positions), self.state.positions);
-        let seat = Seat::new(&Arc::new(self.settings.player.clone()));
-        let (mut searching, mut saved, mut out_of_openings) = (Duration::ZERO, Instant::now(), None);
+    fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
+        self.settings.player = self.settings.player.copied_into(&run.path().join("player"))?;
+        let mut inputs = InputHash::of_all(&self.settings.games.book)?;
+        inputs.extend(self.settings.player.input());
+        Ok(inputs)
+    }
+
+    /// After Ctrl-C the output gets the positions so far.
+    fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
+        let Settings { player, positions, seed, .. } = &self.settings;
+        log::info!(
+            "Generating {} positions with {} at {}, seed {seed}",
+            count(*positions),
+            player.name,
+            player.limit
+        );
+        self.backend.warn_if_oversubscribed(std::slice::from_ref(player));
+        self.started = Instant::now();
+        let played = self.play(steps);
+        if (played.is_ok() || interrupt::requested()) && self.positions() > 0 {
+            self.save(run)?;
+            let (stored, format) = (self.settings.store_in(run), self.settings.format);
+            store::copy_out(&stored, format, self.positions(), self.settings.output(Some(run))?)?;
+        }
+        played
+    }
+
+    fn save(&mut self, run: &RunDir) -> Result<()> {
+        self.state.store.flush(&self.settings.store_in(run))?;
+        run.save_checkpoint(&self.state)
+    }
+
+    fn report(&self, run: &RunDir) -> Option<(Generated, Report)> {
+        let generated = Generated::new(self, run);
+        let page = generated.page(&self.settings);
+        Some((generated, page))
+    }
+}
+
+impl<'a> Generation<'a> {
+    pub fn new(settings: Settings, backend: &'a Backend) -> Result<Self> {
+        let generation = Self::at(State::default(), settings, backend)?;
+        let Self { settings, openings, .. } = &generation;
+        settings.player.check_under(&settings.games.rules, openings.has_chess960())?;
+        settings.output(None)?;
+        Ok(generation)
+    }
+
+    pub fn resumed(
+        run: &RunDir,
+        settings: Settings,
+        state: Option<State>,
+        backend: &'a Backend,
+    ) -> Result<Self> {
+        settings.output(Some(run))?;
+        let mut state = state.unwrap_or_default();
+        state.store.check(&settings.store_in(run))?;
+        Self::at(state, settings, backend)
+    }
+
+    fn at(state: State, settings: Settings, backend: &'a Backend) -> Result<Self> {
+        let mut openings = Openings::new(&settings)?;
+        (0..state.games).try_for_each(|_| openings.next().map(drop))?;
+        Ok(Self { settings, state, openings, backend, started: Instant::now(), searching: Duration::ZERO })
+    }
+
+    /// The last game is stored whole, for a raised budget to go on from, so the store may hold more.
+    fn positions(&self) -> u64 {
+        self.state.positions.min(self.settings.positions)
+    }
+
+    fn play(&mut self, steps: &mut Steps) -> Result<()> {
+        let progress = Progress::resumed("positions", Some(self.settings.positions), self.positions());
+        let (seat, rules) = (Seat::new(&Arc::new(self.settings.player.clone())), self.settings.games.rules);
+        let (mut executor, mut out_of_openings) = (self.backend.executor(), None);
         while self.state.positions < self.settings.positions {
             while out_of_openings.is_none()
                 && executor.in_flight() < executor.workers() * GAMES_IN_FLIGHT_PER_WORKER
             {
                 match self.openings.next() {
-                    Ok(opening) => executor.submit(Job::self_play(
-                        seat.clone(),
-                        vec![opening],
-                        self.settings.games.rules,
-                    )),
+                    Ok(opening) => executor.submit(Job::self_play(seat.clone(), vec![opening], rules)),
                     // The games in flight may yet meet the budget.
                     Err(error) => out_of_openings = Some(error),
                 }
             }
-            let Some(result) = executor.next()? else {
-                return out_of_openings.filter(|_| !interrupt::requested()).map_or(Ok(searching), Err);
-            };
-            searching +=
-                result.games[0].moves.iter().map(|played| Duration::from_micros(played.micros)).sum();
-            self.add(&result, store)?;
-            progress.set(self.state.positions.min(self.settings.positions));
-            if saved.elapsed() >= CHECKPOINT_INTERVAL {
-                self.save(store)?;
-                saved = Instant::now();
+            match executor.next()? {
+                Some(result) => self.add(&result)?,
+                None => out_of_openings.take().map_or(Ok(()), Err)?,
             }
+            progress.set(self.positions());
+            steps.completed(self)?;
         }
-        Ok(searching)
+        Ok(())
     }
 
-    fn add(&mut self, result: &JobResult, store: &mut Store) -> Result<()> {
+    fn add(&mut self, result: &JobResult) -> Result<()> {
         let (game, name, state) = (&result.games[0], &self.settings.player.name, &mut self.state);
         state.forfeits.record([name, name], result)?;
         let mut records = if game.ending.is_forfeit() { Vec::new() } else { quiet_records(game)? };
@@ -163,32 +187,26 @@ impl Generation {
             state.barren_games < MAX_BARREN_GAMES,
             "{MAX_BARREN_GAMES} games in a row gave no quiet position with a score\n  does {name} report scores in centipawns?"
         );
-        state.bytes += store.append(&records)?;
+        state.store.add(&records, self.settings.format);
+        self.searching += game.moves.iter().map(|played| Duration::from_micros(played.micros)).sum();
         state.positions += records.len() as u64;
         state.games += 1;
         state.results[game.result.half_points(true)] += 1;
         *state.endings.entry(game.ending).or_default() += 1;
         Ok(())
     }
-
-    fn save(&self, store: &mut Store) -> Result<()> {
-        store.sync()?;
-        self.run.save_checkpoint(&self.state)
-    }
 }
 
 impl Settings {
+    fn store_in(&self, run: &RunDir) -> PathBuf {
+        run.path().join(store::file_name(self.format))
+    }
+
     /// Also called before the first game, to find out then whether the file can be written.
-    fn output(&self, store: Option<&Store>) -> Result<Output> {
-        let player = self.player.input().map(|input| input.path);
-        let inputs: Vec<PathBuf> = self
-            .games
-            .book
-            .clone()
-            .into_iter()
-            .chain(player)
-            .chain(store.map(|store| store.path().into()))
-            .collect();
+    fn output(&self, run: Option<&RunDir>) -> Result<Output> {
+        let (player, store) =
+            (self.player.input().map(|input| input.path), run.map(|run| self.store_in(run)));
+        let inputs: Vec<PathBuf> = [self.games.book.clone(), player, store].into_iter().flatten().collect();
         Output::create(&self.out, &inputs)
     }
 }

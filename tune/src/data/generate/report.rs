@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use serde::Serialize;
 
 use super::{Generation, Settings, State};
 use crate::games::GameEnd;
 use crate::report::{BarChart, Report};
+use crate::run::RunDir;
 use crate::run::progress::{count, duration};
 
 #[derive(Debug, Serialize)]
@@ -33,27 +33,23 @@ pub struct Generated {
 }
 
 impl Generated {
-    pub(super) fn new(
-        generation: &Generation,
-        positions: u64,
-        searching: Duration,
-        elapsed: Duration,
-        threads: usize,
-    ) -> Self {
+    pub(super) fn new(generation: &Generation, run: &RunDir) -> Self {
+        let elapsed = generation.started.elapsed();
         let State { games, results: [losses, draws, wins], ref endings, ref forfeits, .. } = generation.state;
         Generated {
             games,
-            positions,
+            positions: generation.positions(),
             wins,
             draws,
             losses,
             endings: endings.clone(),
             forfeits: forfeits.total(),
             seconds: elapsed.as_secs_f64(),
-            search_share: searching.div_duration_f64(elapsed) / threads as f64,
+            search_share: generation.searching.div_duration_f64(elapsed)
+                / generation.backend.threads() as f64,
             seed: generation.settings.seed,
             out: generation.settings.out.clone(),
-            run: generation.run.path().to_owned(),
+            run: run.path().to_owned(),
         }
     }
 

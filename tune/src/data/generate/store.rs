@@ -1,76 +1,83 @@
 //! The positions generated so far. They grow in the run folder, and are copied out whole.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
 use crate::formats::Record;
 use crate::formats::output::{Output, OutputFormat};
 use crate::formats::positions::bullet::RECORD_BYTES;
+use crate::run::crc32;
 
+/// What a checkpoint knows of the file. Whatever lies beyond `bytes` will be generated again.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Store {
-    path: PathBuf,
-    format: OutputFormat,
-    file: BufWriter<File>,
+    bytes: u64,
+    /// Release 0.1 stored none.
+    crc32: Option<u32>,
+    #[serde(skip)]
+    unwritten: Vec<u8>,
+}
+
+pub fn file_name(format: OutputFormat) -> &'static str {
+    match format {
+        OutputFormat::Epd => "positions.epd",
+        OutputFormat::Bullet => "positions.txt",
+        OutputFormat::Bulletformat => "positions.bf",
+    }
 }
 
 impl Store {
-    /// Whatever lies beyond `saved_bytes` came after the last checkpoint, and will be generated again.
-    pub fn open(run: &Path, format: OutputFormat, saved_bytes: u64) -> Result<Store> {
-        let path = run.join(match format {
-            OutputFormat::Epd => "positions.epd",
-            OutputFormat::Bullet => "positions.txt",
-            OutputFormat::Bulletformat => "positions.bf",
-        });
-        let file = File::options().write(true).create(true).truncate(false).open(&path);
-        let mut file = file.with_context(|| format!("cannot write {}", path.display()))?;
+    /// Refuses a file that is not as the checkpoint left it.
+    pub fn check(&mut self, path: &Path) -> Result<()> {
+        let found = File::open(path).and_then(|file| crc32(file.take(self.bytes))).unwrap_or_default();
         ensure!(
-            file.metadata()?.len() >= saved_bytes,
-            "cannot resume: {} has been removed or cut short",
+            found == (self.bytes, self.crc32.unwrap_or(found.1)),
+            "cannot resume: {} is damaged, cut short or removed, since its checksum differs\n  \
+             put it back, or start a new run",
             path.display()
         );
-        file.set_len(saved_bytes)?;
-        file.seek(SeekFrom::End(0))?;
-        Ok(Store { path, format, file: BufWriter::new(file) })
+        self.crc32 = Some(found.1);
+        Ok(())
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    pub fn add(&mut self, records: &[Record], format: OutputFormat) {
+        records.iter().for_each(|record| format.encode(record, &mut self.unwritten));
     }
 
-    /// Says how many bytes that took.
-    pub fn append(&mut self, records: &[Record]) -> Result<u64> {
-        let mut bytes = Vec::new();
-        records.iter().for_each(|record| self.format.encode(record, &mut bytes));
-        self.file.write_all(&bytes).with_context(|| self.cannot_write())?;
-        Ok(bytes.len() as u64)
+    /// Gets everything onto the disk, so that a checkpoint may vouch for it.
+    pub fn flush(&mut self, path: &Path) -> Result<()> {
+        let write = || {
+            let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
+            file.set_len(self.bytes)?;
+            file.seek(SeekFrom::End(0))?;
+            file.write_all(&self.unwritten).and_then(|()| file.sync_data())
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))?;
+        let mut hasher = crc32fast::Hasher::new_with_initial(self.crc32.unwrap_or_default());
+        hasher.update(&self.unwritten);
+        *self = Self {
+            bytes: self.bytes + self.unwritten.len() as u64,
+            crc32: Some(hasher.finalize()),
+            unwritten: Vec::new(),
+        };
+        Ok(())
     }
+}
 
-    pub fn sync(&mut self) -> Result<()> {
-        self.file.flush().and_then(|()| self.file.get_ref().sync_data()).with_context(|| self.cannot_write())
+pub fn copy_out(path: &Path, format: OutputFormat, positions: u64, mut output: Output) -> Result<()> {
+    let (mut stored, mut record) = (BufReader::new(File::open(path)?), Vec::new());
+    for _ in 0..positions {
+        record.clear();
+        let length = match format {
+            OutputFormat::Bulletformat => stored.by_ref().take(RECORD_BYTES as u64).read_to_end(&mut record),
+            _ => stored.read_until(b'\n', &mut record),
+        };
+        ensure!(length? > 0, "{} holds fewer positions than were saved", path.display());
+        output.write(&record)?;
     }
-
-    /// The last game is stored whole, for a raised budget to go on from, so `positions` may be fewer than all.
-    pub fn copy_out(&self, positions: u64, mut output: Output) -> Result<()> {
-        let mut stored = BufReader::new(File::open(&self.path)?);
-        let mut record = Vec::new();
-        for _ in 0..positions {
-            record.clear();
-            let length = match self.format {
-                OutputFormat::Bulletformat => {
-                    stored.by_ref().take(RECORD_BYTES as u64).read_to_end(&mut record)
-                }
-                _ => stored.read_until(b'\n', &mut record),
-            };
-            ensure!(length? > 0, "{} holds fewer positions than were saved", self.path.display());
-            output.write(&record)?;
-        }
-        output.commit()
-    }
-
-    fn cannot_write(&self) -> String {
-        format!("cannot write {}", self.path.display())
-    }
+    output.commit()
 }

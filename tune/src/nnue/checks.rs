@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::validate::{Bucket, Validation};
-use crate::matches::Verification;
+use crate::matches::{Decision, Verification};
 use crate::stats::Verdict;
 
 /// The engine truncates twice, and the output bias is rounded.
@@ -57,7 +57,12 @@ pub fn of_validation(Validation { overall, buckets, spread, export }: &Validatio
     ]
 }
 
-pub fn of_match(name: &'static str, verification: &Verification) -> Check {
+pub fn of_matches(decision: &Decision) -> impl Iterator<Item = Check> {
+    let matches = [("match", &decision.verify), ("opponent", &decision.opponent)];
+    matches.into_iter().filter_map(|(name, played)| Some(of_match(name, played.as_ref()?)))
+}
+
+fn of_match(name: &'static str, verification: &Verification) -> Check {
     let verdict = match verification.summary.verdict.unwrap_or(Verdict::Undecided) {
         Verdict::Accepted => "passed",
         Verdict::Rejected => "failed",
