@@ -12,7 +12,7 @@ use temper_params::{EvalChoice, ParamSet};
 use super::iterate::Listener;
 use super::score::mated_at;
 use super::statistics::Observer;
-use super::table::Table;
+use super::table::TranspositionTable;
 use super::thread_state::ThreadState;
 use super::time::TimeBudget;
 use super::worker::{Shared, Worker};
@@ -52,7 +52,7 @@ pub struct Engine {
     /// `None` plays with the hand-written eval.
     network: Option<Arc<Network>>,
     pub(crate) settings: Settings,
-    table: Table,
+    table: TranspositionTable,
     /// The first is the caller's thread.
     threads: Vec<ThreadState>,
 }
@@ -85,7 +85,7 @@ impl Engine {
                 multi_pv: 1,
                 tablebase: None,
             },
-            table: Table::new(hash_megabytes).expect("memory for the hash table"),
+            table: TranspositionTable::new(hash_megabytes).expect("memory for the hash table"),
             threads: vec![ThreadState::new()],
         };
         engine.set_network(network.cloned());
@@ -125,7 +125,7 @@ impl Engine {
     }
 
     pub(crate) fn resize_table(&mut self, megabytes: usize) -> Result<(), TryReserveError> {
-        self.table = Table::new(megabytes)?;
+        self.table = TranspositionTable::new(megabytes)?;
         Ok(())
     }
 
@@ -208,7 +208,7 @@ struct Task<'a> {
     limits: &'a Limits,
     signals: &'a Signals,
     settings: &'a Settings,
-    table: &'a Table,
+    table: &'a TranspositionTable,
 }
 
 impl Task<'_> {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::UNIT;
 use super::move_loop::Candidate;
-use super::node::{Kind, Node, NonPv, Request};
+use super::node::{Node, NodeType, NonPv, Request};
 use super::score::is_decided;
 use super::statistics::Observer;
 use super::table::{Bound, Entry};
@@ -14,9 +14,13 @@ use crate::params::Params;
 impl<P: Params, O: Observer> Worker<'_, P, O> {
     /// The plies to add to a move, or a score that ends the node.
     #[inline(always)]
-    pub(super) fn extension<K: Kind>(&mut self, node: &Node, candidate: &Candidate) -> ControlFlow<i32, i32> {
+    pub(super) fn extension<N: NodeType>(
+        &mut self,
+        node: &Node,
+        candidate: &Candidate,
+    ) -> ControlFlow<i32, i32> {
         // Past twice the nominal depth, extensions could feed each other without end.
-        if K::IS_ROOT || node.ply as i32 >= 2 * self.root_depth {
+        if N::IS_ROOT || node.ply as i32 >= 2 * self.root_depth {
             return ControlFlow::Continue(0);
         }
         let (params, position) = (self.params, node.position);
@@ -31,7 +35,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             .entry
             .filter(|entry| Some(candidate.mv) == node.table_move && self.may_be_singular(node, entry))
         {
-            return self.singular_extension::<K>(node, entry);
+            return self.singular_extension::<N>(node, entry);
         }
         let is_deep_check = candidate.gives_check && node.depth >= params.check_extension_min_depth();
         ControlFlow::Continue((is_deep_check && self.wins_at_least(position, candidate.mv, 0)).into())
@@ -46,7 +50,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     }
 
     /// Searches without the table move, to see whether any other comes close to it.
-    fn singular_extension<K: Kind>(&mut self, node: &Node, entry: Entry) -> ControlFlow<i32, i32> {
+    fn singular_extension<N: NodeType>(&mut self, node: &Node, entry: Entry) -> ControlFlow<i32, i32> {
         let params = self.params;
         let bar = entry.score - params.singular_margin() * node.depth / UNIT;
         let request = Request {
@@ -56,9 +60,9 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         let others = self.search::<NonPv>(node.position, request);
         if others < bar {
             let may_double =
-                !K::IS_PV && self.frame(node.ply).double_extensions < params.singular_max_doubles();
+                !N::IS_PV && self.frame(node.ply).double_extensions < params.singular_max_doubles();
             ControlFlow::Continue(1 + i32::from(may_double && others < bar - params.singular_double_margin()))
-        } else if others >= node.beta && !K::IS_PV && !is_decided(others) {
+        } else if others >= node.beta && !N::IS_PV && !is_decided(others) {
             // Two moves beat beta, so one of them will hold.
             ControlFlow::Break(others)
         } else if entry.score >= node.beta || node.is_cut {

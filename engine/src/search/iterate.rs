@@ -99,7 +99,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         (self.root_depth, self.selective_depth) = (depth, 0);
         for line in 0..self.lines_wanted() {
             self.state.root.settled = line;
-            self.aspire();
+            self.aspiration_search();
             if self.stopped {
                 return;
             }
@@ -108,7 +108,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     }
 
     /// Searches in a narrow window around the last score, and widens it until the score lies inside.
-    fn aspire(&mut self) {
+    fn aspiration_search(&mut self) {
         let (params, expected) = (self.params, self.state.root.current_best().score);
         let is_predictable = self.root_depth >= params.aspiration_min_depth() && !is_decided(expected);
         let mut margin = if is_predictable { params.aspiration_window().max(1) } else { 2 * INFINITE };

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::learning::Tried;
-use super::node::{Kind, Node, Pv, Request};
+use super::node::{Node, NodeType, Pv, Request};
 use super::picker::{Picker, Stage};
 use super::score::{INFINITE, mated_at};
 use super::statistics::Observer;
@@ -30,19 +30,19 @@ pub(super) struct Candidate {
 
 impl<P: Params, O: Observer> Worker<'_, P, O> {
     #[inline(always)]
-    pub(super) fn search_moves<K: Kind>(&mut self, node: &Node) -> i32 {
+    pub(super) fn search_moves<N: NodeType>(&mut self, node: &Node) -> i32 {
         let (position, ply) = (node.position, node.ply);
-        let (enemy, context) = (self.survey(position, ply), self.context(ply));
+        let (enemy, context) = (self.enemy_control(position, ply), self.context(ply));
         let mut picker = Picker::new(node.table_move, self.frame(ply).killer, context, &enemy);
         let checking_squares = position.checking_squares();
         let (mut alpha, mut best, mut best_move) = (node.alpha, -INFINITE, None);
         let (mut number, mut tried) = (0, Tried::new());
 
         while let Some(mv) = picker.next(position, &self.state.tables.history, self.params) {
-            if Some(mv) == node.excluded || K::IS_ROOT && self.state.root.candidate(mv).is_none() {
+            if Some(mv) == node.excluded || N::IS_ROOT && self.state.root.candidate(mv).is_none() {
                 continue;
             }
-            self.expect(position, mv);
+            self.prefetch_entry(position, mv);
             number += 1;
             let mut candidate = Candidate {
                 mv,
@@ -62,25 +62,25 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                     history.noisy(position, mv)
                 };
             }
-            if !K::IS_ROOT && self.prune_move(node, &candidate, alpha, best, &mut picker) {
+            if !N::IS_ROOT && self.prune_move(node, &candidate, alpha, best, &mut picker) {
                 continue;
             }
-            let extension = match self.extension::<K>(node, &candidate) {
+            let extension = match self.extension::<N>(node, &candidate) {
                 ControlFlow::Continue(plies) => plies,
                 ControlFlow::Break(score) => return score,
             };
             let nodes_before = self.nodes;
-            let score = self.search_move::<K>(node, &candidate, extension, alpha);
+            let score = self.search_move::<N>(node, &candidate, extension, alpha);
             if self.stopped {
                 return 0;
             }
-            if K::IS_ROOT {
+            if N::IS_ROOT {
                 self.record_root_move(node, &candidate, score, alpha, self.nodes - nodes_before);
             }
             best = best.max(score);
             if score > alpha {
                 (alpha, best_move) = (score, Some(mv));
-                if K::IS_PV {
+                if N::IS_PV {
                     self.extend_line(ply, mv);
                 }
                 if score >= node.beta {
@@ -92,7 +92,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                 // The list holds the early moves, whose failure says the most.
                 let _ = tried.try_push(mv);
             }
-            if !K::IS_ROOT {
+            if !N::IS_ROOT {
                 self.narrow_quiets(node, number + 1, alpha, best, &mut picker);
             }
         }
@@ -102,7 +102,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             (0, None) if position.in_check() => mated_at(ply),
             (0, None) => self.draw_score(ply),
             _ => {
-                self.conclude::<K>(node, best, best_move, &tried);
+                self.finish_node::<N>(node, best, best_move, &tried);
                 best
             }
         }
@@ -110,7 +110,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
 
     /// Principal variation search: only the first move, and one that beats it, gets the full window.
     #[inline(always)]
-    fn search_move<K: Kind>(
+    fn search_move<N: NodeType>(
         &mut self,
         node: &Node,
         candidate: &Candidate,
@@ -124,10 +124,10 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         let mut child = *node.position;
         self.enter(&mut child, ply, Some(candidate.mv));
         let mut score = -INFINITE;
-        if !(K::IS_PV && is_first) {
+        if !(N::IS_PV && is_first) {
             score = self.scout(node, candidate, &child, depth, alpha);
         }
-        if K::IS_PV && (is_first || score > alpha) {
+        if N::IS_PV && (is_first || score > alpha) {
             score = -self.search::<Pv>(&child, Request::window(-node.beta, -alpha, depth, ply + 1));
         }
         self.leave();
@@ -135,13 +135,13 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     }
 
     #[inline(always)]
-    fn conclude<K: Kind>(&mut self, node: &Node, score: i32, best_move: Option<Move>, tried: &Tried) {
+    fn finish_node<N: NodeType>(&mut self, node: &Node, score: i32, best_move: Option<Move>, tried: &Tried) {
         if self.is_probing() {
             return;
         }
         let bound = Bound::of(score, node.beta, best_move.is_some());
         self.learn_move_order(node, bound, best_move, tried);
-        let is_whole_node = node.excluded.is_none() && !(K::IS_ROOT && self.state.root.settled > 0);
+        let is_whole_node = node.excluded.is_none() && !(N::IS_ROOT && self.state.root.settled > 0);
         if is_whole_node {
             self.learn_correction(node, score, bound, best_move);
             let (eval, depth, was_pv) = (node.raw_eval, node.depth, node.was_pv);

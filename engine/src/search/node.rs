@@ -16,7 +16,7 @@ const CLOCK_NEARLY_FULL: u16 = 90;
 /// A tablebase result is stored as if searched this much deeper.
 const TABLEBASE_DEPTH_BONUS: i32 = 6;
 
-pub(super) trait Kind {
+pub(super) trait NodeType {
     const IS_PV: bool;
     const IS_ROOT: bool = false;
 }
@@ -25,16 +25,16 @@ pub(super) struct Root;
 pub(super) struct Pv;
 pub(super) struct NonPv;
 
-impl Kind for Root {
+impl NodeType for Root {
     const IS_PV: bool = true;
     const IS_ROOT: bool = true;
 }
 
-impl Kind for Pv {
+impl NodeType for Pv {
     const IS_PV: bool = true;
 }
 
-impl Kind for NonPv {
+impl NodeType for NonPv {
     const IS_PV: bool = false;
 }
 
@@ -89,15 +89,15 @@ pub(super) struct Node<'p> {
 }
 
 impl<P: Params, O: Observer> Worker<'_, P, O> {
-    pub(super) fn search<K: Kind>(&mut self, position: &Position, request: Request) -> i32 {
+    pub(super) fn search<N: NodeType>(&mut self, position: &Position, request: Request) -> i32 {
         let Request { mut alpha, mut beta, depth, ply, is_cut, excluded } = request;
-        if K::IS_PV {
+        if N::IS_PV {
             self.state.lines[ply].clear();
         }
         if depth <= 0 {
             return self.quiescence(position, alpha, beta, ply, true);
         }
-        if !K::IS_ROOT {
+        if !N::IS_ROOT {
             if let Some(score) = self.trivial_score(position, ply) {
                 return score;
             }
@@ -109,13 +109,13 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         }
 
         let entry = if excluded.is_none() { self.table.probe(position.key(), ply) } else { None };
-        if let Some(entry) = entry.filter(|entry| !K::IS_PV && entry.depth >= depth)
+        if let Some(entry) = entry.filter(|entry| !N::IS_PV && entry.depth >= depth)
             && entry.bound.settles(entry.score, beta)
             && position.halfmove_clock() < CLOCK_NEARLY_FULL
         {
             return entry.score;
         }
-        let stored_move = if K::IS_ROOT {
+        let stored_move = if N::IS_ROOT {
             Some(self.state.root.current_best().mv)
         } else {
             entry.and_then(|entry| entry.mv)
@@ -130,36 +130,36 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             excluded,
             entry,
             table_move: stored_move.filter(|&mv| position.is_legal(mv)),
-            was_pv: K::IS_PV || entry.is_some_and(|entry| entry.was_pv),
+            was_pv: N::IS_PV || entry.is_some_and(|entry| entry.was_pv),
             raw_eval: 0,
             eval: 0,
             estimate: 0,
             improving: false,
             is_siege: false,
         };
-        if !K::IS_ROOT
+        if !N::IS_ROOT
             && let Some(score) = self.tablebase_score(&node)
         {
             return score;
         }
 
-        self.assess(&mut node);
+        self.evaluate_node(&mut node);
         self.frame(ply + 1).killer = None;
         self.frame(ply).double_extensions = self.before(ply, 1).double_extensions;
-        if !K::IS_ROOT && !position.in_check() && excluded.is_none() {
+        if !N::IS_ROOT && !position.in_check() && excluded.is_none() {
             node.is_siege = self.shared.is_analysis && is_siege(&node, self.params);
             self.learn_from_eval(&node);
-            node.depth += self.hindsight(&node);
-            if !K::IS_PV
+            node.depth += self.hindsight_depth(&node);
+            if !N::IS_PV
                 && let Some(score) = self.prune_node(&node)
             {
                 return score;
             }
         }
-        if self.lacks_guidance::<K>(&node) {
+        if self.needs_iir::<N>(&node) {
             node.depth -= 1;
         }
-        self.search_moves::<K>(&node)
+        self.search_moves::<N>(&node)
     }
 
     /// The score of a node that needs no search.
@@ -194,7 +194,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
 
     /// Fills in the evals.
     #[inline(always)]
-    fn assess(&mut self, node: &mut Node) {
+    fn evaluate_node(&mut self, node: &mut Node) {
         let (position, ply) = (node.position, node.ply);
         if position.in_check() {
             self.frame(ply).eval = None;

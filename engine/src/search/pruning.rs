@@ -110,7 +110,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             if !self.wins_at_least(position, mv, target - node.eval) {
                 continue;
             }
-            self.expect(position, mv);
+            self.prefetch_entry(position, mv);
             let mut child = *position;
             self.enter(&mut child, ply, Some(mv));
             let mut score = -self.quiescence(&child, -target, 1 - target, ply + 1, false);

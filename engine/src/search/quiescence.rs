@@ -43,7 +43,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
 
         let stand_pat = best;
         let is_playable = |&mv: &Move| position.is_legal(mv) && (in_check || position.is_noisy(mv));
-        let enemy = if in_check { &self.survey(position, ply) } else { &Control::UNKNOWN };
+        let enemy = if in_check { &self.enemy_control(position, ply) } else { &Control::UNKNOWN };
         let table_move = entry.and_then(|entry| entry.mv).filter(is_playable);
         let mut picker = Picker::new(table_move, None, self.context(ply), enemy);
         if !in_check {
@@ -69,7 +69,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                 best = best.max(hope);
                 continue;
             }
-            self.expect(position, mv);
+            self.prefetch_entry(position, mv);
             if !in_check && !self.wins_at_least(position, mv, -self.params.qs_see_margin()) {
                 continue;
             }

@@ -3,7 +3,7 @@
 use super::UNIT;
 use super::history::HISTORY_MAX;
 use super::move_loop::Candidate;
-use super::node::{Kind, Node, NonPv, Request};
+use super::node::{Node, NodeType, NonPv, Request};
 use super::statistics::{Observer, Statistics};
 use super::thread_state::LOG_TABLE_LEN;
 use super::worker::Worker;
@@ -79,7 +79,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
 
     /// The parent's reduction was a guess, and the eval now shows what its move did. In plies.
     #[inline(always)]
-    pub(super) fn hindsight(&self, node: &Node) -> i32 {
+    pub(super) fn hindsight_depth(&self, node: &Node) -> i32 {
         let (params, parent) = (self.params, self.before(node.ply, 1));
         let Some(parent_eval) = parent.eval else { return 0 };
         let parents_gain = -node.eval - parent_eval;
@@ -96,10 +96,10 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         }
     }
 
-    /// A node that matters but has no table move is cheaper to search shallowly first, in this iteration.
+    /// Internal iterative reduction: a node that matters but has no table move is cheaper to search shallowly first.
     #[inline(always)]
-    pub(super) fn lacks_guidance<K: Kind>(&self, node: &Node) -> bool {
-        (K::IS_PV || node.is_cut)
+    pub(super) fn needs_iir<N: NodeType>(&self, node: &Node) -> bool {
+        (N::IS_PV || node.is_cut)
             && node.depth >= self.params.iir_min_depth().max(2)
             && node.table_move.is_none()
             && node.excluded.is_none()

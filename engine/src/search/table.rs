@@ -111,12 +111,12 @@ fn way_of(checks: u64, key: u64) -> Option<usize> {
     (ways != 0).then(|| ways.trailing_zeros() as usize)
 }
 
-pub(super) struct Table {
+pub(super) struct TranspositionTable {
     clusters: Vec<Cluster>,
     age: u8,
 }
 
-impl Table {
+impl TranspositionTable {
     pub(super) fn new(megabytes: usize) -> Result<Self, TryReserveError> {
         let len = megabytes.max(1).saturating_mul((1 << 20) / size_of::<Cluster>());
         let mut clusters = Vec::new();
@@ -202,7 +202,7 @@ mod tests {
 
     #[test]
     fn a_mate_keeps_its_distance_from_the_position() {
-        let table = Table::new(1).unwrap();
+        let table = TranspositionTable::new(1).unwrap();
         let entry =
             Entry { mv: None, score: mated_at(9), eval: -5, depth: 7, bound: Bound::Upper, was_pv: true };
         table.store(0xdead_beef_1234_5678, 4, entry);

@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use super::history::{Context, PieceTo};
 use super::score::MAX_EVAL;
 use super::statistics::Observer;
-use super::table::Table;
+use super::table::TranspositionTable;
 use super::thread_state::ThreadState;
 use super::time::TimeBudget;
 use super::{Limits, MAX_PLY, Signals, UNIT};
@@ -60,7 +60,7 @@ const EMPTY_FRAME: Frame = Frame {
 pub(super) struct Shared<'a> {
     pub(super) game: &'a Game,
     pub(super) root_moves: &'a [Move],
-    pub(super) table: &'a Table,
+    pub(super) table: &'a TranspositionTable,
     /// `None` also where the root's moves were already chosen by the tables.
     pub(super) tablebase: Option<&'a Tablebase>,
     /// 1, 0 or -1, if the tables know the root.
@@ -80,7 +80,7 @@ pub(super) struct Worker<'a, P, O> {
     pub(super) params: &'a P,
     pub(super) observer: O,
     pub(super) shared: &'a Shared<'a>,
-    pub(super) table: &'a Table,
+    pub(super) table: &'a TranspositionTable,
     pub(super) state: &'a mut ThreadState,
     frames: [Frame; FRAMES],
     /// Of the positions before the current one, game and line.
@@ -148,7 +148,7 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
 
     /// What the opponent attacks. It must be called before this ply's quiet moves are ordered.
     #[inline(always)]
-    pub(super) fn survey(&mut self, position: &Position, ply: usize) -> Control {
+    pub(super) fn enemy_control(&mut self, position: &Position, ply: usize) -> Control {
         let enemy = Control::of(position, !position.side_to_move());
         self.frame(ply).attacked = enemy.any;
         enemy
@@ -156,7 +156,7 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
 
     /// The earlier this is called before `enter`, the less the child waits for its table entry.
     #[inline(always)]
-    pub(super) fn expect(&self, position: &Position, mv: Move) {
+    pub(super) fn prefetch_entry(&self, position: &Position, mv: Move) {
         self.table.prefetch(position.likely_key_after(mv));
     }
 

@@ -27,7 +27,7 @@ pub(super) struct EvalFile {
     choice: EvalChoice,
 }
 
-enum Kind {
+enum OptionKind {
     Spin {
         default: i64,
         min: i64,
@@ -41,38 +41,43 @@ enum Kind {
     Button(fn(&mut Session)),
 }
 
-const OPTIONS: &[(&str, Kind)] = &[
-    ("Hash", Kind::Spin { default: DEFAULT_HASH_MEGABYTES as i64, min: 1, max: 1 << 20, apply: set_hash }),
-    ("Threads", Kind::Spin { default: 1, min: 1, max: 1024, apply: set_threads }),
-    ("Clear Hash", Kind::Button(|session| session.engine.clear())),
-    ("MultiPV", Kind::Spin { default: 1, min: 1, max: MAX_MOVES as i64, apply: set_multi_pv }),
-    ("Ponder", Kind::Check(|session, on| session.suggests_ponder_move = on)),
-    ("Contempt", Kind::Spin { default: 0, min: -200, max: 200, apply: set_contempt }),
+const OPTIONS: &[(&str, OptionKind)] = &[
+    (
+        "Hash",
+        OptionKind::Spin { default: DEFAULT_HASH_MEGABYTES as i64, min: 1, max: 1 << 20, apply: set_hash },
+    ),
+    ("Threads", OptionKind::Spin { default: 1, min: 1, max: 1024, apply: set_threads }),
+    ("Clear Hash", OptionKind::Button(|session| session.engine.clear())),
+    ("MultiPV", OptionKind::Spin { default: 1, min: 1, max: MAX_MOVES as i64, apply: set_multi_pv }),
+    ("Ponder", OptionKind::Check(|session, on| session.suggests_ponder_move = on)),
+    ("Contempt", OptionKind::Spin { default: 0, min: -200, max: 200, apply: set_contempt }),
     (
         "Move Overhead",
-        Kind::Spin {
+        OptionKind::Spin {
             default: Engine::DEFAULT_MOVE_OVERHEAD_MS as i64,
             min: 0,
             max: 10_000,
             apply: set_overhead,
         },
     ),
-    ("UCI_AnalyseMode", Kind::Check(|session, on| session.engine.settings.is_analysis = on)),
-    ("UCI_Chess960", Kind::Check(|session, on| session.chess960 = on)),
-    ("SyzygyPath", Kind::Text(set_tablebase)),
-    ("BookFile", Kind::Text(set_book)),
-    ("EvalFile", Kind::Text(set_eval_file)),
-    ("ParamsDir", Kind::Text(set_params_dir)),
-    ("ShowTunables", Kind::Check(|session, on| session.show_tunables = on)),
+    ("UCI_AnalyseMode", OptionKind::Check(|session, on| session.engine.settings.is_analysis = on)),
+    ("UCI_Chess960", OptionKind::Check(|session, on| session.chess960 = on)),
+    ("SyzygyPath", OptionKind::Text(set_tablebase)),
+    ("BookFile", OptionKind::Text(set_book)),
+    ("EvalFile", OptionKind::Text(set_eval_file)),
+    ("ParamsDir", OptionKind::Text(set_params_dir)),
+    ("ShowTunables", OptionKind::Check(|session, on| session.show_tunables = on)),
 ];
 
 pub(super) fn list(session: &mut Session) {
     for (name, kind) in OPTIONS {
         let kind = match kind {
-            Kind::Spin { default, min, max, .. } => format!("spin default {default} min {min} max {max}"),
-            Kind::Check(_) => "check default false".to_owned(),
-            Kind::Text(_) => "string default <empty>".to_owned(),
-            Kind::Button(_) => "button".to_owned(),
+            OptionKind::Spin { default, min, max, .. } => {
+                format!("spin default {default} min {min} max {max}")
+            }
+            OptionKind::Check(_) => "check default false".to_owned(),
+            OptionKind::Text(_) => "string default <empty>".to_owned(),
+            OptionKind::Button(_) => "button".to_owned(),
         };
         say(format_args!("option name {name} type {kind}"));
     }
@@ -90,19 +95,19 @@ pub(super) fn set(session: &mut Session, name: &str, value: &str) -> Applied {
         return set_parameter(session, &name.to_ascii_lowercase(), value);
     };
     match *kind {
-        Kind::Spin { min, max, apply, .. } => apply(session, whole_number(name, value, min, max)?)?,
-        Kind::Check(apply) => {
+        OptionKind::Spin { min, max, apply, .. } => apply(session, whole_number(name, value, min, max)?)?,
+        OptionKind::Check(apply) => {
             let on = value.to_ascii_lowercase().parse();
             apply(
                 session,
                 on.map_err(|_| format!("{name} takes true or false, not \"{}\"", shortened(value)))?,
             );
         }
-        Kind::Text(apply) => {
+        OptionKind::Text(apply) => {
             let text = Some(value).filter(|&text| !text.is_empty() && text != "<empty>");
             apply(session, text).map_err(|cause| format!("{name} is unchanged: {cause}"))?;
         }
-        Kind::Button(apply) => apply(session),
+        OptionKind::Button(apply) => apply(session),
     }
     Ok(())
 }
