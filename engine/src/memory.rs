@@ -4,9 +4,6 @@
 #![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
-use std::ops::{Deref, DerefMut};
-
-use bytemuck::Zeroable;
 
 /// On x86-64 and most of aarch64.
 const HUGE_PAGE: usize = 2 << 20;
@@ -16,38 +13,7 @@ pub(crate) fn filled<T: Clone, const LEN: usize>(item: T) -> Box<[T; LEN]> {
     vec![item; LEN].into_boxed_slice().try_into().unwrap_or_else(|_| unreachable!("the lengths are equal"))
 }
 
-/// A value that starts at a huge page, so that reading it rarely waits for an address translation.
-#[repr(align(0x20_0000))]
-pub(crate) struct HugePage<T>(T);
-
-impl<T: Zeroable> HugePage<T> {
-    pub(crate) fn zeroed() -> Box<Self> {
-        let mut page = Box::<Self>::new_uninit();
-        prefer_huge_pages(std::slice::from_mut(&mut *page));
-        // SAFETY: the pointer is to one `Self` that we own, and all zeros are a valid `T`.
-        unsafe {
-            page.as_mut_ptr().write_bytes(0, 1);
-            page.assume_init()
-        }
-    }
-}
-
-impl<T> Deref for HugePage<T> {
-    type Target = T;
-
-    #[inline(always)]
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T> DerefMut for HugePage<T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut T {
-        &mut self.0
-    }
-}
-
+/// Asks for huge pages, so that a random read rarely waits for an address translation.
 /// It counts only before the memory is first written, and the system may ignore it.
 pub(crate) fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
     let (start, bytes) = (memory.as_mut_ptr().cast::<u8>(), size_of_val(memory));

@@ -7,12 +7,11 @@ use super::history::History;
 use super::root::{Line, RootMoves};
 use super::{MAX_PLY, UNIT};
 use crate::eval::PawnCache;
-use crate::memory::{self, HugePage};
+use crate::memory;
 use crate::nnue::Accumulators;
 
 pub(super) const LOG_TABLE_LEN: usize = 64;
 
-/// They fit one huge page.
 #[derive(Zeroable)]
 pub(super) struct Tables {
     pub(super) history: History,
@@ -21,7 +20,7 @@ pub(super) struct Tables {
 }
 
 pub(super) struct ThreadState {
-    pub(super) tables: Box<HugePage<Tables>>,
+    pub(super) tables: Box<Tables>,
     /// `None` if the hand-written eval plays.
     pub(super) accumulators: Option<Accumulators>,
     pub(super) root: RootMoves,
@@ -34,7 +33,7 @@ pub(super) struct ThreadState {
 impl ThreadState {
     pub(super) fn new() -> Self {
         Self {
-            tables: HugePage::zeroed(),
+            tables: bytemuck::zeroed_box(),
             accumulators: None,
             root: RootMoves::new(),
             lines: memory::filled(Line::new()),
@@ -42,5 +41,3 @@ impl ThreadState {
         }
     }
 }
-
-const _: () = assert!(size_of::<HugePage<Tables>>() == align_of::<HugePage<Tables>>());
