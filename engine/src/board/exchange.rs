@@ -26,8 +26,18 @@ impl Position {
         if balance < 0 {
             return false;
         }
+        let held = |color: Color| self.pinned(color) & !attacks::line(self.king(color), to);
+        // A pawn that recaptures on the last rank also becomes a queen.
+        let promotion_gain = |side: Color, occupied: Bitboard| {
+            let pawns = || attacks::pawn(!side, to) & self.pieces(side, Role::Pawn) & occupied & !held(side);
+            if Bitboard::BACK_RANKS.has(to) && pawns().any() {
+                value(Role::Queen) - value(Role::Pawn)
+            } else {
+                0
+            }
+        };
         balance -= value(on_square);
-        if balance >= 0 {
+        if balance >= promotion_gain(!us, Bitboard::ALL) {
             return true;
         }
 
@@ -42,7 +52,6 @@ impl Position {
             occupied ^= to.forward(!us).bit();
         }
         let mut attackers = self.attackers(to, occupied);
-        let held = |color: Color| self.pinned(color) & !attacks::line(self.king(color), to);
         let has_pins = (self.pinned(Color::White) | self.pinned(Color::Black)).any();
         let free = if has_pins { !(held(Color::White) | held(Color::Black)) } else { Bitboard::ALL };
         // `side` loses the exchange unless it captures.
@@ -60,7 +69,7 @@ impl Position {
                 return (side == us) != defended;
             }
             balance = -balance - 1 - value(role);
-            if balance >= 0 {
+            if balance >= promotion_gain(!side, occupied) {
                 return side == us;
             }
             // Chosen as its side sees the board, so that mirrored positions agree.

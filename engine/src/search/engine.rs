@@ -41,7 +41,6 @@ pub(crate) struct Settings {
     pub(crate) move_overhead: Duration,
     /// How much worse than an even position a draw is, in centipawns.
     pub(crate) contempt: i32,
-    pub(crate) is_analysis: bool,
     pub(crate) multi_pv: usize,
     pub(crate) tablebase: Option<Tablebase>,
 }
@@ -78,13 +77,7 @@ impl Engine {
         let mut engine = Self {
             tunable,
             network: None,
-            settings: Settings {
-                move_overhead,
-                contempt: 0,
-                is_analysis: false,
-                multi_pv: 1,
-                tablebase: None,
-            },
+            settings: Settings { move_overhead, contempt: 0, multi_pv: 1, tablebase: None },
             table: TranspositionTable::new(hash_megabytes).expect("memory for the hash table"),
             threads: vec![ThreadState::new()],
         };
@@ -238,7 +231,6 @@ impl Task<'_> {
             budget: TimeBudget::new(self.limits, self.settings.move_overhead, params),
             signals: self.signals,
             contempt: self.settings.contempt,
-            is_analysis: self.settings.is_analysis,
             lines_wanted: self.settings.multi_pv,
             nodes: AtomicU64::new(0),
             tablebase_hits: AtomicU64::new(root_outcome.is_some().into()),

@@ -4,8 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::node::{Request, Root};
-use super::score::{INFINITE, is_decided, mated_at};
-use super::short_mate::mate_in_two;
+use super::score::{INFINITE, is_decided};
 use super::statistics::Observer;
 use super::table::Bound;
 use super::time::Confidence;
@@ -16,8 +15,6 @@ use crate::params::Params;
 
 /// After fail-highs, the search is repeated at most this many plies shallower.
 const MOST_PLIES_SAVED: i32 = 3;
-/// Beside a search of this many nodes, an exact test for mate in two costs nothing.
-const NODES_BEFORE_MATE_TEST: u64 = 10_000;
 
 /// One line of analysis.
 pub(crate) struct Progress<'a> {
@@ -72,23 +69,9 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             {
                 break;
             }
-            if (nodes_before..self.nodes).contains(&NODES_BEFORE_MATE_TEST) && self.settle_mate_in_two() {
-                self.report(&mut listener);
-                break;
-            }
         }
         self.total_nodes();
         completed
-    }
-
-    /// True if there is one that the search had missed. Nothing can then be better.
-    fn settle_mate_in_two(&mut self) -> bool {
-        let is_known = matches!(Score(self.state.root.moves[0].score).mate_in_moves(), Some(1 | 2));
-        if is_known || self.lines_wanted() > 1 {
-            return false;
-        }
-        let line = self.shared.root_moves.iter().find_map(|&mv| mate_in_two(self.shared.game.position(), mv));
-        line.inspect(|line| self.state.root.settle(line, -mated_at(line.len()))).is_some()
     }
 
     fn lines_wanted(&self) -> usize {

@@ -17,8 +17,6 @@ mod reductions;
 mod resolve;
 mod root;
 mod score;
-mod short_mate;
-mod siege;
 mod statistics;
 mod table;
 mod thread_state;

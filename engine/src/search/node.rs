@@ -4,7 +4,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::MAX_PLY;
 use super::score::{TABLEBASE_WIN, is_decided, mated_at};
-use super::siege::is_siege;
 use super::statistics::Observer;
 use super::table::{Bound, Entry};
 use super::worker::Worker;
@@ -84,8 +83,6 @@ pub(super) struct Node<'p> {
     pub(super) estimate: i32,
     /// The eval is higher than on this side's previous turn.
     pub(super) improving: bool,
-    /// One side leads by far, but its king is in such danger that the eval is no guide.
-    pub(super) is_siege: bool,
 }
 
 impl<P: Params, O: Observer> Worker<'_, P, O> {
@@ -94,6 +91,8 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         if N::IS_PV {
             self.state.lines[ply].clear();
         }
+        let full_width = self.full_width_plies(ply);
+        let depth = depth.max(full_width);
         if depth <= 0 {
             return self.quiescence(position, alpha, beta, ply, true);
         }
@@ -135,7 +134,6 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             eval: 0,
             estimate: 0,
             improving: false,
-            is_siege: false,
         };
         if !N::IS_ROOT
             && let Some(score) = self.tablebase_score(&node)
@@ -147,13 +145,15 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         self.frame(ply + 1).killer = None;
         self.frame(ply).double_extensions = self.before(ply, 1).double_extensions;
         if !N::IS_ROOT && !position.in_check() && excluded.is_none() {
-            node.is_siege = self.shared.is_analysis && is_siege(&node, self.params);
             self.learn_from_eval(&node);
             node.depth += self.hindsight_depth(&node);
             if !N::IS_PV
                 && let Some(score) = self.prune_node(&node)
             {
-                return score;
+                if full_width <= 0 {
+                    return score;
+                }
+                node.depth = full_width;
             }
         }
         if self.needs_iir::<N>(&node) {

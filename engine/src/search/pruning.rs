@@ -8,21 +8,33 @@ use super::score::{is_decided, is_loss, is_win};
 use super::statistics::Observer;
 use super::table::{Bound, Entry};
 use super::worker::{Worker, exchange_values};
-use crate::board::{Control, Position};
+use crate::board::Control;
 use crate::params::Params;
 
 /// After a verified null move, this many quarters of its depth go without another.
 const NULL_FREE_QUARTERS: i32 = 3;
 
 impl<P: Params, O: Observer> Worker<'_, P, O> {
+    /// How many plies from here must have every move tried. Pruning trusts the eval, and would hide a
+    /// sacrifice or a zugzwang that mates in a few moves. So each iteration holds a much shallower exact one.
+    #[inline(always)]
+    pub(super) fn full_width_plies(&self, ply: usize) -> i32 {
+        self.root_depth / self.params.full_width_divisor().max(1) - ply as i32
+    }
+
+    /// Not near the root, nor before a way out of mate is known, nor where zugzwang is likely.
+    #[inline(always)]
+    fn may_prune_moves(&self, node: &Node, best: i32) -> bool {
+        self.full_width_plies(node.ply) <= 0
+            && !is_loss(best)
+            && node.position.officers(node.position.side_to_move()).any()
+    }
+
     /// For a node off the principal variation and not in check.
     #[inline(always)]
     pub(super) fn prune_node(&mut self, node: &Node) -> Option<i32> {
         if is_decided(node.beta) {
             return None;
-        }
-        if node.is_siege {
-            return self.null_move(node).or_else(|| self.probcut(node));
         }
         if self.reverse_futility(node) {
             return Some(node.beta + (node.estimate - node.beta) * self.params.rfp_blend() / UNIT);
@@ -55,7 +67,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     #[inline(always)]
     fn null_move(&mut self, node: &Node) -> Option<i32> {
         let (params, position, ply) = (self.params, node.position, node.ply);
-        if node.depth < params.nmp_min_depth() && !node.is_siege
+        if node.depth < params.nmp_min_depth()
             || node.estimate < node.beta + params.nmp_margin()
             || self.before(ply, 1).mv.is_none()
             || ply < self.null_move_min_ply
@@ -67,8 +79,6 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             ((node.estimate - node.beta) * params.nmp_per_eval() / UNIT).min(params.nmp_eval_cap());
         let depth =
             node.depth - ((params.nmp_base() + params.nmp_per_depth() * node.depth + for_lead) / UNIT).max(1);
-        // Quiescence would miss a quiet mate.
-        let depth = if node.is_siege { depth.max(1) } else { depth };
         let mut child = *position;
         self.enter(&mut child, ply, None);
         let score = -self.search::<NonPv>(&child, Request::test(-node.alpha, depth, ply + 1, false));
@@ -139,7 +149,8 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     #[inline(always)]
     pub(super) fn narrow_quiets(&self, node: &Node, number: i32, alpha: i32, best: i32, picker: &mut Picker) {
         let depth = || (node.depth - self.base_reduction(node.depth, number) / UNIT).max(0);
-        if node.eval < alpha && may_prune(node.position, best) && self.is_quiet_futile(node, depth(), alpha) {
+        if node.eval < alpha && self.may_prune_moves(node, best) && self.is_quiet_futile(node, depth(), alpha)
+        {
             picker.narrow(Quiets::Checks);
         }
     }
@@ -148,7 +159,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     #[inline(always)]
     fn is_quiet_futile(&self, node: &Node, depth: i32, alpha: i32) -> bool {
         let params = self.params;
-        !(node.position.in_check() || node.is_siege)
+        !node.position.in_check()
             && depth <= params.futility_max_depth()
             && node.eval + params.futility_base() + params.futility_margin() * depth <= alpha
     }
@@ -164,14 +175,14 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         picker: &mut Picker,
     ) -> bool {
         let (params, position) = (self.params, node.position);
-        if !may_prune(position, best) {
+        if !self.may_prune_moves(node, best) {
             return false;
         }
         if candidate.number >= self.late_move_count(node) {
             picker.narrow(Quiets::None);
         }
         let depth = (node.depth - candidate.base_reduction / UNIT).max(0);
-        let is_calm = !(position.in_check() || node.is_siege || candidate.gives_check);
+        let is_calm = !(position.in_check() || candidate.gives_check);
         if !candidate.is_quiet {
             let gain =
                 position.victim(candidate.mv).map_or(0, |victim| exchange_values(params)[victim.index()]);
@@ -205,10 +216,4 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         };
         (base + per_depth * node.depth * node.depth) / UNIT
     }
-}
-
-/// Not before a way out of mate is known, nor where zugzwang is likely.
-#[inline(always)]
-fn may_prune(position: &Position, best: i32) -> bool {
-    !is_loss(best) && position.officers(position.side_to_move()).any()
 }

@@ -22,9 +22,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     #[inline(always)]
     fn reduction(&self, node: &Node, candidate: &Candidate) -> i32 {
         let params = self.params;
-        // A sacrifice that fails is refuted in few nodes, so reducing it saves little.
-        let may_be_sacrifice = node.is_siege || node.ply == 0 && !candidate.is_safe;
-        if node.depth < params.lmr_min_depth() || !candidate.is_late || may_be_sacrifice {
+        if node.depth < params.lmr_min_depth() || !candidate.is_late {
             return 0;
         }
         let is_killer =

@@ -69,16 +69,6 @@ impl RootMoves {
         candidates[..=best].rotate_right(1);
     }
 
-    /// Brings the first move of a proven line to the front.
-    pub(super) fn settle(&mut self, line: &[Move], score: i32) {
-        let (at, depth) =
-            (self.moves.iter().position(|root_move| root_move.mv == line[0]), self.moves[0].depth);
-        self.moves[..=at.unwrap_or(0)].rotate_right(1);
-        let best = &mut self.moves[0];
-        (best.score, best.bound, best.depth) = (score, Bound::Exact, depth);
-        best.line = line.iter().copied().collect();
-    }
-
     /// Files the line just finished among the settled ones.
     pub(super) fn rank_current(&mut self) {
         let score = self.current_best().score;

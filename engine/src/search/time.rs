@@ -75,8 +75,33 @@ impl TimeBudget {
 
 #[cfg(test)]
 mod tests {
+    use temper_params::ParamSet;
+
     use super::*;
-    use crate::params::Compiled;
+    use crate::params::{Compiled, Tunable};
+
+    #[test]
+    fn every_time_parameter_changes_some_budget() {
+        let limits_with = |name: &str, value| {
+            let mut set = ParamSet::builtin();
+            set.set(name, value).unwrap();
+            let params = Tunable::new(&set);
+            [(None, 1), (Some(1), 50)].map(|(moves_to_go, stable_iterations)| {
+                let clock = Clock { remaining: seconds(60.0), increment: seconds(1.0), moves_to_go };
+                let budget = TimeBudget::for_clock(clock, Duration::ZERO, &params);
+                let confidence = Confidence { stable_iterations, best_move_share: 0.5, score_drop: 20 };
+                (budget.hard, budget.soft_limit(&confidence, &params))
+            })
+        };
+        for element in ParamSet::builtin().elements().iter().filter(|it| it.name.starts_with("time_")) {
+            let name = &element.name;
+            assert_ne!(
+                limits_with(name, element.min),
+                limits_with(name, element.max),
+                "nothing reads {name}"
+            );
+        }
+    }
 
     #[test]
     fn a_long_game_of_longest_thoughts_leaves_time_for_a_stall() {

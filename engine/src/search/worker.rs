@@ -69,7 +69,6 @@ pub(super) struct Shared<'a> {
     pub(super) budget: TimeBudget,
     pub(super) signals: &'a Signals,
     pub(super) contempt: i32,
-    pub(super) is_analysis: bool,
     pub(super) lines_wanted: usize,
     pub(super) nodes: AtomicU64,
     pub(super) tablebase_hits: AtomicU64,

@@ -10,14 +10,11 @@ use super::session::Session;
 use super::{notify, say};
 use crate::board::MAX_MOVES;
 use crate::book::Book;
-use crate::params::Tunable;
+use crate::params::{RETIRED_PARAMETERS, Tunable};
 use crate::search::Engine;
 use crate::tablebase::Tablebase;
 
 pub(super) const DEFAULT_HASH_MEGABYTES: usize = 16;
-
-/// Search parameters that earlier releases had. Scripts that set them keep working.
-const RETIRED: &[&str] = &[];
 
 type Applied = Result<(), String>;
 
@@ -60,7 +57,8 @@ const OPTIONS: &[(&str, OptionKind)] = &[
             apply: set_overhead,
         },
     ),
-    ("UCI_AnalyseMode", OptionKind::Check(|session, on| session.engine.settings.is_analysis = on)),
+    // Still listed, since runners refuse an option that is not.
+    ("UCI_AnalyseMode", OptionKind::Check(|_, _| notify_retired("UCI_AnalyseMode"))),
     ("UCI_Chess960", OptionKind::Check(|session, on| session.chess960 = on)),
     ("SyzygyPath", OptionKind::Text(set_tablebase)),
     ("BookFile", OptionKind::Text(set_book)),
@@ -120,10 +118,14 @@ fn whole_number(name: &str, value: &str, min: i64, max: i64) -> Result<i64, Stri
     })
 }
 
+fn notify_retired(name: &str) {
+    notify(format_args!("{name} is retired and has no effect"));
+}
+
 /// Any element of the parameter set is an option, listed or not.
 fn set_parameter(session: &mut Session, name: &str, value: &str) -> Applied {
-    if RETIRED.contains(&name) {
-        notify(format_args!("{name} is retired and has no effect"));
+    if RETIRED_PARAMETERS.contains(&name) {
+        notify_retired(name);
         return Ok(());
     }
     let params = session.params();

@@ -6,7 +6,7 @@ use shakmaty::fen::Fen;
 use shakmaty::{CastlingMode, Chess, EnPassantMode, Position as _};
 use temper_engine::internal::board::{Ending, FenError, Move, Position, perft};
 
-use crate::support::{game, position, random_game};
+use crate::support::{exchange_played_out, game, position, random_game};
 
 fn oracle(position: &Position) -> Chess {
     position.fen().parse::<Fen>().unwrap().into_position(CastlingMode::Chess960).unwrap()
@@ -108,4 +108,20 @@ fn games_end_by_the_rules() {
     assert_eq!(game("7k/8/6K1/8/8/8/8/R7 w - - 99 80", "a1a8").ending(), Some(Ending::Checkmate));
     assert_eq!(game("7k/8/6K1/8/8/8/8/R7 w - - 99 80", "a1a7").ending(), Some(Ending::FiftyMoves));
     assert_eq!(game("7k/8/6K1/8/8/8/8/5Q2 w - -", "f1f7").ending(), Some(Ending::Stalemate));
+}
+
+#[test]
+fn exchanges_know_of_pins_and_of_recaptures_that_promote() {
+    for (fen, text, value) in [
+        ("4k3/4p3/3p4/8/8/8/3R4/4RK2 w - -", "d2d6", 100),
+        ("2r3k1/1P6/8/5b2/8/8/2R5/6K1 w - -", "c2c8", 500),
+        ("2N3k1/1P6/8/5b2/8/8/8/6K1 b - -", "f5c8", -800),
+        ("2Nr2k1/1P6/8/5b2/8/8/8/6K1 b - -", "f5c8", 100),
+        ("2N3k1/KP5r/8/5b2/8/8/8/8 b - -", "f5c8", 300),
+    ] {
+        let position = position(fen);
+        let mv = position.parse_move(text).unwrap();
+        assert_eq!(exchange_played_out(&position, mv), value, "{fen}");
+        assert!(position.see_at_least(mv, value) && !position.see_at_least(mv, value + 1), "{fen}");
+    }
 }

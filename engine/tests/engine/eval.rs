@@ -1,6 +1,4 @@
 use std::collections::HashSet;
-use std::fs;
-use std::path::Path;
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -58,14 +56,5 @@ fn every_eval_term_counts_in_some_position() {
             "{} never counts; if it is rare, add a position above",
             entry.name
         );
-    }
-}
-
-#[test]
-fn every_search_parameter_is_read() {
-    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("src/search")).unwrap();
-    let source: String = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
-    for entry in ParamSet::builtin().entries().iter().filter(|entry| entry.file == ParamFile::Search) {
-        assert!(source.contains(&format!(".{}()", entry.name)), "nothing reads {}", entry.name);
     }
 }

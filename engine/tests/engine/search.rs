@@ -118,6 +118,46 @@ fn any_margins_within_their_ranges_give_a_legal_line_within_the_limit() {
 }
 
 #[test]
+fn every_search_parameter_changes_some_search() {
+    let (builtin, mut engine) = (ParamSet::builtin(), Engine::compiled(1));
+    let games: Vec<Game> = include_str!("../../src/uci/bench.fen").lines().map(|fen| game(fen, "")).collect();
+    let mut search = |set: &ParamSet, (game, depth)| {
+        engine.set_params(Tunable::new(set));
+        engine.clear();
+        engine.search(game, &Limits { depth: Some(depth), ..Limits::default() })
+    };
+    // The last positions are endings, where the parameters of deep nodes are cheap to reach.
+    let cases = games.iter().zip([9; 8]).chain(games.iter().rev().zip([16; 4]));
+    let usual: Vec<_> = cases.map(|case| (case, search(&builtin, case))).collect();
+    // Those of the clock have a test of their own, beside the time budget.
+    for element in
+        builtin.elements().iter().filter(|it| it.file == ParamFile::Search && !it.name.starts_with("time_"))
+    {
+        let changes = |value| {
+            let mut set = builtin.clone();
+            set.set(&element.name, value).unwrap();
+            value != element.value && usual.iter().any(|(case, outcome)| search(&set, *case) != *outcome)
+        };
+        assert!([element.min, element.max].into_iter().any(changes), "nothing reads {}", element.name);
+    }
+}
+
+#[test]
+fn pruning_hides_no_short_mate() {
+    // A zugzwang after a sacrifice, and an underpromotion, with pruning at its boldest.
+    for fen in ["kbK5/pp6/1P6/8/8/8/8/R7 w - -", "8/5P1k/5K2/8/8/8/8/8 w - -"] {
+        let mut set = ParamSet::builtin();
+        set.set("rfp_margin", 20).unwrap();
+        set.set("rfp_max_depth", 14).unwrap();
+        set.set("nmp_verify_depth", 24).unwrap();
+        let depth = 3 * set.get("full_width_divisor").unwrap();
+        let outcome =
+            Engine::new(&set, 1).search(&game(fen, ""), &Limits { depth: Some(depth), ..Limits::default() });
+        assert_eq!(outcome.score.mate_in_moves(), Some(2), "{fen}");
+    }
+}
+
+#[test]
 fn the_quiet_leaf_follows_the_exchange() {
     let leaf = Engine::compiled(1).quiet_leaf(&position("4k3/pp6/4p3/3q4/4P3/8/PP6/4K3 w - - 0 1"));
     assert_eq!(leaf.fen(), "4k3/pp6/8/3p4/8/8/PP6/4K3 w - - 0 2");

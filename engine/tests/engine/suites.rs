@@ -5,7 +5,7 @@ use std::fs;
 use temper_engine::internal::board::{Ending, Game, Position, perft};
 use temper_engine::internal::{Engine, Limits};
 
-use crate::support::{Uci, game, position, shared};
+use crate::support::{Uci, exchange_played_out, game, position, shared};
 
 const PERFT_DEPTH: u32 = 4;
 
@@ -50,16 +50,15 @@ fn perft_suites() {
 #[ignore = "needs ../shared"]
 fn exchange_values() {
     let lines = lines("suites/see.epd");
-    let is_wrong = |line: &&String| {
-        let fields: Vec<&str> = line.split('|').map(str::trim).collect();
-        let (position, value) = (epd_position(line), fields[2].parse().unwrap());
-        let mv = position.parse_move(fields[1]).unwrap();
-        !position.see_at_least(mv, value) || position.see_at_least(mv, value + 1)
-    };
     assert!(lines.len() > 50);
-    let wrong: Vec<_> = lines.iter().filter(is_wrong).filter_map(|line| line.split(" | ").nth(1)).collect();
-    // In the first the suite lets a pinned pawn recapture. In the second a recapture promotes, which we ignore.
-    assert_eq!(wrong, ["f4e5", "c3c8"]);
+    for line in lines {
+        let fields: Vec<&str> = line.split('|').map(str::trim).collect();
+        let position = epd_position(&line);
+        let mv = position.parse_move(fields[1]).unwrap();
+        let is_ours = |value| position.see_at_least(mv, value) && !position.see_at_least(mv, value + 1);
+        // The suite lets pinned pieces recapture, so legal play overrules it.
+        assert!(is_ours(fields[2].parse().unwrap()) || is_ours(exchange_played_out(&position, mv)), "{line}");
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::time::Duration;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use temper_engine::internal::board::{Game, Position};
+use temper_engine::internal::board::{Game, Move, Position, Role};
 
 pub fn shared(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data").join(path)
@@ -34,6 +34,17 @@ pub fn random_game(seed: u64) -> Vec<Position> {
     };
     let next = |position: &Position| Some(position.play(*position.legal_moves().choose(&mut random)?));
     std::iter::successors(Some(start), next).take(400).collect()
+}
+
+/// What `mv` wins, by trying every legal sequence of captures on its square.
+pub fn exchange_played_out(position: &Position, mv: Move) -> i32 {
+    let value = |role: Role| [100, 300, 300, 500, 900, 0][role.index()];
+    let promotion = mv.promotion().map_or(0, |role| value(role) - value(Role::Pawn));
+    let after = position.play(mv);
+    let recaptures =
+        after.legal_moves().into_iter().filter(|&reply| reply.to() == mv.to() && after.is_capture(reply));
+    let loss = recaptures.map(|reply| exchange_played_out(&after, reply)).fold(0, i32::max);
+    position.victim(mv).map_or(0, value) + promotion - loss
 }
 
 /// The real binary, over pipes.

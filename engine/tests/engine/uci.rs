@@ -112,12 +112,14 @@ fn contempt_makes_a_draw_a_loss() {
 }
 
 #[test]
-fn analysis_sees_a_quiet_mating_net_behind_a_queen_sacrifice() {
+fn retired_options_are_accepted_with_a_notice_and_change_nothing() {
     let mut engine = Uci::start();
-    engine.send("setoption name Hash value 4\nsetoption name UCI_AnalyseMode value true");
-    engine.send("position fen r3r1k1/pp1q1pp1/4b1p1/3p2B1/3Q1R2/8/PPP3PP/4R1K1 w - -\ngo nodes 300000");
-    let lines = engine.until("bestmove");
-    assert!(lines[lines.len() - 2].contains("score mate 4 "), "{lines:?}");
+    let before = bench(&mut engine, "5");
+    for (name, value) in [("UCI_AnalyseMode", "true"), ("siege_min_lead", "300")] {
+        let answer = engine.send(format!("setoption name {name} value {value}")).line("");
+        assert_eq!(answer, format!("info string {name} is retired and has no effect"));
+    }
+    assert_eq!(bench(&mut engine, "5"), before);
 }
 
 #[test]
