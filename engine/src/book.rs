@@ -6,10 +6,10 @@ use std::path::Path;
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
-use shakmaty::zobrist::Zobrist64;
+use shakmaty::zobrist::{Zobrist64, ZobristValue};
 use shakmaty::{EnPassantMode, Position as _};
 
-use crate::board::{Move, Position, Role, Square};
+use crate::board::{Game, Move, Position, Role, Square, attacks};
 
 /// A key, a move, a weight and four bytes of learning data, big-endian, sorted by key.
 const RECORD_BYTES: u64 = 16;
@@ -54,9 +54,8 @@ impl Book {
     }
 
     /// One of the book's moves, drawn by weight.
-    pub(crate) fn choose(&mut self, position: &Position, random: &mut impl Rng) -> Option<Move> {
-        // shakmaty's 64-bit keys are Polyglot's.
-        let key = position.to_shakmaty()?.zobrist_hash::<Zobrist64>(EnPassantMode::Legal).0;
+    pub(crate) fn choose(&mut self, game: &Game, random: &mut impl Rng) -> Option<Move> {
+        let (position, key) = (game.position(), polyglot_key(game)?);
         let (mut low, mut high) = (0, self.records);
         while low < high {
             let middle = low.midpoint(high);
@@ -68,6 +67,18 @@ impl Book {
             records.filter_map(|record| Some((decode(position, record.mv)?, record.weight))).collect();
         moves.choose_weighted(random, |&(_, weight)| u64::from(weight)).ok().map(|&(mv, _)| mv)
     }
+}
+
+/// shakmaty's 64-bit keys are Polyglot's, which count the en passant file even if the capture is illegal.
+fn polyglot_key(game: &Game) -> Option<u64> {
+    let (position, us) = (game.position(), game.position().side_to_move());
+    let mut key = position.to_shakmaty()?.zobrist_hash::<Zobrist64>(EnPassantMode::Legal);
+    if let Some(square) = game.skipped_square().filter(|_| position.en_passant().is_none())
+        && (attacks::pawn(!us, square) & position.pieces(us, Role::Pawn)).any()
+    {
+        key ^= Zobrist64::zobrist_for_en_passant_file(shakmaty::File::new(square.file() as u32));
+    }
+    Some(key.0)
 }
 
 /// Six bits each for the target and the origin, then the promotion from 1, a knight.

@@ -122,7 +122,7 @@ impl Position {
         outermost.into_iter().flatten().fold(Bitboard::EMPTY, |usable, rook| usable | rook.bit())
     }
 
-    fn follows_double_step(&self, target: Square) -> bool {
+    pub(super) fn follows_double_step(&self, target: Square) -> bool {
         let us = self.side_to_move;
         Bitboard::relative_rank(us, 5).has(target)
             && self.pieces(!us, Role::Pawn).has(target.forward(!us))

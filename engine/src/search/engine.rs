@@ -20,7 +20,7 @@ use super::{Limits, Score, Signals, Statistics, resolve};
 use crate::board::{Game, Move, MoveList, Position};
 use crate::nnue::Accumulators;
 use crate::params::{Compiled, Params, Tunable, Weights};
-use crate::tablebase::Tablebase;
+use crate::tablebase::{RootProbe, Tablebase};
 
 /// Enough for the deepest line, in an unoptimised build too.
 pub(crate) const STACK_BYTES: usize = 16 << 20;
@@ -42,7 +42,7 @@ pub(crate) struct Settings {
     /// How much worse than an even position a draw is, in centipawns.
     pub(crate) contempt: i32,
     pub(crate) multi_pv: usize,
-    pub(crate) tablebase: Option<Tablebase>,
+    pub(crate) tablebase: Tablebase,
 }
 
 pub struct Engine {
@@ -77,7 +77,7 @@ impl Engine {
         let mut engine = Self {
             tunable,
             network: None,
-            settings: Settings { move_overhead, contempt: 0, multi_pv: 1, tablebase: None },
+            settings: Settings { move_overhead, contempt: 0, multi_pv: 1, tablebase: Tablebase::new() },
             table: TranspositionTable::new(hash_megabytes).expect("memory for the hash table"),
             threads: vec![ThreadState::new()],
         };
@@ -219,13 +219,14 @@ impl Task<'_> {
             let score = Score(if position.in_check() { mated_at(0) } else { 0 });
             return Outcome { best_move: None, score, depth: 0, nodes: 0, pv: Vec::new() };
         }
-        let tablebase = self.settings.tablebase.as_ref();
-        let root_outcome = tablebase.and_then(|tables| tables.keep_best_moves(self.game, &mut root_moves));
+        let tablebase = &self.settings.tablebase;
+        let probed = tablebase.keep_best_moves(self.game, &mut root_moves);
+        let RootProbe { outcome: root_outcome, is_by_distance } = probed.unwrap_or_default();
         let shared = Shared {
             game: self.game,
             root_moves: &root_moves,
             table: self.table,
-            tablebase: tablebase.filter(|_| root_outcome.is_none()),
+            tablebase: (tablebase.max_pieces() > 0 && !is_by_distance).then_some(tablebase),
             root_outcome,
             limits: self.limits,
             budget: TimeBudget::new(self.limits, self.settings.move_overhead, params),
@@ -233,7 +234,7 @@ impl Task<'_> {
             contempt: self.settings.contempt,
             lines_wanted: self.settings.multi_pv,
             nodes: AtomicU64::new(0),
-            tablebase_hits: AtomicU64::new(root_outcome.is_some().into()),
+            tablebase_hits: AtomicU64::new(probed.is_some().into()),
             finished: AtomicBool::new(false),
         };
         let (main, helpers) = threads.split_first_mut().expect("there is a main thread");

@@ -4,9 +4,12 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::go::Go;
+use super::go::{Go, looks_like_move};
+use super::shortened;
 use crate::board::{Game, Position};
 use crate::search::{MAX_PLY, Signals};
+
+const COMMANDS: &str = "uci debug isready setoption register ucinewgame position go stop ponderhit quit perft bench eval d genfens";
 
 pub(super) enum Command {
     Nothing,
@@ -30,18 +33,22 @@ impl Command {
     pub(super) fn parse(line: &str) -> Result<Self, String> {
         let line = line.trim_start_matches('\u{feff}').trim();
         let words: Vec<&str> = line.split_whitespace().collect();
-        Ok(match words[..] {
+        // UCI asks that unknown words before a command be passed over.
+        let start =
+            words.iter().position(|word| COMMANDS.split(' ').any(|command| command == *word)).unwrap_or(0);
+        let words = &words[start..];
+        Ok(match *words {
             [] | ["debug" | "register", ..] => Self::Nothing,
             ["uci", ..] => Self::Uci,
             ["isready", ..] => Self::IsReady,
             ["ucinewgame", ..] => Self::NewGame,
-            ["setoption", ..] => parse_option(line, &words)?,
+            ["setoption", ..] => parse_option(line, words)?,
             ["position", ref rest @ ..] => Self::Position(Box::new(parse_position(rest)?)),
             ["go", "perft", ref rest @ ..] | ["perft", ref rest @ ..] => {
                 Self::Perft(depth("perft", rest.first())? as u32)
             }
             ["go", ref rest @ ..] => {
-                let go = Go::parse(rest)?;
+                let go = Go::parse(rest);
                 let signals = Arc::new(Signals::new(go.ponder));
                 Self::Go(go, signals)
             }
@@ -71,12 +78,7 @@ impl Command {
     }
 }
 
-pub(super) fn shortened(word: &str) -> String {
-    const SHOWN: usize = 40;
-    word.chars().take(SHOWN).collect()
-}
-
-pub(super) fn number<T: FromStr>(name: &str, word: Option<&&str>) -> Result<T, String> {
+fn number<T: FromStr>(name: &str, word: Option<&&str>) -> Result<T, String> {
     let word = word.ok_or_else(|| format!("{name} needs a number"))?;
     word.parse().map_err(|_| format!("\"{}\" is not a number that {name} takes", shortened(word)))
 }
@@ -107,17 +109,24 @@ fn parse_option(line: &str, words: &[&str]) -> Result<Command, String> {
 fn parse_position(words: &[&str]) -> Result<Game, String> {
     let (start, moves) =
         words.split_at(words.iter().position(|&word| word == "moves").unwrap_or(words.len()));
-    let mut game = Game::new(match start {
-        ["startpos"] => Position::startpos(),
+    let first_known = start.iter().position(|&word| word == "startpos" || word == "fen").unwrap_or(0);
+    let mut game = match &start[first_known..] {
+        // A move here lacks the word `moves`, and passing over it would set up the wrong position.
+        ["startpos", rest @ ..] if !rest.iter().any(|word| looks_like_move(word)) => {
+            Game::new(Position::startpos())
+        }
         ["fen", fields @ ..] => {
-            Position::from_fen(&fields.join(" ")).map_err(|cause| format!("bad FEN: {cause}"))?
+            Game::from_fen(&fields.join(" ")).map_err(|cause| format!("bad FEN: {cause}"))?
         }
         _ => return Err("expected position startpos or position fen FEN, then moves MOVE...".into()),
-    });
-    for text in moves.iter().skip(1) {
+    };
+    for &text in moves.iter().skip(1) {
         let position = game.position();
-        let illegal = || format!("\"{}\" is not a legal move in {}", shortened(text), position.fen());
-        game.push(position.parse_move(text).ok_or_else(illegal)?);
+        match position.parse_move(text) {
+            Some(mv) => game.push(mv),
+            None if text == "0000" && !position.in_check() => game.pass(),
+            None => return Err(format!("\"{}\" is not a legal move in {}", shortened(text), position.fen())),
+        }
     }
     Ok(game)
 }

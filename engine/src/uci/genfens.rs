@@ -1,6 +1,5 @@
 //! Random, roughly balanced openings, as OpenBench asks for them.
 
-use std::fs;
 use std::path::Path;
 
 use rand::seq::IndexedRandom;
@@ -8,6 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::notify;
+use super::start_positions::read_book;
 use crate::board::{Game, Position};
 use crate::search::{Engine, Limits};
 
@@ -40,27 +40,7 @@ fn attempt(
     random: &mut impl Rng,
 ) -> Option<Position> {
     let mut game = Game::new(*starts.choose(random)?);
-    for _ in 0..plies + random.random_range(0..2) {
-        game.push(*game.position().legal_moves().choose(random)?);
-    }
+    game.play_random(plies + random.random_range(0..2), |_, _| true, random)?;
     let score = engine.search(&game, &Limits { nodes: Some(JUDGING_NODES), ..Limits::default() }).score;
-    (game.ending().is_none() && score.centipawns()?.abs() <= MAX_IMBALANCE_CP).then(|| *game.position())
-}
-
-/// Each line starts with a FEN's four fields.
-fn read_book(path: &Path) -> Result<Vec<Position>, String> {
-    let bytes = fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
-    let text = String::from_utf8_lossy(&bytes);
-    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
-    let parse = |(number, line): (usize, &str)| {
-        let fen = line
-            .split([' ', '\t', ';'])
-            .filter(|field| !field.is_empty())
-            .take(4)
-            .collect::<Vec<_>>()
-            .join(" ");
-        Position::from_fen(&fen)
-            .map_err(|cause| format!("{}, line {number}: {cause}; expected an EPD book", path.display()))
-    };
-    lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).map(parse).collect()
+    (score.centipawns()?.abs() <= MAX_IMBALANCE_CP).then(|| *game.position())
 }

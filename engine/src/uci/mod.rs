@@ -9,15 +9,17 @@ mod genfens;
 mod go;
 mod options;
 mod session;
+mod start_positions;
 
 use std::fmt::Display;
 use std::io::{self, BufRead, Read, Write};
 use std::process::ExitCode;
 use std::sync::{Arc, Weak, mpsc};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use self::command::Command;
-use self::session::Session;
+use self::session::{Session, WAIT_STEP};
 use crate::search::{STACK_BYTES, Signals};
 
 /// Far above the longest possible game.
@@ -33,7 +35,7 @@ Usage: temper [--tunables] [COMMAND]
   go perft DEPTH               Count the move sequences from the position
   eval                         Show the terms of the eval
   d                            Show the position
-  genfens N seed S book FILE   Print random openings; FILE may be None
+  genfens N seed S book FILE   Print random openings; FILE is EPD, PGN or None
 
 Example: temper bench
 Several commands: temper \"position startpos moves e2e4\" eval quit";
@@ -77,6 +79,11 @@ fn notify(message: impl Display) {
     say(format_args!("info string {}", message.to_string().replace("\n  ", "; ").replace('\n', " ")));
 }
 
+fn shortened(word: &str) -> String {
+    const SHOWN: usize = 40;
+    word.chars().take(SHOWN).collect()
+}
+
 fn stdin_lines() -> impl Iterator<Item = Result<String, String>> {
     let mut input = io::stdin().lock();
     std::iter::from_fn(move || {
@@ -94,8 +101,8 @@ fn stdin_lines() -> impl Iterator<Item = Result<String, String>> {
 
 struct Reader {
     queue: mpsc::Sender<Result<Command, String>>,
-    /// Those queued or running, and whether each waits for `stop`. A finished one has dropped its signals.
-    searches: Vec<(Weak<Signals>, bool)>,
+    /// Those queued or running, each with its `time_without_input`. A finished one has dropped its signals.
+    searches: Vec<(Weak<Signals>, Option<Duration>)>,
 }
 
 impl Reader {
@@ -103,14 +110,14 @@ impl Reader {
         for line in lines {
             self.searches.retain(|(signals, _)| signals.strong_count() > 0);
             match line.and_then(|line| Command::parse(&line)) {
-                Ok(Command::Quit) => return self.signal_searches(|signals, _| signals.stop()),
-                Ok(Command::Stop) => self.signal_searches(|signals, _| signals.stop()),
-                Ok(Command::PonderHit) => self.signal_searches(|signals, _| signals.ponder_hit()),
+                Ok(Command::Quit) => return self.signal_searches(Signals::stop),
+                Ok(Command::Stop) => self.signal_searches(Signals::stop),
+                Ok(Command::PonderHit) => self.signal_searches(Signals::ponder_hit),
                 Ok(Command::IsReady) if self.is_searching() => say("readyok"),
                 Err(refusal) if self.is_searching() => notify(format_args!("error: {refusal}")),
                 command => {
                     if let Ok(Command::Go(go, signals)) = &command {
-                        self.searches.push((Arc::downgrade(signals), go.is_endless()));
+                        self.searches.push((Arc::downgrade(signals), go.time_without_input()));
                     }
                     if self.queue.send(command).is_err() {
                         return;
@@ -119,11 +126,17 @@ impl Reader {
             }
         }
         // At the end of a script, searches with a limit may finish; nobody is left to stop the others.
-        self.signal_searches(|signals, is_endless| {
-            if is_endless || signals.is_pondering() {
-                signals.stop();
-            }
-        });
+        let ended = Instant::now();
+        while !self.searches.is_empty() {
+            self.searches.retain(|(signals, time_left)| {
+                let Some(signals) = signals.upgrade() else { return false };
+                if signals.is_pondering() || time_left.is_some_and(|time| ended.elapsed() >= time) {
+                    signals.stop();
+                }
+                time_left.is_some() && !signals.is_stopped()
+            });
+            thread::sleep(WAIT_STEP);
+        }
     }
 
     fn is_searching(&self) -> bool {
@@ -132,11 +145,10 @@ impl Reader {
             .any(|(signals, _)| signals.upgrade().is_some_and(|signals| !signals.is_stopped()))
     }
 
-    fn signal_searches(&self, signal: impl Fn(&Signals, bool)) {
-        for (signals, is_endless) in &self.searches {
-            if let Some(signals) = signals.upgrade() {
-                signal(&signals, *is_endless);
-            }
-        }
+    fn signal_searches(&self, signal: impl Fn(&Signals)) {
+        self.searches
+            .iter()
+            .filter_map(|(signals, _)| signals.upgrade())
+            .for_each(|signals| signal(&signals));
     }
 }

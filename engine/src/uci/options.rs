@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use temper_params::{EvalChoice, ParamFile, ParamSet};
 
-use super::command::shortened;
 use super::session::Session;
-use super::{notify, say};
+use super::{notify, say, shortened};
 use crate::board::MAX_MOVES;
 use crate::book::Book;
 use crate::params::{RETIRED_PARAMETERS, Tunable};
 use crate::search::Engine;
-use crate::tablebase::Tablebase;
+use crate::tablebase::MAX_PIECES;
 
 pub(super) const DEFAULT_HASH_MEGABYTES: usize = 16;
+const SHOW_TUNABLES: &str = "ShowTunables";
 
 type Applied = Result<(), String>;
 
@@ -31,7 +31,7 @@ enum OptionKind {
         max: i64,
         apply: fn(&mut Session, i64) -> Applied,
     },
-    /// Off by default.
+    /// Off by default, except `ShowTunables` in a build or a start that turns it on.
     Check(fn(&mut Session, bool)),
     /// Empty by default.
     Text(fn(&mut Session, Option<&str>) -> Applied),
@@ -61,10 +61,19 @@ const OPTIONS: &[(&str, OptionKind)] = &[
     ("UCI_AnalyseMode", OptionKind::Check(|_, _| notify_retired("UCI_AnalyseMode"))),
     ("UCI_Chess960", OptionKind::Check(|session, on| session.chess960 = on)),
     ("SyzygyPath", OptionKind::Text(set_tablebase)),
+    (
+        "SyzygyProbeLimit",
+        OptionKind::Spin {
+            default: MAX_PIECES as i64,
+            min: 0,
+            max: MAX_PIECES as i64,
+            apply: set_probe_limit,
+        },
+    ),
     ("BookFile", OptionKind::Text(set_book)),
     ("EvalFile", OptionKind::Text(set_eval_file)),
     ("ParamsDir", OptionKind::Text(set_params_dir)),
-    ("ShowTunables", OptionKind::Check(|session, on| session.show_tunables = on)),
+    (SHOW_TUNABLES, OptionKind::Check(|session, on| session.show_tunables = on)),
 ];
 
 pub(super) fn list(session: &mut Session) {
@@ -73,7 +82,9 @@ pub(super) fn list(session: &mut Session) {
             OptionKind::Spin { default, min, max, .. } => {
                 format!("spin default {default} min {min} max {max}")
             }
-            OptionKind::Check(_) => "check default false".to_owned(),
+            OptionKind::Check(_) => {
+                format!("check default {}", *name == SHOW_TUNABLES && session.show_tunables)
+            }
             OptionKind::Text(_) => "string default <empty>".to_owned(),
             OptionKind::Button(_) => "button".to_owned(),
         };
@@ -202,11 +213,16 @@ fn set_overhead(session: &mut Session, milliseconds: i64) -> Applied {
 }
 
 fn set_tablebase(session: &mut Session, folders: Option<&str>) -> Applied {
-    let opened = folders.map(Tablebase::open).transpose()?;
-    if let Some((_, files)) = &opened {
+    let (files, faults) = session.engine.settings.tablebase.open(folders.unwrap_or_default())?;
+    faults.iter().for_each(|fault| notify(format_args!("SyzygyPath passes over {fault}")));
+    if folders.is_some() {
         notify(format_args!("found {files} Syzygy files"));
     }
-    session.engine.settings.tablebase = opened.map(|(tables, _)| tables);
+    Ok(())
+}
+
+fn set_probe_limit(session: &mut Session, pieces: i64) -> Applied {
+    session.engine.settings.tablebase.probe_limit = pieces as usize;
     Ok(())
 }
 

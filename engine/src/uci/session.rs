@@ -11,7 +11,7 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use temper_params::ParamSet;
 
-use super::command::{Command, shortened};
+use super::command::Command;
 use super::go::Go;
 use super::options::EvalFile;
 use super::{bench, genfens, notify, options, say};
@@ -22,7 +22,7 @@ use crate::nnue::{Accumulators, is_for_network};
 use crate::search::{Engine, Limits, Progress, Signals};
 
 /// How often a finished search that must wait looks for `stop` or `ponderhit`.
-const WAIT_STEP: Duration = Duration::from_millis(1);
+pub(super) const WAIT_STEP: Duration = Duration::from_millis(1);
 
 pub(super) struct Session {
     pub(super) engine: Engine,
@@ -107,9 +107,7 @@ impl Session {
 
     fn go(&mut self, go: &Go, signals: Arc<Signals>) {
         let (position, chess960) = (self.game.position(), self.writes_chess960());
-        for text in go.illegal_search_moves(position) {
-            notify(format_args!("error: \"{}\" in searchmoves is not a legal move", shortened(text)));
-        }
+        go.notices(position).for_each(notify);
         let mut limits = go.limits(position);
         if let Some(mv) = self.book_move(go, &limits) {
             notify("book move");
@@ -136,10 +134,7 @@ impl Session {
     fn book_move(&mut self, go: &Go, limits: &Limits) -> Option<Move> {
         let is_analysis = go.is_endless() || limits.mate.is_some() || !limits.search_moves.is_empty();
         let book = self.book.as_mut().filter(|_| !is_analysis)?;
-        book.choose(
-            self.game.position(),
-            &mut Xoshiro256PlusPlus::seed_from_u64(RandomState::new().hash_one(())),
-        )
+        book.choose(&self.game, &mut Xoshiro256PlusPlus::seed_from_u64(RandomState::new().hash_one(())))
     }
 
     fn perft(&self, depth: u32) {

@@ -129,6 +129,51 @@ fn hard_endgames_are_won_against_a_tablebase_defence() {
 
 #[test]
 #[ignore = "needs ../shared"]
+fn bad_folders_and_files_in_the_path_drop_no_others() {
+    let (mut engine, damaged) = (Uci::start(), tempfile::tempdir().unwrap());
+    fs::write(damaged.path().join("KQQQvK.rtbw"), "cut short").unwrap();
+    let folders =
+        ["".into(), damaged.path().join("missing"), damaged.path().into(), shared("syzygy"), "".into()];
+    let path = std::env::join_paths(folders).unwrap();
+    let lines =
+        engine.send(format!("setoption name SyzygyPath value {}", path.display())).until("Syzygy files");
+    assert!(lines[0].contains("missing") && lines[1].contains("KQQQvK"), "{lines:?}");
+    assert_eq!(lines[2], "info string found 70 Syzygy files");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_probe_limit_leaves_larger_tables_alone() {
+    let mut engine = with_tables();
+    for (limit, hits) in [(3, 0), (4, 1)] {
+        engine.send(format!("setoption name SyzygyProbeLimit value {limit}"));
+        let lines = engine.send("position fen 8/8/8/4k3/8/8/8/KBN5 w - -\ngo depth 1").until("bestmove");
+        assert!(lines[0].contains(&format!("tbhits {hits} ")), "{lines:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn wdl_files_alone_keep_the_outcome_at_the_root() {
+    let (mut judge, mut engine, folder) = (with_tables(), Uci::start(), tempfile::tempdir().unwrap());
+    for file in fs::read_dir(shared("syzygy")).unwrap().map(Result::unwrap) {
+        if file.path().extension().is_some_and(|extension| extension == "rtbw") {
+            fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+        }
+    }
+    engine.send(format!("setoption name SyzygyPath value {}", folder.path().display())).until("found 35");
+    let positions = lines("syzygy/endgame.epd").into_iter().map(|line| epd_position(&line));
+    for position in positions.filter(|position| position.occupied().len() <= 4) {
+        let (reported, best) = outcome(&mut engine, &position);
+        assert_eq!(reported, outcome(&mut judge, &position).0, "{position:?}");
+        if let Some(mv) = position.parse_move(&best) {
+            assert_eq!(outcome(&mut judge, &position.play(mv)).0, -reported, "{position:?}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
 fn a_polyglot_book_gives_its_underpromotion() {
     let mut engine = Uci::start();
     engine.send(format!("setoption name BookFile value {}", shared("books/lasker-trap.bin").display()));

@@ -70,6 +70,10 @@ impl Uci {
         self
     }
 
+    pub fn close_input(&mut self) {
+        self.child.stdin = None;
+    }
+
     /// All lines up to the first that contains `text`.
     pub fn until(&mut self, text: &str) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();

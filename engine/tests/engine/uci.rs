@@ -5,6 +5,9 @@ use std::collections::HashSet;
 use std::fs;
 use std::process::Command;
 
+use shakmaty::fen::Fen;
+use shakmaty::zobrist::Zobrist64;
+use shakmaty::{CastlingMode, Chess, EnPassantMode, Position as _};
 use temper_engine::internal::board::Position;
 use temper_params::ParamSet;
 
@@ -57,7 +60,8 @@ fn bad_commands_are_refused_and_change_nothing() {
         "position startpos moves eé4".as_bytes(),
         b"position startpos moves d2d4 d2d4",
         b"position fen 4k3/8/8/8/8/8/4R3/4K3 w - - 0 1",
-        b"go depth x",
+        b"position startpos e2e4",
+        b"position startpos moves e2e4 f7f5 d1h5 0000",
         b"\xff\xfe",
         &vec![b'x'; 3 << 20],
     ] {
@@ -78,6 +82,81 @@ fn a_clock_with_nothing_on_it_gets_a_legal_move_after_its_line() {
         assert!(Position::startpos().parse_move(best).is_some());
         assert!(lines[lines.len() - 2].contains(&format!(" pv {best}")), "{lines:?}");
     }
+}
+
+#[test]
+fn unknown_words_are_passed_over_and_every_go_gets_its_move() {
+    let mut engine = Uci::start();
+    engine.send("joho position startpos foo moves e2e4");
+    for (go, depth) in [
+        ("go depth 2 foo", 2),
+        ("foo go foo 7 depth 3.0", 3),
+        ("go movetime depth 4", 4),
+        ("go depth x", 1),
+        ("go nodes", 1),
+        ("go btime 1e7 binc 0.5 depth 5", 5),
+    ] {
+        let lines = engine.send(go).until("bestmove");
+        assert!(lines[lines.len() - 2].starts_with(&format!("info depth {depth} ")), "{go}: {lines:?}");
+    }
+    let lines = engine.send("go btime 300.5").until("bestmove");
+    assert!(!lines.concat().contains("string") && lines.len() > 2, "{lines:?}");
+    assert!(engine.send("d").line("Fen").contains("4P3/8/PPPP1PPP/RNBQKBNR b"));
+}
+
+#[test]
+fn a_null_move_passes_the_turn() {
+    let fen = Uci::start().send("position startpos moves e2e4 0000 e4e5 d7d5 0000\nd").line("Fen");
+    assert_eq!(fen, "Fen: rnbqkbnr/ppp1pppp/8/3pP3/8/8/PPPP1PPP/RNBQKBNR b KQkq - 1 3");
+}
+
+#[test]
+fn a_search_for_mate_ends_with_the_input() {
+    let mut engine = Uci::start();
+    engine
+        .send("position fen kbK5/pp6/1P6/8/8/8/8/R7 w - -\ngo mate 2\nposition startpos\ngo mate 1")
+        .close_input();
+    assert_eq!(engine.best_move(), "a1a6");
+    assert!(Position::startpos().parse_move(&engine.best_move()).is_some());
+}
+
+#[test]
+fn a_polyglot_key_has_the_en_passant_file_even_if_the_capture_is_illegal() {
+    let (before, after) = ("4k3/2p5/8/KP5r/8/8/8/8 b - - 0 1", "4k3/8/8/KPp4r/8/8/8/8 w - c6 0 2");
+    let board: Chess = after.parse::<Fen>().unwrap().into_position(CastlingMode::Standard).unwrap();
+    let key = board.zobrist_hash::<Zobrist64>(EnPassantMode::PseudoLegal).0;
+    assert_ne!(key, board.zobrist_hash::<Zobrist64>(EnPassantMode::Legal).0);
+    let (book, a5_to_a4, weight) = (tempfile::NamedTempFile::new().unwrap(), 32 << 6 | 24, 1);
+    fs::write(&book, (u128::from(key) << 64 | a5_to_a4 << 48 | weight << 32).to_be_bytes()).unwrap();
+    let mut engine = Uci::start();
+    engine.send(format!("setoption name BookFile value {}", book.path().display()));
+    for (fen, is_in_book) in
+        [(format!("{before} moves c7c5"), true), (after.into(), true), (after.replace("c6", "-"), false)]
+    {
+        let answer = engine.send(format!("position fen {fen}\ngo depth 1")).until("bestmove").concat();
+        assert_eq!(answer.contains("book move") && answer.ends_with("a5a4"), is_in_book, "{fen}");
+    }
+}
+
+#[test]
+fn genfens_starts_from_a_pgn_book_as_from_the_same_positions_in_epd() {
+    let book = tempfile::NamedTempFile::new().unwrap();
+    let genfens = |text: &str| {
+        fs::write(&book, text).unwrap();
+        run(&[&format!("genfens 6 seed 1 book {} ", book.path().display()), "quit"])
+    };
+    let from_epd = genfens(
+        "r1bqk1nr/pppp1ppp/2n5/2b1p3/2B1P3/5N2/PPPP1PPP/RNBQ1RK1 b kq -\n4k3/pppp4/8/8/8/8/PPPP4/3K4 b - -\n",
+    );
+    assert_eq!((from_epd.0, from_epd.1.lines().count()), (Some(0), 6));
+    let pgn = "\u{feff}[Event \"a\"]\r\n\r\n1. e4 {book} e5 (1... c5) 2. Nf3 Nc6 3. Bc4 Bc5 4. O-O *\r\n\r\n\
+               [FEN \"4k3/pppp4/8/8/8/8/PPPP4/4K3 w - - 0 1\"]\r\n\r\n1. Kd1 *";
+    let boards = |output: &str| {
+        output.lines().map(|line| line.split(' ').nth(3).unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(boards(&genfens(pgn).1), boards(&from_epd.1));
+    let (status, refusal) = genfens("1. e4 e5 *\n\n1. e4 e5 2. Ke3 *");
+    assert!(status == Some(2) && refusal.contains("game 2: Ke3 is not a legal move"), "{refusal}");
 }
 
 #[test]

@@ -1,11 +1,10 @@
 //! Where a game starts, and the built-in supply of such starts.
 
 use anyhow::{Context, Result};
-use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 use temper_engine::internal::board::{Game, Move, Position, Role};
 
-use crate::run::seeds::{self, Stream};
+use crate::run::seeds;
 
 /// Enough for some billions of distinct lines.
 const RANDOM_PLIES: usize = 8;
@@ -52,26 +51,14 @@ impl Opening {
     pub(super) fn built_in(seed: u64, index: u64) -> Self {
         let mut stream = seeds::stream(seed, index);
         loop {
-            if let Some(line) = random_line(&mut stream) {
+            let mut game = Game::new(Position::startpos());
+            if let Some(line) = game.play_random(RANDOM_PLIES, is_sensible, &mut stream)
+                && is_calm(game.position())
+            {
                 return Self::new(&Position::startpos(), &line);
             }
         }
     }
-}
-
-fn random_line(stream: &mut Stream) -> Option<Vec<Move>> {
-    let mut position = Position::startpos();
-    let mut line = Vec::with_capacity(RANDOM_PLIES);
-    for _ in 0..RANDOM_PLIES {
-        let mut moves: Vec<Move> = position.legal_moves().to_vec();
-        moves.retain(|&mv| is_sensible(&position, mv));
-        // The order of generation is the engine's own affair, and may change.
-        moves.sort_by_key(|mv| (mv.from().index(), mv.to().index()));
-        let &mv = moves.choose(stream)?;
-        line.push(mv);
-        position = position.play(mv);
-    }
-    is_calm(&position).then_some(line)
 }
 
 fn is_sensible(position: &Position, mv: Move) -> bool {
