@@ -3,6 +3,7 @@
 mod cluster;
 pub mod common;
 pub mod data;
+mod export;
 pub mod game_flags;
 mod logger;
 mod match_;
@@ -14,11 +15,13 @@ mod spsa;
 mod stats;
 mod suite;
 mod texel;
+mod value_enum;
 pub mod verify;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+use encoding_rs::Encoding;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,6 +35,16 @@ Examples:
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
+
+    /// The encoding of text files that have no byte-order mark, such as latin1 or utf-16le [default: utf-8]
+    #[arg(long, global = true, value_name = "NAME", value_parser = encoding, help_heading = "Common options")]
+    encoding: Option<&'static Encoding>,
+}
+
+fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    let label = name.to_ascii_lowercase().replace("latin-1", "latin1");
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or("expected a name such as utf-8, utf-16le, latin1, windows-1251 or shift_jis")
 }
 
 #[derive(Subcommand)]
@@ -62,6 +75,7 @@ enum Command {
 impl Cli {
     pub fn run(self) -> Result<()> {
         logger::install();
+        self.encoding.into_iter().for_each(crate::io::set_encoding);
         match self.command {
             Command::Data(args) => args.run(),
             Command::Match(args) => args.run(),

@@ -8,8 +8,9 @@ use serde_json::{Map, Value, json};
 use temper_params::{Change, Element, Eval, ParamSet};
 
 use super::common::CommonFlags;
+use super::export::{ExportFormat, export};
 use crate::project::WritePolicy;
-use crate::project::{self, Difference, exchange, exchange::ExportFormat};
+use crate::project::{self, Difference, exchange};
 use crate::report::table;
 
 /// Show, compare, adopt and exchange parameter values
@@ -127,7 +128,7 @@ impl ParamsArgs {
                 print_written(&project::switch(&common.params_home()?, eval)?, &common)
             }
             Action::Export { format, from, only, common } => {
-                let text = exchange::export(&common.params_home()?, from.as_deref(), format, &only)?;
+                let text = export(&common.params_home()?, from.as_deref(), format, &only)?;
                 common.print(&json!({ "format": format, "text": text }), &text)
             }
             Action::Import { file, no_write, common } => {

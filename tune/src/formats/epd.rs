@@ -3,7 +3,8 @@
 use temper_engine::internal::board::Position;
 
 use super::Skip;
-use super::text::{Row, Style, is_comment, plain_line};
+use super::notation::punctuation::{is_comment, plain_line};
+use super::text::{Row, Style};
 
 #[derive(Clone, Debug)]
 pub struct Epd {

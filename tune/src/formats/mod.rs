@@ -1,27 +1,30 @@
 //! Positions and games, read from any format and written.
 
+mod decoder;
 pub mod epd;
+mod notation;
 mod options;
 pub mod output;
 pub mod pgn;
 pub mod positions;
 pub mod quiet;
 mod reader;
+mod recognise;
 pub mod record;
 mod sides;
 pub mod source_code;
+pub mod spsa;
 mod summary;
 mod tally;
 mod text;
 pub mod weights;
 
-pub use options::{ReadOptions, ScoreUnit};
-pub use positions::IsTrace;
+pub use options::{Column, GameFilter, ReadOptions, ScoreUnit};
 pub use reader::{Batch, read};
+pub use recognise::IsTrace;
 pub use record::{GameHash, Record, Side};
 pub use summary::{FileSummary, Summary};
 pub use tally::{Skip, Tally, Tolerance};
-pub use text::Column;
 
 #[cfg(test)]
 mod tests;

@@ -1,10 +1,8 @@
 //! What the user says about the input, where its content cannot.
 
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::pgn::GameFilter;
-use super::{Column, Side, Tolerance};
+use super::{Side, Tolerance};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,9 +26,52 @@ pub struct ReadOptions {
     pub games: GameFilter,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ScoreUnit {
     Cp,
     Pawns,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GameFilter {
+    /// Both players' ratings must be given and lie within these.
+    pub min_rating: Option<u32>,
+    pub max_rating: Option<u32>,
+    /// Counted from 0 at the game's first position.
+    pub min_ply: usize,
+    pub max_ply: Option<usize>,
+    /// Texts to find, in any case, in the termination tags. Empty: every termination.
+    pub terminations: Vec<String>,
+    pub skipped_terminations: Vec<String>,
+    pub keep_book: bool,
+    pub keep_tactical: bool,
+    /// At most this many from a game, drawn with `seed`.
+    pub per_game: Option<usize>,
+    pub seed: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Column {
+    Fen,
+    Result,
+    ResultSigned,
+    #[serde(rename = "result-012")]
+    Result012,
+    Score,
+    Move,
+    Game,
+    Ignore,
+}
+
+impl Column {
+    pub fn is_result(self) -> bool {
+        matches!(self, Column::Result | Column::ResultSigned | Column::Result012)
+    }
+
+    pub fn name(self) -> &'static str {
+        ["fen", "result", "result-signed", "result-012", "score", "move", "game", "ignore"][self as usize]
+    }
 }

@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Result, ensure};
 
-use super::positions::{self, Collector, Decoder, Piece};
+use super::decoder::{Collector, Decoder, Piece};
+use super::recognise::recognise;
 use super::summary::{FileSummary, Summary};
 use super::{ReadOptions, Record, Tolerance};
-use crate::io::{self as input, Source, Sources};
-use crate::run::interrupt;
-use crate::run::progress::Progress;
+use crate::io::interrupt;
+use crate::io::progress::Progress;
+use crate::io::{self as input, Meter, Source};
 
 /// With this many bad records, and most of them bad, the rest of a file is not worth reading.
 const HOPELESS_BAD_RECORDS: u64 = 100_000;
@@ -40,15 +40,15 @@ pub fn read<T: Send>(
     mut consume: impl FnMut(T) -> Result<()>,
 ) -> Result<Summary> {
     let progress = Progress::new("MB read", stored_size(paths)?.map(|bytes| bytes.div_ceil(MEGABYTE)));
-    let bytes_read = Arc::new(AtomicU64::new(0));
-    let mut summary = Summary::default();
+    let (meter, mut summary) = (Meter::default(), Summary::default());
     for path in paths {
-        for source in Sources::open(path, bytes_read.clone())? {
-            summary.files.push(read_source(source?, options, &work, &mut |output| {
-                progress.set(bytes_read.load(Ordering::Relaxed) / MEGABYTE);
+        input::each_source(path, &meter, &mut |source| {
+            summary.files.push(read_source(source, options, &work, &mut |output| {
+                progress.set(meter.stored() / MEGABYTE);
                 consume(output)
             })?);
-        }
+            Ok(())
+        })?;
     }
     summary.ensure_some_input()?;
     ensure!(summary.kept() > 0 || options.allow_empty, "no position is left to use\n{summary}");
@@ -74,7 +74,7 @@ pub(super) fn read_source<T: Send>(
     consume: &mut dyn FnMut(T) -> Result<()>,
 ) -> Result<FileSummary> {
     let name: Arc<str> = source.name().into();
-    let Decoder { format, next_piece } = positions::recognise(source, options)?;
+    let Decoder { format, next_piece } = recognise(source, options)?;
     ensure!(
         format.holds_games || !options.games_only,
         "{name} holds positions ({}), not games\n  `tune data convert` takes positions",

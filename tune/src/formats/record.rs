@@ -1,6 +1,5 @@
 //! A labelled position, and the points of view that files give labels from.
 
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use temper_engine::internal::board::{Color, Move, Position};
 
@@ -29,7 +28,7 @@ impl Record {
 }
 
 /// Whose point of view a label or score takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
     White,

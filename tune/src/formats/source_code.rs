@@ -9,16 +9,11 @@ use super::weights::Table;
 /// A board has a rank on each line.
 const VALUES_PER_LINE: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
-    /// static const arrays
     C,
-    /// inline constexpr arrays
-    #[value(alias = "c++")]
     Cpp,
-    /// pub const arrays
     Rust,
-    /// One row for each number: name, value
     Csv,
 }
 

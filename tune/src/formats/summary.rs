@@ -6,11 +6,11 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use temper_engine::internal::board::Color;
 
-use super::positions::Format;
+use super::decoder::Format;
 use super::sides::{Finding, SideCheck};
+use super::tally::{BY_RATING, BY_TERMINATION, NO_LABEL};
 use super::{ReadOptions, Side, Tally, Tolerance};
 
-pub(super) const NO_LABEL: &str = "with no label";
 /// A broken game is told apart for certain, and hand-made collections are small, so a few never stop a file.
 const BROKEN_GAMES_ALWAYS_SKIPPED: u64 = 10;
 
@@ -158,7 +158,9 @@ impl FileSummary {
     }
 
     fn lacks_games(&self) -> bool {
-        self.format.holds_games && self.games.kept + super::pgn::filtered_on_request(&self.games) == 0
+        let unwanted =
+            self.games.skipped_for(BY_RATING.reason) + self.games.skipped_for(BY_TERMINATION.reason);
+        self.format.holds_games && self.games.kept + unwanted == 0
     }
 
     fn doubt(&self, kind: Kind) -> Option<String> {

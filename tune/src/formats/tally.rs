@@ -5,11 +5,17 @@ use std::fmt;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::run::progress::count;
+use crate::io::progress::count;
 
 const MAX_BAD_PERCENT: u64 = 1;
 const EXAMPLE_LINES: usize = 5;
 const MAX_QUOTED_CHARS: usize = 60;
+
+pub(super) const NO_LABEL: &str = "with no label";
+pub(super) const MATE_SCORE: Skip = Skip::filtered("with a mate score only");
+pub(super) const SCORE_TOO_LARGE: Skip = Skip::filtered("with a score beyond the maximum");
+pub(super) const BY_RATING: Skip = Skip::filtered("outside the ratings");
+pub(super) const BY_TERMINATION: Skip = Skip::filtered("left out by termination");
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

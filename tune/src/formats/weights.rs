@@ -1,13 +1,12 @@
 //! Named tables of values: a trace's `# weight` lines, the file that `--out` writes, and what is exported.
 
-use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
-use temper_params::ParamSet;
+use serde_json::value::RawValue;
+use temper_params::{Members, ParamSet};
 
 use crate::io as input;
 
@@ -93,16 +92,18 @@ fn parse(text: &str) -> Result<Vec<Table>> {
         version: u64,
     }
     #[derive(Deserialize)]
-    struct File {
-        params: Entries,
+    struct File<'a> {
+        #[serde(borrow)]
+        params: &'a RawValue,
     }
     let Header { version } = serde_json::from_str(text)?;
     ensure!(version <= VERSION, "it has version {version}, and this tune reads up to version {VERSION}");
-    let Entries(entries) = serde_json::from_str::<File>(text)?.params;
+    let Members(entries) = serde_json::from_str(serde_json::from_str::<File>(text)?.params.get())?;
     let mut names = std::collections::HashSet::new();
-    let table = |(name, entry): (String, Entry)| {
+    let table = |(name, entry): (String, &RawValue)| {
         ensure!(names.insert(name.clone()), "\"{name}\" is there twice");
-        entry.into_table(&name).with_context(|| format!("in \"{name}\""))
+        let table = || serde_json::from_str::<Entry>(entry.get())?.into_table(&name);
+        table().with_context(|| format!("in \"{name}\""))
     };
     entries.into_iter().map(table).collect()
 }
@@ -141,30 +142,6 @@ fn numbers(value: &Value) -> Result<Vec<f64>> {
         (Some(items), _) => Ok(items.iter().map(numbers).collect::<Result<Vec<_>>>()?.concat()),
         (None, Some(number)) if number.abs() <= MAX_VALUE => Ok(vec![number]),
         _ => bail!("{value} is not a number within ±{MAX_VALUE}"),
-    }
-}
-
-/// An object's members, duplicates included.
-struct Entries(Vec<(String, Entry)>);
-
-impl<'de> Deserialize<'de> for Entries {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Entries {
-    type Value = Self;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("an object of named weights")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(self)
     }
 }
 

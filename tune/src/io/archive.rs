@@ -1,108 +1,85 @@
-//! The files of a zip archive, as streams.
+//! The files in a path: the file itself, or each member of an archive.
 
-use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::io::{self, Read, Seek};
+use std::path::Path;
 
-use anyhow::{Result, anyhow, bail, ensure};
-use flate2::CrcReader;
-use flate2::read::DeflateDecoder;
-use zip::{CompressionMethod, ZipArchive};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::source::{Bytes, Counting, Source, Unpacking};
+use super::paths::{display_name, is_stdin};
+use super::source::Source;
+use super::unpack::{MAGIC_BYTES, Meter, Metered, Unpacking};
 
-pub(super) fn is_zip(head: &[u8]) -> bool {
+type Visit<'a> = &'a mut dyn FnMut(Source) -> Result<()>;
+
+/// Gives each file in `path` to `visit`, unpacked. Standard input is `-`.
+pub fn each_source(path: &Path, meter: &Meter, visit: Visit) -> Result<()> {
+    let mut source = stored(path, meter)?;
+    if !is_zip(source.head(MAGIC_BYTES)?) {
+        return visit(source.decompressed()?);
+    }
+    // A zip's index is at its end, so a pipe goes to disk first.
+    let file = if !is_stdin(path) && path.is_file() { File::open(path)? } else { spooled(&mut source)? };
+    each_in_zip(source.name(), Metered(file, meter.clone()), visit)
+}
+
+impl Source<'static> {
+    /// Opens a file, or standard input for `-`. An archive must hold one file.
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut source = stored(path, &Meter::default())?;
+        if !is_zip(source.head(MAGIC_BYTES)?) {
+            return source.decompressed();
+        }
+        let (name, mut only) = (display_name(path), None);
+        each_in_zip(&name, spooled(&mut source)?, &mut |mut member| {
+            ensure!(only.is_none(), "{name} holds several files\n  unpack the one that you mean");
+            only = Some(Source::new(member.name().to_owned(), spooled(&mut member)?));
+            Ok(())
+        })?;
+        only.with_context(|| format!("{name} holds no data files"))
+    }
+}
+
+fn stored(path: &Path, meter: &Meter) -> Result<Source<'static>> {
+    let name = display_name(path);
+    ensure!(!path.is_dir(), "{name} is a folder\n  name the files in it");
+    if is_stdin(path) {
+        return Ok(Source::new(name, Metered(io::stdin(), meter.clone())));
+    }
+    let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
+    Ok(Source::new(name, Metered(file, meter.clone())))
+}
+
+fn spooled(source: &mut Source) -> Result<File> {
+    let mut file = tempfile::tempfile().context("cannot make a temporary file")?;
+    io::copy(source, &mut file).with_context(|| format!("cannot store {}", source.name()))?;
+    file.rewind()?;
+    Ok(file)
+}
+
+fn is_zip(head: &[u8]) -> bool {
     head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
 }
 
-pub(super) struct Archive {
-    file: File,
-    members: VecDeque<Member>,
-    bytes_read: Arc<AtomicU64>,
-}
-
-/// Where a file lies in the archive. The zip crate's own streams borrow the archive, so cannot be handed on.
-struct Member {
-    name: String,
-    start: u64,
-    stored_size: u64,
-    deflated: bool,
-    checksum: u32,
-}
-
-impl Archive {
-    pub fn open(name: String, file: File, bytes_read: Arc<AtomicU64>) -> Result<Archive> {
-        let damaged = |error| {
-            anyhow!("{name}: the zip archive is truncated or damaged ({error})\n  copy or download it again")
-        };
-        let mut index = ZipArchive::new(&file).map_err(damaged)?;
-        let mut members = VecDeque::new();
-        for number in 0..index.len() {
-            let entry = index.by_index_raw(number).map_err(damaged)?;
-            if matches!(entry.name(), "[Content_Types].xml" | "mimetype") {
-                bail!("{name} is a workbook or an office document\n  save it as CSV or plain text");
-            }
-            if entry.is_dir() || is_packaging(entry.name()) {
-                continue;
-            }
-            let deflated = entry.compression() == CompressionMethod::Deflated;
-            ensure!(
-                !entry.encrypted() && (deflated || entry.compression() == CompressionMethod::Stored),
-                "{name}: {} is encrypted, or not packed with deflate\n  unpack it first",
-                entry.name()
-            );
-            members.push_back(Member {
-                name: format!("{name}/{}", entry.name()),
-                start: entry.data_start(),
-                stored_size: entry.compressed_size(),
-                deflated,
-                checksum: entry.crc32(),
-            });
+fn each_in_zip(name: &str, file: impl Read + Seek, visit: Visit) -> Result<()> {
+    let mut archive = zip::ZipArchive::new(file).map_err(|error| {
+        anyhow!("{name}: the zip archive is truncated or damaged ({error})\n  copy or download it again")
+    })?;
+    if archive.file_names().any(|member| matches!(member, "[Content_Types].xml" | "mimetype")) {
+        bail!("{name} is a workbook or an office document\n  save it as CSV or plain text");
+    }
+    for index in 0..archive.len() {
+        let inner = archive.by_index(index).map_err(|error| anyhow!("{name}: {error}\n  unpack it first"))?;
+        if inner.is_file() && !is_packaging(inner.name()) {
+            let name = format!("{name}/{}", inner.name());
+            visit(Source::new(name, Unpacking { packer: "zip", inner }).decompressed()?)?;
         }
-        ensure!(!members.is_empty(), "{name}: the zip archive holds no data files");
-        Ok(Archive { file, members, bytes_read })
     }
-
-    pub fn members_left(&self) -> usize {
-        self.members.len()
-    }
-
-    pub fn next_member(&mut self) -> Option<Result<Source>> {
-        let member = self.members.pop_front()?;
-        Some(self.stream(member))
-    }
-
-    fn stream(&self, member: Member) -> Result<Source> {
-        let mut file = self.file.try_clone()?;
-        file.seek(SeekFrom::Start(member.start))?;
-        let stored = Counting { inner: file.take(member.stored_size), bytes_read: self.bytes_read.clone() };
-        let bytes: Bytes =
-            if member.deflated { Box::new(DeflateDecoder::new(stored)) } else { Box::new(stored) };
-        let inner = Box::new(Checked { bytes: CrcReader::new(bytes), checksum: member.checksum });
-        Ok(Source::raw(member.name, Box::new(Unpacking { packer: "zip", inner })))
-    }
+    Ok(())
 }
 
 /// Files that come with data and are not data.
 fn is_packaging(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
-    path.starts_with("__MACOSX/")
-        || [".", "readme", "license", "licence", "copying"].iter().any(|start| name.starts_with(start))
-}
-
-struct Checked {
-    bytes: CrcReader<Bytes>,
-    checksum: u32,
-}
-
-impl Read for Checked {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.bytes.read(buffer)?;
-        if count == 0 && !buffer.is_empty() && self.bytes.crc().sum() != self.checksum {
-            return Err(io::Error::other("wrong checksum"));
-        }
-        Ok(count)
-    }
+    [".", "readme", "license", "licence", "copying"].iter().any(|start| name.starts_with(start))
 }

@@ -1,42 +1,24 @@
-//! The one way into a user's file: unpacked by content, decoded to UTF-8, with bounded lines.
+//! Users' files as streams: unpacked by content, decoded to UTF-8, and written whole or not at all.
+//! Progress, Ctrl-C and random streams are here too, since every layer above needs them.
 
 mod archive;
 pub mod atomic;
+pub mod interrupt;
+mod output;
 mod parallel;
+mod paths;
+pub mod progress;
+pub mod seeds;
 mod source;
-mod text;
-
-use std::path::Path;
-
-use anyhow::{Result, ensure};
-
-pub use parallel::map_in_order;
-pub use source::{Source, Sources, display_name, is_stdin, lasting_path};
-pub use text::{Block, Line, Lines, MAX_LINE_BYTES, Text};
-
-/// The most that [`read_text`] holds in memory.
-const MAX_WHOLE_FILE_BYTES: usize = 256 << 20;
-
-/// The numbered lines of a file, or of standard input for `-`.
-pub fn lines(path: &Path) -> Result<Lines> {
-    Ok(Source::open(path)?.into_text()?.lines())
-}
-
-/// All of a small text file, with `\n` ending every line.
-pub fn read_text(path: &Path) -> Result<String> {
-    let mut text = Source::open(path)?.into_text()?;
-    let mut whole = String::new();
-    while let Some(block) = text.next_block()? {
-        whole.push_str(&block.text);
-        ensure!(
-            whole.len() <= MAX_WHOLE_FILE_BYTES,
-            "{} is larger than the limit of {} MB for this kind of file",
-            text.name(),
-            MAX_WHOLE_FILE_BYTES >> 20
-        );
-    }
-    Ok(whole)
-}
-
 #[cfg(test)]
 mod tests;
+mod text;
+mod unpack;
+
+pub use archive::each_source;
+pub use output::Output;
+pub use parallel::map_in_order;
+pub use paths::{display_name, folder_of, is_same_file, is_stdin, lasting_path};
+pub use source::Source;
+pub use text::{Block, Line, MAX_LINE_BYTES, Text, lines, read_text, set_encoding};
+pub use unpack::Meter;

@@ -1,5 +1,6 @@
 use std::io::{Cursor, Write};
 
+use anyhow::Result;
 use zip::write::SimpleFileOptions;
 
 use super::*;
@@ -38,17 +39,15 @@ fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
 #[test]
 fn every_encoding_and_line_end_gives_the_same_text() {
     let marked = format!("\u{feff}{CLEAN}");
-    let savings: [Vec<u8>; 10] = [
+    let savings: [Vec<u8>; 8] = [
         marked.clone().into(),
         CLEAN.replace('\n', "\r\n").into(),
         CLEAN.replace('\n', "\r").into(),
         CLEAN.replace(' ', "\u{a0}").into(),
         CLEAN.trim_end().into(),
-        b"one \xe9\n\nthree\n\x1a".into(),
+        format!("{CLEAN}\x1a").into(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        CLEAN.encode_utf16().flat_map(u16::to_be_bytes).collect(),
     ];
     for saving in savings {
         assert_eq!(read(&saving).unwrap(), CLEAN, "{saving:?}");
@@ -68,7 +67,7 @@ fn archives_are_recognised_by_content() {
     for bytes in packed {
         assert_eq!(read(bytes).unwrap(), CLEAN);
     }
-    assert!(refusal(zip(&[("a", clean), ("b", clean)])).contains("holds 2 files"));
+    assert!(refusal(zip(&[("a", clean), ("b", clean)])).contains("holds several files"));
     assert!(refusal(b"\xfd7zXZ\0more").contains("packed with xz"));
 }
 
@@ -86,15 +85,17 @@ fn a_truncated_archive_is_an_error_wherever_it_is_cut() {
 #[test]
 fn line_numbers_survive_block_boundaries() {
     // Three bytes a line, so that some block ends between CR and LF.
-    let text = Source::from_bytes("x", "a\r\n".repeat(300_000)).unwrap().into_text().unwrap();
-    let lines: Vec<Line> = text.lines().map(Result::unwrap).collect();
-    assert_eq!(lines.len(), 300_000);
-    assert!(lines.iter().zip(1..).all(|(line, number)| line.number == number && line.text == "a"));
+    let mut text = Source::from_bytes("x", "a\r\n".repeat(300_000)).unwrap().into_text().unwrap();
+    let mut expected = 1..;
+    while let Some(block) = text.next_block().unwrap() {
+        assert!(block.lines().all(|line| line == (expected.next().unwrap(), "a")));
+    }
+    assert_eq!(expected.next(), Some(300_001));
 }
 
 #[test]
 fn an_endless_line_and_binary_bytes_are_refused() {
-    let endless = Source::raw("endless".into(), Box::new(std::io::repeat(b'x')));
+    let endless = Source::new("endless", std::io::repeat(b'x'));
     let error = endless.into_text().unwrap().next_block().err().unwrap();
     assert!(error.to_string().starts_with("endless, line 1: the line is longer than the limit"));
     assert!(refusal(b"some text\nmore\0\n").contains("line 2: this is not text"));

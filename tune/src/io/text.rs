@@ -1,7 +1,10 @@
 //! Text as people save it, turned into UTF-8 lines that end in `\n`.
 
+use std::path::Path;
+use std::sync::OnceLock;
+
 use anyhow::{Result, bail, ensure};
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
@@ -9,19 +12,26 @@ use super::source::Source;
 
 /// A whole annotated game on one line stays far below this.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
+/// The most that [`read_text`] holds in memory.
+const MAX_WHOLE_FILE_BYTES: usize = 256 << 20;
 /// Large enough to be worth a thread's while, small enough to stay in its cache.
 const BLOCK_BYTES: usize = 256 << 10;
-const SNIFF_BYTES: usize = 256;
 const DOS_END_OF_FILE: u8 = 0x1a;
 
+static ENCODING: OnceLock<&'static Encoding> = OnceLock::new();
+
+/// Names the encoding of every text that has no byte-order mark, in place of UTF-8. The first call decides.
+pub fn set_encoding(encoding: &'static Encoding) {
+    ENCODING.get_or_init(|| encoding);
+}
+
 /// A stream of text, read in blocks of whole lines.
-pub struct Text {
-    source: Source,
+pub struct Text<'a> {
+    source: Source<'a>,
     /// The start of a line whose end has not been read yet.
     carried: Vec<u8>,
     peeked: Option<Block>,
     next_line: u64,
-    after_carriage_return: bool,
 }
 
 /// Whole lines, each ending in `\n`: the unit to parse in parallel.
@@ -41,22 +51,18 @@ impl Block {
     }
 }
 
-impl Text {
-    pub(super) fn new(mut source: Source) -> Result<Text> {
-        if let Some(encoding) = wide_encoding(source.head(SNIFF_BYTES)?) {
-            let name = source.name().to_owned();
-            let decoder = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(source);
-            source = Source::raw(name, Box::new(decoder));
-        }
-        Ok(Text { source, carried: Vec::new(), peeked: None, next_line: 1, after_carriage_return: false })
+impl<'a> Source<'a> {
+    pub fn into_text(self) -> Result<Text<'a>> {
+        let (name, mut builder) = (self.name().to_owned(), DecodeReaderBytesBuilder::new());
+        builder.encoding(ENCODING.get().copied()).bom_override(true);
+        let source = Source::new(name, builder.build_with_buffer(self, vec![0; BLOCK_BYTES / 4])?);
+        Ok(Text { source, carried: Vec::new(), peeked: None, next_line: 1 })
     }
+}
 
+impl Text<'_> {
     pub fn name(&self) -> &str {
         self.source.name()
-    }
-
-    pub fn lines(self) -> Lines {
-        Lines { text: self, pending: Vec::new().into_iter(), failed: false }
     }
 
     /// The block that [`Text::next_block`] will give, for recognising a format.
@@ -69,28 +75,24 @@ impl Text {
         if self.peeked.is_some() {
             return Ok(self.peeked.take());
         }
-        let mut bytes = self.whole_lines()?;
-        if bytes.is_empty() {
-            return Ok(None);
+        let bytes = self.whole_lines()?;
+        let mut text =
+            String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        if !text.is_ascii() {
+            text = plain_spaces(&text);
         }
-        self.unify_line_ends(&mut bytes);
+        if memchr2(b'\r', 0, text.as_bytes()).is_some() {
+            text = self.plain_line_ends(&text)?;
+        }
         let first_line = self.next_line;
-        if let Some(at) = memchr(0, &bytes) {
-            let line = first_line + memchr_iter(b'\n', &bytes[..at]).count() as u64;
-            bail!(
-                "{}, line {line}: this is not text, for it holds a zero byte\n  is the file binary, or damaged?",
-                self.name()
-            );
-        }
-        self.next_line += memchr_iter(b'\n', &bytes).count() as u64;
-        Ok(Some(Block { text: decode(bytes), first_line }))
+        self.next_line += memchr_iter(b'\n', text.as_bytes()).count() as u64;
+        Ok((!text.is_empty()).then_some(Block { text, first_line }))
     }
 
     fn whole_lines(&mut self) -> Result<Vec<u8>> {
         let mut bytes = std::mem::take(&mut self.carried);
         loop {
             let known = bytes.len();
-            bytes.reserve(BLOCK_BYTES);
             if self.source.append_to(&mut bytes, BLOCK_BYTES)? < BLOCK_BYTES {
                 bytes.pop_if(|last| *last == DOS_END_OF_FILE);
                 if !matches!(bytes.last(), None | Some(b'\n' | b'\r')) {
@@ -106,70 +108,44 @@ impl Text {
                 self.next_line,
                 MAX_LINE_BYTES >> 20
             );
-            if let Some(last_end) = memrchr2(b'\n', b'\r', &bytes[known..]) {
+            // A block must not end between CR and LF.
+            let fresh = bytes[known..].strip_suffix(b"\r").unwrap_or(&bytes[known..]);
+            if let Some(last_end) = memrchr2(b'\n', b'\r', fresh) {
                 self.carried = bytes.split_off(known + last_end + 1);
                 return Ok(bytes);
             }
         }
     }
 
-    /// CR and CRLF become LF, even where a block ends between the two.
-    fn unify_line_ends(&mut self, bytes: &mut Vec<u8>) {
-        if !self.after_carriage_return && memchr(b'\r', bytes).is_none() {
-            return;
+    fn plain_line_ends(&self, text: &str) -> Result<String> {
+        let mut plain = String::with_capacity(text.len());
+        for (number, line) in (self.next_line..).zip(text.lines().flat_map(|line| line.split('\r'))) {
+            if memchr(0, line.as_bytes()).is_some() {
+                bail!(
+                    "{}, line {number}: this is not text, for it holds a zero byte\n  \
+                     is the file binary, or damaged? For UTF-16 with no mark, give --encoding utf-16le or utf-16be",
+                    self.name()
+                );
+            }
+            plain.extend([line, "\n"]);
         }
-        bytes.retain_mut(|byte| {
-            let completes_pair = self.after_carriage_return && *byte == b'\n';
-            self.after_carriage_return = *byte == b'\r';
-            if self.after_carriage_return {
-                *byte = b'\n';
-            }
-            !completes_pair
-        });
+        // A last CR has ended its line, and begins no other.
+        plain.truncate(plain.len() - usize::from(text.ends_with('\r')));
+        Ok(plain)
     }
 }
 
-/// UTF-16 shows by its byte-order mark, or by the zero in every other byte of ASCII text.
-fn wide_encoding(head: &[u8]) -> Option<&'static Encoding> {
-    let pairs = head.len() / 2;
-    let mostly = |ascii_at: usize| {
-        head.chunks_exact(2).filter(|pair| pair[ascii_at] != 0 && pair[1 - ascii_at] == 0).count() * 4
-            > pairs * 3
-    };
-    match head {
-        [0xff, 0xfe, ..] => Some(UTF_16LE),
-        [0xfe, 0xff, ..] => Some(UTF_16BE),
-        _ if mostly(0) => Some(UTF_16LE),
-        _ if mostly(1) => Some(UTF_16BE),
-        _ => None,
-    }
-}
-
-/// Decodes line by line, since files are joined from parts in different encodings, each with its own mark.
-fn decode(bytes: Vec<u8>) -> String {
-    if bytes.is_ascii() {
-        return String::from_utf8(bytes).expect("ASCII is UTF-8");
-    }
-    let mut text = String::with_capacity(bytes.len());
-    for line in bytes.split_inclusive(|&byte| byte == b'\n') {
-        match str::from_utf8(line) {
-            Ok(line) if line.is_ascii() => text.push_str(line),
-            Ok(line) => text.extend(line.chars().filter_map(visible)),
-            Err(_) => {
-                text.extend(WINDOWS_1252.decode_without_bom_handling(line).0.chars().filter_map(visible))
-            }
+/// Drops zero-width spaces and the marks of joined files, and makes every other wide or non-breaking space plain.
+fn plain_spaces(text: &str) -> String {
+    let is_odd = |c: char| !c.is_ascii() && c.is_whitespace();
+    let mut plain = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        match line.is_ascii() {
+            true => plain += line,
+            false => plain += &line.replace(['\u{feff}', '\u{200b}'], "").replace(is_odd, " "),
         }
     }
-    text
-}
-
-/// Drops byte-order marks and zero-width spaces, and makes every other wide or non-breaking space plain.
-fn visible(character: char) -> Option<char> {
-    match character {
-        '\u{feff}' | '\u{200b}' => None,
-        _ if !character.is_ascii() && character.is_whitespace() => Some(' '),
-        _ => Some(character),
-    }
+    plain
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -180,35 +156,25 @@ pub struct Line {
     pub text: String,
 }
 
-/// Every line, blank ones too. It ends after an error.
-pub struct Lines {
-    text: Text,
-    pending: std::vec::IntoIter<Line>,
-    failed: bool,
+/// The numbered lines of a small text file, or of standard input for `-`.
+pub fn lines(path: &Path) -> Result<impl Iterator<Item = Result<Line>>> {
+    let text = read_text(path)?;
+    let lines = text.lines().zip(1..).map(|(text, number)| Ok(Line { number, text: text.to_owned() }));
+    Ok(lines.collect::<Vec<_>>().into_iter())
 }
 
-impl Lines {
-    pub fn name(&self) -> &str {
-        self.text.name()
+/// All of a small text file, with `\n` ending every line.
+pub fn read_text(path: &Path) -> Result<String> {
+    let mut text = Source::open(path)?.into_text()?;
+    let mut whole = String::new();
+    while let Some(block) = text.next_block()? {
+        whole.push_str(&block.text);
+        ensure!(
+            whole.len() <= MAX_WHOLE_FILE_BYTES,
+            "{} is larger than the limit of {} MB for this kind of file",
+            text.name(),
+            MAX_WHOLE_FILE_BYTES >> 20
+        );
     }
-}
-
-impl Iterator for Lines {
-    type Item = Result<Line>;
-
-    fn next(&mut self) -> Option<Result<Line>> {
-        while self.pending.len() == 0 && !self.failed {
-            match self.text.next_block().transpose()? {
-                Ok(block) => {
-                    let lines = block.lines().map(|(number, text)| Line { number, text: text.to_owned() });
-                    self.pending = lines.collect::<Vec<_>>().into_iter();
-                }
-                Err(error) => {
-                    self.failed = true;
-                    return Some(Err(error));
-                }
-            }
-        }
-        self.pending.next().map(Ok)
-    }
+    Ok(whole)
 }

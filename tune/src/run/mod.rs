@@ -2,12 +2,10 @@
 
 mod dir;
 mod hash;
-pub mod interrupt;
 mod life_cycle;
-pub mod progress;
 mod relocation;
-pub mod seeds;
 
+pub use crate::io::{interrupt, progress, seeds};
 pub use dir::{RunDir, is_run};
 pub use hash::{InputHash, crc32};
 pub use life_cycle::{Method, Run, Steps, ensure_kept};

@@ -1,7 +1,6 @@
 //! Tuning by games: both sides of each game are the same engine, with every parameter nudged apart.
 
 mod advice;
-pub mod config;
 mod confirm;
 pub mod optimizer;
 mod page;

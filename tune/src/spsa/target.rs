@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use temper_params::{Element, EvalChoice, Glob, ParamFile, ParamSet};
 
 use super::Parameter;
-use super::config::{Config, Format, Kind, Row};
 use super::parameter::MIN_INTEGER_PROBE;
+use crate::formats::spsa::{Config, Format, Kind, Row};
 use crate::games::{EngineInfo, OptionKind, Player, Program, Value};
 
 /// An eval weight without bounds may move by this share of its size, and at least by this much.

@@ -11,8 +11,7 @@ use super::InputFlags;
 use super::output::{OutputFlags, TacticalFlag, destination, print_counts, print_result};
 use crate::cli::common::{CommonFlags, usage};
 use crate::data::convert::{Conversion, Reordering, Tactical};
-use crate::formats::ReadOptions;
-use crate::formats::pgn::GameFilter;
+use crate::formats::{GameFilter, ReadOptions};
 use crate::run::interrupt;
 use crate::run::progress::count;
 

@@ -2,7 +2,26 @@
 
 use clap::Args;
 
+use crate::cli::value_enum::value_enum;
 use crate::formats::{Column, ReadOptions, ScoreUnit, Side, Tolerance};
+
+value_enum!(Side {
+    White "white",
+    Black "black",
+    Mover "mover": "The side to move",
+    Opponent "opponent": "The side that has just moved",
+});
+value_enum!(ScoreUnit { Cp "cp", Pawns "pawns" });
+value_enum!(Column {
+    Fen "fen",
+    Result "result": "1-0, 1/2-1/2, 0-1, White, Draw, Black, or a number from 0 to 1",
+    ResultSigned "result-signed": "1 for a win, 0 for a draw, -1 for a loss",
+    Result012 "result-012": "2 for a win, 1 for a draw, 0 for a loss",
+    Score "score",
+    Move "move": "The move played, which tells whether the position is quiet",
+    Game "game": "Any name for the game",
+    Ignore "ignore",
+});
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Reading positions")]

@@ -7,9 +7,16 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use crate::cli::common::{CommonFlags, usage};
+use crate::cli::value_enum::value_enum;
 use crate::data::convert::{Converted, Tactical};
 use crate::formats::output::OutputFormat;
 use crate::io as input;
+
+value_enum!(OutputFormat {
+    Epd "epd": "FEN, c9 \"result\", ce score and an id that names the game",
+    Bullet "bullet" | "bullet-text": "FEN | score | result",
+    Bulletformat "bulletformat": "bullet's binary records",
+});
 
 #[derive(Args)]
 pub struct OutputFlags {

@@ -16,7 +16,7 @@ pub(super) use relabel::white_centipawns;
 pub use reorder::Reordering;
 
 use super::sorter::Item;
-use crate::formats::output::{NO_RESULT, NO_SCORE, OutputFormat, SOFT_RESULT, folder_of};
+use crate::formats::output::{NO_RESULT, NO_SCORE, OutputFormat, SOFT_RESULT};
 use crate::formats::record::GameHash;
 use crate::formats::{ReadOptions, Summary, Tally};
 use crate::io as input;
@@ -68,8 +68,11 @@ pub struct Converted {
 impl Conversion {
     pub fn run(&self) -> Result<Converted> {
         let mut sink = Sink::create(self)?;
-        let spill_folder =
-            if input::is_stdin(&self.out) { std::env::temp_dir() } else { folder_of(&self.out).into() };
+        let spill_folder = if input::is_stdin(&self.out) {
+            std::env::temp_dir()
+        } else {
+            input::folder_of(&self.out).into()
+        };
         let mut reorderer = Reorderer::new(self.reordering, self.seed, &spill_folder);
         let preparer = Preparer::new(self);
         let mut converted = Converted::default();

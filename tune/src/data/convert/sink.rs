@@ -6,7 +6,8 @@ use super::relabel::{self, Relabeller};
 use super::{Conversion, Converted};
 use crate::data::sorter::Item;
 use crate::formats::Record;
-use crate::formats::output::{Output, OutputFormat, is_same_file};
+use crate::formats::output::OutputFormat;
+use crate::io::{Output, is_same_file};
 
 /// Enough that threads seldom wait for the last search of a batch.
 const RELABEL_BATCH: usize = 8192;

@@ -16,10 +16,11 @@ pub use openings::Start;
 pub use report::Generated;
 
 use super::convert::white_centipawns;
-use crate::formats::output::{Output, OutputFormat};
+use crate::formats::output::OutputFormat;
 use crate::formats::record::GameHash;
 use crate::formats::{Record, quiet};
 use crate::games::{Backend, Forfeits, GameEnd, GameRecord, GameSettings, Job, JobResult, Player, Seat};
+use crate::io::Output;
 use crate::report::Report;
 use crate::run::progress::{Progress, count};
 use crate::run::{InputHash, Method, RunDir, Steps, interrupt};

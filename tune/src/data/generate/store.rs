@@ -8,8 +8,9 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::formats::Record;
-use crate::formats::output::{Output, OutputFormat};
+use crate::formats::output::OutputFormat;
 use crate::formats::positions::bullet::RECORD_BYTES;
+use crate::io::Output;
 use crate::run::crc32;
 
 /// What a checkpoint knows of the file. Whatever lies beyond `bytes` will be generated again.

@@ -1,6 +1,7 @@
 //! Scores and book marks in the comment after a move.
 
-use crate::formats::text::{plain_punctuation, values};
+use crate::formats::notation::punctuation::plain_punctuation;
+use crate::formats::notation::values;
 use crate::formats::{ScoreUnit, Side};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

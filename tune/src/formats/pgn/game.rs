@@ -8,9 +8,11 @@ use shakmaty::san::San;
 use temper_engine::internal::board::{Color, Move, Position};
 
 use super::comment::Note;
-use super::moves::{self, MoveFault};
-use super::{GameText, spelling};
-use crate::formats::text::{parse_fen, plain_punctuation, values};
+use super::split::GameText;
+use crate::formats::notation::fen::parse_fen;
+use crate::formats::notation::moves::{self, MoveFault};
+use crate::formats::notation::punctuation::plain_punctuation;
+use crate::formats::notation::{spelling, values};
 use crate::formats::{Side, Skip};
 
 /// The fifty-move rule keeps every real game below this.

@@ -2,21 +2,17 @@
 
 mod comment;
 mod game;
-mod moves;
 mod select;
-mod spelling;
 mod split;
 
 use anyhow::Result;
 
+pub use super::notation::moves::parse_move;
 pub use game::{Game, Headers, Ply};
-pub use moves::parse_move;
-pub use select::GameFilter;
-pub(super) use select::filtered_on_request;
 pub use split::{GameText, games, looks_like_pgn};
 
 use super::Side;
-use super::positions::{Collector, Decoder, Format};
+use super::decoder::{Collector, Decoder, Format};
 use crate::io::Text;
 
 pub(super) fn decoder(text: Text) -> Decoder {

@@ -1,41 +1,14 @@
 //! Which games, and which of their positions, become records.
 
 use rand::seq::index;
-use serde::{Deserialize, Serialize};
 use temper_engine::internal::board::{Color, Position};
 
-use super::{Game, GameText, Headers, Ply};
-use crate::formats::positions::Collector;
-use crate::formats::record::GameHash;
-use crate::formats::{Record, Skip, Tally, quiet};
-use crate::run::seeds;
-
-const BY_RATING: Skip = Skip::filtered("outside the ratings");
-const BY_TERMINATION: Skip = Skip::filtered("left out by termination");
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct GameFilter {
-    /// Both players' ratings must be given and lie within these.
-    pub min_rating: Option<u32>,
-    pub max_rating: Option<u32>,
-    /// Counted from 0 at the game's first position.
-    pub min_ply: usize,
-    pub max_ply: Option<usize>,
-    /// Texts to find, in any case, in the termination tags. Empty: every termination.
-    pub terminations: Vec<String>,
-    pub skipped_terminations: Vec<String>,
-    pub keep_book: bool,
-    pub keep_tactical: bool,
-    /// At most this many from a game, drawn with `seed`.
-    pub per_game: Option<usize>,
-    pub seed: u64,
-}
-
-/// How many sound games the user's filters left out.
-pub fn filtered_on_request(games: &Tally) -> u64 {
-    games.skipped_for(BY_RATING.reason) + games.skipped_for(BY_TERMINATION.reason)
-}
+use super::game::{Game, Headers, Ply};
+use super::split::GameText;
+use crate::formats::decoder::Collector;
+use crate::formats::tally::{BY_RATING, BY_TERMINATION};
+use crate::formats::{GameFilter, GameHash, Record, Skip, quiet};
+use crate::io::seeds;
 
 pub fn collect(text: &GameText, collector: &mut Collector) {
     let filter = &collector.options.games;

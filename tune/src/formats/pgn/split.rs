@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use anyhow::{Result, ensure};
 
-use super::spelling;
-use crate::formats::text::find_board;
+use crate::formats::notation::fen::find_board;
+use crate::formats::notation::spelling;
 use crate::io::Text;
 
 const MAX_GAME_BYTES: usize = 16 << 20;
@@ -47,8 +47,8 @@ pub fn games(text: Text) -> impl Iterator<Item = Result<GameText>> {
     })
 }
 
-pub(super) struct Splitter {
-    text: Text,
+pub(super) struct Splitter<'a> {
+    text: Text<'a>,
     finished: Vec<GameText>,
     games: u64,
     draft: Draft,
@@ -63,7 +63,7 @@ struct Draft {
     after_blank_line: bool,
 }
 
-impl Splitter {
+impl Splitter<'_> {
     pub fn new(text: Text) -> Splitter {
         Splitter { text, finished: Vec::new(), games: 0, draft: Draft::default() }
     }

@@ -5,7 +5,7 @@ use anyhow::{Result, anyhow, ensure};
 use shakmaty::attacks;
 use temper_engine::internal::board::{Bitboard, Color, Move, Piece, Position, Role, Setup, Square};
 
-use super::{Collector, Decoder, Format};
+use crate::formats::decoder::{Collector, Decoder, Format};
 use crate::formats::record::{GameHash, MATE_THRESHOLD};
 use crate::formats::{Record, Side, Skip};
 use crate::io::Source;

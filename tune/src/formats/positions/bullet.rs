@@ -4,7 +4,7 @@
 use anyhow::{Result, ensure};
 use temper_engine::internal::board::{Bitboard, Color, Piece, Position, Role, Setup};
 
-use super::{Collector, Decoder, Format};
+use crate::formats::decoder::{Collector, Decoder, Format};
 use crate::formats::record::MATE_THRESHOLD;
 use crate::formats::{Record, Side, Skip};
 use crate::io::Source;

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use super::{Collector, Decoder, Format, MATE_SCORE, SCORE_TOO_LARGE};
+use crate::formats::decoder::{Collector, Decoder, Format};
+use crate::formats::notation::fen::parse_fen;
+use crate::formats::notation::punctuation::is_comment;
 use crate::formats::quiet::IN_CHECK;
 use crate::formats::record::MATE_THRESHOLD;
-use crate::formats::text::{is_comment, parse_fen};
+use crate::formats::tally::{MATE_SCORE, SCORE_TOO_LARGE};
 use crate::formats::{ReadOptions, Record, Side, Skip};
 use crate::io::{Block, Text};
 

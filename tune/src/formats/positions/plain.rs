@@ -2,10 +2,11 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Collector, Decoder, Format};
+use crate::formats::decoder::{Collector, Decoder, Format};
+use crate::formats::notation::fen::parse_fen;
+use crate::formats::notation::punctuation::is_comment;
 use crate::formats::record::MATE_THRESHOLD;
 use crate::formats::tally::quoted;
-use crate::formats::text::{is_comment, parse_fen};
 use crate::formats::{Record, Side, Skip};
 use crate::io::{Block, MAX_LINE_BYTES, Text};
 

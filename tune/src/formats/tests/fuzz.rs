@@ -82,7 +82,7 @@ fn texts(samples: &[&str]) -> Vec<Vec<u8>> {
 }
 
 fn survives(bytes: &[u8]) {
-    let games = pgn::GameFilter { keep_tactical: true, ..pgn::GameFilter::default() };
+    let games = GameFilter { keep_tactical: true, ..GameFilter::default() };
     let options = ReadOptions { tolerance: Tolerance::SkipBad, games, ..ReadOptions::default() };
     let Ok((read, summary)) = read_with(bytes, &options) else { return };
     assert_eq!(summary.kept(), read.len() as u64);

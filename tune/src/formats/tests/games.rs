@@ -1,5 +1,5 @@
 use super::*;
-use crate::formats::pgn::{Game, GameFilter};
+use crate::formats::pgn::Game;
 
 const TAGS: &str = "[Event \"A \\\"B\\\" [C]\"]\n[Result \"1-0\"]\n";
 const MOVES: &str =

@@ -13,7 +13,7 @@ use temper_engine::internal::board::{Move, Position};
 
 use super::*;
 use crate::io::Source;
-use crate::run::seeds;
+use crate::io::seeds;
 
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() }

@@ -1,9 +1,7 @@
 //! What a column holds, from its name or from its values.
 
-use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
-
-use super::values;
+use crate::formats::Column;
+use crate::formats::notation::values;
 
 /// A few stray values must not change what a column is taken for.
 const STRAY_SHARE: f64 = 0.02;
@@ -14,35 +12,7 @@ const VALUES_TO_SUSPECT_A_CODE: usize = 20;
 const RESULT_NAMES: [&str; 8] = ["result", "results", "outcome", "wdl", "label", "winner", "pgn", "c9"];
 const SCORE_NAMES: [&str; 7] = ["score", "eval", "evaluation", "cp", "ce", "centipawns", "centipawn"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Column {
-    Fen,
-    /// 1-0, 1/2-1/2, 0-1, White, Draw, Black, or a number from 0 to 1
-    Result,
-    /// 1 for a win, 0 for a draw, -1 for a loss
-    ResultSigned,
-    /// 2 for a win, 1 for a draw, 0 for a loss
-    #[value(name = "result-012")]
-    #[serde(rename = "result-012")]
-    Result012,
-    Score,
-    /// The move played, which tells whether the position is quiet
-    Move,
-    /// Any name for the game
-    Game,
-    Ignore,
-}
-
 impl Column {
-    pub fn is_result(self) -> bool {
-        matches!(self, Column::Result | Column::ResultSigned | Column::Result012)
-    }
-
-    pub fn name(self) -> String {
-        self.to_possible_value().expect("no column is hidden").get_name().to_owned()
-    }
-
     /// `Score (cp)`, `gameResult` and `best_move` are all understood.
     pub fn named(heading: &str) -> Column {
         let heading = heading.to_ascii_lowercase();

@@ -1,11 +1,11 @@
 //! Gives a line's fields their meaning, and makes a record of them.
 
 use super::layout::{Arrangement, Layout, Shape};
-use super::{Column, Row, table, values};
-use crate::formats::positions::MATE_SCORE;
-use crate::formats::summary::NO_LABEL;
-use crate::formats::tally::quoted;
-use crate::formats::{ReadOptions, Record, Side, Skip, pgn};
+use super::row::Row;
+use super::table;
+use crate::formats::notation::{moves, values};
+use crate::formats::tally::{MATE_SCORE, NO_LABEL, quoted};
+use crate::formats::{Column, ReadOptions, Record, Side, Skip};
 
 const RESULT_KEYS: [&str; 4] = ["pgn", "result", "wdl", "outcome"];
 const SCORE_KEYS: [(&str, Side); 4] =
@@ -132,7 +132,7 @@ impl<'a> Fields<'a> {
             return Err(self.why_unlabelled());
         }
         record.game = self.game.map(values::game);
-        record.played = self.played.and_then(|text| pgn::parse_move(&position, text));
+        record.played = self.played.and_then(|text| moves::parse_move(&position, text));
         Ok(record)
     }
 

@@ -1,22 +1,21 @@
 //! Text with a position on each line: EPD, CSV and their many dialects.
 
 mod columns;
-mod fen;
 mod fields;
 mod layout;
+mod learn;
 mod row;
 mod table;
-pub mod values;
 
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 
-pub use columns::Column;
-pub use fen::{find_board, parse_fen};
-pub use row::{Row, Style, is_comment, plain_line, plain_punctuation};
+pub use row::{Row, Style};
 
-use super::positions::{Collector, Decoder, Format};
+use super::decoder::{Collector, Decoder, Format};
+use super::notation::fen::find_board;
+use super::notation::punctuation::{is_comment, plain_line};
 use super::record::GameHash;
 use super::tally::quoted;
 use super::{ReadOptions, Record, Side, Skip};
@@ -26,7 +25,7 @@ use layout::Layout;
 
 const MAX_MARKER_BYTES: usize = 40;
 
-pub fn decoder(mut text: Text, options: &ReadOptions) -> Result<Decoder> {
+pub fn decoder<'a>(mut text: Text<'a>, options: &ReadOptions) -> Result<Decoder<'a>> {
     let name = text.name().to_owned();
     let start = text.peek_block()?.expect("the file is not empty");
     if !start.lines().any(|(_, line)| !is_comment(line) && find_board(line).is_some()) {

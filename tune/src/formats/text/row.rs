@@ -1,12 +1,10 @@
 //! Splits a line into its FEN and the fields around it, without yet saying what they mean.
 
-use std::borrow::Cow;
-
 use temper_engine::internal::board::Position;
 
-use super::fen::{Fen, find_board};
-use super::values;
 use crate::formats::Skip;
+use crate::formats::notation::fen::{Fen, find_board};
+use crate::formats::notation::values;
 use crate::formats::tally::quoted;
 
 /// These take one operand, so they are understood even where the `;` after it is missing.
@@ -34,37 +32,6 @@ pub struct Row<'a> {
     pub cells: Vec<&'a str>,
     /// The first separator after the FEN.
     pub separator: Option<char>,
-}
-
-/// Blank, a comment, or a spreadsheet's empty row.
-pub fn is_comment(line: &str) -> bool {
-    let line = line.trim_start_matches([' ', '\t', ',', ';', '|', '"']);
-    line.is_empty() || line.starts_with(['#', '%']) || line.starts_with("//") || line.starts_with("```")
-}
-
-/// Undoes what word processors and spreadsheets do to a line.
-pub fn plain_line(line: &str) -> Cow<'_, str> {
-    // Tabs stay, since they mark empty cells.
-    let line = line.trim_matches(' ');
-    let line: Cow<str> = if line.is_ascii() { line.into() } else { plain_punctuation(line).into() };
-    let cell =
-        line.trim_end_matches([',', ';', '\t']).strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    match cell {
-        Some(cell) if !cell.replace("\"\"", "").contains('"') => cell.replace("\"\"", "\"").into(),
-        _ => line,
-    }
-}
-
-pub fn plain_punctuation(text: &str) -> String {
-    const FULL_WIDTH_OFFSET: u32 = 0xfee0;
-    let plain = |c| match c {
-        '“' | '”' | '„' => '"',
-        '‘' | '’' => '\'',
-        '‐'..='―' | '−' => '-',
-        '！'..='～' => char::from_u32(u32::from(c) - FULL_WIDTH_OFFSET).unwrap_or(c),
-        _ => c,
-    };
-    text.chars().map(plain).collect::<String>().replace('½', "1/2").replace('…', "...")
 }
 
 impl<'a> Row<'a> {

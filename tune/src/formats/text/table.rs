@@ -1,6 +1,6 @@
 //! Rows of a CSV or TSV file whose columns are known.
 
-use super::Column;
+use crate::formats::Column;
 
 pub const SEPARATORS: [char; 4] = ['\t', ',', ';', '|'];
 

@@ -5,8 +5,9 @@ use std::borrow::Cow;
 
 use pgn_reader::SanPlus;
 
+use super::punctuation::plain_punctuation;
+use super::values;
 use crate::formats::tally::quoted;
-use crate::formats::text::{plain_punctuation, values};
 
 pub const MAX_NESTING: usize = 1000;
 const GLYPH_CHARS: &str = "+-=/!?~±∓⩲⩱∞□";

@@ -1,40 +1,13 @@
 //! weather-factory's `config.json`, or a plain object of names and values.
 
-use std::fmt;
-
 use anyhow::{Context, Result, anyhow, bail};
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use temper_params::Members;
 
-use super::{Config, Format, Kind, Range, Row, spelt};
-use crate::spsa::Parameter;
-use crate::spsa::parameter::USUAL_R_END;
+use super::config::{Config, Format, Kind, Range, Row};
+use super::parameter::{Parameter, USUAL_R_END, spelt};
 
 const EXPECTED: &str = r#"expected {"Name": {"value": 75, "min_value": 20, "max_value": 200, "step": 10}}"#;
-
-/// An object's members in order, repeated keys included, each with its place in the text.
-struct Members<'a>(Vec<(String, &'a RawValue)>);
-
-impl<'de> Deserialize<'de> for Members<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Members(Vec::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Members<'de> {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(self)
-    }
-}
 
 fn is_comment(line: &str) -> bool {
     ["#", "//"].iter().any(|mark| line.trim_start().starts_with(mark))

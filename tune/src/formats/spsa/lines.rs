@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Config, Format, Kind, Range, Row, spelt};
-use crate::spsa::Parameter;
+use super::config::{Config, Format, Kind, Range, Row};
+use super::parameter::{Parameter, spelt};
 
 pub const EXPECTED: &str = "expected name,start,min,max,c_end,r_end (fishtest), \
     name, int|float, start, min, max, c_end, r_end (OpenBench), or weather-factory's JSON";

@@ -2,7 +2,7 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 
 use super::*;
-use crate::run::seeds;
+use crate::io::seeds;
 
 const FORMATS: [Format; 3] = [Format::Fishtest, Format::Openbench, Format::WeatherFactory];
 
@@ -119,8 +119,8 @@ fn mangled_configs_are_refused_by_name_or_give_usable_parameters() {
             Err(error) => assert!(error.to_string().starts_with("fuzz"), "{text}: {error}"),
             Ok(config) => {
                 for parameter in parameters(&config).unwrap_or_default() {
-                    let [low, high] = parameter.straddle(parameter.start, parameter.c_end, random.random());
-                    assert!(parameter.min <= low && low < high && high <= parameter.max, "{text}");
+                    let Parameter { min, start, max, c_end, .. } = parameter;
+                    assert!(min < max && (min..=max).contains(&start) && c_end > 0.0, "{text}");
                     accepted += 1;
                 }
             }

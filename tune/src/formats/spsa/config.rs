@@ -1,18 +1,9 @@
-//! Other tools' SPSA settings: fishtest's, OpenBench's and weather-factory's.
-
-mod json;
-mod lines;
-#[cfg(test)]
-mod tests;
-
-use std::collections::HashMap;
-use std::path::Path;
+//! The entries of a file of settings or values, whatever its format.
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::Parameter;
-use crate::io as input;
+use super::parameter::Parameter;
 
 pub const MAX_PARAMETERS: usize = 10_000;
 /// Whole numbers up to this size are exact as floats.
@@ -67,35 +58,12 @@ pub struct Range {
 }
 
 impl Config {
-    pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(&input::display_name(path), &input::read_text(path)?)
-    }
-
-    /// Recognises the format by content.
-    pub fn parse(source: &str, text: &str) -> Result<Self> {
-        let mut config =
-            Self { source: source.to_owned(), format: None, rows: Vec::new(), notes: Vec::new() };
-        if json::is_json(text) { json::read(&mut config, text) } else { lines::read(&mut config, text) }?;
-        ensure!(!config.rows.is_empty(), "{source} holds no parameters\n  {}", lines::EXPECTED);
-        let mut seen = HashMap::new();
-        for row in &config.rows {
-            if let Some(first) = seen.insert(row.name.to_lowercase(), row.line) {
-                bail!(
-                    "{}: {} is already on line {first}\n  remove one of the two",
-                    config.place(row.line),
-                    row.name
-                );
-            }
-        }
-        Ok(config)
-    }
-
     /// "spsa.txt, line 3"
     pub fn place(&self, line: u64) -> String {
         format!("{}, line {line}", self.source)
     }
 
-    fn push(&mut self, row: Row, format: Option<Format>) -> Result<()> {
+    pub(super) fn push(&mut self, row: Row, format: Option<Format>) -> Result<()> {
         let place = self.place(row.line);
         ensure!(self.rows.len() < MAX_PARAMETERS, "{place}: more than {MAX_PARAMETERS} parameters");
         if let Some(first) = self.rows.first().filter(|_| format != self.format) {
@@ -163,17 +131,4 @@ impl Format {
     pub fn result_file(self) -> &'static str {
         if self == Self::WeatherFactory { "result.json" } else { "result.txt" }
     }
-
-    pub fn write(self, parameters: &[Parameter]) -> String {
-        match self {
-            Self::Fishtest => parameters.iter().map(lines::fishtest).collect(),
-            Self::Openbench => parameters.iter().map(lines::openbench).collect(),
-            Self::WeatherFactory => json::write(parameters),
-        }
-    }
-}
-
-/// Decimal text that shows whether the parameter is a float.
-fn spelt(parameter: &Parameter, value: f64) -> String {
-    if parameter.integer || value.fract() != 0.0 { value.to_string() } else { format!("{value}.0") }
 }

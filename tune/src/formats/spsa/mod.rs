@@ -1,0 +1,53 @@
+//! Other tools' SPSA settings: fishtest's, OpenBench's and weather-factory's.
+
+mod config;
+mod json;
+mod lines;
+mod parameter;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+
+pub use config::{Config, Format, Kind, Row};
+pub use parameter::{MIN_INTEGER_PROBE, Parameter};
+
+use crate::io as input;
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&input::display_name(path), &input::read_text(path)?)
+    }
+
+    /// Recognises the format by content.
+    pub fn parse(source: &str, text: &str) -> Result<Self> {
+        let mut config =
+            Self { source: source.to_owned(), format: None, rows: Vec::new(), notes: Vec::new() };
+        if json::is_json(text) { json::read(&mut config, text) } else { lines::read(&mut config, text) }?;
+        ensure!(!config.rows.is_empty(), "{source} holds no parameters\n  {}", lines::EXPECTED);
+        let mut seen = HashMap::new();
+        for row in &config.rows {
+            if let Some(first) = seen.insert(row.name.to_lowercase(), row.line) {
+                bail!(
+                    "{}: {} is already on line {first}\n  remove one of the two",
+                    config.place(row.line),
+                    row.name
+                );
+            }
+        }
+        Ok(config)
+    }
+}
+
+impl Format {
+    pub fn write(self, parameters: &[Parameter]) -> String {
+        match self {
+            Self::Fishtest => parameters.iter().map(lines::fishtest).collect(),
+            Self::Openbench => parameters.iter().map(lines::openbench).collect(),
+            Self::WeatherFactory => json::write(parameters),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Paths as users give them, where `-` is standard input or output.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use same_file::Handle;
+
+pub fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// A path that means the same when a run is resumed from another folder.
+pub fn lasting_path(path: &Path) -> io::Result<PathBuf> {
+    if is_stdin(path) { Ok(path.to_owned()) } else { std::path::absolute(path) }
+}
+
+/// What messages call this input.
+pub fn display_name(path: &Path) -> String {
+    if is_stdin(path) { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// The folder that a file is, or will be, in.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Sees through links and relative paths, and a redirection of standard input. The files need not exist yet.
+pub fn is_same_file(first: &Path, second: &Path) -> bool {
+    // Only plain files are opened, since opening a named pipe would wait for its writer.
+    let handle = |path: &Path| match is_stdin(path) {
+        true => Handle::stdin().ok(),
+        false => path.is_file().then(|| Handle::from_path(path).ok()).flatten(),
+    };
+    let place = |path: &Path| Some(fs::canonicalize(folder_of(path)).ok()?.join(path.file_name()?));
+    handle(first).is_some_and(|file| Some(file) == handle(second))
+        || place(first).is_some_and(|file| Some(file) == place(second))
+}
