@@ -40,27 +40,19 @@ pub struct Phases {
     pub endgame: u64,
 }
 
-/// What takes time to find out about a record, and so is found in parallel.
-struct Examined {
-    record: Record,
-    is_quiet: bool,
-}
-
 pub fn check(paths: &[PathBuf], options: &ReadOptions) -> Result<(Summary, Contents)> {
     let examine = |batch: Batch| {
-        let examine = |record: Record| Examined {
-            is_quiet: quiet::ensure_quiet(&record.position, record.played).is_ok(),
-            record,
-        };
-        Ok(batch.records.into_iter().map(examine).collect::<Vec<_>>())
+        let is_quiet = |record: &Record| quiet::ensure_quiet(&record.position, record.played).is_ok();
+        Ok((batch.records.iter().filter(|record| !is_quiet(record)).count(), batch.records))
     };
     let mut contents = Contents::default();
     let mut keys = Sorter::new(DEFAULT_MEMORY / 2, &std::env::temp_dir());
     let options = ReadOptions { allow_empty: true, ..options.clone() };
-    let summary = crate::formats::read(paths, &options, examine, |batch| {
-        batch.iter().try_for_each(|examined| {
-            contents.add(examined);
-            keys.push(Item { key: examined.record.position.key(), index: 0, held_out: false, bytes: &[] })
+    let summary = crate::formats::read(paths, &options, examine, |(not_quiet, records)| {
+        contents.not_quiet += not_quiet as u64;
+        records.iter().try_for_each(|record| {
+            contents.add(record);
+            keys.push(Item { key: record.position.key(), ..Item::default() })
         })
     })?;
     let mut last_key = None;
@@ -72,7 +64,7 @@ pub fn check(paths: &[PathBuf], options: &ReadOptions) -> Result<(Summary, Conte
 }
 
 impl Contents {
-    fn add(&mut self, Examined { record, is_quiet }: &Examined) {
+    fn add(&mut self, record: &Record) {
         let position = &record.position;
         match record.result.map(|result| (2.0 * result).round() as u8) {
             Some(0) => self.losses += 1,
@@ -90,7 +82,6 @@ impl Contents {
         self.white_to_move += u64::from(position.side_to_move() == Color::White);
         self.chess960 += u64::from(position.is_chess960());
         self.in_check += u64::from(position.in_check());
-        self.not_quiet += u64::from(!is_quiet);
     }
 }
 

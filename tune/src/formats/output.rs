@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::notation::values::GAME_PREFIX;
-use super::positions::bullet;
+use super::positions::{bullet, nibbles};
 use super::{Record, Side, Skip};
 
 const DRAW: f32 = 0.5;
@@ -55,7 +55,7 @@ impl OutputFormat {
         let score = record.score.or(fill.then_some(0)).ok_or(NO_SCORE)?;
         let result = record.result.or(fill.then_some(DRAW)).ok_or(NO_RESULT)?;
         if self == OutputFormat::Bulletformat {
-            if record.position.occupied().len() > bullet::MAX_PIECES {
+            if record.position.occupied().len() > nibbles::MAX_PIECES {
                 return Err(Skip::filtered("with more pieces than the format holds"));
             }
             if (2.0 * result).fract() != 0.0 && !fill {
@@ -74,7 +74,7 @@ impl OutputFormat {
                 writeln!(bytes, "{} | {} | {}", record.position.fen(), labels().0, share(labels().1))
             }
             OutputFormat::Bulletformat => {
-                bytes.write_all(&bullet::encode(&record.position, labels().0, labels().1))
+                return bullet::encode(&record.position, labels().0, (2.0 * labels().1).round() / 2.0, bytes);
             }
         }
         .expect("a Vec grows");

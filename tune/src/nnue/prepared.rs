@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::options::DataOptions;
 use super::sample::Sample;
-use crate::data::convert::SPLIT_BLOCK;
+use crate::data::held_out::{HeldOut, is_drawn};
 use crate::formats::{self, Batch, GameHash, Record};
 use crate::io::atomic::AtomicFile;
 use crate::run::progress::count;
@@ -156,17 +156,14 @@ struct Split {
 
 impl Split {
     fn of(records: &[Record], held_out_share: f64, options: &DataOptions) -> Self {
-        let is_drawn =
-            |key: GameHash, share: f64| (key.value() as f64) < share * 2.0_f64.powi(64) || share >= 1.0;
+        let held_out = HeldOut::WhileFitting { share: held_out_share, seed: options.seed };
         let (mut split, seed) = (Self::default(), GameHash::default().with(options.seed));
         for record in records {
-            let game = record.game.unwrap_or(record.line / SPLIT_BLOCK);
+            let draw = seed.with(record.position.key()).with(record.line).value();
             match Sample::of(record) {
                 None => split.crowded += 1,
-                Some(sample) if is_drawn(seed.with(game), held_out_share) => split.held_out.push(sample),
-                Some(sample)
-                    if is_drawn(seed.with(record.position.key()).with(record.line), options.sample) =>
-                {
+                Some(sample) if held_out.contains(record.game, record.line) => split.held_out.push(sample),
+                Some(sample) if is_drawn(draw, options.sample) => {
                     split.training.push(sample);
                 }
                 Some(_) => {}

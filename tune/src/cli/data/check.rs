@@ -59,16 +59,16 @@ impl CheckArgs {
         let json =
             Json { read, kept, skipped, contents: &contents, warnings: &warnings, files: &summary.files };
         if self.common.json {
-            eprintln!("{summary}");
+            log::info!("{summary}");
         }
         self.common.print(&json, &describe(&summary, &contents))?;
-        warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        warnings.iter().for_each(|warning| log::warn!("{warning}"));
         Ok(())
     }
 
     fn check_traces(&self) -> Result<()> {
         let contents = trace::check(&self.files, self.input.options().tolerance)?;
-        contents.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        contents.warnings.iter().for_each(|warning| log::warn!("{warning}"));
         self.common.print(&contents, &contents.to_string())
     }
 }

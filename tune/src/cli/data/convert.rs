@@ -11,7 +11,9 @@ use super::InputFlags;
 use super::output::{OutputFlags, TacticalFlag, destination, format_for, print_counts, print_result};
 use crate::cli::common::{CommonFlags, usage};
 use crate::cli::game_flags::LimitFlags;
-use crate::data::convert::{Conversion, Converted, Relabelling, Reordering, SPLIT_BLOCK, Split, Tactical};
+use crate::cli::numbers::number;
+use crate::data::convert::{Conversion, Converted, Relabelling, Reordering, Split, Tactical};
+use crate::data::held_out::{HeldOut, SPLIT_BLOCK};
 use crate::formats::output::OutputFormat;
 use crate::formats::{FileSummary, GameFilter, ReadOptions};
 use crate::games::{Limit, PlayerSpec, Rules};
@@ -89,11 +91,8 @@ struct Json<'a> {
     files: &'a [FileSummary],
 }
 
-fn parse_fraction(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|&fraction| 0.0 < fraction && fraction < 1.0)
-        .ok_or("expected a number between 0 and 1")
+fn parse_fraction(text: &str) -> Result<f64, String> {
+    number(text, |fraction| 0.0 < fraction && fraction < 1.0, "between 0 and 1")
 }
 
 impl ConvertArgs {
@@ -151,7 +150,8 @@ impl ConvertArgs {
                 "--out and --validation-out name different formats; give them one extension, or --format",
             ));
         }
-        Ok(Some(Split { out: out.clone(), fraction: self.validation.unwrap_or(DEFAULT_VALIDATION) }))
+        let (share, seed) = (self.validation.unwrap_or(DEFAULT_VALIDATION), self.common.seed_or_fixed());
+        Ok(Some(Split { out: out.clone(), games: HeldOut::InFile { share, seed } }))
     }
 
     fn relabelling(&self) -> Result<Option<Relabelling>> {
@@ -172,17 +172,17 @@ impl ConvertArgs {
 
     fn warn(&self, converted: &Converted) {
         if converted.split_without_games {
-            eprintln!(
-                "warning: where games are not marked, blocks of {SPLIT_BLOCK} neighbours were held out, so a game may be in both files"
+            log::warn!(
+                "where games are not marked, blocks of {SPLIT_BLOCK} neighbours were held out, so a game may be in both files"
             );
         }
         if self.validation_out.is_some() && converted.validation_positions.min(converted.positions) == 0 {
-            eprintln!("warning: there are too few games to split, so one of the files is empty");
+            log::warn!("there are too few games to split, so one of the files is empty");
         }
         let available = converted.filters.kept - converted.duplicates;
         if let Some(sample) = self.sample.filter(|sample| sample.get() > available) {
-            eprintln!(
-                "warning: --sample asks for {} positions, and there are only {}",
+            log::warn!(
+                "--sample asks for {} positions, and there are only {}",
                 count(sample.get()),
                 count(available)
             );

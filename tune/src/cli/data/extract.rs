@@ -137,7 +137,7 @@ impl ExtractArgs {
         let converted = conversion.run()?;
         print_counts(&converted);
         if converted.positions == 0 {
-            eprintln!("warning: no position passed the filters, so the output is empty");
+            log::warn!("no position passed the filters, so the output is empty");
         }
         let (games, skipped) = (converted.summary.games_kept(), converted.summary.games_skipped());
         let json = json!({

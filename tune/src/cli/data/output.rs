@@ -66,11 +66,11 @@ impl TacticalFlag {
 
 /// The counts and warnings of reading and filtering, on stderr.
 pub fn print_counts(converted: &Converted) {
-    eprintln!("{}", converted.summary);
+    log::info!("{}", converted.summary);
     if converted.filters.skipped() > 0 {
-        eprintln!("filters: {}", converted.filters);
+        log::info!("filters: {}", converted.filters);
     }
-    converted.summary.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+    converted.summary.warnings().iter().for_each(|warning| log::warn!("{warning}"));
 }
 
 /// The result goes to stderr if positions have taken standard output.
@@ -81,7 +81,7 @@ pub fn print_result(
     text: &str,
 ) -> Result<()> {
     if outputs.iter().any(|out| input::is_stdin(out)) {
-        eprintln!("{text}");
+        log::info!("{text}");
         return Ok(());
     }
     common.print(json, text)

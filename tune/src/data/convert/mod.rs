@@ -15,20 +15,14 @@ pub use relabel::Relabelling;
 pub(super) use relabel::white_centipawns;
 pub use reorder::Reordering;
 
+use super::held_out::HeldOut;
 use super::sorter::Item;
 use crate::formats::output::{NO_RESULT, NO_SCORE, OutputFormat, SOFT_RESULT};
-use crate::formats::record::GameHash;
 use crate::formats::{ReadOptions, Summary, Tally};
 use crate::io as input;
-use crate::run::seeds;
 use prepare::{Prepared, Preparer};
 use reorder::Reorderer;
 use sink::Sink;
-
-/// Where games are not marked, this many neighbours are held out together, since they may share a game.
-pub const SPLIT_BLOCK: u64 = 100;
-/// Sets the split's draws apart from the shuffle's.
-const SPLIT_STREAM: u64 = u64::MAX;
 
 pub struct Conversion {
     pub inputs: Vec<PathBuf>,
@@ -45,7 +39,7 @@ pub struct Conversion {
 
 pub struct Split {
     pub out: PathBuf,
-    pub fraction: f64,
+    pub games: HeldOut,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -80,10 +74,12 @@ impl Conversion {
         let consume = |prepared: Prepared| {
             for ((position, game, bytes), index) in prepared.entries().zip(&mut indices) {
                 converted.split_without_games |= self.split.is_some() && game.is_none();
-                let item = Item { key: position, index, held_out: self.holds_out(game, index), bytes };
+                let held_out = self.split.as_ref().is_some_and(|split| split.games.contains(game, index));
                 match &mut reorderer {
-                    Some(reorderer) => reorderer.push(item),
-                    None => sink.push(item),
+                    Some(reorderer) => {
+                        reorderer.push(Item { key: position, index, held_out, bytes: bytes.into() })
+                    }
+                    None => sink.push(held_out, bytes),
                 }?;
             }
             converted.filters.merge(prepared.tally);
@@ -94,18 +90,10 @@ impl Conversion {
         converted.summary.ensure_labels_usable()?;
         self.ensure_some_output(&converted)?;
         if let Some(reorderer) = reorderer {
-            converted.duplicates = reorderer.finish(|item| sink.push(item))?;
+            converted.duplicates = reorderer.finish(|item| sink.push(item.held_out, &item.bytes))?;
         }
         sink.commit(&mut converted)?;
         Ok(converted)
-    }
-
-    fn holds_out(&self, game: Option<u64>, index: u64) -> bool {
-        self.split.as_ref().is_some_and(|split| {
-            let group = game.unwrap_or_else(|| GameHash::default().with(index / SPLIT_BLOCK).value());
-            (seeds::derive(seeds::derive(self.seed, SPLIT_STREAM), group) as f64)
-                < split.fraction * u64::MAX as f64
-        })
     }
 
     fn ensure_some_output(&self, Converted { summary, filters, .. }: &Converted) -> Result<()> {

@@ -4,7 +4,6 @@ use anyhow::{Result, ensure};
 
 use super::relabel::{self, Relabeller};
 use super::{Conversion, Converted};
-use crate::data::sorter::Item;
 use crate::formats::Record;
 use crate::formats::output::OutputFormat;
 use crate::io::{Output, is_same_file};
@@ -42,12 +41,12 @@ impl Sink {
         })
     }
 
-    pub fn push(&mut self, item: Item) -> Result<()> {
+    pub fn push(&mut self, held_out: bool, bytes: &[u8]) -> Result<()> {
         if self.relabeller.is_none() {
-            return self.write(item.held_out, item.bytes);
+            return self.write(held_out, bytes);
         }
-        self.awaiting_scores.push(relabel::unpack(item.bytes)?);
-        self.awaiting_held_out.push(item.held_out);
+        self.awaiting_scores.push(relabel::unpack(bytes)?);
+        self.awaiting_held_out.push(held_out);
         if self.awaiting_scores.len() == RELABEL_BATCH { self.relabel() } else { Ok(()) }
     }
 

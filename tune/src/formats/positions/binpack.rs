@@ -5,6 +5,7 @@ use anyhow::{Result, anyhow, ensure};
 use shakmaty::attacks;
 use temper_engine::internal::board::{Bitboard, Color, Move, Piece, Position, Role, Setup, Square};
 
+use super::nibbles;
 use crate::formats::decoder::{Collector, Decoder, Format};
 use crate::formats::record::{GameHash, MATE_THRESHOLD};
 use crate::formats::{Record, Side, Skip};
@@ -117,10 +118,9 @@ fn unfold(folded: u16) -> i16 {
 }
 
 fn unpack_board(stem: &[u8; STEM_BYTES]) -> Option<Setup> {
-    let (occupied, nibbles) = stem[..POSITION_BYTES].split_first_chunk()?;
+    let (occupied, pieces) = stem.split_first_chunk()?;
     let mut setup = Setup::default();
-    for (index, square) in Bitboard(u64::from_be_bytes(*occupied)).into_iter().enumerate() {
-        let nibble = nibbles.get(index / 2)? >> (index % 2 * 4) & 0xf;
+    for (square, nibble) in nibbles::unpack(u64::from_be_bytes(*occupied), pieces.first_chunk()?)? {
         let (color, role) = match nibble {
             PAWN_AFTER_DOUBLE_STEP => {
                 let color = if Bitboard::relative_rank(Color::White, 3).has(square) {

@@ -2,18 +2,18 @@
 //! It keeps no colours, castling rights or clocks, so every position comes back with White to move.
 
 use anyhow::{Result, ensure};
-use temper_engine::internal::board::{Bitboard, Color, Piece, Position, Role, Setup};
+use bulletformat::{BulletFormat, ChessBoard};
+use temper_engine::internal::board::{Color, Piece, Position, Role, Setup};
 
+use super::nibbles;
 use crate::formats::decoder::{Collector, Decoder, Format};
 use crate::formats::record::MATE_THRESHOLD;
 use crate::formats::{Record, Side, Skip};
 use crate::io::Source;
 
 pub const RECORD_BYTES: usize = 32;
-pub const MAX_PIECES: i32 = 32;
 const RECORDS_PER_PIECE: usize = 8192;
 // After eight bytes of occupancy come a nibble for each piece, then these.
-const PIECES_AT: usize = 8;
 const SCORE_AT: usize = 24;
 const RESULT_AT: usize = 26;
 const KINGS_AT: usize = 27;
@@ -50,13 +50,9 @@ pub fn decoder(mut source: Source) -> Decoder {
 
 /// The board, if the record's fields agree with each other.
 fn setup(bytes: &[u8; RECORD_BYTES]) -> Option<Setup> {
-    let occupied = Bitboard(u64::from_le_bytes(*bytes.first_chunk()?));
-    if occupied.len() > MAX_PIECES || bytes[RESULT_AT] > 2 {
-        return None;
-    }
+    let (occupied, pieces) = bytes.split_first_chunk().filter(|_| bytes[RESULT_AT] <= 2)?;
     let mut setup = Setup::default();
-    for (index, square) in occupied.into_iter().enumerate() {
-        let nibble = bytes[PIECES_AT + index / 2] >> (index % 2 * 4) & 0xf;
+    for (square, nibble) in nibbles::unpack(u64::from_le_bytes(*occupied), pieces.first_chunk()?)? {
         let color = if nibble & OPPONENT_BIT == 0 { Color::White } else { Color::Black };
         setup.board[square.index()] =
             Some(Piece::new(color, *Role::ALL.get(usize::from(nibble & !OPPONENT_BIT))?));
@@ -79,21 +75,12 @@ fn decode(number: u64, bytes: &[u8; RECORD_BYTES]) -> Result<Record, Skip> {
     })
 }
 
-/// `score` and `result` are White's, and the position has at most [`MAX_PIECES`].
-pub fn encode(position: &Position, score: i32, result: f32) -> [u8; RECORD_BYTES] {
-    let mover = position.side_to_move();
-    let occupied = position.occupied().relative(mover);
-    let mut bytes = [0; RECORD_BYTES];
-    bytes[..PIECES_AT].copy_from_slice(&occupied.0.to_le_bytes());
-    let pieces = occupied.into_iter().filter_map(|square| position.piece_at(square.relative(mover)));
-    for (index, piece) in pieces.enumerate() {
-        let nibble = piece.role().index() as u8 | if piece.color() == mover { 0 } else { OPPONENT_BIT };
-        bytes[PIECES_AT + index / 2] |= nibble << (index % 2 * 4);
-    }
-    bytes[SCORE_AT..RESULT_AT].copy_from_slice(&(Side::Mover.white_score(score, mover) as i16).to_le_bytes());
-    bytes[RESULT_AT] = (2.0 * Side::Mover.white_result(result, mover)).round() as u8;
-    // Each king's square is as its own side sees the board.
-    bytes[KINGS_AT] = position.king(mover).relative(mover).index() as u8;
-    bytes[KINGS_AT + 1] = position.king(!mover).relative(!mover).index() as u8;
-    bytes
+/// `score` and `result` are White's, and the position has at most [`nibbles::MAX_PIECES`].
+pub fn encode(position: &Position, score: i32, result: f32, bytes: &mut Vec<u8>) {
+    let bitboards = std::array::from_fn(|index| match index.checked_sub(Color::ALL.len()) {
+        None => position.by_color(Color::ALL[index]).0,
+        Some(role) => position.by_role(Role::ALL[role]).0,
+    });
+    let board = ChessBoard::from_raw(bitboards, position.side_to_move() as usize, score as i16, result);
+    bytes.extend(ChessBoard::as_bytes_slice(&[board.expect("each occupied square has a piece")]));
 }

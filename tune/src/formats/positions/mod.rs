@@ -3,4 +3,5 @@
 pub mod binpack;
 pub mod bullet;
 pub mod lichess;
+pub mod nibbles;
 pub mod plain;
