@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::common::CommonFlags;
 use crate::games::Backend;
-use crate::games::cluster::{Bridge, worker};
+use crate::games::cluster::{Bridge, serve};
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Games")]
@@ -32,6 +32,6 @@ pub struct WorkerArgs {
 
 impl WorkerArgs {
     pub fn run(self) -> Result<()> {
-        worker::serve(&self.store)
+        serve(&self.store)
     }
 }

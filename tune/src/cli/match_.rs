@@ -9,8 +9,9 @@ use super::cluster::ClusterFlags;
 use super::common::{CommonFlags, usage};
 use super::game_flags::{GameFlags, ToleranceFlags};
 use super::sprt_flags::SprtFlags;
-use crate::games::{BookOrder, Limit, Player, PlayerSpec};
+use crate::games::{BookOrder, Limit, Player};
 use crate::matches::{Match, MatchSettings, Summary};
+use crate::project::PlayerSpec;
 use crate::run::Run;
 use crate::run::interrupt::Interrupted;
 

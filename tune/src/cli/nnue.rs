@@ -12,11 +12,10 @@ use super::data::InputFlags;
 use super::game_flags::GameFlags;
 use super::numbers::{fraction, number, scale, share};
 use super::verify::VerifyFlags;
-use crate::games::PlayerSpec;
 use crate::io::lasting_path;
 use crate::nnue::job::{Nnue, Promotion, Settings, Stored};
 use crate::nnue::options::{DataOptions, Freeze, Layer, LossOptions, Start, Training, WantedShape};
-use crate::project::{ParamsHome, WritePolicy};
+use crate::project::{ParamsHome, PlayerSpec, WritePolicy};
 use crate::run::Run;
 
 const DEFAULT_EPOCHS: u32 = 4;

@@ -4,7 +4,10 @@ use anyhow::Result;
 use clap::Args;
 
 use super::common::usage;
+use super::value_enum::value_enum;
 use crate::stats::{Bounds, Model, Sprt};
+
+value_enum!(Model { Normalized "normalized", Logistic "logistic" });
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "SPRT")]

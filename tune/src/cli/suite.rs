@@ -7,8 +7,9 @@ use clap::Args;
 
 use super::common::CommonFlags;
 use super::game_flags::{LimitFlags, ToleranceFlags};
-use crate::games::{Limit, Player, PlayerSpec, Rules};
+use crate::games::{Limit, Player, Rules};
 use crate::matches::{read_suite, run_suite};
+use crate::project::PlayerSpec;
 
 const DEFAULT_LIMIT: Limit = Limit::Nodes(100_000);
 
@@ -47,7 +48,7 @@ impl SuiteArgs {
             Some(spec) => spec.resolve(limit)?,
             None => Player::temper("Temper", self.common.params_home()?.load_for_tuning()?, limit),
         };
-        eprintln!("{} ({})", player.name, player.limit);
+        log::info!("{} ({})", player.name, player.limit);
         let result =
             run_suite(&problems, &player, &self.limits.applied_to(Rules::default()), self.common.threads())?;
         self.common.print(&result, &result.to_string())

@@ -1,18 +1,16 @@
 //! Writing a game as PGN, with the score comments of cutechess and fastchess.
 
 use std::fmt::Write;
-use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use shakmaty::fen::Fen;
 use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
-use shakmaty::{CastlingMode, Chess, Color, Position, PositionError};
+use shakmaty::{Color, Position};
 
-use super::{GameEnd, GameRecord, GameResult, Limit, Opening, PlayedMove, Player, Score};
+use super::player::Player;
+use super::referee::{GameEnd, GameRecord, GameResult, Limit, PlayedMove, Score, seconds};
 
 const LINE_WIDTH: usize = 79;
-const SECONDS_PER_DAY: u64 = 86_400;
 
 /// `players` are the job's seats. Both games of a pair share a `round`.
 pub fn format(record: &GameRecord, players: [&Player; 2], round: u64) -> Result<String> {
@@ -35,7 +33,7 @@ fn tags(record: &GameRecord, white: &Player, black: &Player, round: u64) -> Vec<
     let mut tags = vec![
         ("Event", "tune match".into()),
         ("Site", "?".into()),
-        ("Date", date(SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() / SECONDS_PER_DAY))),
+        ("Date", jiff::Timestamp::now().strftime("%Y.%m.%d").to_string()),
         ("Round", round.to_string()),
         ("White", white.name.clone()),
         ("Black", black.name.clone()),
@@ -61,7 +59,7 @@ fn tags(record: &GameRecord, white: &Player, black: &Player, round: u64) -> Vec<
 fn time_control(limit: Limit) -> String {
     match limit {
         Limit::Clock(control) => control.to_string(),
-        Limit::MoveTime(millis) => format!("{}/move", super::limit::seconds(millis)),
+        Limit::MoveTime(millis) => format!("{}/move", seconds(millis)),
         _ => "-".into(),
     }
 }
@@ -86,7 +84,9 @@ pub fn is_forfeit(termination: &str) -> bool {
 
 /// The pieces between which a line may break.
 fn movetext(record: &GameRecord) -> Result<Vec<String>> {
-    let mut position = start(&record.opening)?;
+    let start = record.opening.start()?;
+    let mut position =
+        start.to_shakmaty().with_context(|| format!("cannot write a game from {}", start.fen()))?;
     let book = record.opening.moves.split_ascii_whitespace().map(|uci| (uci, "book".to_owned()));
     let played = record.moves.iter().map(|played| (played.uci.as_str(), comment(played)));
     let mut tokens = Vec::new();
@@ -110,16 +110,6 @@ fn movetext(record: &GameRecord) -> Result<Vec<String>> {
         tokens.pop().map_or(format!("{{{ending}}}"), |last| last.replace('}', &format!(", {ending}}}")));
     tokens.extend([last, record.result.to_string()]);
     Ok(tokens)
-}
-
-fn start(opening: &Opening) -> Result<Chess> {
-    let Some(fen) = &opening.fen else { return Ok(Chess::default()) };
-    let position = fen.parse::<Fen>()?.into_position(CastlingMode::from_chess960(opening.chess960));
-    position
-        .or_else(PositionError::ignore_impossible_check)
-        .or_else(PositionError::ignore_too_much_material)
-        .or_else(PositionError::ignore_invalid_ep_square)
-        .with_context(|| format!("cannot write a game from {fen}"))
 }
 
 /// The mover's score in pawns, or the plies to mate; then depth and time.
@@ -149,25 +139,12 @@ fn ending_comment(record: &GameRecord) -> String {
     }
 }
 
-/// The date `days` after 1 January 1970.
-fn date(mut days: u64) -> String {
-    let (mut year, mut month) = (1970u64, 0);
-    loop {
-        let leap = year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
-        let length = [31, 28 + u64::from(leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month];
-        if days < length {
-            return format!("{year}.{:02}.{:02}", month + 1, days + 1);
-        }
-        days -= length;
-        (year, month) = if month == 11 { (year + 1, 0) } else { (year, month + 1) };
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use temper_params::ParamSet;
 
     use super::*;
+    use crate::games::Opening;
 
     #[test]
     fn a_game_has_escaped_names_and_scores_from_the_mover() {
@@ -191,10 +168,5 @@ mod tests {
         let moves =
             "1. f3 {book} e5 {-0.31/3 0.002s} 2. g4 {-M2/3 0.002s}\nQh4# {+M1/3 0.002s, Black mates} 0-1";
         assert!(text.ends_with(&format!("]\n\n{moves}\n\n")), "{text}");
-    }
-
-    #[test]
-    fn dates_follow_the_calendar() {
-        assert_eq!([0, 11_016, 19_722].map(date), ["1970.01.01", "2000.02.29", "2023.12.31"]);
     }
 }

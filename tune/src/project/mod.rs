@@ -3,6 +3,8 @@
 pub mod checkout;
 pub mod exchange;
 mod home;
+mod player_spec;
+mod revision;
 mod write;
 
 use std::path::Path;
@@ -12,6 +14,7 @@ use serde::Serialize;
 use temper_params::{Change, Error, Eval, ParamSet};
 
 pub use home::{ParamsHome, holds_a_set, load_set};
+pub use player_spec::PlayerSpec;
 pub use write::{WritePolicy, save_result, write_back};
 use write::{with_earlier_result, write_difference};
 

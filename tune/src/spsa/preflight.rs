@@ -5,9 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::target::Target;
-use crate::games::{
-    Book, Draw, Executor, GameRecord, Job, Limit, LocalExecutor, Opening, Player, Rules, Seat,
-};
+use crate::games::{Book, Draw, Executor, GameRecord, Job, Limit, Opening, Player, Rules, Seat};
 use crate::run::interrupt::Interrupted;
 use crate::run::progress::Progress;
 
@@ -33,7 +31,7 @@ struct Surveyor<'a> {
     player: Arc<Player>,
     starts: Vec<f64>,
     rules: Rules,
-    executor: LocalExecutor,
+    executor: Executor<'a>,
 }
 
 /// A few searches, and what they gave with the starting values.
@@ -46,7 +44,7 @@ struct Sample {
 pub fn survey(target: &Target, book: &Book, rules: Rules, threads: usize) -> Result<Survey> {
     let starts = target.tuned().map(|parameter| parameter.start).collect();
     let player = Arc::new(target.player.clone());
-    let mut surveyor = Surveyor { target, player, starts, rules, executor: LocalExecutor::new(threads) };
+    let mut surveyor = Surveyor { target, player, starts, rules, executor: Executor::local(threads) };
     let timed_game = timed_game_seconds(target.player.limit);
     match (target.player.limit, timed_game) {
         // Our engine under a move time is our engine under as many nodes, except that it repeats itself.

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::optimizer::{Plan, Schedule};
 use super::target::{Selection, Target};
 use super::{advice, preflight};
-use crate::games::{Backend, Book, GameSettings, Player, PlayerSpec};
+use crate::games::{Backend, Book, GameSettings, Player};
 use crate::matches::{VerifySettings, ensure_same_player};
-use crate::project::{ParamsHome, WritePolicy};
+use crate::project::{ParamsHome, PlayerSpec, WritePolicy};
 use crate::run::{ensure_kept, seeds};
 
 pub const DEFAULT_NODES: u64 = 2500;

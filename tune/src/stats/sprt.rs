@@ -21,7 +21,7 @@ const GAMES_AT_UNIT_WIDTH: f64 = 640_000.0;
 type Distribution = [f64; 5];
 
 /// The unit of the bounds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Model {
     #[default]

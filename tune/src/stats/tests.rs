@@ -30,12 +30,10 @@ const REFERENCES: [Reference; 12] = [
 
 #[test]
 fn reference_rows_agree_within_a_thousandth() {
-    let mut worst = 0f64;
     for (counts, (elo0, elo1), model, llr, figures) in REFERENCES {
         let counts = Pentanomial(counts);
-        let mut compare = |found: f64, expected: f64| {
+        let compare = |found: f64, expected: f64| {
             assert!((found - expected).abs() < 0.001, "{counts}: {found} is not {expected}");
-            worst = worst.max((found - expected).abs());
         };
         compare(sprt(elo0, elo1, model).llr(&counts).unwrap(), llr);
         let Estimate { elo, elo_error, nelo, nelo_error, los } = counts.estimate();
@@ -45,7 +43,6 @@ fn reference_rows_agree_within_a_thousandth() {
             None => assert_eq!(found[1..], [None; 4], "{counts}"),
         }
     }
-    println!("largest difference: {worst:.5}");
 }
 
 fn draw_pair(odds: &[f64; 5], rng: &mut impl Rng) -> usize {

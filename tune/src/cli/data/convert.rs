@@ -16,7 +16,8 @@ use crate::data::convert::{Conversion, Converted, Relabelling, Reordering, Split
 use crate::data::held_out::{HeldOut, SPLIT_BLOCK};
 use crate::formats::output::OutputFormat;
 use crate::formats::{FileSummary, GameFilter, ReadOptions};
-use crate::games::{Limit, PlayerSpec, Rules};
+use crate::games::{Limit, Rules};
+use crate::project::PlayerSpec;
 use crate::run::interrupt;
 use crate::run::progress::count;
 

@@ -12,9 +12,10 @@ use crate::cli::common::{CommonFlags, usage};
 use crate::cli::game_flags::GameFlags;
 use crate::data::generate::{Generation, Settings, Start};
 use crate::formats::output::OutputFormat;
-use crate::games::{GameSettings, Limit, Player, PlayerSpec};
+use crate::games::{GameSettings, Limit, Player};
 use crate::io as input;
 use crate::matches::ensure_same_player;
+use crate::project::PlayerSpec;
 use crate::run::Run;
 use crate::run::interrupt::Interrupted;
 

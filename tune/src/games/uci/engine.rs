@@ -1,7 +1,6 @@
 //! The runner's side of UCI.
 
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::ops::ControlFlow::{Break, Continue};
 use std::time::{Duration, Instant};
 
@@ -10,9 +9,9 @@ use temper_engine::internal::board::Color;
 
 use super::process::Process;
 use super::reply::Reply;
-use super::{EngineInfo, OptionKind};
-use crate::games::running_engine::{RunningEngine, Turn};
-use crate::games::{Cancel, Fault, GameEnd, Limit, PlayedMove, UciProgram, Value};
+use super::{EngineInfo, OptionKind, UciProgram};
+use crate::games::cancel::Cancel;
+use crate::games::referee::{Fault, GameEnd, Limit, PlayedMove, RunningEngine, Turn, Value};
 
 const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(20);
 /// Long enough to load a network or tablebases.
@@ -31,7 +30,7 @@ pub struct UciEngine {
     process: Process,
     /// For messages: the path, as the user knows it.
     label: String,
-    info: EngineInfo,
+    pub(super) info: EngineInfo,
     /// The values of the last job.
     values: Vec<(String, Value)>,
     chess960: bool,
@@ -61,10 +60,6 @@ impl UciEngine {
         let mut engine = Self { process, label, info, values: Vec::new(), chess960: false };
         engine.apply(options)?;
         Ok(engine)
-    }
-
-    pub fn info(&self) -> &EngineInfo {
-        &self.info
     }
 
     fn apply(&mut self, options: &[(String, String)]) -> Result<()> {
@@ -166,7 +161,7 @@ fn position_command(turn: &Turn) -> String {
     command
 }
 
-fn go_command(turn: &Turn) -> String {
+pub(super) fn go_command(turn: &Turn) -> String {
     match turn.clock.limit {
         Limit::Nodes(nodes) | Limit::SoftNodes(nodes) => format!("go nodes {nodes}"),
         Limit::Depth(depth) => format!("go depth {depth}"),
@@ -180,11 +175,8 @@ fn go_command(turn: &Turn) -> String {
             let [wtime, btime, winc, binc] =
                 [white.remaining, black.remaining, white.increment, black.increment]
                     .map(|time| time.as_millis());
-            let mut command = format!("go wtime {wtime} btime {btime} winc {winc} binc {binc}");
-            if let Some(moves) = ours.moves_to_go {
-                let _ = write!(command, " movestogo {moves}");
-            }
-            command
+            let moves_to_go = ours.moves_to_go.map_or(String::new(), |moves| format!(" movestogo {moves}"));
+            format!("go wtime {wtime} btime {btime} winc {winc} binc {binc}{moves_to_go}")
         }
     }
 }

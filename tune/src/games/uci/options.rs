@@ -1,24 +1,23 @@
 //! The options that an engine declares, and whether a value fits one.
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Serialize};
 
 const KEYWORDS: [&str; 4] = ["default", "min", "max", "var"];
 
 /// What an engine says about itself in answer to `uci`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct EngineInfo {
     pub name: String,
     pub options: Vec<UciOption>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct UciOption {
     pub name: String,
     pub kind: OptionKind,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum OptionKind {
     Spin { default: i64, min: i64, max: i64 },
     Check { default: bool },

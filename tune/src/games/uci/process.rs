@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use super::ProcessGroup;
 use super::watchdog::{Fate, LAST_LINE, Watchdog};
-use crate::games::{Cancel, Fault, GameEnd};
+use crate::games::cancel::Cancel;
+use crate::games::referee::{Fault, GameEnd};
 
 const MIB: usize = 1 << 20;
 const MAX_LINE_BYTES: usize = MIB;
@@ -128,14 +129,10 @@ impl Drop for Process {
 }
 
 /// Reads stderr for as long as it is open, so that the engine never blocks on it.
-fn drain(errors: ChildStderr, tail: &Mutex<Tail>) {
-    let mut errors = BufReader::new(errors);
-    while let Ok(bytes @ [_, ..]) = errors.fill_buf() {
-        let count = bytes.len();
-        if let Ok(mut tail) = tail.lock() {
-            tail.push(bytes);
-        }
-        errors.consume(count);
+fn drain(mut errors: ChildStderr, tail: &Mutex<Tail>) {
+    let mut buffer = [0; 8192];
+    while let (Ok(count @ 1..), Ok(mut tail)) = (errors.read(&mut buffer), tail.lock()) {
+        tail.push(&buffer[..count]);
     }
 }
 

@@ -1,6 +1,6 @@
 //! What an engine prints in answer to `go`.
 
-use crate::games::{PlayedMove, Score};
+use crate::games::referee::{PlayedMove, Score};
 
 /// No move is this long; the rest would only clutter a message.
 const MAX_MOVE_CHARS: usize = 16;

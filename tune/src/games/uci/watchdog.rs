@@ -11,7 +11,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::ProcessGroup;
-use crate::games::Cancel;
+use crate::games::cancel::Cancel;
 
 const TICK: Duration = Duration::from_millis(20);
 /// While an exit is awaited.

@@ -6,7 +6,8 @@ use std::fmt;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::{GameEnd, JobResult};
+use super::JobResult;
+use crate::games::referee::GameEnd;
 
 /// A run stops once a player has forfeited this many games...
 const MANY: u64 = 10;

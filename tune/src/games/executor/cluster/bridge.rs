@@ -16,7 +16,7 @@ use tempfile::NamedTempFile;
 
 use crate::run::{InputHash, interrupt};
 
-const SOURCE: &str = include_str!("../../../assets/bridge.py");
+const SOURCE: &str = include_str!("../../../../assets/bridge.py");
 const PYTHON_VARIABLE: &str = "TUNE_PYTHON";
 const POLL: Duration = Duration::from_millis(50);
 /// How long the bridge may take to tidy up the workers.

@@ -1,10 +1,11 @@
 //! Games on a Dask cluster. Dask schedules them and reruns what is lost; statistics and checkpoints stay here.
 
 mod bridge;
-mod executor;
+mod serve;
 mod speed;
 mod wire;
-pub mod worker;
+mod workers;
 
 pub use bridge::Bridge;
-pub use executor::ClusterExecutor;
+pub use serve::serve;
+pub(super) use workers::ClusterWorkers;

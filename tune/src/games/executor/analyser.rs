@@ -2,17 +2,18 @@
 
 use std::sync::Mutex;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use rayon::ThreadPool;
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use temper_engine::internal::board::{Game, Move, Position};
 
-use super::clock::Clock;
-use super::engine_pool::STACK_BYTES;
-use super::executor::own;
-use super::play::admit;
-use super::running_engine::{EngineSlot, Turn};
-use super::{Backend, Cancel, Fault, Opening, PlayedMove, Player, Rules};
+use super::Backend;
+use super::engine_pool::EngineSlot;
+use super::local::{own, thread_pool};
+use crate::games::book::Opening;
+use crate::games::cancel::Cancel;
+use crate::games::player::Player;
+use crate::games::referee::{Clock, Fault, PlayedMove, Rules, Turn, admit};
 use crate::run::interrupt;
 use crate::run::progress::Progress;
 
@@ -24,19 +25,18 @@ pub struct Analyser {
     rules: Rules,
     pool: ThreadPool,
     /// One for each thread.
-    berths: Vec<Mutex<EngineSlot>>,
+    slots: Vec<Mutex<EngineSlot>>,
 }
 
 impl Analyser {
     pub fn start(player: &Player, rules: &Rules, threads: usize) -> Result<Self> {
         player.check_under(rules, false)?;
         Backend::local(threads).warn_if_oversubscribed(std::slice::from_ref(player));
-        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
         Ok(Self {
             player: player.clone(),
             rules: *rules,
-            pool: pool.context("cannot start threads")?,
-            berths: (0..threads).map(|_| Mutex::default()).collect(),
+            pool: thread_pool(threads)?,
+            slots: (0..threads).map(|_| Mutex::default()).collect(),
         })
     }
 
@@ -49,11 +49,11 @@ impl Analyser {
     fn answer(&self, position: &Position) -> Result<Answer> {
         interrupt::check()?;
         let (game, opening) = (Game::new(*position), Opening::new(position, &[]));
-        let (mut clock, mut berth) = (Clock::new(self.player.limit, &self.rules), own(&self.berths));
-        let contender = berth.ready(&self.player, &[], opening.chess960, &Cancel::default())?;
-        let reply = contender.think(&Turn::alone(&game, &opening, &clock));
+        let (mut clock, mut slot) = (Clock::new(self.player.limit, &self.rules), own(&self.slots));
+        let engine = slot.ready(&self.player, &[], opening.chess960, &Cancel::default())?;
+        let reply = engine.think(&Turn::alone(&game, &opening, &clock));
         interrupt::check()?;
         let answer = reply.and_then(|played| Ok((admit(&played, &game, &mut clock)?, played)));
-        Ok(answer.inspect_err(|_| berth.evict()))
+        Ok(answer.inspect_err(|_| slot.evict()))
     }
 }

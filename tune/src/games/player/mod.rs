@@ -1,15 +1,21 @@
 //! A player, described in full: what a job carries and a run stores.
 
-use std::fs::{self, File};
-use std::io::Read;
-use std::path::{self, Path, PathBuf};
-use std::process::Command;
+mod in_process;
 
-use anyhow::{Context, Result};
+use std::fs;
+use std::path::{self, Path};
+
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use temper_params::ParamSet;
+use temper_engine::internal::SOURCE_FINGERPRINT;
+use temper_params::{Change, ParamSet};
 
-use super::{EngineInfo, Limit, Rules, in_process, probe};
+use self::in_process::InProcess;
+pub use self::in_process::is_player_option;
+use super::cancel::Cancel;
+use super::referee::{Limit, Rules, RunningEngine};
+use super::uci::{self, EngineInfo, UciEngine, UciProgram};
+
 use crate::run::{InputHash, interrupt};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,40 +38,35 @@ pub enum Program {
     Uci(UciProgram),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct UciProgram {
-    /// Where the user keeps it.
-    pub path: PathBuf,
-    /// The run's copy, which is started instead.
-    pub copy: Option<PathBuf>,
-    pub sha256: Option<String>,
-    pub args: Vec<String>,
-    /// Its working folder.
-    pub dir: PathBuf,
-}
-
 impl Player {
+    pub fn new(name: &str, program: Program, limit: Limit) -> Self {
+        let engine_source = matches!(program, Program::Temper(_)).then(|| SOURCE_FINGERPRINT.to_string());
+        Self { name: name.to_owned(), program, options: Vec::new(), limit, elo: None, engine_source }
+    }
+
     pub fn temper(name: &str, params: ParamSet, limit: Limit) -> Self {
-        Self {
-            name: name.to_owned(),
-            program: Program::Temper(params),
-            options: Vec::new(),
-            limit,
-            elo: None,
-            engine_source: Some(in_process::engine_source()),
+        Self::new(name, Program::Temper(params), limit)
+    }
+
+    pub(super) fn start(&self, cancel: &Cancel) -> Result<Box<dyn RunningEngine>> {
+        match &self.program {
+            Program::Uci(program) => Ok(Box::new(UciEngine::start(program, &self.options, cancel)?)),
+            Program::Temper(params) => {
+                ensure!(
+                    self.engine_source == Some(SOURCE_FINGERPRINT.to_string()),
+                    "the engine code in this `tune` differs from the code that the run began with\n  \
+                     resume with the `tune` that started it, or start a new run"
+                );
+                Ok(Box::new(InProcess::new(params, &self.options, self.limit, cancel)))
+            }
         }
     }
 
     /// Finds out before the first game whether the player starts, takes its options and obeys its limit.
-    pub fn check(&self, chess960: bool) -> Result<EngineInfo> {
-        self.check_under(&Rules::default(), chess960)
-    }
-
-    /// Like [`Self::check`], with the run's own patience.
     pub fn check_under(&self, rules: &Rules, chess960: bool) -> Result<EngineInfo> {
         let checked = match &self.program {
-            Program::Temper(params) => in_process::check(params, self),
-            Program::Uci(program) => probe::check(program, self, rules, chess960),
+            Program::Temper(params) => in_process::check(params, &self.options, self.limit),
+            Program::Uci(program) => uci::check(program, &self.options, self.limit, rules, chess960),
         };
         interrupt::check()?;
         checked.with_context(|| format!("player {}", self.name))
@@ -84,7 +85,7 @@ impl Player {
             .with_context(|| format!("cannot copy {} to {}", program.path.display(), copy.display()))?;
         let copied =
             UciProgram { sha256: InputHash::of(&copy)?.sha256, copy: Some(copy.clone()), ..program.clone() };
-        if probe::searches(&copied, &self.options) || !probe::searches(program, &self.options) {
+        if uci::searches(&copied, &self.options) || !uci::searches(program, &self.options) {
             return Ok(Self { program: Program::Uci(copied), ..self.clone() });
         }
         log::info!(
@@ -104,19 +105,15 @@ impl Player {
     /// What would make `other` play differently, if anything.
     pub fn difference(&self, other: &Self) -> Option<String> {
         let of_program = match (&self.program, &other.program) {
-            (Program::Temper(old), Program::Temper(new)) => {
-                let changes = old.changes_to(new);
-                changes
-                    .first()
-                    .map(|first| {
-                        let (name, count) = (&first.name, changes.len());
-                        format!(
-                            "{name} has changed from {} to {} (changed parameters: {count})",
-                            first.old, first.new
-                        )
-                    })
-                    .or_else(|| Some(format!("the eval has changed {}", old.choice.change_to(&new.choice)?)))
-            }
+            (Program::Temper(old), Program::Temper(new)) => match &old.changes_to(new)[..] {
+                all @ [Change { name, old, new }, ..] => Some(format!(
+                    "{name} has changed from {old} to {new} (changed parameters: {})",
+                    all.len()
+                )),
+                [] => {
+                    old.choice.change_to(&new.choice).map(|change| format!("the eval has changed {change}"))
+                }
+            },
             (Program::Uci(old), Program::Uci(new)) if old.sha256 != new.sha256 => Some(format!(
                 "the program {} differs from the one that the run began with",
                 new.path.display()
@@ -138,35 +135,4 @@ impl Player {
 
 fn changed<T: PartialEq + std::fmt::Debug>(what: &str, old: &T, new: &T) -> Option<String> {
     (old != new).then(|| format!("its {what} changed from {old:?} to {new:?}"))
-}
-
-impl UciProgram {
-    pub fn new(path: &Path, args: Vec<String>, dir: &Path) -> Result<Self> {
-        let InputHash { path, sha256 } = InputHash::of(path)?;
-        Ok(Self { path, copy: None, sha256, args, dir: path::absolute(dir)? })
-    }
-
-    pub(super) fn executable(&self) -> &Path {
-        self.copy.as_ref().unwrap_or(&self.path)
-    }
-
-    pub(super) fn command(&self) -> Command {
-        let mut command = Command::new(self.executable());
-        command.args(&self.args);
-        // A run may outlive the folder that it was started from.
-        if self.dir.is_dir() {
-            command.current_dir(&self.dir);
-        }
-        // Engines look for their networks and books beside the path that they were started by.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::arg0(&mut command, &self.path);
-        command
-    }
-
-    /// Scripts find their files relative to themselves, and a copy would protect none of those.
-    fn is_script(&self) -> bool {
-        let mut start = [0; 2];
-        let read = File::open(&self.path).and_then(|mut file| file.read_exact(&mut start));
-        read.is_ok() && (start == *b"#!" || (cfg!(windows) && start != *b"MZ"))
-    }
 }

@@ -1,11 +1,12 @@
-//! VerifyConfig searches that show, before any game, whether a UCI program obeys its limit.
+//! Trial searches that show, before any game, whether a UCI program obeys its limit.
 
 use anyhow::{Result, bail};
 
-use super::clock::Clock;
-use super::running_engine::{RunningEngine, Turn};
-use super::uci::UciEngine;
-use super::{Cancel, EngineInfo, Fault, GameEnd, Limit, Opening, PlayedMove, Player, Rules, UciProgram};
+use super::engine::go_command;
+use super::{EngineInfo, UciEngine, UciProgram};
+use crate::games::book::Opening;
+use crate::games::cancel::Cancel;
+use crate::games::referee::{Clock, Fault, GameEnd, Limit, PlayedMove, Rules, RunningEngine, Turn};
 use crate::run::progress::count;
 
 /// Quiet, with many fair moves, and in no opening book.
@@ -23,59 +24,63 @@ const NODE_SLACK: u64 = 50_000;
 const NOTABLE_NODE_FACTOR: u64 = 4;
 const DEPTH_SLACK: u32 = 2;
 
-pub fn check(program: &UciProgram, player: &Player, rules: &Rules, chess960: bool) -> Result<EngineInfo> {
-    let mut engine = UciEngine::start(program, &player.options, &Cancel::default())?;
+/// Starts the program with its options, and refuses it if it does not obey `limit`.
+pub fn check(
+    program: &UciProgram,
+    options: &[(String, String)],
+    limit: Limit,
+    rules: &Rules,
+    chess960: bool,
+) -> Result<EngineInfo> {
+    let mut engine = UciEngine::start(program, options, &Cancel::default())?;
     if chess960 {
         engine.new_game(&[], true)?;
     }
     engine.new_game(&[], false)?;
-    let rules = Rules { move_timeout_ms: rules.move_timeout_ms.min(MAX_PROBE_TIMEOUT_MS), ..*rules };
-    let (limit, command) = match player.limit {
+    let limit = match limit {
         Limit::Nodes(nodes) | Limit::SoftNodes(nodes) => {
-            let nodes = nodes.clamp(PROBE_NODES.0, PROBE_NODES.1);
-            (Limit::Nodes(nodes), format!("go nodes {nodes}"))
+            Limit::Nodes(nodes.clamp(PROBE_NODES.0, PROBE_NODES.1))
         }
-        Limit::Depth(depth) => {
-            let depth = depth.min(MAX_PROBE_DEPTH);
-            (Limit::Depth(depth), format!("go depth {depth}"))
-        }
-        Limit::MoveTime(millis) => {
-            let millis = millis.min(MAX_PROBE_MILLIS);
-            (Limit::MoveTime(millis), format!("go movetime {millis}"))
-        }
+        Limit::Depth(depth) => Limit::Depth(depth.min(MAX_PROBE_DEPTH)),
+        Limit::MoveTime(millis) => Limit::MoveTime(millis.min(MAX_PROBE_MILLIS)),
         // The clock enforces itself.
-        Limit::Clock(_) => return Ok(engine.info().clone()),
+        Limit::Clock(_) => return Ok(engine.info),
     };
-    let complaint = match trial(&mut engine, limit, &rules) {
-        Ok(played) => judge(limit, &played, &player.name),
+    let (command, answer) = trial(&mut engine, limit, rules);
+    let name = &engine.info.name;
+    let complaint = match answer {
+        Ok(played) => judge(limit, &played, name),
         Err(fault) if matches!(fault.ending, GameEnd::Hang | GameEnd::TimeLoss) => Some(fault.detail),
         // Other faults say nothing about the limit. In a game they are forfeits.
         Err(_) => None,
     };
     if let Some(complaint) = complaint {
         bail!(
-            "it does not obey its limit: on \"{command}\", {} {complaint}\n  \
-             play it on the clock, with --tc 8+0.08, or @tc=8+0.08 for this player alone",
-            engine.info().name
+            "it does not obey its limit: on \"{command}\", {name} {complaint}\n  \
+             play it on the clock, with --tc 8+0.08, or @tc=8+0.08 for this player alone"
         );
     }
-    Ok(engine.info().clone())
+    Ok(engine.info)
 }
 
 /// Whether the program starts and finds a move. Some load their network only when asked to search.
 pub fn searches(program: &UciProgram, options: &[(String, String)]) -> bool {
-    let rules = Rules { move_timeout_ms: MAX_PROBE_TIMEOUT_MS, ..Rules::default() };
     let second = Limit::parse_clock("1").expect("the time control is valid");
     UciEngine::start(program, options, &Cancel::default()).is_ok_and(|mut engine| {
-        engine.new_game(&[], false).is_ok() && trial(&mut engine, second, &rules).is_ok()
+        engine.new_game(&[], false).is_ok() && trial(&mut engine, second, &Rules::default()).1.is_ok()
     })
 }
 
-fn trial(engine: &mut UciEngine, limit: Limit, rules: &Rules) -> Result<PlayedMove, Fault> {
+/// The `go` command for `limit`, and the answer to it.
+fn trial(engine: &mut UciEngine, limit: Limit, rules: &Rules) -> (String, Result<PlayedMove, Fault>) {
     let opening = Opening { fen: Some(PROBE_FEN.into()), moves: String::new(), chess960: false };
     let game = opening.game().expect("the probe is a position");
-    let clock = Clock::new(limit, rules);
-    engine.think_until(&Turn::alone(&game, &opening, &clock), |so_far| is_far_past(limit, so_far))
+    let clock = Clock::new(
+        limit,
+        &Rules { move_timeout_ms: rules.move_timeout_ms.min(MAX_PROBE_TIMEOUT_MS), ..*rules },
+    );
+    let turn = Turn::alone(&game, &opening, &clock);
+    (go_command(&turn), engine.think_until(&turn, |so_far| is_far_past(limit, so_far)))
 }
 
 fn is_far_past(limit: Limit, played: &PlayedMove) -> bool {

@@ -10,14 +10,17 @@ use anyhow::{Context, Result, anyhow};
 
 use super::speed::{SPEED, stretched};
 use super::wire::{PackedGame, PackedPlayer};
-use crate::games::engine_pool::{EnginePool, STACK_BYTES};
-use crate::games::{Cancel, GameRecord, Job, Player, Seat};
+use crate::games::cancel::Cancel;
+use crate::games::executor::engine_pool::{EnginePool, STACK_BYTES};
+use crate::games::executor::job::{Job, Seat};
+use crate::games::player::Player;
+use crate::games::referee::GameRecord;
 
 /// Reads a game from each line of stdin, and prints its record. It leaves a game when its input ends.
 pub fn serve(store: &Path) -> Result<()> {
     let (cancel, (sender, lines)) = (Cancel::default(), mpsc::channel());
     let mut worker =
-        Worker { store, players: HashMap::new(), table: EnginePool::default(), cancel: cancel.clone() };
+        Worker { store, players: HashMap::new(), engines: EnginePool::default(), cancel: cancel.clone() };
     thread::spawn(move || {
         let _ = io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line));
         cancel.set();
@@ -38,7 +41,7 @@ pub fn serve(store: &Path) -> Result<()> {
 struct Worker<'a> {
     store: &'a Path,
     players: HashMap<String, Arc<Player>>,
-    table: EnginePool,
+    engines: EnginePool,
     cancel: Cancel,
 }
 
@@ -48,7 +51,7 @@ impl Worker<'_> {
         let seat = |(hash, values)| Ok(Seat { player: self.player(hash, slowness)?, values });
         let seats = game.seats.into_iter().map(seat).collect::<Result<_>>()?;
         let job = Job { seats, openings: vec![game.opening], rules: game.rules };
-        let mut record = self.table.play(&job, game.white_seat, &self.cancel)?;
+        let mut record = self.engines.play(&job, game.white_seat, &self.cancel)?;
         for played in record.iter_mut().flat_map(|record| &mut record.moves) {
             played.micros = (played.micros as f64 / slowness) as u64;
         }

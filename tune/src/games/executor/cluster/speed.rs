@@ -6,7 +6,7 @@ use std::time::Instant;
 use temper_engine::internal::board::{Game, Position};
 use temper_engine::internal::{Engine, Limits};
 
-use crate::games::{Limit, TimeControl};
+use crate::games::referee::{Limit, TimeControl};
 
 const NODES: u64 = 200_000;
 const TRIALS: usize = 3;

@@ -5,7 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::games::{Opening, Player, Program, Rules, Value};
+use crate::games::book::Opening;
+use crate::games::player::{Player, Program};
+use crate::games::referee::{Rules, Value};
 use crate::run::InputHash;
 
 #[derive(Serialize, Deserialize)]

@@ -8,18 +8,20 @@ use temper_engine::internal::board::{Color, Ending, Game, Move};
 use super::clock::Clock;
 use super::rules::Adjudicator;
 use super::running_engine::{RunningEngine, Turn};
-use super::{Cancel, Fault, GameEnd, GameRecord, GameResult, Job, PlayedMove};
+use super::{Fault, GameEnd, GameRecord, GameResult, Limit, PlayedMove, Rules};
+use crate::games::book::Opening;
+use crate::games::cancel::Cancel;
 
-/// Plays the `index`-th game of `job` between `contenders`, one for each seat. `None` if cancelled.
+/// `seats` holds each engine with its limit. A single one plays both colours. `None` if cancelled.
 pub fn play(
-    job: &Job,
-    index: usize,
-    contenders: &mut [&mut dyn RunningEngine],
+    opening: &Opening,
+    seats: &mut [(&mut dyn RunningEngine, Limit)],
+    white_seat: usize,
+    rules: &Rules,
     cancel: &Cancel,
 ) -> Result<Option<GameRecord>> {
-    let (opening, white_seat) = job.game(index);
-    let seats = [white_seat, (white_seat + 1) % job.seats.len()];
-    let mut clocks = seats.map(|seat| Clock::new(job.seats[seat].player.limit, &job.rules));
+    let seat_by_color = [white_seat, (white_seat + 1) % seats.len()];
+    let mut clocks = seat_by_color.map(|seat| Clock::new(seats[seat].1, rules));
     let mut game = opening.game()?;
     let mut moves: Vec<PlayedMove> = Vec::new();
     let mut adjudicator = Adjudicator::default();
@@ -33,7 +35,7 @@ pub fn play(
         let (us, them) = (usize::from(!white), usize::from(white));
         let turn =
             Turn { game: &game, opening, played: &moves, clock: &clocks[us], opponent_clock: &clocks[them] };
-        let reply = contenders[seats[us]].think(&turn);
+        let reply = seats[seat_by_color[us]].0.think(&turn);
         if cancel.is_set() {
             return Ok(None);
         }
@@ -41,8 +43,7 @@ pub fn play(
             Ok((mv, mut played)) => {
                 let position = game.position();
                 played.uci = position.move_text(mv, opening.chess960);
-                adjudged =
-                    adjudicator.judge(&job.rules, white, position.fullmove_number().into(), played.score);
+                adjudged = adjudicator.judge(rules, white, position.fullmove_number().into(), played.score);
                 moves.push(played);
                 game.push(mv);
             }
@@ -53,11 +54,14 @@ pub fn play(
 }
 
 fn ended_by_rule(game: &Game) -> Option<(GameResult, GameEnd)> {
-    let ending = game.ending()?;
     let white_to_move = game.position().side_to_move() == Color::White;
-    let result =
-        if ending == Ending::Checkmate { GameResult::loss_for(white_to_move) } else { GameResult::Draw };
-    Some((result, ending.into()))
+    Some(match game.ending()? {
+        Ending::Checkmate => (GameResult::loss_for(white_to_move), GameEnd::Checkmate),
+        Ending::Stalemate => (GameResult::Draw, GameEnd::Stalemate),
+        Ending::Repetition => (GameResult::Draw, GameEnd::Repetition),
+        Ending::FiftyMoves => (GameResult::Draw, GameEnd::FiftyMoves),
+        Ending::InsufficientMaterial => (GameResult::Draw, GameEnd::InsufficientMaterial),
+    })
 }
 
 /// A move stands if it came in time and is legal.

@@ -1,18 +1,13 @@
 //! The unit of work: games to play, described in full, and their results.
 
-use std::fmt;
 use std::sync::Arc;
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{GameRecord, Opening, Player, Rules};
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Value {
-    Int(i64),
-    Float(f64),
-}
+use crate::games::book::Opening;
+use crate::games::player::Player;
+use crate::games::referee::{GameRecord, Rules, Value};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Seat {
@@ -33,15 +28,6 @@ pub struct Job {
 pub struct JobResult {
     /// In the order of the openings; the first seat has White first.
     pub games: Vec<GameRecord>,
-}
-
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Int(value) => value.fmt(f),
-            Self::Float(value) => value.fmt(f),
-        }
-    }
 }
 
 impl Seat {
@@ -79,4 +65,16 @@ impl JobResult {
     pub fn pair_scores(&self) -> impl Iterator<Item = usize> {
         self.games.chunks_exact(2).map(|pair| pair.iter().map(GameRecord::half_points).sum())
     }
+}
+
+/// Plays the games of jobs in any order. Dropping it abandons those that are unfinished.
+pub(super) trait Workers {
+    /// The job's games are numbered from `first` on.
+    fn start(&mut self, job: Job, first: u64) -> Result<()>;
+
+    /// Waits a moment for a game to end, and returns its number and record.
+    fn poll(&mut self) -> Result<Option<(u64, Result<GameRecord>)>>;
+
+    /// How many games can run at once.
+    fn count(&self) -> usize;
 }

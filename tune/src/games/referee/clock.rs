@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use temper_engine::internal::Clock as Reading;
+
 use super::{Limit, Rules};
 
 /// How long past its time an engine is awaited. It has lost by then, but is spared a restart.
@@ -16,14 +18,6 @@ pub struct Clock {
     moves_made: u32,
     margin: Duration,
     move_timeout: Duration,
-}
-
-/// What a player is told about a running clock.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Reading {
-    pub remaining: Duration,
-    pub increment: Duration,
-    pub moves_to_go: Option<u32>,
 }
 
 impl Clock {
@@ -43,6 +37,7 @@ impl Clock {
         }
     }
 
+    /// What the player is told, if the limit is a clock.
     pub fn reading(&self) -> Option<Reading> {
         let Limit::Clock(control) = self.limit else { return None };
         Some(Reading {

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use super::uci::ProcessGroup;
+use crate::games::ProcessGroup;
 
 const CACHE: &str = "temper-builds";
 const PACKAGE: &str = "temper-engine";

@@ -4,9 +4,9 @@ use std::fmt;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use temper_engine::internal::board::{Ending, Move, Position};
+use temper_engine::internal::board::{Move, Position};
 
-use super::Opening;
+use crate::games::book::Opening;
 
 /// From the side of the player who reports it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,18 +109,6 @@ impl GameEnd {
     /// Lost by misbehaving, not at the board.
     pub fn is_forfeit(self) -> bool {
         matches!(self, Self::TimeLoss | Self::Hang | Self::Crash | Self::Flood | Self::IllegalMove)
-    }
-}
-
-impl From<Ending> for GameEnd {
-    fn from(ending: Ending) -> Self {
-        match ending {
-            Ending::Checkmate => Self::Checkmate,
-            Ending::Stalemate => Self::Stalemate,
-            Ending::Repetition => Self::Repetition,
-            Ending::FiftyMoves => Self::FiftyMoves,
-            Ending::InsufficientMaterial => Self::InsufficientMaterial,
-        }
     }
 }
 

@@ -1,14 +1,16 @@
 //! A player as it is typed: `PATH[,Option=Value…]`.
 
+use std::env::consts::EXE_EXTENSION;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use temper_params::Change;
 
-use super::{Limit, Player, Program, UciProgram, in_process, revision};
-use crate::project::checkout::ensure_same_source;
-use crate::project::{holds_a_set, load_set};
+use super::checkout::ensure_same_source;
+use super::home::{holds_a_set, load_set};
+use super::revision;
+use crate::games::{Limit, Player, Program, UciProgram, is_player_option};
 
 const REVISION_PREFIX: &str = "git:";
 const RUNNER_KEYS: &str = "@name, @tc, @nodes, @depth, @movetime, @arg, @dir and @elo";
@@ -107,9 +109,9 @@ impl PlayerSpec {
             })?;
             (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), self.uci_program(found)?)
         };
-        let (name, limit) = (self.name.clone().unwrap_or(name), self.limit.unwrap_or(default_limit));
-        let engine_source = matches!(program, Program::Temper(_)).then(in_process::engine_source);
-        Ok(Player { name, program, options, limit, elo: self.elo, engine_source })
+        let player =
+            Player::new(self.name.as_ref().unwrap_or(&name), program, self.limit.unwrap_or(default_limit));
+        Ok(Player { options, elo: self.elo, ..player })
     }
 
     /// A folder with no parameters, such as an engine's source, doesn't hide a program of its name.
@@ -127,7 +129,7 @@ impl PlayerSpec {
         ensure_same_source(dir)?;
         let mut params = load_set(dir)?;
         let unchanged = params.clone();
-        for (name, value) in options.extract_if(.., |(name, _)| !in_process::is_option(name)) {
+        for (name, value) in options.extract_if(.., |(name, _)| !is_player_option(name)) {
             if name.eq_ignore_ascii_case("EvalFile") {
                 params.choice = params.choice.with_eval_file(&value)?;
                 continue;
@@ -154,15 +156,11 @@ impl PlayerSpec {
 
 /// Looks here, in the engine's own folder and then, for a bare name, on PATH.
 fn find_program(path: &Path, dir: Option<&Path>) -> Option<PathBuf> {
-    let search_path = std::env::var_os("PATH").filter(|_| path.components().count() == 1).unwrap_or_default();
-    let folders = [PathBuf::new()]
-        .into_iter()
-        .chain(dir.map(Path::to_owned))
-        .chain(std::env::split_paths(&search_path));
-    folders
-        .map(|folder| folder.join(path))
-        .flat_map(|file| [file.clone(), file.with_added_extension(std::env::consts::EXE_EXTENSION)])
-        .find(|file| file.is_file())
+    let mut nearby = [Path::new("")].into_iter().chain(dir).map(|folder| folder.join(path));
+    let with_suffix = |file: PathBuf| {
+        [file.with_added_extension(EXE_EXTENSION), file].into_iter().rfind(|file| file.is_file())
+    };
+    nearby.find_map(with_suffix).or_else(|| which::which(path).ok())
 }
 
 #[cfg(test)]

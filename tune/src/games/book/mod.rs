@@ -1,5 +1,7 @@
 //! Opening books: EPD, PGN, or the built-in random lines.
 
+mod opening;
+
 use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
@@ -9,7 +11,7 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 use temper_engine::internal::board::{Game, Move, Position};
 
-use super::Opening;
+pub use self::opening::Opening;
 use crate::formats::{Skip, Tally, Tolerance, epd, pgn};
 use crate::io::Source;
 use crate::run::seeds;
@@ -81,46 +83,46 @@ impl Book {
 fn read(path: &Path, tolerance: Option<Tolerance>) -> Result<Vec<Opening>> {
     let mut text = Source::open(path)?.into_text().context("a book must be EPD or PGN")?;
     let name = text.name().to_owned();
-    let mut shelf = Shelf::default();
+    let mut reader = BookReader::default();
     if text.peek_block()?.is_some_and(|block| pgn::looks_like_pgn(&block.text)) {
         for game in pgn::games(text) {
             let game = game?;
             let line =
                 game.parse().map(|game| (game.start, game.plies.iter().map(|ply| ply.played).collect()));
-            shelf.add(game.line, line);
+            reader.add(game.line, line);
         }
     } else {
         while let Some(block) = text.next_block()? {
             for (number, line) in block.lines() {
                 if let Some(parsed) = epd::parse(line).transpose() {
-                    shelf.add(number, parsed.map(|epd| (epd.position, Vec::new())));
+                    reader.add(number, parsed.map(|epd| (epd.position, Vec::new())));
                 }
             }
         }
     }
-    log::info!("book {name}: {}", shelf.tally);
-    match shelf.tally.enforce(&name, tolerance.unwrap_or_default()) {
+    log::info!("book {name}: {}", reader.tally);
+    match reader.tally.enforce(&name, tolerance.unwrap_or_default()) {
         Err(_) if tolerance.is_none() => {
             bail!(
                 "{}\n  too much of the book is bad; fix or remove those lines",
-                shelf.tally.faults(&name, "line").join("\n  ")
+                reader.tally.faults(&name, "line").join("\n  ")
             )
         }
         enforced => enforced?,
     }
-    ensure!(!shelf.openings.is_empty(), "the book {name} has no playable opening; it must be EPD or PGN");
-    Ok(shelf.openings)
+    ensure!(!reader.openings.is_empty(), "the book {name} has no playable opening; it must be EPD or PGN");
+    Ok(reader.openings)
 }
 
 #[derive(Default)]
-struct Shelf {
+struct BookReader {
     openings: Vec<Opening>,
     /// Where each opening ends. Two that transpose would give the same games.
     seen: HashSet<u64>,
     tally: Tally,
 }
 
-impl Shelf {
+impl BookReader {
     fn add(&mut self, line: u64, parsed: Result<(Position, Vec<Move>), Skip>) {
         match parsed.and_then(|(start, moves)| self.admit(&start, &moves)) {
             Ok(opening) => {

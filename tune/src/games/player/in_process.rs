@@ -2,15 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
-use temper_engine::internal::{Clock, Engine, Limits, Outcome, SOURCE_FINGERPRINT, Tunable};
+use anyhow::{Context, Result, bail};
+use temper_engine::internal::{Engine, Limits, Outcome, Tunable};
 use temper_params::ParamSet;
 
-use super::clock::Reading;
-use super::running_engine::{RunningEngine, Turn};
-use super::{
-    Cancel, EngineInfo, Fault, GameEnd, Limit, OptionKind, PlayedMove, Player, Score, UciOption, Value,
-};
+use crate::games::cancel::Cancel;
+use crate::games::referee::{Fault, GameEnd, Limit, PlayedMove, RunningEngine, Score, Turn, Value};
+use crate::games::uci::{EngineInfo, OptionKind, UciOption};
 
 const HASH: &str = "Hash";
 /// Accepted so that one list of options serves a folder and a program alike.
@@ -30,33 +28,30 @@ pub struct InProcess {
     cancel: Cancel,
 }
 
-pub fn engine_source() -> String {
-    SOURCE_FINGERPRINT.to_string()
-}
-
 /// Whether `name` is an option of the player, rather than a parameter.
-pub fn is_option(name: &str) -> bool {
+pub fn is_player_option(name: &str) -> bool {
     [HASH, THREADS].iter().any(|option| option.eq_ignore_ascii_case(name))
 }
 
 /// Checks the player's options. Its parameters are listed as spin options.
-pub fn check(params: &ParamSet, player: &Player) -> Result<EngineInfo> {
+pub fn check(params: &ParamSet, given: &[(String, String)], limit: Limit) -> Result<EngineInfo> {
     let spin = |name: &str, default, min, max| UciOption {
         name: name.into(),
         kind: OptionKind::Spin { default, min, max },
     };
-    let mut options = vec![spin(HASH, hash_megabytes(player) as i64, 1, MAX_HASH_MB), spin(THREADS, 1, 1, 1)];
+    let mut options =
+        vec![spin(HASH, hash_megabytes(given, limit) as i64, 1, MAX_HASH_MB), spin(THREADS, 1, 1, 1)];
     options.extend(
         params.elements().iter().map(|it| spin(&it.name, it.value.into(), it.min.into(), it.max.into())),
     );
     let info = EngineInfo { name: "Temper in process".into(), options };
-    player.options.iter().try_for_each(|(name, value)| info.check_value(name, value))?;
+    given.iter().try_for_each(|(name, value)| info.check_value(name, value))?;
     Ok(info)
 }
 
-fn hash_megabytes(player: &Player) -> usize {
-    let given = player.options.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(HASH));
-    let fitting = match player.limit {
+fn hash_megabytes(options: &[(String, String)], limit: Limit) -> usize {
+    let given = options.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(HASH));
+    let fitting = match limit {
         Limit::Nodes(nodes) | Limit::SoftNodes(nodes) => {
             nodes.div_ceil(NODES_PER_HASH_MB).clamp(1, DEFAULT_HASH_MB)
         }
@@ -66,14 +61,9 @@ fn hash_megabytes(player: &Player) -> usize {
 }
 
 impl InProcess {
-    pub fn new(params: &ParamSet, player: &Player, cancel: &Cancel) -> Result<Self> {
-        ensure!(
-            player.engine_source == Some(engine_source()),
-            "the engine code in this `tune` differs from the code that the run began with\n  \
-             resume with the `tune` that started it, or start a new run"
-        );
-        let engine = Engine::new(params, hash_megabytes(player));
-        Ok(Self { engine, params: params.clone(), values: Vec::new(), cancel: cancel.clone() })
+    pub fn new(params: &ParamSet, options: &[(String, String)], limit: Limit, cancel: &Cancel) -> Self {
+        let engine = Engine::new(params, hash_megabytes(options, limit));
+        Self { engine, params: params.clone(), values: Vec::new(), cancel: cancel.clone() }
     }
 
     fn with_values(&self, values: &[(String, Value)]) -> Result<ParamSet> {
@@ -130,11 +120,7 @@ fn limits(turn: &Turn) -> Limits {
         }
         Limit::Depth(depth) => limits.depth = Some(depth.cast_signed()),
         Limit::MoveTime(millis) => limits.move_time = Some(Duration::from_millis(millis)),
-        Limit::Clock(_) => {
-            let clock =
-                |Reading { remaining, increment, moves_to_go }| Clock { remaining, increment, moves_to_go };
-            limits.clock = turn.clock.reading().map(clock);
-        }
+        Limit::Clock(_) => limits.clock = turn.clock.reading(),
     }
     limits
 }

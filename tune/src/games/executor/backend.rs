@@ -1,0 +1,98 @@
+//! Where games are played.
+
+use std::num::NonZeroUsize;
+
+use anyhow::{Error, Result};
+
+use super::cluster::{Bridge, ClusterWorkers};
+use super::job::{Job, JobResult, Workers};
+use super::local::LocalWorkers;
+use super::reorder_buffer::ReorderBuffer;
+use crate::games::player::Player;
+use crate::run::interrupt;
+
+pub struct Backend {
+    /// On this machine, which also makes the checks before a run.
+    pub local_threads: usize,
+    pub cluster: Option<Bridge>,
+}
+
+impl Backend {
+    pub fn local(threads: usize) -> Self {
+        Self { local_threads: threads, cluster: None }
+    }
+
+    /// How many games can run at once.
+    pub fn threads(&self) -> usize {
+        self.cluster.as_ref().map_or(self.local_threads, |bridge| bridge.threads().max(1))
+    }
+
+    pub fn executor(&self) -> Executor<'_> {
+        match &self.cluster {
+            Some(bridge) => Executor::on(ClusterWorkers::new(bridge)),
+            None => Executor::local(self.local_threads),
+        }
+    }
+
+    /// Timed games that share a core are lost on time, or played at some other speed than stated.
+    pub fn warn_if_oversubscribed(&self, players: &[Player]) {
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let needed =
+            self.local_threads.saturating_mul(players.iter().map(Player::threads).max().unwrap_or(1));
+        if self.cluster.is_none() && needed > cores && players.iter().any(|player| player.limit.is_timed()) {
+            log::warn!(
+                "timed games need {needed} cores at these settings, and this machine has {cores}; \
+                 expect losses on time, or lower --threads"
+            );
+        }
+    }
+}
+
+/// Results come back in the order of submission, whichever finishes first. That keeps runs
+/// repeatable, and keeps short games from being counted early and biasing a sequential test.
+pub struct Executor<'a> {
+    workers: Box<dyn Workers + 'a>,
+    buffer: ReorderBuffer,
+    /// Why a job could not be started.
+    failure: Option<Error>,
+}
+
+impl<'a> Executor<'a> {
+    pub fn local(threads: usize) -> Self {
+        Self::on(LocalWorkers::new(threads))
+    }
+
+    fn on(workers: impl Workers + 'a) -> Self {
+        Self { workers: Box::new(workers), buffer: ReorderBuffer::default(), failure: None }
+    }
+
+    /// Never waits for a game.
+    pub fn submit(&mut self, job: Job) {
+        let first = self.buffer.open(job.game_count());
+        self.failure = self.failure.take().or_else(|| self.workers.start(job, first).err());
+    }
+
+    /// Waits for the oldest job. `None` if no job is in flight, or on Ctrl-C.
+    #[expect(clippy::should_implement_trait, reason = "more may follow a `None`")]
+    pub fn next(&mut self) -> Result<Option<JobResult>> {
+        self.failure.take().map_or(Ok(()), Err)?;
+        while self.buffer.is_waiting() {
+            if interrupt::requested() {
+                return Ok(None);
+            }
+            if let Some((game, record)) = self.workers.poll()? {
+                self.buffer.enter(game, record);
+            }
+        }
+        self.buffer.close_oldest()
+    }
+
+    pub fn in_flight(&self) -> usize {
+        self.buffer.len()
+    }
+
+    /// How many games can run at once.
+    pub fn workers(&self) -> usize {
+        self.workers.count()
+    }
+}

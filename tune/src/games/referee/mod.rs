@@ -1,0 +1,15 @@
+//! One game: its limits, clocks and rules, and its record.
+
+mod clock;
+mod limit;
+mod play;
+mod record;
+mod rules;
+mod running_engine;
+
+pub use clock::Clock;
+pub use limit::{Limit, TimeControl, parse_seconds, seconds};
+pub use play::{admit, play};
+pub use record::{GameEnd, GameRecord, GameResult, PlayedMove, Score};
+pub use rules::{Draw, GameSettings, Resign, Rules};
+pub use running_engine::{Fault, RunningEngine, Turn, Value};

@@ -1,0 +1,54 @@
+//! An outside engine's file, and how it is started.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::run::InputHash;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UciProgram {
+    /// Where the user keeps it.
+    pub path: PathBuf,
+    /// The run's copy, which is started instead.
+    pub copy: Option<PathBuf>,
+    pub sha256: Option<String>,
+    pub args: Vec<String>,
+    /// Its working folder.
+    pub dir: PathBuf,
+}
+
+impl UciProgram {
+    pub fn new(path: &Path, args: Vec<String>, dir: &Path) -> Result<Self> {
+        let InputHash { path, sha256 } = InputHash::of(path)?;
+        Ok(Self { path, copy: None, sha256, args, dir: path::absolute(dir)? })
+    }
+
+    pub fn executable(&self) -> &Path {
+        self.copy.as_ref().unwrap_or(&self.path)
+    }
+
+    pub(super) fn command(&self) -> Command {
+        let mut command = Command::new(self.executable());
+        command.args(&self.args);
+        // A run may outlive the folder that it was started from.
+        if self.dir.is_dir() {
+            command.current_dir(&self.dir);
+        }
+        // Engines look for their networks and books beside the path that they were started by.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::arg0(&mut command, &self.path);
+        command
+    }
+
+    /// Scripts find their files relative to themselves, and a copy would protect none of those.
+    pub fn is_script(&self) -> bool {
+        let mut start = [0; 2];
+        let read = File::open(&self.path).and_then(|mut file| file.read_exact(&mut start));
+        read.is_ok() && (start == *b"#!" || (cfg!(windows) && start != *b"MZ"))
+    }
+}
