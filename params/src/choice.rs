@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::document::{MAX_BYTES, check_version, read_bounded};
-use crate::encoding::Encoding;
+use crate::encoding::decode;
 use crate::json::Node;
 use crate::network::Network;
 
@@ -118,7 +118,7 @@ impl EvalChoice {
 }
 
 fn parse(path: &Path, bytes: &[u8]) -> Result<Eval, Error> {
-    let (_, text) = Encoding::decode(bytes);
+    let (_, text) = decode(bytes);
     let root = Node::root(path, &text)?.object("the file")?;
     check_version(root.require("version")?)?;
     root.require("eval")?.parse("\"eval\"", "\"hand\" or \"network\"")

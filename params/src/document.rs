@@ -5,7 +5,9 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::encoding::Encoding;
+use encoding_rs::Encoding;
+
+use crate::encoding::{decode, encode};
 use crate::json::Node;
 use crate::schema::{Parsed, parse_entry};
 use crate::{Element, Entry, Error, ParamFile};
@@ -16,7 +18,7 @@ pub(crate) const MAX_BYTES: u64 = 16 << 20;
 pub(crate) struct Document {
     file: ParamFile,
     path: PathBuf,
-    encoding: Encoding,
+    encoding: &'static Encoding,
     text: String,
     /// Each known entry, with the span of its object.
     entries: Vec<(Parsed, Range<usize>)>,
@@ -41,7 +43,7 @@ impl Document {
         bytes: &[u8],
         reference: Option<&Self>,
     ) -> Result<Self, Error> {
-        let (encoding, text) = Encoding::decode(bytes);
+        let (encoding, text) = decode(bytes);
         let root = Node::root(&path, &text)?.object("the file")?;
         check_version(root.require("version")?)?;
         let params = root.require("params")?.object("\"params\"")?;
@@ -113,7 +115,7 @@ impl Document {
         let is_first = self.entries.is_empty() && self.unknown.is_empty();
         let mut text = self.text;
         text.insert_str(self.end_of_entries, &addition[usize::from(is_first)..]);
-        Self::parse(self.path, self.file, &self.encoding.encode(&text), Some(reference))
+        Self::parse(self.path, self.file, &encode(self.encoding, &text), Some(reference))
     }
 
     /// The text with these values in it, and nothing else changed.
@@ -122,7 +124,7 @@ impl Document {
     }
 
     pub(crate) fn bytes_with(&self, value_of: impl Fn(&Element) -> i32) -> Vec<u8> {
-        self.encoding.encode(&self.text_with(value_of))
+        encode(self.encoding, &self.text_with(value_of))
     }
 }
 

@@ -1,34 +1,20 @@
-//! The encodings that editors save in. A file is written back in the one it came in.
+//! A file's text, and the same bytes again when it is written back.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Encoding {
-    Utf8,
-    Utf16Le,
-    Utf16Be,
-    Latin1,
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+/// A byte-order mark stays in the text. Bytes that are no UTF-8 can only be in an "about" string, and
+/// Windows-1252 keeps each of them.
+pub(crate) fn decode(bytes: &[u8]) -> (&'static Encoding, String) {
+    let unmarked = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
+    let encoding = Encoding::for_bom(bytes).map_or(unmarked, |(marked, _)| marked);
+    (encoding, encoding.decode_without_bom_handling(bytes).0.into_owned())
 }
 
-impl Encoding {
-    /// A byte-order mark stays in the text, so that it is written again.
-    pub(crate) fn decode(bytes: &[u8]) -> (Self, String) {
-        let utf16 = |unit: fn([u8; 2]) -> u16| {
-            let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-            String::from_utf16_lossy(&units)
-        };
-        match (bytes, str::from_utf8(bytes)) {
-            ([0xff, 0xfe, ..] | [1..=255, 0, ..], _) => (Self::Utf16Le, utf16(u16::from_le_bytes)),
-            ([0xfe, 0xff, ..] | [0, 1..=255, ..], _) => (Self::Utf16Be, utf16(u16::from_be_bytes)),
-            (_, Ok(text)) => (Self::Utf8, text.to_owned()),
-            (_, Err(_)) => (Self::Latin1, bytes.iter().map(|&byte| char::from(byte)).collect()),
-        }
-    }
-
-    pub(crate) fn encode(self, text: &str) -> Vec<u8> {
-        match self {
-            Self::Utf8 => text.as_bytes().to_vec(),
-            Self::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Self::Utf16Be => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            Self::Latin1 => text.chars().map(|letter| u8::try_from(letter).unwrap_or(b'?')).collect(),
-        }
+pub(crate) fn encode(encoding: &'static Encoding, text: &str) -> Vec<u8> {
+    // The library reads UTF-16, but does not write it.
+    match encoding {
+        _ if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        _ if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => encoding.encode(text).0.into_owned(),
     }
 }

@@ -1,38 +1,19 @@
 //! Name patterns. Only `*` and `?` are special, because brackets are part of names.
 
+use wildmatch::WildMatch;
+
 use crate::Element;
 
 #[derive(Clone, Debug)]
-pub struct Glob(Vec<char>);
+pub struct Glob(WildMatch);
 
 impl Glob {
     pub fn new(pattern: &str) -> Self {
-        Self(pattern.chars().collect())
+        Self(WildMatch::new(pattern))
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        let name: Vec<char> = name.chars().collect();
-        let (mut in_pattern, mut in_name) = (0, 0);
-        // Only the latest star ever needs to take more, so no pattern takes exponential time.
-        let mut last_star = None;
-        while in_name < name.len() {
-            match (self.0.get(in_pattern), last_star) {
-                (Some('*'), _) => {
-                    in_pattern += 1;
-                    last_star = Some((in_pattern, in_name));
-                }
-                (Some(&wanted), _) if wanted == '?' || wanted == name[in_name] => {
-                    in_pattern += 1;
-                    in_name += 1;
-                }
-                (_, Some((after_star, taken))) => {
-                    (in_pattern, in_name) = (after_star, taken + 1);
-                    last_star = Some((in_pattern, in_name));
-                }
-                (_, None) => return false,
-            }
-        }
-        self.0[in_pattern..].iter().all(|&rest| rest == '*')
+        self.0.matches(name)
     }
 
     /// Matches `passer_by_rank[3].mg` by that name, by `passer_by_rank[3]` or by `passer_by_rank`.

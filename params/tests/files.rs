@@ -130,7 +130,10 @@ fn a_file_saved_on_windows_reads_the_same_and_keeps_its_encoding() {
     let dir = folder();
     let path = dir.path().join("search.json");
     let text = format!("\u{feff}{}", fs::read_to_string(&path).unwrap().replace('\n', "\r\n"));
-    for bytes in [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+    let latin_1 = [b"{\"by\": \"Ren\xe9\", ", &text.as_bytes()["\u{feff}{".len()..]].concat();
+    for bytes in
+        [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect(), latin_1]
+    {
         fs::write(&path, &bytes).unwrap();
         assert_eq!(ParamSet::load(dir.path()).unwrap(), ParamSet::builtin());
         write_back(dir.path(), &[change("rfp_margin", 199)], false).unwrap();

@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use maud::{Markup, PreEscaped, html};
 use plotters::coord::Shift;
 use plotters::prelude::*;
-
-use super::page::escape;
 
 const LARGE: (u32, u32) = (720, 320);
 const SMALL: (u32, u32) = (360, 190);
@@ -61,19 +60,16 @@ impl LineChart {
         Self { band: (name.to_owned(), outline), ..self }
     }
 
-    pub(super) fn to_html(&self) -> String {
+    pub(super) fn to_html(&self) -> Markup {
         let names = self.lines.iter().map(|(name, _)| name).zip(COLORS.into_iter().cycle());
-        let legend: String = names
-            .chain([(&self.band.0, BAND_COLOR)])
-            .filter(|(name, _)| !name.is_empty())
-            .map(|(name, RGBColor(r, g, b))| {
-                format!(
-                    "<span class=\"legend\"><span style=\"color:rgb({r},{g},{b})\">■</span> {}</span>",
-                    escape(name)
-                )
-            })
-            .collect();
-        figure(&(escape(&self.title) + &legend), self.size, |canvas| self.draw(canvas))
+        let legend = names.chain([(&self.band.0, BAND_COLOR)]).filter(|(name, _)| !name.is_empty());
+        let caption = html! {
+            (self.title)
+            @for (name, RGBColor(r, g, b)) in legend {
+                span.legend { span style=(format!("color:rgb({r},{g},{b})")) { "■" } " " (name) }
+            }
+        };
+        figure(caption, self.size, |canvas| self.draw(canvas))
     }
 
     fn draw(&self, canvas: &Canvas) -> Result<()> {
@@ -111,8 +107,8 @@ impl BarChart {
         Self { title: title.to_owned(), y_label: y_label.to_owned(), bars }
     }
 
-    pub(super) fn to_html(&self) -> String {
-        figure(&escape(&self.title), LARGE, |canvas| self.draw(canvas))
+    pub(super) fn to_html(&self) -> Markup {
+        figure(html! { (self.title) }, LARGE, |canvas| self.draw(canvas))
     }
 
     fn draw(&self, canvas: &Canvas) -> Result<()> {
@@ -157,12 +153,13 @@ fn frame<'a, 'b>(
     builder
 }
 
-fn figure(caption: &str, size: (u32, u32), draw: impl FnOnce(&Canvas) -> Result<()>) -> String {
+fn figure(caption: Markup, size: (u32, u32), draw: impl FnOnce(&Canvas) -> Result<()>) -> Markup {
     let mut svg = String::new();
     let drawn = draw(&SVGBackend::with_string(&mut svg, size).into_drawing_area());
     // A chart that fails must not cost the run its report.
-    let picture = drawn.map_or_else(|error| escape(&format!("cannot draw this chart: {error}")), |()| svg);
-    format!("<figure><figcaption>{caption}</figcaption>{picture}</figure>")
+    let picture =
+        drawn.map_or_else(|error| html! { "cannot draw this chart: " (error) }, |()| PreEscaped(svg));
+    html! { figure { figcaption { (caption) } (picture) } }
 }
 
 fn drawable(points: impl IntoIterator<Item = (f64, f64)>) -> Points {

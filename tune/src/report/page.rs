@@ -1,5 +1,7 @@
 //! `report.html`: one page with no script and no outside file. Every string given to it stays text.
 
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
 use super::chart::{BarChart, LineChart};
 use super::table::is_number;
 
@@ -12,78 +14,70 @@ pub struct Report {
 
 impl Report {
     pub fn new(title: &str) -> Self {
-        Self { title: escape(title), body: String::new() }
+        Self { title: title.to_owned(), body: String::new() }
     }
 
     pub fn heading(&mut self, text: &str) -> &mut Self {
-        self.push(&element("h2", text))
+        self.push(html! { h2 { (text) } })
     }
 
     pub fn paragraph(&mut self, text: &str) -> &mut Self {
-        self.push(&element("p", text))
+        self.push(html! { p { (text) } })
     }
 
     pub fn preformatted(&mut self, text: &str) -> &mut Self {
-        self.push(&element("pre", text))
+        self.push(html! { pre { (text) } })
     }
 
     /// Labels and their values, one to a line.
     pub fn facts<'a>(&mut self, facts: impl IntoIterator<Item = (&'a str, String)>) -> &mut Self {
-        let row = |(label, value): (&str, String)| {
-            format!("<tr>{}{}</tr>\n", element("th", label), element("td", &value))
-        };
-        self.push(&format!("<table>\n{}</table>", facts.into_iter().map(row).collect::<String>()))
+        self.push(html! { table { @for (label, value) in facts { tr { th { (label) } td { (value) } } } } })
     }
 
     /// Cells that hold a number are aligned to the right.
     pub fn table(&mut self, header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> &mut Self {
-        let cell = |text: &String| {
-            let class = if is_number(text) { " class=\"number\"" } else { "" };
-            format!("<td{class}>{}</td>", escape(text))
-        };
-        let header: String = header.iter().map(|name| element("th", name)).collect();
-        let rows: String = rows
-            .into_iter()
-            .map(|row| format!("<tr>{}</tr>\n", row.iter().map(cell).collect::<String>()))
-            .collect();
-        self.push(&format!("<table>\n<thead><tr>{header}</tr></thead>\n{rows}</table>"))
+        self.push(html! {
+            table {
+                thead { tr { @for name in header { th { (name) } } } }
+                @for row in rows {
+                    tr { @for cell in row { td class=[is_number(&cell).then_some("number")] { (cell) } } }
+                }
+            }
+        })
     }
 
     pub fn line_chart(&mut self, chart: &LineChart) -> &mut Self {
-        self.push(&chart.to_html())
+        self.push(chart.to_html())
     }
 
     pub fn bar_chart(&mut self, chart: &BarChart) -> &mut Self {
-        self.push(&chart.to_html())
+        self.push(chart.to_html())
     }
 
     /// Markup of the caller's own, who must [`escape`] every string in it.
     pub fn html(&mut self, markup: &str) -> &mut Self {
-        self.push(markup)
+        self.push(PreEscaped(markup.to_owned()))
     }
 
     pub fn to_html(&self) -> String {
-        let Self { title, body } = self;
-        format!(
-            "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
-             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-             <title>{title}</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n<h1>{title}</h1>\n{body}</body>\n</html>\n"
-        )
+        let head = html! {
+            meta charset="utf-8";
+            meta name="viewport" content="width=device-width, initial-scale=1";
+            title { (self.title) }
+            style { (PreEscaped(STYLE)) }
+        };
+        let body = html! { h1 { (self.title) } (PreEscaped(&self.body)) };
+        html! { (DOCTYPE) html lang="en" { head { (head) } body { (body) } } }.0
     }
 
-    fn push(&mut self, html: &str) -> &mut Self {
-        self.body.push_str(html);
-        self.body.push('\n');
+    fn push(&mut self, markup: Markup) -> &mut Self {
+        self.body.extend([&markup.0, "\n"]);
         self
     }
 }
 
-fn element(tag: &str, text: &str) -> String {
-    format!("<{tag}>{}</{tag}>", escape(text))
-}
-
 pub fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    html! { (text) }.0
 }
 
 #[cfg(test)]
