@@ -13,11 +13,11 @@ fn main() -> ExitCode {
     match Cli::parse().run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<Interrupted>() => {
-            eprintln!("{error:#}");
+            log::info!("{error:#}");
             ExitCode::from(interrupt::EXIT_STATUS)
         }
         Err(error) => {
-            eprintln!("error: {error:#}");
+            log::error!("{error:#}");
             if error.is::<UsageError>() { ExitCode::from(BAD_USAGE) } else { ExitCode::FAILURE }
         }
     }

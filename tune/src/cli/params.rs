@@ -160,7 +160,7 @@ fn show(globs: &[String], common: &CommonFlags) -> Result<()> {
             rows.push(vec![element.name.clone(), element.value.to_string(), min, max, about]);
         }
     }
-    eprintln!("In play: {}", set.choice.describe());
+    log::info!("In play: {}", set.choice.describe());
     let json = json!({ "eval": set.choice.eval(), "params": elements.iter().map(described).collect::<Map<String, Value>>() });
     common.print(&json, &table::aligned(&["name", "value", "min", "max", "about"], rows))
 }
@@ -182,7 +182,7 @@ fn diff(a: &Path, b: Option<&Path>, common: &CommonFlags) -> Result<()> {
 fn print_written(difference: &Difference, common: &CommonFlags) -> Result<()> {
     let Difference { changes, eval } = difference;
     if eval.is_none() {
-        eprintln!("Values written: {}", changes.len());
+        log::info!("Values written: {}", changes.len());
     }
     let json = json!({ "changes": changes, "eval": eval, "written": !difference.is_empty() });
     common.print(&json, &difference_text(difference))

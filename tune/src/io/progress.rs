@@ -1,18 +1,26 @@
-//! Progress on stderr: a bar on a terminal, and an occasional plain line in a log.
+//! Progress and time left: a bar where one is installed, and otherwise an occasional line in the log.
 
-use std::io::{self, IsTerminal};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
-
-use indicatif::{ProgressBar, ProgressStyle};
 
 const BAR_INTERVAL: Duration = Duration::from_millis(100);
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
+static BAR: OnceLock<&dyn Bar> = OnceLock::new();
+
+/// How a terminal shows progress.
+pub trait Bar: Sync {
+    fn show(&self, done: u64, total: Option<u64>, line: String);
+    fn clear(&self);
+}
+
+pub fn install(bar: &'static dyn Bar) {
+    BAR.get_or_init(|| bar);
+}
+
 /// Threads may share it. The bar is cleared on drop.
 pub struct Progress {
     unit: String,
-    bar: Option<ProgressBar>,
     started: Instant,
     done_before: u64,
     state: Mutex<State>,
@@ -33,14 +41,9 @@ impl Progress {
 
     /// Starts at `done`, which plays no part in the time left.
     pub fn resumed(unit: &str, total: Option<u64>, done: u64) -> Self {
-        let template = if total.is_some() { "{bar:24} {wide_msg}" } else { "{spinner} {wide_msg}" };
-        let bar = io::stderr().is_terminal().then(|| {
-            let style = ProgressStyle::with_template(template).expect("the template is valid");
-            ProgressBar::new(total.unwrap_or(0)).with_style(style)
-        });
         let started = Instant::now();
         let state = Mutex::new(State { done, total, note: String::new(), shown: started });
-        Self { unit: unit.to_owned(), bar, started, done_before: done, state }
+        Self { unit: unit.to_owned(), started, done_before: done, state }
     }
 
     pub fn set(&self, done: u64) {
@@ -60,29 +63,17 @@ impl Progress {
         self.state.lock().unwrap_or_else(PoisonError::into_inner).note = note.into();
     }
 
-    /// Prints a line on stderr without tearing the bar.
-    pub fn say(&self, line: &str) {
-        match &self.bar {
-            Some(bar) => bar.suspend(|| eprintln!("{line}")),
-            None => eprintln!("{line}"),
-        }
-    }
-
     fn update(&self, change: impl FnOnce(&mut State)) {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         change(&mut state);
-        if state.shown.elapsed() < if self.bar.is_some() { BAR_INTERVAL } else { LOG_INTERVAL } {
+        if state.shown.elapsed() < if BAR.get().is_some() { BAR_INTERVAL } else { LOG_INTERVAL } {
             return;
         }
         state.shown = Instant::now();
         let line = self.describe(&state, self.started.elapsed());
-        match &self.bar {
-            Some(bar) => {
-                bar.set_length(state.total.unwrap_or(0));
-                bar.set_position(state.done);
-                bar.set_message(line);
-            }
-            None => eprintln!("{line}"),
+        match BAR.get() {
+            Some(bar) => bar.show(state.done, state.total, line),
+            None => log::info!("{line}"),
         }
     }
 
@@ -102,8 +93,8 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        if let Some(bar) = &self.bar {
-            bar.finish_and_clear();
+        if let Some(bar) = BAR.get() {
+            bar.clear();
         }
     }
 }
