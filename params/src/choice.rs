@@ -106,7 +106,7 @@ impl EvalChoice {
             .then(|| format!("from {} to {}", self.describe(), other.describe()))
     }
 
-    /// The files that differ from `before`'s, the network first so that it is there when it is chosen.
+    /// The files that differ from `before`'s.
     pub(crate) fn files(&self, before: Option<&Self>) -> Vec<(&'static str, Vec<u8>)> {
         let network = self.network().filter(|&network| before.and_then(Self::network) != Some(network));
         let choice = before.is_none_or(|before| before.eval != self.eval).then(|| {

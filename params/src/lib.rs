@@ -23,6 +23,6 @@ pub use crate::{
     error::Error,
     glob::Glob,
     json::Members,
-    set::{ParamSet, find_dir},
-    write::{write_back, write_choice},
+    set::{ParamSet, find_dir, holds_a_set},
+    write::{replace_damaged_network, write_back, write_choice},
 };

@@ -56,6 +56,7 @@ impl ParamSet {
     }
 
     pub fn load(dir: &Path) -> Result<Self, Error> {
+        write::finish_interrupted(dir)?;
         let [eval, search] = ParamFile::ALL.map(|file| Document::read(dir, file, builtin_document(file)));
         Self::completed(eval?, search?, EvalChoice::read(dir)?)
     }
@@ -168,10 +169,15 @@ impl ParamSet {
 
     /// Writes all its files into `dir`, which is created if need be.
     pub fn save(&self, dir: &Path) -> Result<(), Error> {
+        let _lock = write::lock(dir)?;
+        write::replace_files(dir, self.files())
+    }
+
+    pub(crate) fn files(&self) -> impl Iterator<Item = (&'static str, Vec<u8>)> {
         let bytes =
             |file: ParamFile| self.layout.documents[file as usize].bytes_with(|old| self.value_of(old));
         let documents = ParamFile::ALL.map(|file| (file.file_name(), bytes(file)));
-        write::replace_files(dir, self.choice.files(None).into_iter().chain(documents))
+        self.choice.files(None).into_iter().chain(documents)
     }
 
     fn value_of(&self, as_read: &Element) -> i32 {
@@ -236,6 +242,9 @@ impl TryFrom<Texts> for ParamSet {
 
 /// `params/` in `start` or the nearest folder above it.
 pub fn find_dir(start: &Path) -> Option<PathBuf> {
-    let holds_a_set = |dir: &PathBuf| ParamFile::ALL.iter().any(|file| dir.join(file.file_name()).exists());
-    start.ancestors().map(|dir| dir.join("params")).find(holds_a_set)
+    start.ancestors().map(|dir| dir.join("params")).find(|dir| holds_a_set(dir))
+}
+
+pub fn holds_a_set(dir: &Path) -> bool {
+    ParamFile::ALL.iter().any(|file| dir.join(file.file_name()).exists())
 }

@@ -1,15 +1,20 @@
-//! Writing to a parameter folder: locked, atomic, and only the values that changed.
+//! Writing to a parameter folder: locked, all or nothing, and only the values that changed.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use tempfile::NamedTempFile;
-
+use crate::choice::NETWORK_FILE;
 use crate::document::Document;
-use crate::set::builtin_document;
+use crate::network::Network;
+use crate::set::{builtin_document, holds_a_set};
 use crate::{Change, Element, Error, EvalChoice, ParamFile, ParamSet};
+
+/// New files are gathered in this subfolder. Renaming it to [`COMMITTED`] is the moment of the write.
+const STAGED: &str = ".staged";
+/// Its files replace those of the set. If the writer is killed, the next reader finishes that.
+const COMMITTED: &str = ".committed";
 
 /// Applies `changes` to the files as they are now, so that other edits survive.
 ///
@@ -45,12 +50,18 @@ pub fn write_choice(dir: &Path, old: &EvalChoice, new: &EvalChoice, force: bool)
     replace_files(dir, new.files(Some(&now)))
 }
 
+/// Replaces a network file that cannot be read, and keeps that file beside it as `network.nnue.damaged`.
+pub fn replace_damaged_network(dir: &Path, network: &Network) -> Result<(), Error> {
+    let _lock = lock(dir)?;
+    let damaged = fs::read(dir.join(NETWORK_FILE)).ok().map(|bytes| ("network.nnue.damaged", bytes));
+    replace_files(dir, damaged.into_iter().chain([(NETWORK_FILE, network.to_bytes())]))
+}
+
 /// The folder's lock and its set.
 fn open(dir: &Path) -> Result<(File, ParamSet), Error> {
-    fs::create_dir_all(dir).map_err(Error::writing(dir))?;
-    let lock = lock(dir).map_err(Error::writing(dir))?;
-    if !ParamFile::ALL.iter().any(|file| dir.join(file.file_name()).exists()) {
-        ParamSet::builtin().save(dir)?;
+    let lock = lock(dir)?;
+    if !holds_a_set(dir) {
+        replace_files(dir, ParamSet::builtin().files())?;
     }
     Ok((lock, ParamSet::load(dir)?))
 }
@@ -67,40 +78,54 @@ fn edited_bytes(dir: &Path, file: ParamFile, changed: &[&Element]) -> Result<Vec
     Ok(document.bytes_with(|old| values.get(old.name.as_str()).copied().unwrap_or(old.value)))
 }
 
-fn lock(dir: &Path) -> io::Result<File> {
-    // Where a folder itself can be locked, no lock file is left behind.
-    let file = if cfg!(unix) { File::open(dir)? } else { File::create(dir.join(".lock"))? };
-    file.lock()?;
-    Ok(file)
+/// Creates the folder if need be, and finishes a write that was cut off.
+pub(crate) fn lock(dir: &Path) -> Result<File, Error> {
+    let locked = || {
+        fs::create_dir_all(dir)?;
+        // Where a folder itself can be locked, no lock file is left behind.
+        let file = if cfg!(unix) { File::open(dir)? } else { File::create(dir.join(".lock"))? };
+        file.lock()?;
+        install_committed(dir).map(|()| file)
+    };
+    locked().map_err(Error::writing(dir))
 }
 
-/// Stages every file before it renames any, so that a full disk changes nothing.
+pub(crate) fn finish_interrupted(dir: &Path) -> Result<(), Error> {
+    if dir.join(COMMITTED).exists() { lock(dir).map(drop) } else { Ok(()) }
+}
+
+/// The caller holds the lock. After a kill or a full disk, either every file is replaced or none.
 pub(crate) fn replace_files(
     dir: &Path,
     files: impl IntoIterator<Item = (&'static str, Vec<u8>)>,
 ) -> Result<(), Error> {
-    fs::create_dir_all(dir).map_err(Error::writing(dir))?;
-    let mut staged = Vec::new();
-    for (name, bytes) in files {
-        let path = dir.join(name);
-        // A link keeps pointing at its target, which is what gets replaced.
-        let path = fs::canonicalize(&path).unwrap_or(path);
-        staged.push((stage(&path, &bytes).map_err(Error::writing(&path))?, path));
-    }
-    for (temporary, path) in staged {
-        temporary.persist(&path).map_err(|failure| Error::writing(&path)(failure.error))?;
-    }
-    Ok(())
+    let staged = dir.join(STAGED);
+    let replace = || {
+        fs::remove_dir_all(&staged).ok();
+        fs::create_dir(&staged)?;
+        for (name, bytes) in files {
+            let mut file = File::create_new(staged.join(name))?;
+            file.write_all(&bytes).and_then(|()| file.sync_all())?;
+            if let Ok(existing) = fs::metadata(dir.join(name)) {
+                file.set_permissions(existing.permissions())?;
+            }
+        }
+        fs::rename(&staged, dir.join(COMMITTED))?;
+        install_committed(dir)
+    };
+    replace().map_err(Error::writing(dir))
 }
 
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let dir = path.parent().unwrap_or(Path::new("."));
-    // Created as any file is, since a temporary file's usual mode is private.
-    let mut temporary = tempfile::Builder::new().make_in(dir, |name| File::create_new(name))?;
-    temporary.write_all(bytes)?;
-    temporary.as_file().sync_all()?;
-    if let Ok(existing) = fs::metadata(path) {
-        temporary.as_file().set_permissions(existing.permissions())?;
+fn install_committed(dir: &Path) -> io::Result<()> {
+    let Ok(files) = fs::read_dir(dir.join(COMMITTED)) else { return Ok(()) };
+    for file in files.collect::<io::Result<Vec<_>>>()? {
+        // A link keeps pointing at its target, which may be on another disk.
+        let target = dir.join(file.file_name());
+        if target.is_symlink() {
+            fs::copy(file.path(), target).and_then(|_| fs::remove_file(file.path()))?;
+        } else {
+            fs::rename(file.path(), target)?;
+        }
     }
-    Ok(temporary)
+    fs::remove_dir(dir.join(COMMITTED))
 }

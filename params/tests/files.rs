@@ -183,3 +183,25 @@ fn the_set_says_which_eval_plays() {
     fs::remove_file(dir.path().join("set.json")).unwrap();
     assert_eq!(load().unwrap().choice.eval(), Eval::Hand);
 }
+
+#[test]
+fn a_write_that_was_killed_is_all_or_nothing() {
+    let (after, changes) = (folder(), [change("tempo.mg", 501), change("rfp_margin", 199)]);
+    write_back(after.path(), &changes, false).unwrap();
+    // Each case lists where the new files lay when the writer died.
+    for (places, expected) in [
+        ([".staged/eval.json", ".staged/search.json"], &[][..]),
+        ([".committed/eval.json", ".committed/search.json"], &changes),
+        (["eval.json", ".committed/search.json"], &changes),
+    ] {
+        let dir = folder();
+        for place in places.map(|place| dir.path().join(place)) {
+            fs::create_dir_all(place.parent().unwrap()).unwrap();
+            fs::copy(after.path().join(place.file_name().unwrap()), place).unwrap();
+        }
+        assert_eq!(ParamSet::builtin().changes_to(&ParamSet::load(dir.path()).unwrap()), expected);
+        write_back(dir.path(), &changes, false).unwrap();
+        assert_eq!(read(dir.path()), read(after.path()));
+        assert!(!dir.path().join(".staged").exists() && !dir.path().join(".committed").exists());
+    }
+}

@@ -1,7 +1,6 @@
-//! All that training needs to go on exactly: a line of JSON, then the model's state as little-endian floats.
+//! All that training needs to go on exactly: a line of JSON, the model's state as little-endian floats,
+//! and a CRC-32 of both.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -9,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use temper_params::network::Shape;
 
 use super::model::Model;
-use crate::io::atomic::AtomicFile;
+use crate::io::atomic;
 
-const VERSION: u64 = 1;
+/// Version 1 has no checksum.
+const VERSION: u64 = 2;
 /// Up to the start of the finish.
 const MAIN_FILE: &str = "checkpoint.bin";
 const FINISH_FILE: &str = "checkpoint-finish.bin";
-const MAX_HEADER_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StageResult {
@@ -57,16 +56,12 @@ struct Header {
 pub fn save(run: &Path, model: &mut Model, cursor: &Cursor) -> Result<()> {
     cursor.ensure_finite()?;
     let path = run.join(if cursor.finish_after.is_some() { FINISH_FILE } else { MAIN_FILE });
-    let mut file = AtomicFile::create(&path)?;
-    let header = Header { version: VERSION, shape: model.shape, cursor: cursor.clone() };
-    let mut write = || {
-        let mut out = BufWriter::new(&mut file);
-        writeln!(out, "{}", serde_json::to_string(&header)?)?;
-        model.state().try_for_each(|value| out.write_all(&value.to_le_bytes()))?;
-        out.flush()
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))?;
-    file.commit()
+    let mut bytes =
+        serde_json::to_vec(&Header { version: VERSION, shape: model.shape, cursor: cursor.clone() })?;
+    bytes.push(b'\n');
+    bytes.extend(model.state().flat_map(|value| value.to_le_bytes()));
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    atomic::write(&path, bytes)
 }
 
 /// The furthest point on the way to a finish after `epochs`.
@@ -90,21 +85,23 @@ pub fn latest_weights(run: &Path) -> Result<Model> {
 
 fn load(path: &Path) -> Result<(Model, Cursor)> {
     let read = || {
-        let (mut file, mut line) = (BufReader::new(File::open(path)?), Vec::new());
-        file.by_ref().take(MAX_HEADER_BYTES).read_until(b'\n', &mut line)?;
-        let header: serde_json::Value = serde_json::from_slice(&line)?;
-        ensure!(
-            header["version"] == VERSION,
-            "it has version {}; upgrade tune to open it",
-            header["version"]
-        );
+        let bytes = std::fs::read(path)?;
+        let line = bytes.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+        let header: serde_json::Value = serde_json::from_slice(line).context("it is damaged")?;
+        let version = header["version"].as_u64().context("it is damaged")?;
+        ensure!(version <= VERSION, "it has version {version}; upgrade tune to open it");
+        let mut content = &bytes[..];
+        if version > 1 {
+            let whole =
+                bytes.split_last_chunk().filter(|(rest, sum)| crc32fast::hash(rest).to_le_bytes() == **sum);
+            content = whole.context("it is damaged: its checksum differs")?.0;
+        }
         let Header { shape, cursor, .. } = serde_json::from_value(header)?;
         shape.check().map_err(|cause| anyhow!(cause))?;
-        let (mut model, mut bytes) = (Model::zeroed(shape), [0; size_of::<f32>()]);
-        for value in model.state() {
-            file.read_exact(&mut bytes).context("it is truncated")?;
-            *value = f32::from_le_bytes(bytes);
-        }
+        let (mut model, (floats, _)) =
+            (Model::zeroed(shape), content[line.len().min(content.len())..].as_chunks());
+        ensure!(floats.len() == model.state().count(), "it is damaged: its length is wrong");
+        model.state().zip(floats).for_each(|(value, &bytes)| *value = f32::from_le_bytes(bytes));
         model.refresh(cursor.quantised);
         Ok((model, cursor))
     };

@@ -16,12 +16,14 @@ use crate::data::held_out::{HeldOut, is_drawn};
 use crate::formats::{self, Batch, GameHash, Record};
 use crate::io::atomic::AtomicFile;
 use crate::run::progress::count;
-use crate::run::{InputHash, seeds};
+use crate::run::{InputHash, crc32, seeds};
 
 const FOLDER: &str = "prepared";
-const VERSION: u64 = 1;
+/// Version 1 has no checksum.
+const VERSION: u64 = 2;
 const MAGIC: u64 = u64::from_le_bytes(*b"TEMPERDS");
-/// After the samples: the magic, the version, and the numbers of training and held-out samples.
+/// After the samples: the magic, the version with the samples' CRC-32 in its upper half, and the numbers of
+/// training and held-out samples.
 type Trailer = [[u8; 8]; 4];
 /// They are kept in memory, and more would add nothing to the figures.
 const MAX_HELD_OUT: usize = 500_000;
@@ -78,7 +80,11 @@ impl Prepared {
         file.read_exact(trailer.as_flattened_mut())?;
         let [magic, version, training_len, held_out_len] = trailer.map(u64::from_le_bytes);
         let is_whole = training_len > 0 && samples.checked_sub(training_len) == Some(held_out_len);
-        ensure!(magic == MAGIC && version == VERSION && is_whole, "it is damaged");
+        ensure!(magic == MAGIC && is_whole, "it is damaged");
+        if version != 1 {
+            let (_, sum) = crc32(File::open(path)?.take(samples * size_of::<Sample>() as u64))?;
+            ensure!(version == VERSION | u64::from(sum) << 32, "it is damaged: its checksum differs");
+        }
         let mut held_out = vec![Sample::zeroed(); held_out_len as usize];
         read_at(&file, training_len, &mut held_out)?;
         Ok(Self { file, path: path.to_owned(), training_len, held_out })
@@ -115,7 +121,7 @@ fn read_at(mut file: &File, first: u64, samples: &mut [Sample]) -> Result<()> {
 fn make(path: &Path, options: &DataOptions) -> Result<()> {
     let cannot_write = || format!("cannot write {}", path.display());
     fs::create_dir_all(path.parent().unwrap_or(path)).with_context(cannot_write)?;
-    let mut file = AtomicFile::create(path)?;
+    let mut file = flate2::CrcWriter::new(AtomicFile::create(path)?);
     let (mut training_len, mut held_out, mut crowded) = (0, Vec::new(), 0);
     let share = if options.validation_files.is_empty() { options.validation } else { 0.0 };
     for (paths, share) in [(&options.files, share), (&options.validation_files, f64::INFINITY)] {
@@ -142,9 +148,11 @@ fn make(path: &Path, options: &DataOptions) -> Result<()> {
         !held_out.is_empty(),
         "no game was held out, so the network could not be validated\n  raise --validation, or give --validation-data"
     );
-    let trailer: Trailer = [MAGIC, VERSION, training_len, held_out.len() as u64].map(u64::to_le_bytes);
-    file.write_all(&[cast_slice(&held_out), trailer.as_flattened()].concat()).with_context(cannot_write)?;
-    file.commit()
+    file.write_all(cast_slice(&held_out)).with_context(cannot_write)?;
+    let version = VERSION | u64::from(file.crc().sum()) << 32;
+    let trailer: Trailer = [MAGIC, version, training_len, held_out.len() as u64].map(u64::to_le_bytes);
+    file.write_all(trailer.as_flattened()).with_context(cannot_write)?;
+    file.into_inner().commit()
 }
 
 #[derive(Default)]

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
-use temper_params::{ParamFile, ParamSet};
+use temper_params::{Error, ParamSet, holds_a_set};
 
 /// The parameter folder that a command reads and writes back to. It need not exist yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,13 +65,14 @@ impl ParamsHome {
     }
 }
 
-pub fn holds_a_set(dir: &Path) -> bool {
-    ParamFile::ALL.iter().any(|file| dir.join(file.file_name()).exists())
-}
-
 /// Reads a parameter folder and prints its notices.
 pub fn load_set(dir: &Path) -> Result<ParamSet> {
-    let set = ParamSet::load(dir)?;
+    let set = ParamSet::load(dir).map_err(|error| match error {
+        Error::Network { .. } => {
+            anyhow!("{error}\n  `tune params use hand` or `tune params restore RUN` repairs the set")
+        }
+        _ => error.into(),
+    })?;
     for notice in set.notices() {
         log::info!("note: {notice}");
     }

@@ -11,10 +11,11 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
-use temper_params::{Change, Error, Eval, ParamSet};
+use temper_params::{Change, Error, Eval, EvalChoice, ParamSet};
 
-pub use home::{ParamsHome, holds_a_set, load_set};
+pub use home::{ParamsHome, load_set};
 pub use player_spec::PlayerSpec;
+pub use temper_params::holds_a_set;
 pub use write::{WritePolicy, save_result, write_back};
 use write::{with_earlier_result, write_difference};
 
@@ -62,6 +63,7 @@ pub fn sets_of_run(run: &Path) -> Result<(ParamSet, ParamSet)> {
 /// Writes a run's changes. Returns what that changed on disk.
 pub fn apply(home: &ParamsHome, run: &Path, force: bool) -> Result<Difference> {
     let (old, new) = sets_of_run(run)?;
+    repair_network(home, [&old.choice, &new.choice])?;
     write(home, &with_earlier_result(home, run, &old), &new, force)
 }
 
@@ -73,15 +75,33 @@ pub fn restore(home: &ParamsHome, run: &Path, force: bool) -> Result<Difference>
         "there are no parameters in {}\n  name them with --params",
         home.dir().display()
     );
+    repair_network(home, [&new.choice, &old.choice])?;
     write(home, &with_earlier_result(home, run, &new), &old, force)
 }
 
 /// Puts one of the two evals in play.
 pub fn switch(home: &ParamsHome, eval: Eval) -> Result<Difference> {
+    if eval == Eval::Hand {
+        repair_network(home, [])?;
+    }
     let old = home.load()?;
     let mut new = old.clone();
     new.choice = old.choice.switched_to(eval);
     write(home, &old, &new, false)
+}
+
+/// Replaces an unreadable network by the first that the `spares` have, or else by the built-in one.
+fn repair_network<const N: usize>(home: &ParamsHome, spares: [&EvalChoice; N]) -> Result<()> {
+    let builtin = EvalChoice::builtin();
+    if let Err(damage @ Error::Network { .. }) = ParamSet::load(home.dir())
+        && let Some(network) = spares.into_iter().chain([&builtin]).find_map(EvalChoice::network)
+    {
+        temper_params::replace_damaged_network(home.dir(), network)?;
+        log::warn!(
+            "{damage}\n  it is replaced by {network}, and what was there is kept as network.nnue.damaged"
+        );
+    }
+    Ok(())
 }
 
 fn write(home: &ParamsHome, old: &ParamSet, new: &ParamSet, force: bool) -> Result<Difference> {

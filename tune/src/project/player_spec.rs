@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
-use temper_params::Change;
+use temper_params::{Change, holds_a_set};
 
 use super::checkout::ensure_same_source;
-use super::home::{holds_a_set, load_set};
+use super::home::load_set;
 use super::revision;
 use crate::games::{Limit, Player, Program, UciProgram, is_player_option};
 
