@@ -11,7 +11,7 @@ use crate::cli::common::CommonFlags;
 use crate::data::check::{Contents, check};
 use crate::formats::{FileSummary, IsTrace, Summary};
 use crate::io as input;
-use crate::run::progress::count;
+use crate::io::progress::count;
 use crate::texel::data::trace;
 
 const EXAMPLES: &str = "\

@@ -17,9 +17,9 @@ use crate::data::held_out::{HeldOut, SPLIT_BLOCK};
 use crate::formats::output::OutputFormat;
 use crate::formats::{FileSummary, GameFilter, ReadOptions};
 use crate::games::{Limit, Rules};
+use crate::io::progress::count;
 use crate::project::PlayerSpec;
 use crate::run::interrupt;
-use crate::run::progress::count;
 
 const DEFAULT_RELABEL_NODES: u64 = 10_000;
 const DEFAULT_VALIDATION: f64 = 0.1;

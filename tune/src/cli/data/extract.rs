@@ -12,8 +12,8 @@ use super::output::{OutputFlags, TacticalFlag, destination, print_counts, print_
 use crate::cli::common::{CommonFlags, usage};
 use crate::data::convert::{Conversion, Reordering, Tactical};
 use crate::formats::{GameFilter, ReadOptions};
+use crate::io::progress::count;
 use crate::run::interrupt;
-use crate::run::progress::count;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -10,6 +10,7 @@ use super::output::{format_for, print_result};
 use crate::cli::cluster::ClusterFlags;
 use crate::cli::common::{CommonFlags, usage};
 use crate::cli::game_flags::GameFlags;
+use crate::cli::value_enum::value_enum;
 use crate::data::generate::{Generation, Settings, Start};
 use crate::formats::output::OutputFormat;
 use crate::games::{GameSettings, Limit, Player};
@@ -29,6 +30,13 @@ Examples:
   tune data generate --positions 1000000 --out selfplay.epd.zst
   tune data generate --start chess324 --nodes 20000 --out selfplay.bf
   tune data generate --resume runs/generate-0001 --positions 2000000";
+
+value_enum!(Start {
+    Standard "standard",
+    Chess324 "chess324": "King and rooks at home, the other pieces shuffled for each side: any engine can play it",
+    Chess960 "chess960",
+    Dfrc "dfrc": "Chess960 with each side shuffled on its own",
+});
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]

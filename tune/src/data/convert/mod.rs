@@ -3,44 +3,24 @@
 mod prepare;
 mod relabel;
 mod reorder;
+mod settings;
 mod sink;
-
-use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-pub use prepare::Tactical;
 pub use relabel::Relabelling;
 pub(super) use relabel::white_centipawns;
 pub use reorder::Reordering;
+pub use settings::{Conversion, Split, Tactical};
 
-use super::held_out::HeldOut;
 use super::sorter::Item;
-use crate::formats::output::{NO_RESULT, NO_SCORE, OutputFormat, SOFT_RESULT};
-use crate::formats::{ReadOptions, Summary, Tally};
+use crate::formats::output::{NO_RESULT, NO_SCORE, SOFT_RESULT};
+use crate::formats::{Summary, Tally};
 use crate::io as input;
 use prepare::{Prepared, Preparer};
 use reorder::Reorderer;
 use sink::Sink;
-
-pub struct Conversion {
-    pub inputs: Vec<PathBuf>,
-    pub read: ReadOptions,
-    pub tactical: Tactical,
-    pub reordering: Reordering,
-    pub relabelling: Option<Relabelling>,
-    pub out: PathBuf,
-    pub format: OutputFormat,
-    pub fill_missing: bool,
-    pub split: Option<Split>,
-    pub seed: u64,
-}
-
-pub struct Split {
-    pub out: PathBuf,
-    pub games: HeldOut,
-}
 
 #[derive(Debug, Default, Serialize)]
 pub struct Converted {
@@ -92,7 +72,7 @@ impl Conversion {
         if let Some(reorderer) = reorderer {
             converted.duplicates = reorderer.finish(|item| sink.push(item.held_out, &item.bytes))?;
         }
-        sink.commit(&mut converted)?;
+        [converted.positions, converted.validation_positions, converted.unscored] = sink.commit()?;
         Ok(converted)
     }
 

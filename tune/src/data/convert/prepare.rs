@@ -3,23 +3,14 @@
 use std::sync::{Mutex, PoisonError};
 
 use temper_engine::internal::Engine;
-use temper_params::ParamSet;
 
-use super::{Conversion, relabel};
+use super::relabel;
+use super::settings::{Conversion, Tactical};
 use crate::formats::{Batch, Record, Skip, Tally, quiet};
 
 const USUAL_RECORD_BYTES: usize = 120;
 /// Quiescence uses no hash table.
 const RESOLVER_HASH_MB: usize = 1;
-
-/// What to do with positions that are not quiet.
-#[derive(Clone, Debug)]
-pub enum Tactical {
-    Keep,
-    Skip,
-    /// Replace each by the end of its best sequence of captures, under these parameters.
-    Resolve(ParamSet),
-}
 
 /// A batch, encoded.
 #[derive(Default)]

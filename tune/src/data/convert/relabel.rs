@@ -6,7 +6,7 @@ use temper_engine::internal::board::Position;
 use crate::formats::record::MATE_THRESHOLD;
 use crate::formats::{Record, Side};
 use crate::games::{Analyser, Player, Rules, Score};
-use crate::run::progress::Progress;
+use crate::io::progress::Progress;
 
 pub struct Relabelling {
     pub player: Player,

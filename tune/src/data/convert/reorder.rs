@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::data::sorter::{DEFAULT_MEMORY, Item, Sorter};
-use crate::run::seeds;
+use crate::io::seeds;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Reordering {

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::relabel::{self, Relabeller};
-use super::{Conversion, Converted};
+use super::settings::Conversion;
 use crate::formats::Record;
 use crate::formats::output::OutputFormat;
 use crate::io::{Output, is_same_file};
@@ -50,14 +50,16 @@ impl Sink {
         if self.awaiting_scores.len() == RELABEL_BATCH { self.relabel() } else { Ok(()) }
     }
 
-    pub fn commit(mut self, converted: &mut Converted) -> Result<()> {
+    /// The numbers of positions in the main output, held out, and dropped for want of a score.
+    pub fn commit(mut self) -> Result<[u64; 3]> {
         self.relabel()?;
-        converted.unscored = self.unscored;
-        converted.positions = self.outputs[0].1;
-        converted.validation_positions = self.outputs.get(1).map_or(0, |&(_, count)| count);
-        let written = converted.positions + converted.validation_positions;
-        ensure!(written > 0 || self.unscored == 0, "the player gave no position a score in centipawns");
-        self.outputs.into_iter().try_for_each(|(output, _)| output.commit())
+        let [main, held_out] = [0, 1].map(|index| self.outputs.get(index).map_or(0, |&(_, count)| count));
+        ensure!(
+            main + held_out > 0 || self.unscored == 0,
+            "the player gave no position a score in centipawns"
+        );
+        self.outputs.into_iter().try_for_each(|(output, _)| output.commit())?;
+        Ok([main, held_out, self.unscored])
     }
 
     fn relabel(&mut self) -> Result<()> {

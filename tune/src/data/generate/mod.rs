@@ -2,27 +2,25 @@
 
 mod openings;
 mod report;
+mod settings;
 mod store;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-pub use openings::Start;
 pub use report::Generated;
+pub use settings::{Settings, Start};
 
 use super::convert::white_centipawns;
-use crate::formats::output::OutputFormat;
 use crate::formats::record::GameHash;
 use crate::formats::{Record, quiet};
-use crate::games::{Backend, Forfeits, GameEnd, GameRecord, GameSettings, Job, JobResult, Player, Seat};
-use crate::io::Output;
+use crate::games::{Backend, Forfeits, GameEnd, GameRecord, Job, JobResult, Seat};
+use crate::io::progress::{Progress, count};
 use crate::report::Report;
-use crate::run::progress::{Progress, count};
 use crate::run::{InputHash, Method, RunDir, Steps, interrupt};
 use openings::Openings;
 use store::Store;
@@ -30,18 +28,6 @@ use store::Store;
 /// Results come in order, so the other threads need games to go on with while one long game is awaited.
 const GAMES_IN_FLIGHT_PER_WORKER: usize = 16;
 const MAX_BARREN_GAMES: u64 = 200;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Settings {
-    pub player: Player,
-    pub games: GameSettings,
-    pub start: Start,
-    pub random_plies: Option<u32>,
-    pub positions: u64,
-    pub out: PathBuf,
-    pub format: OutputFormat,
-    pub seed: u64,
-}
 
 /// The checkpoint.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -116,7 +102,7 @@ impl Method for Generation<'_> {
     }
 
     fn report(&self, run: &RunDir) -> Option<(Generated, Report)> {
-        let generated = Generated::new(self, run);
+        let generated = self.outcome(run);
         let page = generated.page(&self.settings);
         Some((generated, page))
     }
@@ -152,6 +138,25 @@ impl<'a> Generation<'a> {
     /// The last game is stored whole, for a raised budget to go on from, so the store may hold more.
     fn positions(&self) -> u64 {
         self.state.positions.min(self.settings.positions)
+    }
+
+    fn outcome(&self, run: &RunDir) -> Generated {
+        let elapsed = self.started.elapsed();
+        let State { games, results: [losses, draws, wins], ref endings, ref forfeits, .. } = self.state;
+        Generated {
+            games,
+            positions: self.positions(),
+            wins,
+            draws,
+            losses,
+            endings: endings.clone(),
+            forfeits: forfeits.total(),
+            seconds: elapsed.as_secs_f64(),
+            search_share: self.searching.div_duration_f64(elapsed) / self.backend.threads() as f64,
+            seed: self.settings.seed,
+            out: self.settings.out.clone(),
+            run: run.path().to_owned(),
+        }
     }
 
     fn play(&mut self, steps: &mut Steps) -> Result<()> {
@@ -195,20 +200,6 @@ impl<'a> Generation<'a> {
         state.results[game.result.half_points(true)] += 1;
         *state.endings.entry(game.ending).or_default() += 1;
         Ok(())
-    }
-}
-
-impl Settings {
-    fn store_in(&self, run: &RunDir) -> PathBuf {
-        run.path().join(store::file_name(self.format))
-    }
-
-    /// Also called before the first game, to find out then whether the file can be written.
-    fn output(&self, run: Option<&RunDir>) -> Result<Output> {
-        let (player, store) =
-            (self.player.input().map(|input| input.path), run.map(|run| self.store_in(run)));
-        let inputs: Vec<PathBuf> = [self.games.book.clone(), player, store].into_iter().flatten().collect();
-        Output::create(&self.out, &inputs)
     }
 }
 

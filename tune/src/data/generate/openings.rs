@@ -1,34 +1,20 @@
 //! Where generated games start: a seeded sequence of openings, none of them twice.
 
 use anyhow::{Result, bail};
-use clap::ValueEnum;
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 use temper_engine::internal::board::{Game, Move, Position};
 
-use super::Settings;
+use super::settings::{Settings, Start};
 use crate::games::{Book, Opening};
-use crate::run::seeds::{self, Stream};
+use crate::io::seeds::{self, Stream};
 
 const CHESS960_STARTS: usize = 960;
 const DEFAULT_RANDOM_PLIES: u32 = 8;
 /// Once a book has run out, this many random plies make its openings new again.
 const RANDOM_PLIES_AFTER_BOOK: u32 = 6;
 const MAX_FAILED_DRAWS: u32 = 20_000;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Start {
-    #[default]
-    Standard,
-    /// King and rooks at home, the other pieces shuffled for each side: any engine can play it
-    Chess324,
-    Chess960,
-    /// Chess960 with each side shuffled on its own
-    Dfrc,
-}
 
 pub struct Openings {
     book: Option<Book>,

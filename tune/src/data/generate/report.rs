@@ -6,11 +6,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{Generation, Settings, State};
+use super::settings::Settings;
 use crate::games::GameEnd;
+use crate::io::progress::{count, duration};
 use crate::report::{BarChart, Report};
-use crate::run::RunDir;
-use crate::run::progress::{count, duration};
 
 #[derive(Debug, Serialize)]
 pub struct Generated {
@@ -33,26 +32,6 @@ pub struct Generated {
 }
 
 impl Generated {
-    pub(super) fn new(generation: &Generation, run: &RunDir) -> Self {
-        let elapsed = generation.started.elapsed();
-        let State { games, results: [losses, draws, wins], ref endings, ref forfeits, .. } = generation.state;
-        Generated {
-            games,
-            positions: generation.positions(),
-            wins,
-            draws,
-            losses,
-            endings: endings.clone(),
-            forfeits: forfeits.total(),
-            seconds: elapsed.as_secs_f64(),
-            search_share: generation.searching.div_duration_f64(elapsed)
-                / generation.backend.threads() as f64,
-            seed: generation.settings.seed,
-            out: generation.settings.out.clone(),
-            run: run.path().to_owned(),
-        }
-    }
-
     pub(super) fn page(&self, settings: &Settings) -> Report {
         let book = settings.games.book.as_ref().map(|book| book.display().to_string());
         let results = [("White wins", self.wins), ("draw", self.draws), ("Black wins", self.losses)];

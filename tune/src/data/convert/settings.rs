@@ -1,0 +1,38 @@
+//! What a conversion is asked to do.
+
+use std::path::PathBuf;
+
+use temper_params::ParamSet;
+
+use super::relabel::Relabelling;
+use super::reorder::Reordering;
+use crate::data::held_out::HeldOut;
+use crate::formats::ReadOptions;
+use crate::formats::output::OutputFormat;
+
+pub struct Conversion {
+    pub inputs: Vec<PathBuf>,
+    pub read: ReadOptions,
+    pub tactical: Tactical,
+    pub reordering: Reordering,
+    pub relabelling: Option<Relabelling>,
+    pub out: PathBuf,
+    pub format: OutputFormat,
+    pub fill_missing: bool,
+    pub split: Option<Split>,
+    pub seed: u64,
+}
+
+pub struct Split {
+    pub out: PathBuf,
+    pub games: HeldOut,
+}
+
+/// What to do with positions that are not quiet.
+#[derive(Clone, Debug)]
+pub enum Tactical {
+    Keep,
+    Skip,
+    /// Replace each by the end of its best sequence of captures, under these parameters.
+    Resolve(ParamSet),
+}
