@@ -2,33 +2,48 @@
 
 use anyhow::Result;
 use serde::Serialize;
+use temper_engine::internal::Engine;
 
 use super::sides::SideCheck;
-use super::tally::{NO_LABEL, SCORE_TOO_LARGE};
-use super::{ReadOptions, Record, Side, Skip, Tally};
+use super::tally::{MATE_SCORE, NO_LABEL, SCORE_TOO_LARGE};
+use super::{ReadOptions, Record, ScoreUnit, Side, Skip, Tactical, Tally, quiet};
 
 const BATCH_RECORDS: usize = 2048;
+/// Quiescence uses no hash table.
+const RESOLVER_HASH_MB: usize = 1;
 
+/// A format, with its conventions.
 #[derive(Clone, Debug, Serialize)]
 #[serde(into = "String")]
 pub struct Format {
     pub name: String,
-    /// What messages count in: "line", "record" or "block".
+    /// What messages count in: "line", "record", "game" or "block".
     pub unit: &'static str,
-    /// The format's convention. `None` where it leaves no room for doubt.
-    pub label_side: Option<Side>,
-    pub score_side: Option<Side>,
-    pub holds_games: bool,
+    pub label_side: Side,
+    pub score_side: Side,
+    pub score_unit: ScoreUnit,
+    pub content: Content,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// Positions that their maker has usually picked for training.
+    Picked,
+    /// Every position that was searched, quiet or not.
+    Unfiltered,
+    Pgn,
 }
 
 impl Format {
-    pub fn text(name: impl Into<String>, side: Side) -> Format {
-        let side = Some(side);
-        Format { name: name.into(), unit: "line", label_side: side, score_side: side, holds_games: false }
+    /// Picked positions, with `side`'s results and centipawns.
+    pub fn new(name: impl Into<String>, unit: &'static str, side: Side) -> Format {
+        let (score_unit, content) = (ScoreUnit::Cp, Content::Picked);
+        Format { name: name.into(), unit, label_side: side, score_side: side, score_unit, content }
     }
 
-    pub fn binary(name: &str, unit: &'static str) -> Format {
-        Format { unit, ..Format::text(name, Side::Mover) }
+    pub fn stockfish(name: &str, unit: &'static str) -> Format {
+        let usual = Format::new(name, unit, Side::Mover);
+        Format { score_unit: ScoreUnit::STOCKFISH, content: Content::Unfiltered, ..usual }
     }
 }
 
@@ -62,28 +77,65 @@ impl<'a> Decoder<'a> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Counts {
     pub positions: Tally,
+    /// All zero unless the file is PGN.
     pub games: Tally,
+    /// Games whose stated result gave way to the mate or stalemate on the board.
     pub results_corrected: u64,
+    /// Moves whose comment looks like a score, and gave none.
+    #[serde(skip)]
+    pub unread_scores: Tally,
+    #[serde(skip)]
     pub sides: SideCheck,
+}
+
+impl Counts {
+    pub fn merge(&mut self, later: Counts) {
+        self.positions.merge(later.positions);
+        self.games.merge(later.games);
+        self.results_corrected += later.results_corrected;
+        self.unread_scores.merge(later.unread_scores);
+        self.sides.merge(&later.sides);
+    }
 }
 
 /// Where a decoder puts what it finds. It applies the rules that all formats share.
 pub struct Collector<'a> {
     pub options: &'a ReadOptions,
+    pub tactical: Tactical,
     pub counts: Counts,
+    format: &'a Format,
+    resolver: Option<Engine>,
     records: Vec<Record>,
     sink: &'a mut dyn FnMut(Vec<Record>),
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(options: &'a ReadOptions, sink: &'a mut dyn FnMut(Vec<Record>)) -> Collector<'a> {
-        Collector { options, counts: Counts::default(), records: Vec::with_capacity(BATCH_RECORDS), sink }
+    pub fn new(format: &'a Format, options: &'a ReadOptions, sink: &'a mut dyn FnMut(Vec<Record>)) -> Self {
+        let tactical = options.tactical.unwrap_or(match format.content {
+            Content::Pgn => Tactical::Skip,
+            Content::Unfiltered if options.for_training => Tactical::Skip,
+            _ => Tactical::Keep,
+        });
+        let records = Vec::with_capacity(BATCH_RECORDS);
+        Collector { options, tactical, counts: Counts::default(), format, resolver: None, records, sink }
     }
 
     pub fn add(&mut self, line: u64, record: Result<Record, Skip>) {
+        let is_skipping = self.tactical == Tactical::Skip;
+        let quiet = |record: Record| quiet::ensure_quiet(&record.position, record.played).map(|()| record);
+        self.add_admitted(line, if is_skipping { record.and_then(quiet) } else { record });
+    }
+
+    /// Adds a record whose result and score still have the file's side and unit.
+    pub fn add_as_written(&mut self, line: u64, record: Result<Record, Skip>) {
+        self.add(line, record.and_then(|record| self.in_our_terms(record)));
+    }
+
+    /// For a decoder that has already applied [`Tactical::Skip`].
+    pub fn add_admitted(&mut self, line: u64, record: Result<Record, Skip>) {
         match record.and_then(|record| self.screen(record)) {
             Err(skip) => self.counts.positions.skip(line, skip),
             Ok(record) => {
@@ -97,26 +149,45 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// Adds a record whose result and score are still as the file has them: by convention, `side`'s.
-    pub fn add_as_written(&mut self, side: Side, line: u64, record: Result<Record, Skip>) {
-        let (labels, scores) =
-            (self.options.label_side.unwrap_or(side), self.options.score_side.unwrap_or(side));
-        let for_white = |record: Record| {
-            let mover = record.position.side_to_move();
-            let result = record.result.map(|result| labels.white_result(result, mover));
-            Record { result, score: record.score.map(|score| scores.white_score(score, mover)), ..record }
-        };
-        self.add(line, record.map(for_white));
+    fn in_our_terms(&self, written: Record) -> Result<Record, Skip> {
+        let (options, format, mover) = (self.options, self.format, written.position.side_to_move());
+        let unit = options.score_unit.unwrap_or(format.score_unit);
+        let score = written.score.and_then(|score| unit.centipawns(score.into()));
+        // A position with a forced win is not one for a static eval.
+        let needs_score = written.result.is_none() || self.tactical == Tactical::Skip;
+        if written.score.is_some() && score.is_none() && needs_score {
+            return Err(MATE_SCORE);
+        }
+        let label_side = options.label_side.unwrap_or(format.label_side);
+        let score_side = options.score_side.unwrap_or(format.score_side);
+        Ok(Record {
+            result: written.result.map(|result| label_side.white_result(result, mover)),
+            score: score.map(|score| score_side.white_score(score, mover)),
+            ..written
+        })
     }
 
-    fn screen(&self, record: Record) -> Result<Record, Skip> {
+    fn screen(&mut self, record: Record) -> Result<Record, Skip> {
         match (record.result, record.score, self.options.max_score) {
             (None, None, _) if !self.options.allow_unlabelled => {
                 Err(Skip::bad(NO_LABEL, "the position has no result and no score"))
             }
             (_, Some(score), Some(max)) if score.abs() > max => Err(SCORE_TOO_LARGE),
+            _ if self.tactical == Tactical::Resolve => self.resolve(record),
             _ => Ok(record),
         }
+    }
+
+    fn resolve(&mut self, record: Record) -> Result<Record, Skip> {
+        let resolver = self.resolver.get_or_insert_with(|| match &self.options.resolve_with {
+            Some(params) => Engine::new(params, RESOLVER_HASH_MB),
+            None => Engine::compiled(RESOLVER_HASH_MB),
+        });
+        let position = resolver.quiet_leaf(&record.position);
+        if position.in_check() {
+            return Err(Skip::filtered("still in check when resolved"));
+        }
+        Ok(Record { position, played: None, ..record })
     }
 
     pub fn finish(self) -> Counts {

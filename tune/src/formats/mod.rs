@@ -11,6 +11,7 @@ pub mod quiet;
 mod reader;
 mod recognise;
 pub mod record;
+mod score_unit;
 mod sides;
 pub mod source_code;
 pub mod spsa;
@@ -19,10 +20,11 @@ mod tally;
 mod text;
 pub mod weights;
 
-pub use options::{Column, GameFilter, ReadOptions, ScoreUnit};
+pub use options::{Column, GameFilter, ReadOptions, Tactical};
 pub use reader::{Batch, read};
 pub use recognise::IsTrace;
 pub use record::{GameHash, Record, Side};
+pub use score_unit::ScoreUnit;
 pub use summary::{FileSummary, Summary};
 pub use tally::{Skip, Tally, Tolerance};
 

@@ -1,8 +1,9 @@
 //! What the user says about the input, where its content cannot.
 
 use serde::{Deserialize, Serialize};
+use temper_params::ParamSet;
 
-use super::{Side, Tolerance};
+use super::{ScoreUnit, Side, Tolerance};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +18,13 @@ pub struct ReadOptions {
     /// For the Lichess eval database.
     pub min_depth: u32,
     pub max_score: Option<i32>,
+    /// `None`: skip them in PGN, and keep them elsewhere.
+    pub tactical: Option<Tactical>,
+    /// Makes skipping the default for every format that is usually stored unfiltered.
+    pub for_training: bool,
+    /// The eval that picks the captures for [`Tactical::Resolve`]. `None`: the built-in one.
+    #[serde(skip)]
+    pub resolve_with: Option<ParamSet>,
     /// Keeps positions that have neither result nor score.
     pub allow_unlabelled: bool,
     /// Succeeds even if every position is filtered out.
@@ -26,11 +34,14 @@ pub struct ReadOptions {
     pub games: GameFilter,
 }
 
+/// What to do with positions that are not quiet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum ScoreUnit {
-    Cp,
-    Pawns,
+pub enum Tactical {
+    Skip,
+    /// Replace each by the end of its best sequence of captures.
+    Resolve,
+    Keep,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -46,7 +57,6 @@ pub struct GameFilter {
     pub terminations: Vec<String>,
     pub skipped_terminations: Vec<String>,
     pub keep_book: bool,
-    pub keep_tactical: bool,
     /// At most this many from a game, drawn with `seed`.
     pub per_game: Option<usize>,
     pub seed: u64,

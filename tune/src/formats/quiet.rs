@@ -9,13 +9,15 @@ pub const TACTICAL: Skip = Skip::filtered("tactical");
 
 /// A position is tactical if the move played captures, promotes or checks, or if any move wins material outright.
 pub fn ensure_quiet(position: &Position, played: Option<Move>) -> Result<(), Skip> {
-    let changes_material = |mv: Move| position.is_capture(mv) || mv.promotion().is_some();
-    let is_forcing = |mv| changes_material(mv) || position.play(mv).in_check();
     if position.in_check() {
         Err(IN_CHECK)
-    } else if played.is_some_and(is_forcing) || position.can_win_material() {
+    } else if played.is_some_and(|mv| is_forcing(position, mv)) || position.can_win_material() {
         Err(TACTICAL)
     } else {
         Ok(())
     }
+}
+
+pub fn is_forcing(position: &Position, mv: Move) -> bool {
+    position.is_capture(mv) || mv.promotion().is_some() || position.play(mv).in_check()
 }

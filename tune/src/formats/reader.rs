@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use super::decoder::{Collector, Decoder, Piece};
+use super::decoder::{Collector, Content, Decoder, Piece};
 use super::recognise::recognise;
 use super::summary::{FileSummary, Summary};
 use super::{ReadOptions, Record, Tolerance};
@@ -76,27 +76,24 @@ pub(super) fn read_source<T: Send>(
     let name: Arc<str> = source.name().into();
     let Decoder { format, next_piece } = recognise(source, options)?;
     ensure!(
-        format.holds_games || !options.games_only,
+        format.content == Content::Pgn || !options.games_only,
         "{name} holds positions ({}), not games\n  `tune data convert` takes positions",
         format.name
     );
     let unit = format.unit;
-    let mut summary = FileSummary::new(&name, format, options);
+    let mut summary = FileSummary::new(&name, format.clone(), options);
     let decode = |piece: Piece| {
         let mut outputs = Vec::new();
         let mut sink = |records| outputs.push(work(Batch { source: name.clone(), records, unit }));
-        let mut collector = Collector::new(options, &mut sink);
+        let mut collector = Collector::new(&format, options, &mut sink);
         piece(&mut collector)?;
         Ok((collector.finish(), outputs))
     };
     input::map_in_order(next_piece, decode, |(counts, outputs)| {
         interrupt::check()?;
-        summary.positions.merge(counts.positions);
-        summary.games.merge(counts.games);
-        summary.results_corrected += counts.results_corrected;
-        summary.sides.merge(&counts.sides);
-        let bad = summary.positions.bad() + summary.games.bad();
-        let hopeless = bad >= HOPELESS_BAD_RECORDS && bad > summary.positions.kept;
+        summary.counts.merge(counts);
+        let bad = summary.counts.positions.bad() + summary.counts.games.bad();
+        let hopeless = bad >= HOPELESS_BAD_RECORDS && bad > summary.counts.positions.kept;
         if hopeless || (bad > 0 && options.tolerance == Tolerance::Strict) {
             summary.ensure_acceptable(options.tolerance)?;
         }

@@ -3,15 +3,16 @@
 use serde::{Deserialize, Serialize};
 use temper_engine::internal::board::{Color, Move, Position};
 
-/// From here up, engines write mates and placeholders, not centipawns.
-pub const MATE_THRESHOLD: i32 = 30_000;
+/// From here up, a score in centipawns is a verdict and not an estimate. Engines show tablebase wins as anything
+/// from 120 to 250 pawns, and mates above those.
+pub const DECIDED_SCORE: i32 = 10_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Record {
     pub position: Position,
     /// White's share of the point, from 0 to 1.
     pub result: Option<f32>,
-    /// White's centipawns. Never a mate.
+    /// White's centipawns. Never a mate or a tablebase win.
     pub score: Option<i32>,
     /// The same for all positions of a game, where the file marks games.
     pub game: Option<u64>,

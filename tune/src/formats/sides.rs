@@ -3,7 +3,7 @@
 
 use temper_engine::internal::board::{Color, Position, Role};
 
-use super::{Record, Side};
+use super::{Record, Side, quiet};
 
 const PAWN_UNITS: [(Role, i32); 5] =
     [(Role::Pawn, 1), (Role::Knight, 3), (Role::Bishop, 3), (Role::Rook, 5), (Role::Queen, 9)];
@@ -12,9 +12,12 @@ const TELLING_SCORE: i32 = 50;
 const TELLING_RESULT_MARGIN: f32 = 0.1;
 /// How many standard deviations from a coin toss count as evidence.
 const SIGNIFICANT: f64 = 3.0;
-/// Results follow material loosely, and engine scores closely.
-const LABEL_AGREEMENT: f64 = 0.6;
-const SCORE_AGREEMENT: f64 = 0.72;
+/// Results follow material loosely, and so do scores that were cut to a narrow range.
+const AGREEMENT: f64 = 0.6;
+/// Scores that follow this closely fit, however few they are.
+const CLOSE_AGREEMENT: f64 = 0.72;
+/// Of each piece of a file. More would cost time and settle nothing.
+const MAX_EXAMINED: u32 = 1000;
 const VOTES_TO_REJECT_EVERY_SIDE: u64 = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,20 +35,33 @@ pub struct SideCheck {
     scores: Votes,
     /// Scores against results, not material: a second chance for them to fit.
     scores_by_result: Votes,
+    examined: u32,
+    /// For each side to move, what the last quiet position showed. Its like would add nothing.
+    previous: [[i32; 3]; 2],
 }
 
 impl SideCheck {
     pub fn add(&mut self, record: &Record) {
+        if self.examined == MAX_EXAMINED {
+            return;
+        }
         let material = material(&record.position);
         let mover = record.position.side_to_move();
         let winner = match record.result {
             Some(result) if (result - 0.5).abs() >= TELLING_RESULT_MARGIN => (result - 0.5).signum() as i32,
             _ => 0,
         };
-        self.labels.cast(mover, winner, material);
-        if let Some(score) = record.score.filter(|score| score.abs() >= TELLING_SCORE) {
-            self.scores.cast(mover, score.signum(), material);
-            self.scores_by_result.cast(mover, score.signum(), winner * (1 + material.abs()));
+        let score = record.score.filter(|score| score.abs() >= TELLING_SCORE).map_or(0, i32::signum);
+        if self.previous[mover as usize] == [material, winner, score] {
+            return;
+        }
+        self.examined += 1;
+        // In the middle of an exchange, material says nothing about who is ahead.
+        if quiet::ensure_quiet(&record.position, record.played).is_ok() {
+            self.previous[mover as usize] = [material, winner, score];
+            self.labels.cast(mover, winner, material);
+            self.scores.cast(mover, score, material);
+            self.scores_by_result.cast(mover, score, winner * (1 + material.abs()));
         }
     }
 
@@ -56,15 +72,15 @@ impl SideCheck {
     }
 
     pub fn labels(&self) -> Finding {
-        self.labels.other_side(LABEL_AGREEMENT).map_or(Finding::Plausible, Finding::Misread)
+        self.labels.other_side().map_or(Finding::Plausible, Finding::Misread)
     }
 
     pub fn scores(&self) -> Finding {
         let witnesses = [&self.scores, &self.scores_by_result];
-        let fits = |side| witnesses.iter().any(|votes| votes.share_for(side) >= SCORE_AGREEMENT);
+        let fits = |side| witnesses.iter().any(|votes| votes.fit(side));
         let is_enough =
             witnesses.iter().map(|votes| votes.total()).sum::<u64>() >= VOTES_TO_REJECT_EVERY_SIDE;
-        match self.scores.other_side(SCORE_AGREEMENT) {
+        match self.scores.other_side() {
             Some(side) => Finding::Misread(side),
             None if is_enough && !Side::ALL.into_iter().any(fits) => Finding::FitsNoSide,
             None => Finding::Plausible,
@@ -123,8 +139,17 @@ impl Votes {
         (votes[0] + votes[1]) / self.total().max(1) as f64
     }
 
+    /// Loose agreement must be significant, and hold whoever is to move: else two sides may be mixed.
+    fn fit(&self, side: Side) -> bool {
+        let votes = [Color::White, Color::Black].map(|mover| self.for_and_against(side, mover));
+        let (yes, no) = (votes[0].0 + votes[1].0, votes[0].1 + votes[1].1);
+        let agrees_loosely = votes.iter().all(|(yes, no)| *yes >= AGREEMENT * (yes + no));
+        self.share_for(side) >= CLOSE_AGREEMENT
+            || (agrees_loosely && yes - no > SIGNIFICANT * (yes + no).sqrt())
+    }
+
     /// A side that fits well, and significantly better than White wherever the two differ.
-    fn other_side(&self, agreement: f64) -> Option<Side> {
+    fn other_side(&self) -> Option<Side> {
         let beats_white = |side: Side| {
             let differing =
                 [Color::White, Color::Black].into_iter().filter(|&mover| !side.is_white_when(mover));
@@ -135,6 +160,6 @@ impl Votes {
         // With one colour always to move, two sides tie, and the plainer one comes last and wins.
         let sides = [Side::Opponent, Side::Black, Side::Mover].into_iter();
         let best = sides.max_by(|&a, &b| self.share_for(a).total_cmp(&self.share_for(b)))?;
-        (self.share_for(best) >= agreement && beats_white(best)).then_some(best)
+        (self.share_for(best) >= AGREEMENT && beats_white(best)).then_some(best)
     }
 }

@@ -6,10 +6,11 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use temper_engine::internal::board::Color;
 
-use super::decoder::Format;
-use super::sides::{Finding, SideCheck};
+use super::decoder::{Content, Counts, Format};
+use super::sides::Finding;
 use super::tally::{BY_RATING, BY_TERMINATION, NO_LABEL};
-use super::{ReadOptions, Side, Tally, Tolerance};
+use super::{ReadOptions, Side, Tolerance};
+use crate::io::progress::count;
 
 /// A broken game is told apart for certain, and hand-made collections are small, so a few never stop a file.
 const BROKEN_GAMES_ALWAYS_SKIPPED: u64 = 10;
@@ -23,13 +24,8 @@ pub struct Summary {
 pub struct FileSummary {
     pub name: String,
     pub format: Format,
-    pub positions: Tally,
-    /// All zero unless the file is PGN.
-    pub games: Tally,
-    /// Games whose stated result gave way to the mate or stalemate on the board.
-    pub results_corrected: u64,
-    #[serde(skip)]
-    pub(super) sides: SideCheck,
+    #[serde(flatten)]
+    pub counts: Counts,
     #[serde(skip)]
     pub(super) given_sides: [Option<Side>; 2],
 }
@@ -43,11 +39,11 @@ enum Kind {
 
 impl Summary {
     pub fn read(&self) -> u64 {
-        self.files.iter().map(|file| file.positions.read).sum()
+        self.files.iter().map(|file| file.counts.positions.read).sum()
     }
 
     pub fn kept(&self) -> u64 {
-        self.files.iter().map(|file| file.positions.kept).sum()
+        self.files.iter().map(|file| file.counts.positions.kept).sum()
     }
 
     pub fn skipped(&self) -> u64 {
@@ -55,27 +51,32 @@ impl Summary {
     }
 
     pub fn games_kept(&self) -> u64 {
-        self.files.iter().map(|file| file.games.kept).sum()
+        self.files.iter().map(|file| file.counts.games.kept).sum()
     }
 
     pub fn games_skipped(&self) -> u64 {
-        self.files.iter().map(|file| file.games.skipped()).sum()
+        self.files.iter().map(|file| file.counts.games.skipped()).sum()
     }
 
     /// Bad records that were skipped, and doubts about sides.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         for file in &self.files {
-            for tally in [&file.games, &file.positions] {
+            for tally in [&file.counts.games, &file.counts.positions] {
                 let faults = tally.faults(&file.name, file.format.unit);
                 warnings.extend(faults.into_iter().map(|fault| format!("skipped {fault}")));
             }
             if file.lacks_games() {
                 warnings.push(format!("{} has no finished game of chess", file.name));
             }
-            if file.results_corrected > 0 {
-                let (name, games) = (&file.name, file.results_corrected);
+            if file.counts.results_corrected > 0 {
+                let (name, games) = (&file.name, file.counts.results_corrected);
                 warnings.push(format!("{name}: a mate or stalemate on the board overrules the stated result in {games} of the games"));
+            }
+            let unread = &file.counts.unread_scores;
+            for fault in unread.faults(&file.name, file.format.unit) {
+                warnings
+                    .push(format!("{fault}; moves left without a score in this way: {}", count(unread.read)));
             }
             warnings.extend([Kind::Label, Kind::Score].into_iter().filter_map(|kind| file.doubt(kind)));
         }
@@ -88,8 +89,8 @@ impl Summary {
         else {
             return Ok(());
         };
-        let mut lines = vec![format!("games: {}", file.games.describe(file.format.unit))];
-        lines.extend(file.games.faults(&file.name, file.format.unit));
+        let mut lines = vec![format!("games: {}", file.counts.games.describe(file.format.unit))];
+        lines.extend(file.counts.games.faults(&file.name, file.format.unit));
         bail!("{} has no finished game of chess\n  {}", file.name, lines.join("\n  "))
     }
 
@@ -101,6 +102,12 @@ impl Summary {
     /// The same for scores, whose sign may also fit no side. Call it when scores enter the target.
     pub fn ensure_scores_usable(&self) -> Result<()> {
         self.ensure_usable(Kind::Score)
+    }
+
+    /// For a copy: scores that fit no side are as plain to see there, but it would vouch for a wrong side.
+    pub fn ensure_scores_copyable(&self) -> Result<()> {
+        let is_misread = |file: &&FileSummary| matches!(file.counts.sides.scores(), Finding::Misread(_));
+        Summary { files: self.files.iter().filter(is_misread).cloned().collect() }.ensure_scores_usable()
     }
 
     fn ensure_usable(&self, kind: Kind) -> Result<()> {
@@ -124,26 +131,28 @@ impl FileSummary {
         FileSummary {
             name: name.to_owned(),
             format,
-            positions: Tally::default(),
-            games: Tally::default(),
-            results_corrected: 0,
-            sides: SideCheck::default(),
+            counts: Counts::default(),
             given_sides: [options.label_side, options.score_side],
         }
     }
 
     fn describe(&self) -> String {
         let unit = self.format.unit;
-        let games = match self.games.read {
+        let games = match self.counts.games.read {
             0 => String::new(),
-            _ => format!("\n  games: {}", self.games.describe(unit)),
+            _ => format!("\n  games: {}", self.counts.games.describe(unit)),
         };
-        format!("{}: {}{games}\n  positions: {}", self.name, self.format.name, self.positions.describe(unit))
+        format!(
+            "{}: {}{games}\n  positions: {}",
+            self.name,
+            self.format.name,
+            self.counts.positions.describe(unit)
+        )
     }
 
     /// Fails if the file has no labels, or more bad records than `tolerance` allows.
     pub(super) fn ensure_acceptable(&self, tolerance: Tolerance) -> Result<()> {
-        let FileSummary { name, positions, games, .. } = self;
+        let FileSummary { name, counts: Counts { positions, games, .. }, .. } = self;
         if positions.kept == 0 && positions.skipped_for(NO_LABEL) * 2 > positions.read {
             bail!(
                 "{name} has no labels: its positions come with no result and no score\n  {}\n  \
@@ -158,20 +167,22 @@ impl FileSummary {
     }
 
     fn lacks_games(&self) -> bool {
-        let unwanted =
-            self.games.skipped_for(BY_RATING.reason) + self.games.skipped_for(BY_TERMINATION.reason);
-        self.format.holds_games && self.games.kept + unwanted == 0
+        let unwanted = self.counts.games.skipped_for(BY_RATING.reason)
+            + self.counts.games.skipped_for(BY_TERMINATION.reason);
+        self.format.content == Content::Pgn && self.counts.games.kept + unwanted == 0
     }
 
     fn doubt(&self, kind: Kind) -> Option<String> {
         let (finding, noun, convention) = match kind {
-            Kind::Label => (self.sides.labels(), "label", self.format.label_side),
-            Kind::Score => (self.sides.scores(), "score", self.format.score_side),
+            Kind::Label => (self.counts.sides.labels(), "label", self.format.label_side),
+            Kind::Score => (self.counts.sides.scores(), "score", self.format.score_side),
         };
         let (name, flag) = (&self.name, format!("--{noun}-side"));
-        let assumed = self.given_sides[kind as usize].or(convention)?;
+        let assumed = self.given_sides[kind as usize].unwrap_or(convention);
         let as_read = format!("{flag} {} keeps them as read", assumed.flag_value());
         match finding {
+            // The results of games name a colour.
+            _ if matches!((kind, self.format.content), (Kind::Label, Content::Pgn)) => None,
             Finding::Plausible => None,
             Finding::FitsNoSide => Some(format!(
                 "{name}: the sign of the {noun}s fits neither side, since it follows neither the material nor the results\n  \

@@ -12,7 +12,7 @@ const EXAMPLE_LINES: usize = 5;
 const MAX_QUOTED_CHARS: usize = 60;
 
 pub(super) const NO_LABEL: &str = "with no label";
-pub(super) const MATE_SCORE: Skip = Skip::filtered("with a mate score only");
+pub(super) const MATE_SCORE: Skip = Skip::filtered("with a mate or tablebase score");
 pub(super) const SCORE_TOO_LARGE: Skip = Skip::filtered("with a score beyond the maximum");
 pub(super) const BY_RATING: Skip = Skip::filtered("outside the ratings");
 pub(super) const BY_TERMINATION: Skip = Skip::filtered("left out by termination");

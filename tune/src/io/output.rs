@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use bzip2::write::BzEncoder;
 use flate2::write::GzEncoder;
 
 use super::atomic::AtomicFile;
@@ -47,6 +48,12 @@ impl Sink for GzEncoder<AtomicFile> {
     }
 }
 
+impl Sink for BzEncoder<AtomicFile> {
+    fn commit(self: Box<Self>) -> Result<()> {
+        self.finish()?.commit()
+    }
+}
+
 impl Output {
     pub fn create(path: &Path, inputs: &[PathBuf]) -> Result<Output> {
         let name = if is_stdin(path) { "standard output".to_owned() } else { path.display().to_string() };
@@ -64,6 +71,7 @@ impl Output {
                 Box::new(encoder)
             }
             Some("gz") => Box::new(GzEncoder::new(AtomicFile::create(path)?, flate2::Compression::default())),
+            Some("bz2") => Box::new(BzEncoder::new(AtomicFile::create(path)?, bzip2::Compression::best())),
             _ => Box::new(AtomicFile::create(path)?),
         };
         Ok(Output { name, sink: BufWriter::with_capacity(BUFFER_BYTES, sink) })

@@ -47,7 +47,8 @@ struct Json<'a> {
 impl CheckArgs {
     pub fn run(self) -> Result<()> {
         self.common.start_rayon()?;
-        let (summary, contents) = match check(&self.files, &self.input.options()) {
+        let (summary, contents) = match check(&self.files, &self.input.options_for_data(&self.common, None)?)
+        {
             // Standard input cannot be read again.
             Err(error) if error.is::<IsTrace>() && !self.files.iter().any(|path| input::is_stdin(path)) => {
                 return self.check_traces();

@@ -8,14 +8,14 @@ use clap::Args;
 use serde::Serialize;
 
 use super::InputFlags;
-use super::output::{OutputFlags, TacticalFlag, destination, format_for, print_counts, print_result};
+use super::output::{OutputFlags, destination, format_for, print_counts, print_result};
 use crate::cli::common::{CommonFlags, usage};
 use crate::cli::game_flags::LimitFlags;
 use crate::cli::numbers::number;
-use crate::data::convert::{Conversion, Converted, Relabelling, Reordering, Split, Tactical};
+use crate::data::convert::{Conversion, Converted, Relabelling, Reordering, Split};
 use crate::data::held_out::{HeldOut, SPLIT_BLOCK};
 use crate::formats::output::OutputFormat;
-use crate::formats::{FileSummary, GameFilter, ReadOptions};
+use crate::formats::{FileSummary, ReadOptions};
 use crate::games::{Limit, Rules};
 use crate::io::progress::count;
 use crate::project::PlayerSpec;
@@ -38,10 +38,6 @@ pub struct ConvertArgs {
 
     #[command(flatten)]
     output: OutputFlags,
-
-    /// What to do with positions that are in check or tactical [default: skip in PGN, else keep]
-    #[arg(long, value_name = "ACTION")]
-    tactical: Option<TacticalFlag>,
 
     /// Keep only the first of equal positions
     #[arg(long, alias = "dedup")]
@@ -121,16 +117,12 @@ impl ConvertArgs {
 
     fn conversion(&self) -> Result<Conversion> {
         let format = self.output.format(&self.common)?;
-        let games = GameFilter {
-            keep_tactical: self.tactical.is_some_and(|flag| flag != TacticalFlag::Skip),
-            ..GameFilter::default()
-        };
+        let read = self.input.options_for_data(&self.common, Some(format))?;
         Ok(Conversion {
             inputs: self.files.clone(),
-            read: ReadOptions { allow_unlabelled: self.relabel.is_some(), games, ..self.input.options() },
+            read: ReadOptions { allow_unlabelled: self.relabel.is_some(), ..read },
             split: self.split(format)?,
             relabelling: self.relabelling()?,
-            tactical: self.tactical.map_or(Ok(Tactical::Keep), |flag| flag.tactical(&self.common))?,
             reordering: Reordering {
                 dedupe: self.dedupe,
                 sample: self.sample.map(NonZeroU64::get),
@@ -200,7 +192,8 @@ impl ConvertArgs {
             text += &format!("\nDuplicates dropped: {}", count(converted.duplicates));
         }
         if converted.unscored > 0 {
-            text += &format!("\nDropped for a mate score, or none: {}", count(converted.unscored));
+            text +=
+                &format!("\nDropped for a tablebase or mate score, or none: {}", count(converted.unscored));
         }
         text
     }

@@ -8,9 +8,9 @@ use clap::Args;
 use serde_json::json;
 
 use super::InputFlags;
-use super::output::{OutputFlags, TacticalFlag, destination, print_counts, print_result};
+use super::output::{OutputFlags, destination, print_counts, print_result};
 use crate::cli::common::{CommonFlags, usage};
-use crate::data::convert::{Conversion, Reordering, Tactical};
+use crate::data::convert::{Conversion, Reordering};
 use crate::formats::{GameFilter, ReadOptions};
 use crate::io::progress::count;
 use crate::run::interrupt;
@@ -24,7 +24,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 // These are for files of positions.
 #[command(mut_args = |arg| match arg.get_id().as_str() {
-    "label_side" | "score_unit" | "columns" | "min_depth" => arg.hide(true),
+    "label_side" | "columns" | "min_depth" => arg.hide(true),
     _ => arg,
 })]
 pub struct ExtractArgs {
@@ -76,10 +76,6 @@ struct FilterFlags {
     #[arg(long)]
     keep_book: bool,
 
-    /// What to do with positions that are in check or tactical
-    #[arg(long, value_name = "ACTION", default_value = "skip")]
-    tactical: TacticalFlag,
-
     /// At most N positions from each game, drawn at random
     #[arg(long, value_name = "N")]
     per_game: Option<NonZeroUsize>,
@@ -100,7 +96,6 @@ impl FilterFlags {
             terminations: self.termination,
             skipped_terminations: self.skip_termination,
             keep_book: self.keep_book,
-            keep_tactical: self.tactical != TacticalFlag::Skip,
             per_game: self.per_game.map(NonZeroUsize::get),
             seed,
         })
@@ -110,19 +105,14 @@ impl FilterFlags {
 impl ExtractArgs {
     pub fn run(self) -> Result<()> {
         let (common, seed) = (&self.common, self.common.seed_or_fixed());
+        let format = self.output.format(common)?;
         let conversion = Conversion {
-            format: self.output.format(common)?,
-            // The game filter skips them itself, so that its cap counts only quiet positions.
-            tactical: if self.filter.tactical == TacticalFlag::Skip {
-                Tactical::Keep
-            } else {
-                self.filter.tactical.tactical(common)?
-            },
+            format,
             read: ReadOptions {
                 games: self.filter.filter(seed)?,
                 games_only: true,
                 allow_empty: true,
-                ..self.input.options()
+                ..self.input.options_for_data(common, Some(format))?
             },
             inputs: self.files,
             reordering: Reordering::default(),

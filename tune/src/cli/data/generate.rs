@@ -41,11 +41,11 @@ value_enum!(Start {
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct GenerateArgs {
-    /// The file to write; .zst or .gz compresses it, and - is standard output
+    /// The file to write; .zst, .gz or .bz2 compresses it, and - is standard output
     #[arg(long, value_name = "FILE", required_unless_present = "resume")]
     out: Option<PathBuf>,
 
-    /// What to write [default: bullet for .txt, bulletformat for .bf, .bin and .data, else epd]
+    /// What to write [default: bullet for .txt; bulletformat for .bf, .bin and .data; marlinformat for .marlin; viriformat for .viri and .vf; else epd]
     #[arg(long, value_name = "FORMAT")]
     format: Option<OutputFormat>,
 
@@ -125,8 +125,11 @@ impl GenerateArgs {
         let out = self.out.as_deref().unwrap_or(&settings.out);
         let format =
             format_for(out, self.format.or(self.out.is_none().then_some(settings.format)), &self.common)?;
+        // Both kinds of EPD have one extension.
+        let keeps_fens =
+            self.format.is_none() && (format, settings.format) == (OutputFormat::Epd, OutputFormat::Fen);
         let changes = [
-            ("the output format", format != settings.format),
+            ("the output format", format != settings.format && !keeps_fens),
             ("--seed", self.common.seed.is_some_and(|seed| seed != settings.seed)),
             ("--start", self.start.is_some_and(|start| start != settings.start)),
             ("--random-plies", self.random_plies.is_some_and(|plies| Some(plies) != settings.random_plies)),

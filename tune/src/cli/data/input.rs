@@ -1,9 +1,13 @@
 //! The flags of every command that reads positions.
 
+use anyhow::Result;
 use clap::Args;
 
+use crate::cli::common::CommonFlags;
+use crate::cli::numbers::number;
 use crate::cli::value_enum::value_enum;
-use crate::formats::{Column, ReadOptions, ScoreUnit, Side, Tolerance};
+use crate::formats::output::OutputFormat;
+use crate::formats::{Column, ReadOptions, ScoreUnit, Side, Tactical, Tolerance};
 
 value_enum!(Side {
     White "white",
@@ -11,7 +15,11 @@ value_enum!(Side {
     Mover "mover": "The side to move",
     Opponent "opponent": "The side that has just moved",
 });
-value_enum!(ScoreUnit { Cp "cp", Pawns "pawns" });
+value_enum!(Tactical {
+    Skip "skip",
+    Resolve "resolve": "Replace them by the end of their best sequence of captures",
+    Keep "keep",
+});
 value_enum!(Column {
     Fen "fen",
     Result "result": "1-0, 1/2-1/2, 0-1, White, Draw, Black, or a number from 0 to 1",
@@ -42,13 +50,17 @@ pub struct InputFlags {
     #[arg(long, value_name = "SIDE")]
     pub score_side: Option<Side>,
 
-    /// The unit of scores on EPD and CSV lines [default: told from the values]
-    #[arg(long, value_name = "UNIT")]
+    /// What scores count in: cp, pawns, or the number of units in a pawn [default: 208 for binpack and .plain, else told from the values]
+    #[arg(long, value_name = "UNIT", value_parser = parse_unit)]
     pub score_unit: Option<ScoreUnit>,
 
     /// The fields of a line in order, such as fen,score,result [default: told from the header or the values]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub columns: Vec<Column>,
+
+    /// What to do with positions that are in check or tactical [default: skip in PGN; texel and nnue also skip in binpack, .plain, viriformat and Lichess evals; else keep]
+    #[arg(long, value_name = "ACTION")]
+    pub tactical: Option<Tactical>,
 
     /// Skip Lichess evals shallower than this
     #[arg(long, value_name = "N")]
@@ -59,7 +71,32 @@ pub struct InputFlags {
     pub max_score: Option<i32>,
 }
 
+fn parse_unit(text: &str) -> Result<ScoreUnit, String> {
+    match text {
+        "cp" => Ok(ScoreUnit::Cp),
+        "pawns" => Ok(ScoreUnit::Pawns),
+        _ => number(text, |units| (1.0..=1e4).contains(&units), "from 1 to 10000, or cp, or pawns")
+            .map(ScoreUnit::PerPawn),
+    }
+}
+
 impl InputFlags {
+    /// For `tune data`, which filters only when told to. viriformat is meant to hold whole games.
+    pub(super) fn options_for_data(
+        &self,
+        common: &CommonFlags,
+        output: Option<OutputFormat>,
+    ) -> Result<ReadOptions> {
+        let resolves = self.tactical == Some(Tactical::Resolve);
+        Ok(ReadOptions {
+            tactical: self.tactical.or((output == Some(OutputFormat::Viriformat)).then_some(Tactical::Keep)),
+            for_training: false,
+            resolve_with: resolves.then(|| common.params_home()?.load()).transpose()?,
+            ..self.options()
+        })
+    }
+
+    /// For a fit or a training.
     pub fn options(&self) -> ReadOptions {
         let tolerance = match (self.strict, self.skip_bad) {
             (true, _) => Tolerance::Strict,
@@ -74,6 +111,8 @@ impl InputFlags {
             columns: self.columns.clone(),
             min_depth: self.min_depth.unwrap_or(0),
             max_score: self.max_score,
+            tactical: self.tactical,
+            for_training: true,
             ..ReadOptions::default()
         }
     }

@@ -3,28 +3,31 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use clap::Args;
 use serde::Serialize;
 
 use crate::cli::common::{CommonFlags, usage};
 use crate::cli::value_enum::value_enum;
-use crate::data::convert::{Converted, Tactical};
+use crate::data::convert::Converted;
 use crate::formats::output::OutputFormat;
 use crate::io as input;
 
 value_enum!(OutputFormat {
-    Epd "epd": "FEN, c9 \"result\", ce score and an id that names the game",
+    Epd "epd": "Four fields, then hmvc, fmvn, c9 \"result\", ce score and an id that names the game",
+    Fen "fen": "The same with a six-field FEN, in place of hmvc and fmvn",
     Bullet "bullet" | "bullet-text": "FEN | score | result",
     Bulletformat "bulletformat": "bullet's binary records",
+    Marlinformat "marlinformat" | "marlin": "Binary records that keep the whole position",
+    Viriformat "viriformat" | "viri": "Whole games, at four bytes a position",
 });
 
 #[derive(Args)]
 pub struct OutputFlags {
-    /// The file to write; .zst or .gz compresses it, and - is standard output
+    /// The file to write; .zst, .gz or .bz2 compresses it, and - is standard output
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
 
-    /// What to write [default: bullet for .txt, bulletformat for .bf, .bin and .data, else epd]
+    /// What to write [default: bullet for .txt; bulletformat for .bf, .bin and .data; marlinformat for .marlin; viriformat for .viri and .vf; else epd]
     #[arg(long, value_name = "FORMAT")]
     pub format: Option<OutputFormat>,
 
@@ -44,24 +47,6 @@ pub fn format_for(out: &Path, flag: Option<OutputFormat>, common: &CommonFlags) 
         return Err(usage("--json needs standard output, so the positions cannot go there"));
     }
     flag.map_or_else(|| OutputFormat::for_path(out).map_err(|error| usage(error.to_string())), Ok)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum TacticalFlag {
-    Skip,
-    /// Replace them by the end of their best sequence of captures
-    Resolve,
-    Keep,
-}
-
-impl TacticalFlag {
-    pub fn tactical(self, common: &CommonFlags) -> Result<Tactical> {
-        Ok(match self {
-            TacticalFlag::Skip => Tactical::Skip,
-            TacticalFlag::Resolve => Tactical::Resolve(common.params_home()?.load()?),
-            TacticalFlag::Keep => Tactical::Keep,
-        })
-    }
 }
 
 /// The counts and warnings of reading and filtering, on stderr.

@@ -1,4 +1,4 @@
-//! From any input to a file of ours: filter, resolve, reorder, relabel, split. Extraction from games is the same.
+//! From any input to a file of ours: filter, reorder, relabel, split. Extraction from games is the same.
 
 mod prepare;
 mod relabel;
@@ -12,13 +12,13 @@ use serde::Serialize;
 pub use relabel::Relabelling;
 pub(super) use relabel::white_centipawns;
 pub use reorder::Reordering;
-pub use settings::{Conversion, Split, Tactical};
+pub use settings::{Conversion, Split};
 
 use super::sorter::Item;
 use crate::formats::output::{NO_RESULT, NO_SCORE, SOFT_RESULT};
 use crate::formats::{Summary, Tally};
 use crate::io as input;
-use prepare::{Prepared, Preparer};
+use prepare::Prepared;
 use reorder::Reorderer;
 use sink::Sink;
 
@@ -48,7 +48,6 @@ impl Conversion {
             input::folder_of(&self.out).into()
         };
         let mut reorderer = Reorderer::new(self.reordering, self.seed, &spill_folder);
-        let preparer = Preparer::new(self);
         let mut converted = Converted::default();
         let mut indices = 0..;
         let consume = |prepared: Prepared| {
@@ -66,8 +65,11 @@ impl Conversion {
             Ok(())
         };
         converted.summary =
-            crate::formats::read(&self.inputs, &self.read, |batch| Ok(preparer.prepare(&batch)), consume)?;
+            crate::formats::read(&self.inputs, &self.read, |batch| Ok(Prepared::new(self, &batch)), consume)?;
         converted.summary.ensure_labels_usable()?;
+        if self.relabelling.is_none() {
+            converted.summary.ensure_scores_copyable()?;
+        }
         self.ensure_some_output(&converted)?;
         if let Some(reorderer) = reorderer {
             converted.duplicates = reorderer.finish(|item| sink.push(item.held_out, &item.bytes))?;

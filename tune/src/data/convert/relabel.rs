@@ -3,8 +3,7 @@
 use anyhow::{Context, Result, anyhow};
 use temper_engine::internal::board::Position;
 
-use crate::formats::record::MATE_THRESHOLD;
-use crate::formats::{Record, Side};
+use crate::formats::{Record, ScoreUnit, Side};
 use crate::games::{Analyser, Player, Rules, Score};
 use crate::io::progress::Progress;
 
@@ -38,7 +37,7 @@ impl Relabeller {
         })
     }
 
-    /// A mate leaves no score, and nor does a game that is over.
+    /// A mate or a tablebase win leaves no score, and nor does a game that is over.
     pub fn relabel(&mut self, records: &mut [Record]) -> Result<()> {
         records.iter_mut().for_each(|record| record.score = None);
         let open: Vec<_> = records.iter_mut().filter(|it| !it.position.legal_moves().is_empty()).collect();
@@ -54,10 +53,6 @@ impl Relabeller {
 
 /// From a player's score for a position where it is to move.
 pub fn white_centipawns(score: Option<Score>, position: &Position) -> Option<i32> {
-    match score? {
-        Score::Centipawns(score) if score.unsigned_abs() < MATE_THRESHOLD.unsigned_abs() => {
-            Some(Side::Mover.white_score(score, position.side_to_move()))
-        }
-        _ => None,
-    }
+    let Score::Centipawns(score) = score? else { return None };
+    Some(Side::Mover.white_score(ScoreUnit::Cp.centipawns(score.into())?, position.side_to_move()))
 }

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use temper_params::ParamSet;
-
 use super::relabel::Relabelling;
 use super::reorder::Reordering;
 use crate::data::held_out::HeldOut;
@@ -13,7 +11,6 @@ use crate::formats::output::OutputFormat;
 pub struct Conversion {
     pub inputs: Vec<PathBuf>,
     pub read: ReadOptions,
-    pub tactical: Tactical,
     pub reordering: Reordering,
     pub relabelling: Option<Relabelling>,
     pub out: PathBuf,
@@ -26,13 +23,4 @@ pub struct Conversion {
 pub struct Split {
     pub out: PathBuf,
     pub games: HeldOut,
-}
-
-/// What to do with positions that are not quiet.
-#[derive(Clone, Debug)]
-pub enum Tactical {
-    Keep,
-    Skip,
-    /// Replace each by the end of its best sequence of captures, under these parameters.
-    Resolve(ParamSet),
 }

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::relabel::{self, Relabeller};
 use super::settings::Conversion;
 use crate::formats::Record;
-use crate::formats::output::OutputFormat;
+use crate::formats::output::{OutputFormat, Writer};
 use crate::io::{Output, is_same_file};
 
 /// Enough that threads seldom wait for the last search of a batch.
@@ -13,8 +13,8 @@ const RELABEL_BATCH: usize = 8192;
 
 pub struct Sink {
     format: OutputFormat,
-    /// The main output, then the held-out one, each with its count.
-    outputs: Vec<(Output, u64)>,
+    /// The main output, then the held-out one.
+    outputs: Vec<Writer>,
     relabeller: Option<Relabeller>,
     awaiting_scores: Vec<Record>,
     awaiting_held_out: Vec<bool>,
@@ -23,13 +23,15 @@ pub struct Sink {
 
 impl Sink {
     pub fn create(conversion: &Conversion) -> Result<Sink> {
-        let mut outputs = vec![(Output::create(&conversion.out, &conversion.inputs)?, 0)];
+        let create =
+            |path| Output::create(path, &conversion.inputs).map(|it| Writer::new(it, conversion.format));
+        let mut outputs = vec![create(&conversion.out)?];
         if let Some(split) = &conversion.split {
             ensure!(
                 !is_same_file(&split.out, &conversion.out),
                 "--out and --validation-out name the same file"
             );
-            outputs.push((Output::create(&split.out, &conversion.inputs)?, 0));
+            outputs.push(create(&split.out)?);
         }
         Ok(Sink {
             format: conversion.format,
@@ -43,7 +45,7 @@ impl Sink {
 
     pub fn push(&mut self, held_out: bool, bytes: &[u8]) -> Result<()> {
         if self.relabeller.is_none() {
-            return self.write(held_out, bytes);
+            return self.outputs[usize::from(held_out)].write(bytes);
         }
         self.awaiting_scores.push(relabel::unpack(bytes)?);
         self.awaiting_held_out.push(held_out);
@@ -53,12 +55,13 @@ impl Sink {
     /// The numbers of positions in the main output, held out, and dropped for want of a score.
     pub fn commit(mut self) -> Result<[u64; 3]> {
         self.relabel()?;
-        let [main, held_out] = [0, 1].map(|index| self.outputs.get(index).map_or(0, |&(_, count)| count));
+        let [main, held_out] =
+            [0, 1].map(|index| self.outputs.get(index).map_or(0, |output| output.positions));
         ensure!(
             main + held_out > 0 || self.unscored == 0,
             "the player gave no position a score in centipawns"
         );
-        self.outputs.into_iter().try_for_each(|(output, _)| output.commit())?;
+        self.outputs.into_iter().try_for_each(Writer::commit)?;
         Ok([main, held_out, self.unscored])
     }
 
@@ -70,17 +73,11 @@ impl Sink {
             if record.score.is_some() {
                 let mut bytes = Vec::new();
                 self.format.encode(record, &mut bytes);
-                self.write(held_out, &bytes)?;
+                self.outputs[usize::from(held_out)].write(&bytes)?;
             } else {
                 self.unscored += 1;
             }
         }
         Ok(())
-    }
-
-    fn write(&mut self, held_out: bool, bytes: &[u8]) -> Result<()> {
-        let (output, count) = &mut self.outputs[usize::from(held_out)];
-        *count += 1;
-        output.write(bytes)
     }
 }

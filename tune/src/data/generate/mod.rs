@@ -16,6 +16,7 @@ pub use report::Generated;
 pub use settings::{Settings, Start};
 
 use super::convert::white_centipawns;
+use crate::formats::output::OutputFormat;
 use crate::formats::record::GameHash;
 use crate::formats::{Record, quiet};
 use crate::games::{Backend, Forfeits, GameEnd, GameRecord, Job, JobResult, Seat};
@@ -186,8 +187,8 @@ impl<'a> Generation<'a> {
     fn add(&mut self, result: &JobResult) -> Result<()> {
         let (game, name, state) = (&result.games[0], &self.settings.player.name, &mut self.state);
         state.forfeits.record([name, name], result)?;
-        let mut records = if game.ending.is_forfeit() { Vec::new() } else { quiet_records(game)? };
-        records.retain(|&record| self.settings.format.admit(record, false).is_ok());
+        let records =
+            if game.ending.is_forfeit() { Vec::new() } else { records(game, self.settings.format)? };
         state.barren_games = if records.is_empty() { state.barren_games + 1 } else { 0 };
         ensure!(
             state.barren_games < MAX_BARREN_GAMES,
@@ -203,18 +204,27 @@ impl<'a> Generation<'a> {
     }
 }
 
-fn quiet_records(game: &GameRecord) -> Result<Vec<Record>> {
+/// The quiet positions that have a score. viriformat keeps whole games, and leaves the choice to its reader.
+fn records(game: &GameRecord, format: OutputFormat) -> Result<Vec<Record>> {
     let plies = game.replay()?;
     let name = GameHash::of_positions(plies.iter().map(|(position, _, _)| position));
-    let record = |&(position, played, score)| {
-        quiet::ensure_quiet(&position, Some(played)).ok()?;
-        let score = Some(white_centipawns(score, &position)?);
-        Some(Record {
-            result: Some(game.result.white_score()),
-            score,
-            game: Some(name),
-            ..Record::new(position, 0)
-        })
+    let record = |&(position, played, score)| Record {
+        result: Some(game.result.white_score()),
+        score: white_centipawns(score, &position),
+        game: Some(name),
+        played: Some(played),
+        ..Record::new(position, 0)
     };
-    Ok(plies.iter().filter_map(record).collect())
+    let is_useful = |record: &Record| {
+        record.score.is_some()
+            && quiet::ensure_quiet(&record.position, record.played).is_ok()
+            && format.admit(*record, false).is_ok()
+    };
+    let mut records: Vec<Record> = plies.iter().map(record).collect();
+    if format != OutputFormat::Viriformat {
+        records.retain(is_useful);
+    } else if !records.iter().any(is_useful) || format.admit(records[0], true).is_err() {
+        records.clear();
+    }
+    Ok(records)
 }

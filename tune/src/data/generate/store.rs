@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::formats::Record;
 use crate::formats::output::OutputFormat;
-use crate::formats::positions::bullet::RECORD_BYTES;
+use crate::formats::positions::records::RECORD_BYTES;
+use crate::formats::positions::viri;
 use crate::io::Output;
 use crate::run::crc32;
 
@@ -25,9 +26,11 @@ pub struct Store {
 
 pub fn file_name(format: OutputFormat) -> &'static str {
     match format {
-        OutputFormat::Epd => "positions.epd",
+        OutputFormat::Epd | OutputFormat::Fen => "positions.epd",
         OutputFormat::Bullet => "positions.txt",
         OutputFormat::Bulletformat => "positions.bf",
+        OutputFormat::Marlinformat => "positions.marlin",
+        OutputFormat::Viriformat => "positions.viri",
     }
 }
 
@@ -46,7 +49,10 @@ impl Store {
     }
 
     pub fn add(&mut self, records: &[Record], format: OutputFormat) {
-        records.iter().for_each(|record| format.encode(record, &mut self.unwritten));
+        match format {
+            OutputFormat::Viriformat => viri::encode_game(records, &mut self.unwritten),
+            _ => records.iter().for_each(|record| format.encode(record, &mut self.unwritten)),
+        }
     }
 
     /// Gets everything onto the disk, so that a checkpoint may vouch for it.
@@ -70,15 +76,24 @@ impl Store {
 }
 
 pub fn copy_out(path: &Path, format: OutputFormat, positions: u64, mut output: Output) -> Result<()> {
-    let (mut stored, mut record) = (BufReader::new(File::open(path)?), Vec::new());
-    for _ in 0..positions {
-        record.clear();
-        let length = match format {
-            OutputFormat::Bulletformat => stored.by_ref().take(RECORD_BYTES as u64).read_to_end(&mut record),
-            _ => stored.read_until(b'\n', &mut record),
+    let (mut stored, mut bytes, mut left) =
+        (BufReader::new(File::open(path)?), Vec::new(), positions as usize);
+    while left > 0 {
+        bytes.clear();
+        let taken = match format {
+            OutputFormat::Viriformat => viri::next_game(&mut stored)?.map_or(0, |mut game| {
+                game.plies.truncate(left);
+                bytes.extend([&game.board, game.plies.as_flattened(), &viri::END_OF_GAME].concat());
+                game.plies.len()
+            }),
+            OutputFormat::Bulletformat | OutputFormat::Marlinformat => {
+                stored.by_ref().take(RECORD_BYTES as u64).read_to_end(&mut bytes)? / RECORD_BYTES
+            }
+            _ => stored.read_until(b'\n', &mut bytes)?.min(1),
         };
-        ensure!(length? > 0, "{} holds fewer positions than were saved", path.display());
-        output.write(&record)?;
+        ensure!(taken > 0, "{} holds fewer positions than were saved", path.display());
+        left -= taken;
+        output.write(&bytes)?;
     }
     output.commit()
 }

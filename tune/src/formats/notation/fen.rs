@@ -86,8 +86,11 @@ impl<'a> Fen<'a> {
         } else {
             let clock = Some(own_clock).filter(|own| !own.is_empty()).or(clock).unwrap_or("0");
             let number = Some(own_number).filter(|own| !own.is_empty()).or(move_number).unwrap_or("1");
-            let (side, en_passant) = (side.to_ascii_lowercase(), en_passant.to_ascii_lowercase());
-            Cow::Owned(format!("{board} {side} {castling} {en_passant} {clock} {number}"))
+            let mut fen = [board, side, castling, en_passant, clock, number].join(" ");
+            let after_board = &mut fen[board.len() + 1..];
+            after_board[..side.len()].make_ascii_lowercase();
+            after_board[side.len() + castling.len() + 2..].make_ascii_lowercase();
+            Cow::Owned(fen)
         };
         parse_fen(&fen)
     }

@@ -1,10 +1,9 @@
 //! The spellings of results, scores and game names.
 
-use crate::formats::record::{GameHash, MATE_THRESHOLD};
+use crate::formats::record::GameHash;
 use crate::formats::tally::quoted;
 use crate::formats::{ScoreUnit, Skip};
 
-const CENTIPAWNS_PER_PAWN: f64 = 100.0;
 const MAX_NUMBER_CHARS: usize = 40;
 /// How our own files name a game: this, then 16 hexadecimal digits.
 pub const GAME_PREFIX: &str = "game-";
@@ -73,7 +72,7 @@ pub fn is_mate(text: &str) -> bool {
     distance.is_some_and(|distance| distance.trim_start_matches(signs).parse::<u16>().is_ok())
 }
 
-/// Centipawns, or `None` for a mate.
+/// Centipawns, or `None` for a mate or a tablebase win.
 pub fn score(text: &str, unit: ScoreUnit) -> Result<Option<i32>, Skip> {
     if is_mate(text) {
         return Ok(None);
@@ -81,8 +80,7 @@ pub fn score(text: &str, unit: ScoreUnit) -> Result<Option<i32>, Skip> {
     let value = number(text).ok_or_else(|| {
         Skip::bad("with a bad score", format!("the score {} is not a number", quoted(text)))
     })?;
-    let centipawns = if unit == ScoreUnit::Pawns { value * CENTIPAWNS_PER_PAWN } else { value }.round();
-    Ok((centipawns.abs() < f64::from(MATE_THRESHOLD)).then_some(centipawns as i32))
+    Ok(unit.centipawns(value))
 }
 
 pub fn game(name: &str) -> u64 {

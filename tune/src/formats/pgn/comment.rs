@@ -1,16 +1,55 @@
 //! Scores and book marks in the comment after a move.
 
+use temper_engine::internal::board::Color;
+
 use crate::formats::notation::punctuation::plain_punctuation;
 use crate::formats::notation::values;
-use crate::formats::{ScoreUnit, Side};
+use crate::formats::tally::quoted;
+use crate::formats::{ReadOptions, ScoreUnit, Side};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Hardly a game stays within this many centipawns throughout, and most stay within as many pawns.
+const FEW_PAWNS: f64 = 10.0;
+
+/// What a move's comments say. Some spellings take the whole game to understand.
+#[derive(Debug, Default)]
 pub struct Note {
     pub book: bool,
-    /// From the search that chose the move, so of the position before it. A mate gives none.
-    pub search: Option<(i32, Side)>,
-    /// White's score for the position after the move.
-    pub analysis: Option<i32>,
+    search: Option<Search>,
+    eval: Option<Eval>,
+    /// A comment in no known spelling that seems to hold a score.
+    stray: Option<String>,
+}
+
+/// From the search that chose the move, so of the position before it.
+#[derive(Clone, Copy, Debug)]
+enum Search {
+    /// `+0.31/14`, or `wv=0.31`.
+    Pawns(f64, Side),
+    /// `31/14`: centipawns, unless the game has pawns elsewhere.
+    Whole(f64),
+    Mate,
+}
+
+/// What follows `[%eval`.
+#[derive(Clone, Copy, Debug)]
+enum Eval {
+    /// `0.31` or `0.31,22`: White's, after the move.
+    Pawns(f64),
+    /// `30,6` is the mover's centipawns and a depth, before the move, unless the game has decimal commas.
+    Pair {
+        score: f64,
+        as_decimal: f64,
+        comma: Comma,
+    },
+    Mate,
+}
+
+/// What the comma of a pair can be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Comma {
+    Either,
+    Separator,
+    Decimal,
 }
 
 impl Note {
@@ -19,77 +58,145 @@ impl Note {
         if !comment.is_ascii() {
             return self.add(&plain_punctuation(comment).replace(|c: char| !c.is_ascii(), "?"));
         }
-        let comment = comment.trim().to_ascii_lowercase();
-        let first_word = comment.split([' ', ',', '\n', '\t']).next().unwrap_or("");
-        self.book |= first_word == "book";
-        self.analysis = self.analysis.or_else(|| lichess_eval(&comment));
-        self.search = self.search.or_else(|| {
-            let white = tcec_value(&comment).map(|score| (score, Side::White));
-            white.or_else(|| Some((score_and_depth(&comment)?, Side::Mover)))
-        });
+        let lower = comment.trim().to_ascii_lowercase();
+        self.book |= lower.split([' ', ',', '\n', '\t']).next() == Some("book");
+        self.eval = self.eval.or_else(|| eval_command(&lower));
+        self.search = self.search.or_else(|| tcec_value(&lower).or_else(|| score_and_depth(&lower)));
+        if !self.book && self.eval.is_none() && self.search.is_none() && looks_like_score(&lower) {
+            self.stray = Some(quoted(comment.trim()));
+        }
     }
 }
 
-fn pawns(text: &str) -> Option<i32> {
-    values::score(text, ScoreUnit::Pawns).ok()?
+/// How one game writes its scores.
+pub struct Scoring<'a> {
+    options: &'a ReadOptions,
+    has_pawns: bool,
+    comma: Comma,
 }
 
-/// `[%eval -0.4]`, or `[%eval -0.40,22]` with a depth. `[%eval 40,22]` is left out:
-/// it may be ChessBase's centipawns and depth, or pawns with a decimal comma.
-fn lichess_eval(comment: &str) -> Option<i32> {
+/// White's centipawns.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Scores {
+    pub before: Option<i32>,
+    pub after: Option<i32>,
+    /// What looked like a score and gave none.
+    pub unread: Option<String>,
+}
+
+impl<'a> Scoring<'a> {
+    pub fn new<'n>(notes: impl Iterator<Item = &'n Note>, options: &'a ReadOptions) -> Self {
+        let (mut has_pawns, mut shown) = (false, Comma::Either);
+        for note in notes {
+            has_pawns |= matches!(note.search, Some(Search::Pawns(..)));
+            if let Some(Eval::Pair { comma, .. }) = note.eval {
+                shown = shown.max(comma);
+            }
+        }
+        let given = |unit| if unit == ScoreUnit::Pawns { Comma::Decimal } else { Comma::Separator };
+        Scoring { options, has_pawns, comma: options.score_unit.map_or(shown, given) }
+    }
+
+    pub fn read(&self, note: &Note, mover: Color) -> Scores {
+        let ReadOptions { score_unit, score_side, .. } = *self.options;
+        // The flag names the side only where the spelling does not.
+        let white = |score, unit, side| {
+            let side = score_side.filter(|_| side == Side::Mover).unwrap_or(side);
+            Some(side.white_score(score_unit.unwrap_or(unit).centipawns(score)?, mover))
+        };
+        let mut scores = Scores::default();
+        match (note.eval, self.comma) {
+            (Some(Eval::Pawns(pawns)), _) | (Some(Eval::Pair { as_decimal: pawns, .. }), Comma::Decimal) => {
+                scores.after = white(pawns, ScoreUnit::Pawns, Side::White);
+            }
+            (Some(Eval::Pair { score, .. }), Comma::Separator) => {
+                scores.before = white(score, ScoreUnit::Cp, Side::Mover);
+            }
+            (Some(Eval::Pair { as_decimal, .. }), Comma::Either) => {
+                scores.unread = Some(format!("\"[%eval {as_decimal:.2}]\"").replace('.', ","));
+            }
+            (None, _) if note.search.is_none() => scores.unread = note.stray.clone(),
+            _ => {}
+        }
+        match note.search {
+            Some(Search::Whole(score)) if self.has_pawns && score != 0.0 && score_unit.is_none() => {
+                scores.unread = Some(format!("\"{score}/…\""));
+            }
+            Some(Search::Whole(score)) => scores.before = white(score, ScoreUnit::Cp, Side::Mover),
+            Some(Search::Pawns(score, side)) => scores.before = white(score, ScoreUnit::Pawns, side),
+            Some(Search::Mate) | None => {}
+        }
+        scores
+    }
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn eval_command(comment: &str) -> Option<Eval> {
     let value = comment.split_once("[%eval")?.1.split_once(']')?.0.trim();
-    match value.split_once(',') {
-        Some((score, _depth)) => pawns(Some(score).filter(|score| score.contains('.'))?),
-        None => pawns(value),
+    let (first, second) = value.split_once(',').map_or((value, ""), |(a, b)| (a.trim(), b.trim()));
+    if values::is_mate(first) {
+        return Some(Eval::Mate);
     }
+    let score = values::number(first)?;
+    if first.contains('.') || second.is_empty() {
+        return Some(Eval::Pawns(score));
+    }
+    let comma = if (score == 0.0 && first.starts_with('-')) || (second.len() > 1 && second.starts_with('0')) {
+        Comma::Decimal
+    } else if second.len() == 1 || score.abs() >= FEW_PAWNS {
+        Comma::Separator
+    } else {
+        Comma::Either
+    };
+    Some(Eval::Pair { score, as_decimal: values::number(&format!("{first}.{second}"))?, comma })
 }
 
 /// `d=42, wv=0.97, …`
-fn tcec_value(comment: &str) -> Option<i32> {
+fn tcec_value(comment: &str) -> Option<Search> {
     let value = comment
         .split_ascii_whitespace()
         .flat_map(|word| word.split_once("wv="))
         .find_map(|(before, value)| (before.is_empty() || before.ends_with(',')).then_some(value))?;
-    let value = value.trim_end_matches(',');
-    pawns(value).or_else(|| pawns(value.split(',').next()?))
+    let first = value.split(',').next()?;
+    if values::is_mate(first) {
+        return Some(Search::Mate);
+    }
+    let pawns = values::number(value.trim_end_matches(',')).or_else(|| values::number(first))?;
+    Some(Search::Pawns(pawns, Side::White))
 }
 
-/// `+0.31/14 0.212s`, perhaps after an expected move in brackets.
-fn score_and_depth(comment: &str) -> Option<i32> {
+/// `+0.31/14 0.212s` or `31/14 212ms`, perhaps after an expected move in brackets.
+fn score_and_depth(comment: &str) -> Option<Search> {
     let start =
         comment.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or(comment, |(_, rest)| rest);
-    let (score, depth) = start.split_ascii_whitespace().next()?.split_once('/')?;
-    // The point tells a score from "1/2-1/2" and a date.
-    let is_score = score.contains(['.', ',']) && depth.starts_with(|c: char| c.is_ascii_digit());
-    pawns(Some(score).filter(|_| is_score)?)
+    let mut words = start.split_ascii_whitespace();
+    let (score, depth) = words.next()?.split_once('/')?;
+    if values::is_mate(score) {
+        return Some(Search::Mate);
+    }
+    let number = values::number(score).filter(|_| depth.starts_with(|c: char| c.is_ascii_digit()))?;
+    if score.contains(['.', ',']) {
+        return Some(Search::Pawns(number, Side::Mover));
+    }
+    // Not "1/2", "1/2-1/2", a date, or "3/4 of the board".
+    let is_alone = words.next().is_none_or(|next| next.starts_with(|c: char| c.is_ascii_digit() || c == '['));
+    let is_score =
+        depth.strip_suffix(',').map_or(is_alone && is_digits(depth), is_digits) && comment != "1/2";
+    is_score.then_some(Search::Whole(number))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn note(comment: &str) -> Note {
-        let mut note = Note::default();
-        note.add(comment);
-        note
-    }
-
-    #[test]
-    fn each_runner_has_its_own_side() {
-        assert_eq!(note("+0.31/14 0.212s").search, Some((31, Side::Mover)));
-        assert_eq!(note("+1.00/10, 0.006s").search, Some((100, Side::Mover)));
-        assert_eq!(note("(Nf3) −0,25/9 3").search, Some((-25, Side::Mover)));
-        assert_eq!(note("d=42, pv=e4 e5,\nwv=0.97, R50=49,").search, Some((97, Side::White)));
-        assert_eq!(note(" [%eval -0.4] [%clk 0:05:00] "), Note { analysis: Some(-40), ..Note::default() });
-        assert!(note("book, mb=+0+0+0+0+0,").book);
-    }
-
-    #[test]
-    fn mates_and_prose_never_become_centipawns() {
-        let comments =
-            ["-M4/8 0.001s, White mates", "/0 0.001s", "[%eval #3]", "wv=-M12", "wv=#9", "1/2-1/2", "0.5s"];
-        for comment in comments.into_iter().chain(["+327.65/40 1s", "not in the book", "12/25/2020"]) {
-            assert_eq!(note(comment), Note::default(), "{comment}");
-        }
-    }
+/// A signed decimal, a decimal on its own, or a number under a key that names a score.
+fn looks_like_score(comment: &str) -> bool {
+    const KEYS: [&str; 6] = ["ev", "eval", "%eval", "score", "cp", "ce"];
+    let words =
+        || comment.split([' ', '\n', '/', '(', ')', '[', ']', '=', ':']).filter(|word| !word.is_empty());
+    let before = std::iter::once("").chain(words());
+    before.zip(words()).any(|(before, word)| {
+        let word = word.trim_end_matches([',', ';']);
+        let is_marked = word.contains(['.', ',']) && (word.starts_with(['+', '-']) || before.is_empty());
+        (is_marked || KEYS.contains(&before)) && values::number(word).is_some()
+    })
 }

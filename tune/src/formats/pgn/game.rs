@@ -7,13 +7,13 @@ use pgn_reader::{Outcome, RawComment, RawTag, Reader, SanPlus, Visitor};
 use shakmaty::san::San;
 use temper_engine::internal::board::{Color, Move, Position};
 
-use super::comment::Note;
+use super::comment::{Note, Scoring};
 use super::split::GameText;
 use crate::formats::notation::fen::parse_fen;
 use crate::formats::notation::moves::{self, MoveFault};
 use crate::formats::notation::punctuation::plain_punctuation;
 use crate::formats::notation::{spelling, values};
-use crate::formats::{Side, Skip};
+use crate::formats::{ReadOptions, Skip};
 
 /// The fifty-move rule keeps every real game below this.
 const MAX_PLIES: usize = 20_000;
@@ -54,6 +54,8 @@ pub struct Game {
     /// The main line, up to any null move: what follows one was never played.
     pub plies: Vec<Ply>,
     pub end: Position,
+    /// Comments that look like a score and gave none, quoted.
+    pub unread_scores: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -72,11 +74,10 @@ impl GameText {
     }
 
     pub fn parse(&self) -> Result<Game, Skip> {
-        self.parse_with_scores_from(None)
+        self.parse_with(&ReadOptions::default())
     }
 
-    /// `side` overrides the side of scores whose comment does not name one.
-    pub(super) fn parse_with_scores_from(&self, side: Option<Side>) -> Result<Game, Skip> {
+    pub(super) fn parse_with(&self, options: &ReadOptions) -> Result<Game, Skip> {
         let Notation { headers, moves, is_caseless, .. } = self.read()?;
         let start = match headers.tag("FEN").filter(|fen| !fen.is_empty()) {
             Some(fen) => parse_fen(fen).map_err(|skip| self.broken(skip.reason, skip))?,
@@ -84,17 +85,16 @@ impl GameText {
         };
         let resolve = if is_caseless { moves::resolve_caseless } else { moves::resolve };
         let (mut position, mut analysis, mut plies) = (start, None, Vec::with_capacity(moves.len()));
+        let scoring = Scoring::new(moves.iter().map(|(_, note)| note), options);
+        let mut unread_scores = Vec::new();
         for (san, note) in moves.into_iter().take_while(|(san, _)| *san != San::Null) {
             let played = resolve(&position, san).map_err(|fault| self.bad_move(&position, san, fault))?;
-            let search = note.search.map(|(score, usual)| {
-                side.filter(|_| usual == Side::Mover)
-                    .unwrap_or(usual)
-                    .white_score(score, position.side_to_move())
-            });
-            plies.push(Ply { before: position, played, score: search.or(analysis), book: note.book });
-            (position, analysis) = (position.play(played), note.analysis);
+            let scores = scoring.read(&note, position.side_to_move());
+            plies.push(Ply { before: position, played, score: scores.before.or(analysis), book: note.book });
+            unread_scores.extend(scores.unread);
+            (position, analysis) = (position.play(played), scores.after);
         }
-        Ok(Game { headers, start, plies, end: position })
+        Ok(Game { headers, start, plies, end: position, unread_scores })
     }
 
     fn broken(&self, reason: &'static str, cause: impl std::fmt::Display) -> Skip {

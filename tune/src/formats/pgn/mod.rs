@@ -12,12 +12,12 @@ pub use game::{Game, Headers, Ply};
 pub use split::{GameText, games, looks_like_pgn};
 
 use super::Side;
-use super::decoder::{Collector, Decoder, Format};
+use super::decoder::{Collector, Content, Decoder, Format};
 use crate::io::Text;
 
 pub(super) fn decoder(text: Text) -> Decoder {
-    // Results name a colour. Scores are taken to be the mover's, where the comment does not say.
-    let format = Format { label_side: None, holds_games: true, ..Format::text("PGN", Side::Mover) };
+    // Scores are taken to be the mover's, where the comment does not say.
+    let format = Format { content: Content::Pgn, ..Format::new("PGN", "line", Side::Mover) };
     let mut splitter = split::Splitter::new(text);
     let decode = |games: Vec<GameText>, collector: &mut Collector| -> Result<()> {
         games.iter().for_each(|game| select::collect(game, collector));

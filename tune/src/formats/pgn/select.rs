@@ -7,12 +7,12 @@ use super::game::{Game, Headers, Ply};
 use super::split::GameText;
 use crate::formats::decoder::Collector;
 use crate::formats::tally::{BY_RATING, BY_TERMINATION};
-use crate::formats::{GameFilter, GameHash, Record, Skip, quiet};
+use crate::formats::{GameFilter, GameHash, Record, Skip, Tactical, quiet};
 use crate::io::seeds;
 
 pub fn collect(text: &GameText, collector: &mut Collector) {
     let filter = &collector.options.games;
-    let game = text.parse_with_scores_from(collector.options.score_side);
+    let game = text.parse_with(collector.options);
     let (stated, game) = match game.and_then(|game| Ok((filter.admit_game(&game)?, game))) {
         Ok(admitted) => admitted,
         Err(skip) => return collector.counts.games.skip(text.line, skip),
@@ -20,9 +20,17 @@ pub fn collect(text: &GameText, collector: &mut Collector) {
     let result = result_on_board(&game.end).unwrap_or(stated);
     collector.counts.results_corrected += u64::from(result != stated);
     collector.counts.games.keep();
+    for comment in &game.unread_scores {
+        let fault = format!("the comment {comment} looks like a score, but its side or unit is not known");
+        collector.counts.unread_scores.skip(text.line, Skip::bad("unread", fault));
+    }
     let name = GameHash::of_positions(game.plies.iter().map(|ply| &ply.before).chain([&game.end]));
-    let mut verdicts: Vec<_> =
-        game.plies.iter().enumerate().map(|(index, ply)| filter.admit_ply(index, ply)).collect();
+    let mut verdicts: Vec<_> = game
+        .plies
+        .iter()
+        .enumerate()
+        .map(|(index, ply)| filter.admit_ply(index, ply, collector.tactical))
+        .collect();
     filter.apply_cap(&mut verdicts, name);
     for (&Ply { before, played, score, .. }, verdict) in game.plies.iter().zip(verdicts) {
         let record = || Record {
@@ -33,7 +41,7 @@ pub fn collect(text: &GameText, collector: &mut Collector) {
             played: Some(played),
             line: text.line,
         };
-        collector.add(text.line, verdict.map(|()| record()));
+        collector.add_admitted(text.line, verdict.map(|()| record()));
     }
 }
 
@@ -63,12 +71,12 @@ impl GameFilter {
             && !self.skipped_terminations.iter().any(is_found)
     }
 
-    fn admit_ply(&self, index: usize, ply: &Ply) -> Result<(), Skip> {
+    fn admit_ply(&self, index: usize, ply: &Ply, tactical: Tactical) -> Result<(), Skip> {
         if ply.book && !self.keep_book {
             Err(Skip::filtered("in the book"))
         } else if index < self.min_ply || self.max_ply.is_some_and(|max| index > max) {
             Err(Skip::filtered("outside the plies"))
-        } else if self.keep_tactical {
+        } else if tactical != Tactical::Skip {
             Ok(())
         } else {
             quiet::ensure_quiet(&ply.before, Some(ply.played))

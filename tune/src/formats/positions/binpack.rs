@@ -7,8 +7,8 @@ use temper_engine::internal::board::{Bitboard, Color, Move, Piece, Position, Rol
 
 use super::nibbles;
 use crate::formats::decoder::{Collector, Decoder, Format};
-use crate::formats::record::{GameHash, MATE_THRESHOLD};
-use crate::formats::{Record, Side, Skip};
+use crate::formats::record::GameHash;
+use crate::formats::{Record, Skip};
 use crate::io::Source;
 
 pub const MAGIC: &[u8] = b"BINP";
@@ -40,7 +40,7 @@ pub fn decoder(mut source: Source) -> Decoder {
             anyhow!("{name}, block {number}: the block is damaged\n  copy or write the file again")
         })
     };
-    Decoder::new(Format::binary("Stockfish binpack", "block"), next, decode)
+    Decoder::new(Format::stockfish("Stockfish binpack", "block"), next, decode)
 }
 
 fn next_block(source: &mut Source, number: u64) -> Result<Option<Vec<u8>>> {
@@ -94,12 +94,12 @@ fn decode_block(number: u64, mut bytes: &[u8], collector: &mut Collector) -> Opt
         for moves_left in (0..=moves).rev() {
             let record = Record {
                 result: Some(f32::from(result + 1) / 2.0),
-                score: Some(i32::from(score)).filter(|score| score.abs() < MATE_THRESHOLD),
+                score: Some(score.into()),
                 game: Some(game),
                 played,
                 ..Record::new(position, number)
             };
-            collector.add_as_written(Side::Mover, number, Ok(record));
+            collector.add_as_written(number, Ok(record));
             if moves_left > 0 {
                 position = position.play(played?);
                 played = Some(bits.next_move(&position)?);

@@ -4,16 +4,15 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use crate::formats::decoder::{Collector, Decoder, Format};
+use crate::formats::decoder::{Collector, Content, Decoder, Format};
 use crate::formats::notation::fen::parse_fen;
 use crate::formats::notation::punctuation::is_comment;
 use crate::formats::quiet::IN_CHECK;
-use crate::formats::record::MATE_THRESHOLD;
 use crate::formats::tally::{MATE_SCORE, SCORE_TOO_LARGE};
 use crate::formats::{ReadOptions, Record, Side, Skip};
 use crate::io::{Block, Text};
 
-const DEFAULT_MAX_SCORE: i32 = 3000;
+const DEFAULT_MAX_SCORE: u32 = 3000;
 const BAD_ENTRY: &str = "with bad JSON";
 
 #[derive(Deserialize)]
@@ -49,11 +48,13 @@ pub fn recognises(start: &str) -> bool {
 pub fn decoder(mut text: Text) -> Decoder {
     let decode = |block: Block, collector: &mut Collector| {
         for (number, line) in block.lines().filter(|(_, line)| !is_comment(line)) {
-            collector.add_as_written(Side::White, number, parse(number, line, collector.options));
+            collector.add_as_written(number, parse(number, line, collector.options));
         }
         Ok(())
     };
-    Decoder::new(Format::text("Lichess eval database", Side::White), move || text.next_block(), decode)
+    let format =
+        Format { content: Content::Unfiltered, ..Format::new("Lichess eval database", "line", Side::White) };
+    Decoder::new(format, move || text.next_block(), decode)
 }
 
 fn parse(number: u64, line: &str, options: &ReadOptions) -> Result<Record, Skip> {
@@ -67,12 +68,13 @@ fn parse(number: u64, line: &str, options: &ReadOptions) -> Result<Record, Skip>
     let (depth, best) = deepest
         .and_then(|eval| Some((eval.depth, eval.pvs.first()?)))
         .ok_or_else(|| not_an_entry(&"it has no eval"))?;
-    let max_score = options.max_score.unwrap_or(DEFAULT_MAX_SCORE).min(MATE_THRESHOLD - 1);
     match (best.cp, best.mate) {
         (_, Some(_)) => Err(MATE_SCORE),
         (None, None) => Err(not_an_entry(&"its first PV has neither cp nor mate")),
         _ if depth < options.min_depth => Err(Skip::filtered("below the minimum depth")),
-        (Some(score), _) if !(-max_score..=max_score).contains(&score) => Err(SCORE_TOO_LARGE),
+        (Some(score), _) if options.max_score.is_none() && score.unsigned_abs() > DEFAULT_MAX_SCORE => {
+            Err(SCORE_TOO_LARGE)
+        }
         _ if position.in_check() => Err(IN_CHECK),
         (score, _) => {
             let played = best.line.split(' ').next().and_then(|text| position.parse_move(text));

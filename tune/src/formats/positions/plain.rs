@@ -5,9 +5,8 @@ use anyhow::{Result, ensure};
 use crate::formats::decoder::{Collector, Decoder, Format};
 use crate::formats::notation::fen::parse_fen;
 use crate::formats::notation::punctuation::is_comment;
-use crate::formats::record::MATE_THRESHOLD;
 use crate::formats::tally::quoted;
-use crate::formats::{Record, Side, Skip};
+use crate::formats::{Record, Skip};
 use crate::io::{Block, MAX_LINE_BYTES, Text};
 
 const BAD_RECORD: &str = "with a bad field";
@@ -31,7 +30,7 @@ pub fn recognises(start: &str) -> bool {
 pub fn decoder(mut text: Text) -> Decoder {
     let mut carried: Option<Block> = None;
     let next = move || whole_records(&mut text, &mut carried);
-    Decoder::new(Format::text("Stockfish plain", Side::Mover), next, decode)
+    Decoder::new(Format::stockfish("Stockfish plain", "line"), next, decode)
 }
 
 fn whole_records(text: &mut Text, carried: &mut Option<Block>) -> Result<Option<Block>> {
@@ -65,7 +64,7 @@ fn decode(block: Block, collector: &mut Collector) -> Result<()> {
                 Some((number, parse_fen(value).map(|position| Record::new(position, number))))
             }
             ("e", Some((first_line, record))) => {
-                collector.add_as_written(Side::Mover, first_line, record);
+                collector.add_as_written(first_line, record);
                 None
             }
             ("e", None) => {
@@ -88,8 +87,8 @@ fn set(mut record: Record, key: &str, value: &str) -> Result<Record, Skip> {
     match key {
         "move" => record.played = record.position.parse_move(value),
         "score" => {
-            let score: i16 = value.parse().map_err(|_| bad("a whole number of centipawns"))?;
-            record.score = Some(i32::from(score)).filter(|score| score.abs() < MATE_THRESHOLD);
+            let score: i16 = value.parse().map_err(|_| bad("a 16-bit whole number"))?;
+            record.score = Some(score.into());
         }
         "result" => {
             let result = value.parse().ok().filter(|result: &i8| (-1..=1).contains(result));

@@ -56,7 +56,8 @@ fn binpack_agrees_with_an_independent_writer() {
     let originals = random_games(GAMES);
     let has = |test: fn(Move) -> bool| originals.iter().any(|record| test(record.played.unwrap()));
     assert!(has(Move::is_castling) && has(Move::is_en_passant) && has(|mv| mv.promotion().is_some()));
-    let read = records(binpack(&originals));
+    let in_centipawns = ReadOptions { score_unit: Some(ScoreUnit::Cp), ..ReadOptions::default() };
+    let read = read_with(binpack(&originals), &in_centipawns).unwrap().0;
     let gist = |record: &Record| (record.position, record.result, record.score, record.played);
     assert!(read.iter().map(gist).eq(originals.iter().map(gist)));
     assert_eq!(read.chunk_by(|a, b| a.game == b.game).count() as u64, GAMES);
@@ -80,6 +81,14 @@ fn a_file_that_ends_mid_record_is_refused() {
         &written(OutputFormat::Bulletformat, &originals)[..100],
         &["file, record 4: the file ends mid-record"],
     );
+    assert_refused(
+        &written(OutputFormat::Marlinformat, &originals)[..100],
+        &["file, record 4: the file ends mid-record"],
+    );
+    let games = written(OutputFormat::Viriformat, &originals);
+    for missing in [1, 4, 6] {
+        assert_refused(&games[..games.len() - missing], &["file, game 2: the file ends mid-record"]);
+    }
     let bytes = binpack(&originals);
     for length in [6, 20, bytes.len() - 1] {
         assert_refused(&bytes[..length], &["file, block 1: the file ends mid-record"]);

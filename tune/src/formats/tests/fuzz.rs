@@ -7,7 +7,7 @@ use proptest::sample::Index;
 use super::round_trip::written;
 use super::*;
 use crate::formats::output::OutputFormat;
-use crate::formats::record::MATE_THRESHOLD;
+use crate::formats::record::DECIDED_SCORE;
 
 const FEN: &str = "r3k2r/1P6/8/3pP3/8/8/8/R3K2R w KQkq d6 0 21";
 const SPLINTERS: [&str; 44] = [
@@ -82,15 +82,18 @@ fn texts(samples: &[&str]) -> Vec<Vec<u8>> {
 }
 
 fn survives(bytes: &[u8]) {
-    let games = GameFilter { keep_tactical: true, ..GameFilter::default() };
-    let options = ReadOptions { tolerance: Tolerance::SkipBad, games, ..ReadOptions::default() };
+    let options = ReadOptions {
+        tolerance: Tolerance::SkipBad,
+        tactical: Some(Tactical::Keep),
+        ..ReadOptions::default()
+    };
     let Ok((read, summary)) = read_with(bytes, &options) else { return };
     assert_eq!(summary.kept(), read.len() as u64);
     assert!(summary.warnings().iter().all(|warning| warning.contains("file")));
     for Record { position, result, score, played, .. } in read {
         assert!(result.is_some() || score.is_some());
         assert!(result.is_none_or(|result| (0.0..=1.0).contains(&result)));
-        assert!(score.is_none_or(|score| score.abs() < MATE_THRESHOLD));
+        assert!(score.is_none_or(|score| score.abs() < DECIDED_SCORE));
         assert!(played.is_none_or(|mv| position.legal_moves().contains(&mv)));
         assert_eq!(Position::from_fen(&position.fen()).unwrap().key(), position.key());
     }
@@ -127,7 +130,7 @@ proptest! {
     #[test]
     fn games(bytes in mutated(texts(&[
         "[Event \"a\"]\n[FEN \"{fen}\"]\n[Result \"1-0\"]\n\n21. exd6 {+0.3/4 1s} O-O (21... Kd8 $2) 22. bxa8=Q!? {[%eval 9]} 1-0\n",
-        "1. e4 {wv=0.1} e5 2. nf3 b8c6 ; note\n3. bb5 1/2-1/2\n1. d4 0-1",
+        "1. e4 {wv=0.1} e5 {[%eval -34,6]} 2. nf3 {27/5 4ms} b8c6 ; note\n3. bb5 1/2-1/2\n1. d4 0-1",
     ]))) {
         survives(&bytes);
     }
@@ -136,6 +139,8 @@ proptest! {
     fn binary_records(bytes in mutated(vec![
         super::binary::binpack(&super::binary::random_games(1)[60..]),
         written(OutputFormat::Bulletformat, &super::binary::random_games(1)[..3]),
+        written(OutputFormat::Marlinformat, &super::binary::random_games(1)[..3]),
+        written(OutputFormat::Viriformat, &super::binary::random_games(2)[100..140]),
     ])) {
         survives(&bytes);
     }

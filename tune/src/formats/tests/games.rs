@@ -129,7 +129,9 @@ fn only_quiet_positions_out_of_the_book_are_taken() {
         moves(GameFilter { min_ply: 2, max_ply: Some(5), ..GameFilter::default() }),
         ["g1f3", "a7a6", "d8e7"]
     );
-    assert_eq!(moves(GameFilter { keep_book: true, keep_tactical: true, ..GameFilter::default() }).len(), 12);
+    let games = GameFilter { keep_book: true, ..GameFilter::default() };
+    let everything = ReadOptions { games, tactical: Some(Tactical::Keep), ..ReadOptions::default() };
+    assert_eq!(read_with(text, &everything).unwrap().0.len(), 12);
     let capped = |seed| moves(GameFilter { per_game: Some(3), seed, ..GameFilter::default() });
     assert!(capped(1).len() == 3 && capped(1) == capped(1) && capped(1) != capped(2));
 }

@@ -26,6 +26,7 @@ fn spelt(header: &str, template: &str, records: &[Record]) -> String {
             ("{mover-1}", (2.0 * Side::Mover.white_result(result, mover) - 1.0).to_string()),
             ("{cp}", score.to_string()),
             ("{ce}", Side::Mover.white_score(score, mover).to_string()),
+            ("{sf}", (f64::from(Side::Mover.white_score(score, mover)) * 2.08).round().to_string()),
             ("{pawns}", format!("{:+.2}", f64::from(score) / 100.0)),
             ("{pawns,}", format!("{:.2}", f64::from(score) / 100.0).replace('.', ",")),
             ("{move}", record.played.unwrap().text(true)),
@@ -79,11 +80,13 @@ fn every_spelling_gives_the_same_records() {
         ("", "{fen},{1},{cp}.0"),
         ("", "{fen};{move};{cp};{1-0}"),
         ("", "{fen},\"{pawns,}\",\"{1,0}\""),
+        ("fen;result;eval\n", "{fen};{1,0};{pawns,}"),
+        ("result|fen|eval\n", "{1,0}|{fen}|{pawns,}"),
         ("fen result score\n", "{fen4} {1} {cp}"),
         ("sep=;\nTitle;;\n;;\nScore (cp);FEN;Game result\n", "{cp};{fen};{1,0}"),
         (",player,fen,eval,ply,outcome,\n", "{row},\"Tal, \"\"M\"\"\",{fen},{pawns},7,{-1},"),
         ("FEN\tNote\tWDL\tCP\n", "{fen4}\t\t{1}\t{cp}"),
-        ("", "fen {fen}\nmove {move}\nscore {ce}\nply 9\nresult {mover-1}\ne"),
+        ("", "fen {fen}\nmove {move}\nscore {sf}\nply 9\nresult {mover-1}\ne"),
     ];
     for start in [Position::startpos(), Position::chess960(100, 700)] {
         let originals = random_records(start, 1);
@@ -219,7 +222,7 @@ fn markers_name_games_across_blocks_and_position_ids_do_not() {
 
 #[test]
 fn plain_records_survive_block_boundaries() {
-    let text = format!("fen {FEN}\nmove e8d7\nscore -20\nply 1\nresult -1\ne\n").repeat(10_000);
+    let text = format!("fen {FEN}\nmove e8d7\nscore -42\nply 1\nresult -1\ne\n").repeat(10_000);
     assert_eq!(labels(&records(&text)), vec![(Some(1.0), Some(20)); 10_000]);
     let strict = ReadOptions { tolerance: Tolerance::Strict, ..ReadOptions::default() };
     let error = read_with(&text[..text.len() - 2], &strict).unwrap_err().to_string();

@@ -3,7 +3,9 @@ mod fuzz;
 mod games;
 mod lines;
 mod round_trip;
+mod scores;
 mod sides;
+mod viri;
 
 use anyhow::Result;
 use proptest::test_runner::{Config, RngSeed};

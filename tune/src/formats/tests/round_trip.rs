@@ -1,12 +1,19 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::formats::output::OutputFormat;
+use crate::formats::output::{OutputFormat, Writer};
+use crate::io::Output;
 
 pub fn written(format: OutputFormat, records: &[Record]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    records.iter().for_each(|&record| format.encode(&format.admit(record, false).unwrap(), &mut bytes));
-    bytes
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    let mut writer = Writer::new(Output::create(&file, &[]).unwrap(), format);
+    for &record in records {
+        let mut bytes = Vec::new();
+        format.encode(&format.admit(record, false).unwrap(), &mut bytes);
+        writer.write(&bytes).unwrap();
+    }
+    writer.commit().unwrap();
+    std::fs::read(file).unwrap()
 }
 
 /// Positions of a standard or Chess960 game, any number of them from one up, with any labels.
@@ -37,7 +44,7 @@ fn any_result() -> impl Strategy<Value = f32> {
 }
 
 fn any_score() -> impl Strategy<Value = i32> {
-    prop_oneof![-1..=2, -29_999..=29_999]
+    prop_oneof![-1..=2, -9_999..=9_999]
 }
 
 proptest! {
@@ -46,15 +53,24 @@ proptest! {
     #[test]
     fn epd(originals in labelled(prop::option::of(any_result()), prop::option::of(any_score()))) {
         let options = ReadOptions { allow_unlabelled: true, tolerance: Tolerance::Strict, ..ReadOptions::default() };
-        let read = read_with(written(OutputFormat::Epd, &originals), &options).unwrap().0;
         let gist = |records: &[Record]| records.iter().map(|r| (r.position, r.result, r.score, r.game)).collect::<Vec<_>>();
-        prop_assert_eq!(gist(&read), gist(&originals));
+        for format in [OutputFormat::Epd, OutputFormat::Fen] {
+            prop_assert_eq!(gist(&read_with(written(format, &originals), &options).unwrap().0), gist(&originals));
+        }
     }
 
     #[test]
     fn bullet_text(originals in labelled(any_result().prop_map(Some), any_score().prop_map(Some))) {
         let gist = |records: &[Record]| records.iter().map(|r| (r.position, r.result, r.score)).collect::<Vec<_>>();
         prop_assert_eq!(gist(&records(written(OutputFormat::Bullet, &originals))), gist(&originals));
+    }
+
+    #[test]
+    fn marlinformat_and_viriformat(originals in labelled(game_result().prop_map(Some), any_score().prop_map(Some))) {
+        let gist = |records: &[Record]| records.iter().map(|r| (r.position, r.result, r.score)).collect::<Vec<_>>();
+        for format in [OutputFormat::Marlinformat, OutputFormat::Viriformat] {
+            prop_assert_eq!(gist(&records(written(format, &originals))), gist(&originals));
+        }
     }
 
     #[test]

@@ -66,3 +66,23 @@ fn one_long_game_won_against_the_material_raises_no_alarm() {
     let text = "4k3/p7/8/8/8/8/8/4K3 w - - [1.0] 90\n4k3/p7/8/8/8/8/8/4K3 b - - [1.0] 90\n".repeat(300);
     assert_eq!(read_with(text, &ReadOptions::default()).unwrap().1.warnings(), [""; 0]);
 }
+
+#[test]
+fn scores_are_judged_on_quiet_positions() {
+    // Wherever something hangs, the score contradicts the material.
+    let line = |(position, _): (Position, Move)| {
+        let lead: i32 = Role::ALL
+            .into_iter()
+            .zip([1, 3, 3, 5, 9])
+            .map(|(role, value)| {
+                value
+                    * (position.pieces(Color::White, role).len() - position.pieces(Color::Black, role).len())
+            })
+            .sum();
+        let is_quiet = quiet::ensure_quiet(&position, None).is_ok();
+        format!("{},{}\n", position.fen(), if is_quiet { 100 * lead } else { -100 * lead })
+    };
+    let text: String =
+        (0..20).flat_map(|seed| random_game(Position::startpos(), seed, 100)).map(line).collect();
+    assert_eq!(read_with(text, &ReadOptions::default()).unwrap().1.warnings(), [""; 0]);
+}

@@ -97,10 +97,7 @@ impl Layout {
             }
         }
         if has_scores {
-            parts.push(format!(
-                "scores in {}",
-                if self.unit == ScoreUnit::Cp { "centipawns" } else { "pawns" }
-            ));
+            parts.push(format!("scores in {}", self.unit));
         }
         parts.join("; ")
     }
@@ -141,17 +138,22 @@ fn given(sample: &[&str], mut columns: Vec<Column>, is_header: bool) -> Result<(
     };
     let style = style_of(sample);
     let commas_split = !style.comma_is_decimal || columns.len() > 2;
-    for separator in table::SEPARATORS.into_iter().filter(|&separator| separator != ',' || commas_split) {
+    let split = |separator| {
         let mut rows: Vec<Vec<&str>> = sample.iter().map(|line| table::cells(line, separator)).collect();
         rows.retain(|cells| {
             cells.len() >= table::width(&columns) && Row::parse(cells[fen_at], style).is_ok()
         });
-        if is_most(&rows) {
-            return Ok((
-                Style::default(),
-                Arrangement::Table { separator, columns: settled(columns, &rows)? },
-            ));
-        }
+        is_most(&rows).then_some((separator, rows))
+    };
+    // Decimal commas can also give enough cells, but then the FEN's holds other values.
+    let with_clean_fens = |(_, rows): &(char, Vec<Vec<&str>>)| {
+        rows.iter()
+            .filter(|cells| Row::parse(cells[fen_at], style).is_ok_and(|row| row.cells.is_empty()))
+            .count()
+    };
+    let separators = table::SEPARATORS.into_iter().filter(|&separator| separator != ',' || commas_split);
+    if let Some((separator, rows)) = separators.rev().filter_map(split).max_by_key(with_clean_fens) {
+        return Ok((Style::default(), Arrangement::Table { separator, columns: settled(columns, &rows)? }));
     }
     // The fields are separated by spaces, or the FEN is spread over several cells.
     columns.remove(fen_at);

@@ -34,12 +34,12 @@ pub fn decoder<'a>(mut text: Text<'a>, options: &ReadOptions) -> Result<Decoder<
         };
         bail!(
             "{name}, line {number}: there is no FEN in {}, and no position or game follows\n  \
-             expected EPD, CSV, PGN, bullet text, bulletformat, Stockfish plain or binpack, or Lichess evals",
+             expected EPD, CSV, PGN, bullet text, bulletformat, viriformat, marlinformat, Stockfish plain or binpack, or Lichess evals",
             quoted(line)
         );
     }
     let layout = Arc::new(Layout::learn(start, options).map_err(|cause| anyhow!("{name}: {cause}"))?);
-    let format = Format { score_side: Some(layout.score_side), ..Format::text(&layout.name, Side::White) };
+    let format = Format { score_side: layout.score_side, ..Format::new(&layout.name, "line", Side::White) };
     let has_markers = start.lines().any(|(_, line)| is_game_marker(line));
     // Markers name games by line, and the file's start tells them from those of other files.
     let file = if has_markers { GameHash::default().with_text(&start.text) } else { GameHash::default() };
