@@ -11,7 +11,7 @@ use super::summary::{FileSummary, Summary};
 use super::{ReadOptions, Record, Tolerance};
 use crate::io::interrupt;
 use crate::io::progress::Progress;
-use crate::io::{self as input, Meter, Source};
+use crate::io::{self as input, Meter};
 
 /// With this many bad records, and most of them bad, the rest of a file is not worth reading.
 const HOPELESS_BAD_RECORDS: u64 = 100_000;
@@ -42,11 +42,18 @@ pub fn read<T: Send>(
     let progress = Progress::new("MB read", stored_size(paths)?.map(|bytes| bytes.div_ceil(MEGABYTE)));
     let (meter, mut summary) = (Meter::default(), Summary::default());
     for path in paths {
-        input::each_source(path, &meter, &mut |source| {
-            summary.files.push(read_source(source, options, &work, &mut |output| {
+        input::each_source(path, &meter, &mut |source, is_member| {
+            let name = source.name().to_owned();
+            let mut consume = |output| {
                 progress.set(meter.stored() / MEGABYTE);
                 consume(output)
-            })?);
+            };
+            match recognise(source, is_member, options)? {
+                Some(decoder) => {
+                    summary.files.push(decode_all(&name, decoder, options, &work, &mut consume)?)
+                }
+                None => summary.passed_over.push(name),
+            }
             Ok(())
         })?;
     }
@@ -67,14 +74,14 @@ fn stored_size(paths: &[PathBuf]) -> Result<Option<u64>> {
     Ok(total)
 }
 
-pub(super) fn read_source<T: Send>(
-    source: Source,
+pub(super) fn decode_all<T: Send>(
+    name: &str,
+    Decoder { format, next_piece }: Decoder,
     options: &ReadOptions,
     work: &(dyn Fn(Batch) -> Result<T> + Sync),
     consume: &mut dyn FnMut(T) -> Result<()>,
 ) -> Result<FileSummary> {
-    let name: Arc<str> = source.name().into();
-    let Decoder { format, next_piece } = recognise(source, options)?;
+    let name: Arc<str> = name.into();
     ensure!(
         format.content == Content::Pgn || !options.games_only,
         "{name} holds positions ({}), not games\n  `tune data convert` takes positions",

@@ -3,10 +3,12 @@
 use anyhow::{Result, bail};
 
 use super::decoder::Decoder;
+use super::notation::fen::find_board;
+use super::notation::punctuation::is_comment;
 use super::positions::records::{self, RECORD_BYTES, Unpack};
 use super::positions::{binpack, bullet, lichess, marlin, plain, viri};
 use super::{ReadOptions, pgn, text};
-use crate::io::Source;
+use crate::io::{NotText, Source};
 
 const HEAD_BYTES: usize = 64 * RECORD_BYTES;
 
@@ -14,26 +16,42 @@ const HEAD_BYTES: usize = 64 * RECORD_BYTES;
 #[error("{0} is the trace of an eval, and holds no positions\n  fit it with `tune texel --trace`")]
 pub struct IsTrace(String);
 
-pub fn recognise<'a>(mut source: Source<'a>, options: &ReadOptions) -> Result<Decoder<'a>> {
+/// `None` for a member of an archive that holds no positions or games, such as a README.
+pub fn recognise<'a>(
+    mut source: Source<'a>,
+    is_member: bool,
+    options: &ReadOptions,
+) -> Result<Option<Decoder<'a>>> {
     if let Some(decoder) = binary_format(source.head(HEAD_BYTES)?) {
-        return Ok(decoder(source));
+        return Ok(Some(decoder(source)));
     }
     let mut text = source.into_text()?;
-    let Some(start) = text.peek_block()?.map(|block| &block.text).filter(|start| !start.trim().is_empty())
-    else {
-        bail!("{} is empty", text.name());
+    let name = text.name().to_owned();
+    let start = match text.peek_block() {
+        Err(error) if is_member && error.is::<NotText>() => return Ok(None),
+        block => block?.map_or("", |block| &block.text),
     };
-    if start.lines().any(|line| line.to_ascii_lowercase().starts_with("# trace 1")) {
-        Err(IsTrace(text.name().to_owned()).into())
+    Ok(Some(if start.lines().any(|line| line.to_ascii_lowercase().starts_with("# trace 1")) {
+        bail!(IsTrace(name))
     } else if lichess::recognises(start) {
-        Ok(lichess::decoder(text))
+        lichess::decoder(text)
     } else if plain::recognises(start) {
-        Ok(plain::decoder(text))
+        plain::decoder(text)
     } else if pgn::looks_like_pgn(start) {
-        Ok(pgn::decoder(text))
+        pgn::decoder(text)
+    } else if is_member && is_prose(start) {
+        return Ok(None);
+    } else if start.trim().is_empty() {
+        bail!("{name} is empty")
     } else {
-        text::decoder(text, options)
-    }
+        text::decoder(text, options)?
+    }))
+}
+
+/// A README may quote a position or two, and a file of positions may have a title and a header.
+fn is_prose(text: &str) -> bool {
+    let lines = || text.lines().filter(|line| !is_comment(line));
+    3 * lines().filter(|line| find_board(line).is_some()).count() < lines().count().max(1)
 }
 
 /// Only binpack has a mark. A record of the others can pass for another format's, so many records decide.

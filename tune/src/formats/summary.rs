@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 use temper_engine::internal::board::Color;
 
@@ -18,6 +18,8 @@ const BROKEN_GAMES_ALWAYS_SKIPPED: u64 = 10;
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
     pub files: Vec<FileSummary>,
+    /// Members of archives that hold no positions or games.
+    pub passed_over: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -60,7 +62,8 @@ impl Summary {
 
     /// Bad records that were skipped, and doubts about sides.
     pub fn warnings(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
+        let passed_over = |name| format!("passed over {name}, which holds no positions or games");
+        let mut warnings: Vec<String> = self.passed_over.iter().map(passed_over).collect();
         for file in &self.files {
             for tally in [&file.counts.games, &file.counts.positions] {
                 let faults = tally.faults(&file.name, file.format.unit);
@@ -85,6 +88,11 @@ impl Summary {
 
     /// One file without a game is no reason to stop, if others have something.
     pub(super) fn ensure_some_input(&self) -> Result<()> {
+        ensure!(
+            !self.files.is_empty(),
+            "the archive holds no positions or games\n  {}",
+            self.warnings().join("\n  ")
+        );
         let Some(file) = self.files.first().filter(|_| self.files.iter().all(FileSummary::lacks_games))
         else {
             return Ok(());
@@ -96,27 +104,24 @@ impl Summary {
 
     /// Fails if a file's labels look flipped or from the other side, unless the user has named the side.
     pub fn ensure_labels_usable(&self) -> Result<()> {
-        self.ensure_usable(Kind::Label)
+        ensure_usable(self.files.iter(), Kind::Label)
     }
 
     /// The same for scores, whose sign may also fit no side. Call it when scores enter the target.
     pub fn ensure_scores_usable(&self) -> Result<()> {
-        self.ensure_usable(Kind::Score)
+        ensure_usable(self.files.iter(), Kind::Score)
     }
 
     /// For a copy: scores that fit no side are as plain to see there, but it would vouch for a wrong side.
     pub fn ensure_scores_copyable(&self) -> Result<()> {
         let is_misread = |file: &&FileSummary| matches!(file.counts.sides.scores(), Finding::Misread(_));
-        Summary { files: self.files.iter().filter(is_misread).cloned().collect() }.ensure_scores_usable()
+        ensure_usable(self.files.iter().filter(is_misread), Kind::Score)
     }
+}
 
-    fn ensure_usable(&self, kind: Kind) -> Result<()> {
-        let mut unsettled = self.files.iter().filter(|file| file.given_sides[kind as usize].is_none());
-        match unsettled.find_map(|file| file.doubt(kind)) {
-            Some(doubt) => bail!(doubt),
-            None => Ok(()),
-        }
-    }
+fn ensure_usable<'a>(files: impl Iterator<Item = &'a FileSummary>, kind: Kind) -> Result<()> {
+    let mut unsettled = files.filter(|file| file.given_sides[kind as usize].is_none());
+    unsettled.find_map(|file| file.doubt(kind)).map_or(Ok(()), |doubt| bail!(doubt))
 }
 
 impl fmt::Display for Summary {

@@ -4,6 +4,7 @@
 mod archive;
 pub mod atomic;
 pub mod interrupt;
+mod meter;
 mod output;
 mod parallel;
 mod paths;
@@ -16,9 +17,9 @@ mod text;
 mod unpack;
 
 pub use archive::each_source;
+pub use meter::Meter;
 pub use output::Output;
 pub use parallel::map_in_order;
 pub use paths::{display_name, folder_of, is_same_file, is_stdin, lasting_path};
 pub use source::Source;
-pub use text::{Block, Line, MAX_LINE_BYTES, Text, lines, read_text, set_encoding};
-pub use unpack::Meter;
+pub use text::{Block, Line, MAX_LINE_BYTES, NotText, Text, lines, read_text, set_encoding};

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr_iter, memchr2, memrchr2};
@@ -23,6 +23,16 @@ static ENCODING: OnceLock<&'static Encoding> = OnceLock::new();
 /// Names the encoding of every text that has no byte-order mark, in place of UTF-8. The first call decides.
 pub fn set_encoding(encoding: &'static Encoding) {
     ENCODING.get_or_init(|| encoding);
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{name}, line {line}: this is not text, for it holds a zero byte\n  \
+     is the file binary, or damaged? For UTF-16 with no mark, give --encoding utf-16le or utf-16be"
+)]
+pub struct NotText {
+    name: String,
+    line: u64,
 }
 
 /// A stream of text, read in blocks of whole lines.
@@ -120,13 +130,12 @@ impl Text<'_> {
     fn plain_line_ends(&self, text: &str) -> Result<String> {
         let mut plain = String::with_capacity(text.len());
         for (number, line) in (self.next_line..).zip(text.lines().flat_map(|line| line.split('\r'))) {
-            if memchr(0, line.as_bytes()).is_some() {
-                bail!(
-                    "{}, line {number}: this is not text, for it holds a zero byte\n  \
-                     is the file binary, or damaged? For UTF-16 with no mark, give --encoding utf-16le or utf-16be",
-                    self.name()
-                );
-            }
+            // Some programs write a C string with its terminator.
+            let line = line.strip_suffix('\0').unwrap_or(line);
+            ensure!(
+                memchr(0, line.as_bytes()).is_none(),
+                NotText { name: self.name().to_owned(), line: number }
+            );
             plain.extend([line, "\n"]);
         }
         // A last CR has ended its line, and begins no other.

@@ -9,7 +9,7 @@ use anyhow::Result;
 
 pub use super::notation::moves::parse_move;
 pub use game::{Game, Headers, Ply};
-pub use split::{GameText, games, looks_like_pgn};
+pub use split::{GameText, each_game, games, looks_like_pgn};
 
 use super::Side;
 use super::decoder::{Collector, Content, Decoder, Format};

@@ -1,12 +1,13 @@
 //! Finds where games begin and end. pgn-reader alone would end a game at any blank line, and never at its result.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 
 use crate::formats::notation::fen::find_board;
 use crate::formats::notation::spelling;
-use crate::io::Text;
+use crate::io::{Meter, NotText, Text, each_source};
 
 const MAX_GAME_BYTES: usize = 16 << 20;
 const MAX_TAG_BYTES: usize = 4096;
@@ -32,6 +33,23 @@ pub fn looks_like_pgn(start: &str) -> bool {
         line => spelling::starts_with_move(line).then_some(true),
     };
     start.lines().find_map(verdict).unwrap_or(false)
+}
+
+/// Gives every game in a file, or in all the members of an archive, to `visit`.
+pub fn each_game(path: &Path, mut visit: impl FnMut(GameText)) -> Result<()> {
+    each_source(path, &Meter::default(), &mut |source, is_member| {
+        let (name, mut text) = (source.name().to_owned(), source.into_text()?);
+        let is_pgn = match text.peek_block() {
+            Err(error) if is_member && error.is::<NotText>() => false,
+            block => block?.is_some_and(|block| looks_like_pgn(&block.text)),
+        };
+        if is_pgn {
+            return games(text).try_for_each(|game| game.map(&mut visit));
+        }
+        ensure!(is_member, "{name} is not a PGN file");
+        log::warn!("passed over {name}, which holds no games");
+        Ok(())
+    })
 }
 
 /// Every game of a file. Titles and other text between games are passed over.

@@ -22,13 +22,17 @@ fn seeded(cases: u32) -> Config {
 }
 
 fn read_with(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<(Vec<Record>, Summary)> {
+    read_source(Source::from_bytes("file", bytes.as_ref())?, options)
+}
+
+fn read_source(source: Source, options: &ReadOptions) -> Result<(Vec<Record>, Summary)> {
     let mut records = Vec::new();
-    let source = Source::from_bytes("file", bytes.as_ref())?;
-    let file = reader::read_source(source, options, &|batch| Ok(batch.records), &mut |batch| {
+    let decoder = recognise::recognise(source, false, options)?.expect("only members are passed over");
+    let file = reader::decode_all("file", decoder, options, &|batch| Ok(batch.records), &mut |batch| {
         records.extend(batch);
         Ok(())
     })?;
-    Ok((records, Summary { files: vec![file] }))
+    Ok((records, Summary { files: vec![file], ..Summary::default() }))
 }
 
 #[track_caller]

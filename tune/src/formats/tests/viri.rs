@@ -124,6 +124,6 @@ fn a_game_with_an_illegal_move_is_bad_and_an_endless_one_is_refused() {
     assert!(gist(&read_with(&bytes, &skipping).unwrap().0) == gist(&originals[120..]));
 
     let endless = Source::new("file", std::io::Read::chain(&bytes[..32], std::io::repeat(1)));
-    let error = reader::read_source(endless, &skipping, &|_| Ok(()), &mut Ok).unwrap_err();
+    let error = read_source(endless, &skipping).unwrap_err();
     assert!(format!("{error:#}").contains("game 1: the game is longer than the limit"), "{error:#}");
 }
