@@ -20,24 +20,61 @@ const COLUMNS: [&[&str]; 5] = [
     &["rend", "r"],
 ];
 
+/// The columns that matter in OpenBench's digest of a run, which also has the start and the present c and r.
+const DIGEST_COLUMNS: [&str; 6] = ["name", "curr", "min", "max", "cend", "rend"];
+
 pub fn read(config: &mut Config, text: &str) -> Result<()> {
+    let (mut has_header, mut digest) = (false, None);
     for (line, text) in (1..).zip(text.lines()) {
-        let fields = split(without_comment(text));
+        let mut fields = split(without_comment(text));
         if fields.is_empty() {
             continue;
         }
+        let place = || config.place(line);
         if fields[1..].iter().any(|field| is_numeric(field)) {
-            let (row, format) = row(line, &fields).with_context(|| config.place(line))?;
+            if let Some((columns, width)) = digest {
+                ensure!(
+                    fields.len() == width,
+                    "{}: the line has {} fields, and the header {width}",
+                    place(),
+                    fields.len()
+                );
+                fields = digest_settings(&fields, columns);
+            }
+            let (row, format) = row(line, &fields).with_context(place)?;
             config.push(row, format)?;
-        } else if is_header(&fields).with_context(|| config.place(line))? {
-            continue;
-        } else if config.rows.is_empty() {
-            config.notes.push(format!("{}: taken as a title: {:?}", config.place(line), text.trim()));
+        } else if let Some(columns) = digest_columns(&fields) {
+            (has_header, digest) = (true, Some((columns, fields.len())));
+        } else if is_header(&fields).with_context(place)? {
+            has_header = true;
+        } else if config.rows.is_empty() && !has_header && !is_parameter_name(&fields[0]) {
+            config.notes.push(format!("{}: taken as a title: {:?}", place(), text.trim()));
         } else {
-            bail!("{}: {:?} has no numbers\n  {EXPECTED}", config.place(line), text.trim());
+            bail!("{}: {:?} has no numbers\n  {EXPECTED}", place(), text.trim());
         }
     }
     Ok(())
+}
+
+/// No title is one word with an underscore in it.
+fn is_parameter_name(field: &str) -> bool {
+    field.contains('_') && !field.contains([' ', '-'])
+}
+
+fn letters(heading: &str) -> String {
+    heading.to_lowercase().chars().filter(char::is_ascii_alphabetic).collect()
+}
+
+fn digest_columns(header: &[String]) -> Option<[usize; 6]> {
+    let place = |name: &str| header.iter().position(|heading| letters(heading) == name);
+    DIGEST_COLUMNS.into_iter().map(place).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+/// As a line of OpenBench's settings. The digest writes a float's bounds with decimals.
+fn digest_settings(fields: &[String], columns: [usize; 6]) -> Vec<String> {
+    let [name, value, min, max, c_end, r_end] = columns.map(|column| fields[column].as_str());
+    let kind = if [min, max].iter().any(|bound| bound.contains(['.', ','])) { "float" } else { "int" };
+    [name, kind, value, min, max, c_end, r_end].map(str::to_owned).into()
 }
 
 /// A mark starts a comment at the start of a line or after a field's number, but not inside a name.
@@ -88,10 +125,7 @@ fn split_at_spaces(text: &str) -> Option<Vec<String>> {
 }
 
 fn is_header(fields: &[String]) -> Result<bool> {
-    let column = |field: &String| {
-        let word: String = field.to_lowercase().chars().filter(char::is_ascii_alphabetic).collect();
-        COLUMNS.iter().position(|names| names.contains(&word.as_str()))
-    };
+    let column = |field: &String| COLUMNS.iter().position(|names| names.contains(&letters(field).as_str()));
     let columns: Vec<usize> = fields.iter().filter_map(column).collect();
     ensure!(
         columns.is_sorted() && (columns.is_empty() || column(&fields[0]).is_none()),
@@ -118,7 +152,9 @@ fn row(line: u64, fields: &[String]) -> Result<(Row, Option<Format>)> {
         numbers.iter().take(3).all(|text| !text.contains(['.', ',']) && parse(text).is_some_and(is_whole));
     let kind = stated.unwrap_or(Kind::Unstated { whole });
     let read = |column: &str, text: &str| number(text, numbers).with_context(|| format!("{name}, {column}"));
-    match numbers {
+    // The files of Stockfish's first tuner have a seventh field, for simulations. "0,002" is an r_end cut in two.
+    let has_seventh = stated.is_none() && numbers.len() == 6 && is_numeric(&numbers[0]) && numbers[4] != "0";
+    match &numbers[..numbers.len() - usize::from(has_seventh)] {
         [value] if stated.is_none() => {
             Ok((Row { line, value: read("value", value)?, name, kind, range: None }, None))
         }

@@ -4,6 +4,7 @@ mod config;
 mod json;
 mod lines;
 mod parameter;
+mod printed;
 #[cfg(test)]
 mod tests;
 
@@ -26,7 +27,13 @@ impl Config {
     pub fn parse(source: &str, text: &str) -> Result<Self> {
         let mut config =
             Self { source: source.to_owned(), format: None, rows: Vec::new(), notes: Vec::new() };
-        if json::is_json(text) { json::read(&mut config, text) } else { lines::read(&mut config, text) }?;
+        if json::is_json(text) {
+            json::read(&mut config, text)
+        } else if printed::is_printed(text) {
+            printed::read(&mut config, text)
+        } else {
+            lines::read(&mut config, text)
+        }?;
         ensure!(!config.rows.is_empty(), "{source} holds no parameters\n  {}", lines::EXPECTED);
         let mut seen = HashMap::new();
         for row in &config.rows {

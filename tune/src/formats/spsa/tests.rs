@@ -9,7 +9,7 @@ const FORMATS: [Format; 3] = [Format::Fishtest, Format::Openbench, Format::Weath
 fn samples() -> Vec<Parameter> {
     vec![
         Parameter { c_end: 9.0, ..Parameter::new("Rfp Margin", true, 75.0, -20.0, 200.0) },
-        Parameter { c_end: 0.05, ..Parameter::new("LmrBase", false, 0.75, 0.0, 2.0) },
+        Parameter { c_end: 0.125, ..Parameter::new("LmrBase", false, 0.75, 0.0, 2.0) },
     ]
 }
 
@@ -21,9 +21,9 @@ fn parameters(config: &Config) -> Result<Vec<Parameter>> {
 #[test]
 fn each_format_is_written_as_its_tool_spells_it_and_read_back() {
     let firsts = [
-        "Rfp Margin,75,-20,200,9,0.002\nLmrBase,0.75,0.0,2.0,0.05,0.002\n",
-        "Rfp Margin, int, 75, -20, 200, 9, 0.002\nLmrBase, float, 0.75, 0.0, 2.0, 0.05, 0.002\n",
-        "{\n    \"Rfp Margin\": {\"value\": 75, \"min_value\": -20, \"max_value\": 200, \"step\": 9},\n",
+        "Rfp Margin,75,-20,200,9,0.002\nLmrBase,0.75,0.0,2.0,0.125,0.002\n",
+        "Rfp Margin, int, 75, -20, 200, 9, 0.002\nLmrBase, float, 0.75, 0.0, 2.0, 0.125, 0.002\n",
+        "{\n    \"Rfp Margin\": {\"value\": 75, \"min_value\": -20, \"max_value\": 200, \"step\": 27},\n",
     ];
     let odd_name = Parameter::new("a,b;\"c\" #1", true, 1.0, 0.0, 20.0);
     let all = [samples(), vec![odd_name]].concat();
@@ -32,20 +32,27 @@ fn each_format_is_written_as_its_tool_spells_it_and_read_back() {
         assert!(text.starts_with(first), "{text}");
         let config = Config::parse("config", &text).unwrap();
         assert_eq!((config.format, parameters(&config).unwrap()), (Some(format), all.clone()));
+        assert_eq!(format.write(&parameters(&config).unwrap()), text);
     }
 }
 
 #[test]
 fn files_as_people_save_them_read_like_clean_ones() {
     for text in [
-        "# margins\n\nRfp Margin,75,-20,200,9,0.002 # per ply; 2, 3\n\n// more\nLmrBase,0.75,0,2,0.05,2e-3",
-        "My run of 2024\nname,start,min,max,c_end,r_end\nRfp Margin,75,-20,200,9,0.002,,\n,,,\nLmrBase,.75,0,2,.05,.002",
-        "sep=;\nRfp Margin;75;−20;200;9;0,002\nLmrBase;0,75;0;2;0,05;0,002",
-        "\"Rfp Margin\",\"75\",\"-20\",\"200\",\"9\",\"0,002\"\n\"LmrBase\",\"0,75\",\"0\",\"2\",\"0,05\",\"0,002\"",
-        "Rfp Margin\tINT\t75.0\t-20.0\t200.0\t9\t0.002\nLmrBase,\tFloat,\t0.75,\t0,\t2,\t0.05,\t0.002",
-        "Rfp Margin   75 -20 200 9 0.002\n| LmrBase | 0.75 | 0 | 2 | 0.05 | 0.002 |",
-        "// ours\n{\"Rfp Margin\": {\"step\": 9, \"value\": \"75\", \"min_value\": -20, \"max_value\": 200},\n\
-         \"LmrBase\": {\"Value\": 0.75, \"min_value\": 0, \"max_value\": 2, \"step\": 0.05, \"note\": \"x\"}}",
+        "# margins\n\nRfp Margin,75,-20,200,9,0.002 # per ply; 2, 3\n\n// more\nLmrBase,0.75,0,2,0.125,2e-3",
+        "My run of 2024\nname,start,min,max,c_end,r_end\nRfp Margin,75,-20,200,9,0.002,,\n,,,\nLmrBase,.75,0,2,.125,.002",
+        "sep=;\nRfp Margin;75;−20;200;9;0,002\nLmrBase;0,75;0;2;0,125;0,002",
+        "\"Rfp Margin\",\"75\",\"-20\",\"200\",\"9\",\"0,002\"\n\"LmrBase\",\"0,75\",\"0\",\"2\",\"0,125\",\"0,002\"",
+        "Rfp Margin\tINT\t75.0\t-20.0\t200.0\t9\t0.002\nLmrBase,\tFloat,\t0.75,\t0,\t2,\t0.125,\t0.002",
+        "Rfp Margin   75 -20 200 9 0.002\n| LmrBase | 0.75 | 0 | 2 | 0.125 | 0.002 |",
+        "Rfp Margin,75,-20,200,9,0.002,0\nLmrBase,0.75,0,2,0.125,0.002,10",
+        "Name,Curr,Start,Min,Max,C,C_end,R,R_end\nRfp Margin,75.2500,60,-20,200,9.5000,9.0000,0.0021,0.0020\n\
+         LmrBase,0.7500,0.5000,0.0000,2.0000,0.0600,0.1250,0.0030,0.0020",
+        r#"{"t": 64, "spsa_params": {"a": 1.0, "c": 1.0}, "uci_params": [
+           {"name": "Rfp Margin", "value": 74.6, "min_value": -20, "max_value": 200, "step": 27},
+           {"name": "LmrBase", "value": 0.75, "min_value": 0, "max_value": 2, "step": 0.375}]}"#,
+        "// ours\n{\"Rfp Margin\": {\"step\": 27, \"value\": \"75\", \"min_value\": -20, \"max_value\": 200},\n\
+         \"LmrBase\": {\"Value\": 0.75, \"min_value\": 0, \"max_value\": 2, \"step\": 0.375, \"note\": \"x\"}}",
     ] {
         let config = Config::parse("config", text).unwrap_or_else(|error| panic!("{text}: {error:#}"));
         assert_eq!(parameters(&config).unwrap(), samples(), "{text}");
@@ -58,6 +65,23 @@ fn results_hold_names_and_values() {
         let config = Config::parse("result", text).unwrap();
         let rows: Vec<_> = config.rows.iter().map(|row| (row.line, row.name.as_str(), row.value)).collect();
         assert_eq!((config.format, rows), (None, vec![(1, "A", 77.5), (2, "B", -3.0)]));
+    }
+}
+
+#[test]
+fn weather_factorys_log_gives_its_last_values() {
+    let log = "Initial state: \nA = 70(+-0) in [30, 150] \nB c = 0(+-0) in [-9, 9] \n\n\
+               iterations: 3 (1.50s per iter)\ngames: 48 (0.09s per game)\nA = 77(+7.10) in [30, 150] \nB c = -3(-2.800000) in [-9, 9] \n";
+    let config = Config::parse("log", log).unwrap();
+    let rows: Vec<_> = config.rows.iter().map(|row| (row.line, row.name.as_str(), row.value)).collect();
+    assert_eq!(rows, [(7, "A", 77.0), (8, "B c", -3.0)]);
+}
+
+#[test]
+fn a_name_without_its_value_is_no_title() {
+    for text in ["name,value\nLmrBase,\nB,1", "# mine\nlmr_base,\nB,1", "name;value\nLmrBase;n/a"] {
+        let error = Config::parse("values", text).unwrap_err().to_string();
+        assert!(error.starts_with("values, line 2: ") && error.contains("has no numbers"), "{error}");
     }
 }
 
