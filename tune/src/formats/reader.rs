@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::decoder::{Collector, Content, Decoder, Piece};
 use super::recognise::recognise;
@@ -21,6 +21,8 @@ const MEGABYTE: u64 = 1_000_000;
 pub struct Batch {
     pub source: Arc<str>,
     pub records: Vec<Record>,
+    /// How much of all the inputs, as they are stored, had been read by then. `None` with a pipe.
+    pub share_read: Option<f64>,
     unit: &'static str,
 }
 
@@ -39,8 +41,10 @@ pub fn read<T: Send>(
     work: impl Fn(Batch) -> Result<T> + Sync,
     mut consume: impl FnMut(T) -> Result<()>,
 ) -> Result<Summary> {
-    let progress = Progress::new("MB read", stored_size(paths)?.map(|bytes| bytes.div_ceil(MEGABYTE)));
+    let size = input::stored_size(paths)?;
+    let progress = Progress::new("MB read", size.map(|bytes| bytes.div_ceil(MEGABYTE)));
     let (meter, mut summary) = (Meter::default(), Summary::default());
+    let share_read = || size.map(|size| (meter.stored() as f64 / size as f64).min(1.0));
     for path in paths {
         input::each_source(path, &meter, &mut |source, is_member| {
             let name = source.name().to_owned();
@@ -50,7 +54,7 @@ pub fn read<T: Send>(
             };
             match recognise(source, is_member, options)? {
                 Some(decoder) => {
-                    summary.files.push(decode_all(&name, decoder, options, &work, &mut consume)?)
+                    summary.files.push(decode_all(&name, decoder, options, &share_read, &work, &mut consume)?)
                 }
                 None => summary.passed_over.push(name),
             }
@@ -62,22 +66,11 @@ pub fn read<T: Send>(
     Ok(summary)
 }
 
-/// `None` if a pipe is among the paths. It also finds a missing file before time goes on the others.
-fn stored_size(paths: &[PathBuf]) -> Result<Option<u64>> {
-    let pipes = paths.iter().filter(|path| input::is_stdin(path)).count();
-    ensure!(pipes <= 1, "standard input can be read only once, and - is given {pipes} times");
-    let mut total = (pipes == 0).then_some(0);
-    for path in paths.iter().filter(|path| !input::is_stdin(path)) {
-        let file = path.metadata().with_context(|| format!("cannot open {}", path.display()))?;
-        total = total.filter(|_| file.is_file()).map(|total| total + file.len());
-    }
-    Ok(total)
-}
-
 pub(super) fn decode_all<T: Send>(
     name: &str,
-    Decoder { format, next_piece }: Decoder,
+    Decoder { format, mut next_piece }: Decoder,
     options: &ReadOptions,
+    share_read: &dyn Fn() -> Option<f64>,
     work: &(dyn Fn(Batch) -> Result<T> + Sync),
     consume: &mut dyn FnMut(T) -> Result<()>,
 ) -> Result<FileSummary> {
@@ -89,14 +82,15 @@ pub(super) fn decode_all<T: Send>(
     );
     let unit = format.unit;
     let mut summary = FileSummary::new(&name, format.clone(), options);
-    let decode = |piece: Piece| {
+    let decode = |(piece, share_read): (Piece, Option<f64>)| {
         let mut outputs = Vec::new();
-        let mut sink = |records| outputs.push(work(Batch { source: name.clone(), records, unit }));
+        let mut sink = |records| outputs.push(work(Batch { source: name.clone(), records, share_read, unit }));
         let mut collector = Collector::new(&format, options, &mut sink);
         piece(&mut collector)?;
         Ok((collector.finish(), outputs))
     };
-    input::map_in_order(next_piece, decode, |(counts, outputs)| {
+    let next = || Ok(next_piece()?.map(|piece| (piece, share_read())));
+    input::map_in_order(next, decode, |(counts, outputs)| {
         interrupt::check()?;
         summary.counts.merge(counts);
         let bad = summary.counts.positions.bad() + summary.counts.games.bad();

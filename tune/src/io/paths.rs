@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 
 pub fn is_stdin(path: &Path) -> bool {
@@ -35,3 +36,16 @@ pub fn is_same_file(first: &Path, second: &Path) -> bool {
     handle(first).is_some_and(|file| Some(file) == handle(second))
         || place(first).is_some_and(|file| Some(file) == place(second))
 }
+
+/// `None` if a pipe is among the paths. It also finds a missing file before time goes on the others.
+pub fn stored_size(paths: &[PathBuf]) -> Result<Option<u64>> {
+    let pipes = paths.iter().filter(|path| is_stdin(path)).count();
+    ensure!(pipes <= 1, "standard input can be read only once, and - is given {pipes} times");
+    let mut total = (pipes == 0).then_some(0);
+    for path in paths.iter().filter(|path| !is_stdin(path)) {
+        let file = path.metadata().with_context(|| format!("cannot open {}", path.display()))?;
+        total = total.filter(|_| file.is_file()).map(|total| total + file.len());
+    }
+    Ok(total)
+}
+
