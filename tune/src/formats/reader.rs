@@ -84,7 +84,8 @@ pub(super) fn decode_all<T: Send>(
     let mut summary = FileSummary::new(&name, format.clone(), options);
     let decode = |(piece, share_read): (Piece, Option<f64>)| {
         let mut outputs = Vec::new();
-        let mut sink = |records| outputs.push(work(Batch { source: name.clone(), records, share_read, unit }));
+        let mut sink =
+            |records| outputs.push(work(Batch { source: name.clone(), records, share_read, unit }));
         let mut collector = Collector::new(&format, options, &mut sink);
         piece(&mut collector)?;
         Ok((collector.finish(), outputs))

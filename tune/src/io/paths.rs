@@ -48,4 +48,3 @@ pub fn stored_size(paths: &[PathBuf]) -> Result<Option<u64>> {
     }
     Ok(total)
 }
-

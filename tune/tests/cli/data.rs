@@ -85,8 +85,14 @@ fn extract_labels_positions_and_names_their_games() {
     assert_eq!(["games", "games_skipped", "positions"].map(|key| &found[key]), [2, 1, 4]);
     let written = sandbox.read("quiet.epd");
     let (lines, ids): (Vec<_>, Vec<_>) = written.lines().map(|line| line.split_once(" id ").unwrap()).unzip();
-    assert_eq!(lines[0], "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1 c9 \"1-0\"; ce -20;");
-    assert_eq!(lines[3], "rnbqkbnr/pppppppp/8/8/3P4/8/PPP1PPPP/RNBQKBNR b KQkq - 0 1 c9 \"0-1\";");
+    assert_eq!(
+        lines[0],
+        "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - hmvc 0; fmvn 1; c9 \"1-0\"; ce -20;"
+    );
+    assert_eq!(
+        lines[3],
+        "rnbqkbnr/pppppppp/8/8/3P4/8/PPP1PPPP/RNBQKBNR b KQkq - hmvc 0; fmvn 1; c9 \"0-1\";"
+    );
     assert!(ids[0] == ids[1] && ids[1] != ids[2] && ids[2] == ids[3]);
     assert_eq!(sandbox.ok("data convert quiet.epd --out -").stdout, written);
     sandbox.fails("data extract games.pgn --out strict.epd --strict", 1, &["game 2"]);
@@ -112,7 +118,8 @@ fn a_file_with_no_finished_game_is_refused_only_alone() {
 fn tactical_positions_are_kept_skipped_or_resolved() {
     let sandbox = Sandbox::new();
     sandbox.write("in.epd", format!("{TACTICAL} c9 \"1-0\"; ce 90;\n"));
-    let converted = |flag: &str| sandbox.ok(&format!("data convert in.epd --out - {flag}")).stdout;
+    let converted =
+        |flag: &str| sandbox.ok(&format!("data convert in.epd --out - --format fen {flag}")).stdout;
     assert_eq!(converted(""), sandbox.read("in.epd"));
     assert_eq!(converted("--tactical resolve"), "4k3/8/8/3P4/8/8/8/4K3 b - - 0 1 c9 \"1-0\"; ce -90;\n");
     sandbox.fails(

@@ -41,7 +41,7 @@ fn each_kind_of_start_has_its_own_castling() {
 #[test]
 fn a_small_book_gives_no_duplicate_games() {
     let sandbox = Sandbox::new();
-    let start = "r3k3/pppp4/8/8/8/8/PPPP4/R3K3 w - - 0 1";
+    let start = "r3k3/pppp4/8/8/8/8/PPPP4/R3K3 w - - hmvc 0; fmvn 1;";
     sandbox.write("book.epd", start);
     let made = sandbox.json(&format!("{QUICK} --book book.epd --positions 600 --out a.epd"));
     let text = sandbox.read("a.epd");
@@ -82,4 +82,26 @@ fn a_stopped_run_leaves_valid_output_and_resumes_exactly() {
     sandbox.ok(&format!("data generate --resume runs/generate-0001 --positions {positions}"));
     sandbox.ok(&format!("{QUICK} --positions {positions} --out whole.bf"));
     assert!(fs::read(sandbox.path("stopped.bf")).unwrap() == fs::read(sandbox.path("whole.bf")).unwrap());
+}
+
+#[test]
+fn the_binary_formats_hold_the_same_games_as_epd() {
+    let sandbox = Sandbox::new();
+    let generate = |flags: &str| sandbox.json(&format!("{QUICK} --start dfrc {flags}"));
+    let as_text = |file: &str| {
+        sandbox.ok(&format!("data convert {file} --out - --format bullet --tactical skip")).stdout
+    };
+    generate("--positions 600 --out a.epd");
+    generate("--positions 600 --out a.marlin");
+    assert!(as_text("a.marlin") == as_text("a.epd"));
+
+    let whole = generate("--positions 600 --out whole.viri");
+    let part = generate("--positions 250 --out part.viri");
+    assert_eq!(sandbox.json("data check part.viri --strict")["kept"], 250);
+    sandbox.ok(&format!("data generate --resume {} --positions 600", part["run"].as_str().unwrap()));
+    let bytes = |file| std::fs::read(sandbox.path(file)).unwrap();
+    assert!(bytes("part.viri") == bytes("whole.viri"));
+    assert_eq!(bytes("whole.viri").len() as u64, 4 * 600 + 36 * whole["games"].as_u64().unwrap());
+    let quiet = as_text("whole.viri");
+    assert!(!quiet.is_empty() && as_text("a.epd").starts_with(&quiet));
 }

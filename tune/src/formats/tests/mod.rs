@@ -28,10 +28,11 @@ fn read_with(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<(Vec<Reco
 fn read_source(source: Source, options: &ReadOptions) -> Result<(Vec<Record>, Summary)> {
     let mut records = Vec::new();
     let decoder = recognise::recognise(source, false, options)?.expect("only members are passed over");
-    let file = reader::decode_all("file", decoder, options, &|| None, &|batch| Ok(batch.records), &mut |batch| {
-        records.extend(batch);
-        Ok(())
-    })?;
+    let file =
+        reader::decode_all("file", decoder, options, &|| None, &|batch| Ok(batch.records), &mut |batch| {
+            records.extend(batch);
+            Ok(())
+        })?;
     Ok((records, Summary { files: vec![file], ..Summary::default() }))
 }
 

@@ -44,8 +44,8 @@ fn each_spelling_of_a_comment_has_its_side_unit_and_position() {
 fn mates_tablebase_wins_and_prose_give_no_score_and_no_warning() {
     for comments in [
         ["-M4/8 0.001s, White mates", "[%eval #3]", "wv=-M12"],
-        ["+199.98/20 0.1s", "-152.65/31 2s", "+327.65/40 1s"],
-        ["19998/20 1ms", "[%eval -32764,9]", "wv=250.00"],
+        ["+199.98/20 0.1s", "-152.65/31 2s", "wv=327.65"],
+        ["19998/20 1ms", "[%eval -32764,9]", "19996/20 1ms"],
         ["1/2", "1/2-1/2", "12/25/2020"],
         ["/0 0.001s", "0.5s", "3/4 of the board is empty"],
     ] {

@@ -32,7 +32,9 @@ fn games() -> Vec<Vec<Record>> {
 
 /// Its FEN reader has one spelling of castling for each variant.
 fn their_board(position: &Position) -> Board {
-    Board::from_fen(&position.fen(), position.is_chess960()).unwrap()
+    let mut board = Board::new();
+    board.set_from_fen(&position.fen(), position.is_chess960()).unwrap();
+    board
 }
 
 fn gist(records: &[Record]) -> impl PartialEq + use<> {
