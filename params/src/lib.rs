@@ -8,6 +8,7 @@ mod document;
 mod encoding;
 mod entry;
 mod error;
+mod folder;
 mod glob;
 mod json;
 #[doc(hidden)]
@@ -21,8 +22,9 @@ pub use crate::{
     choice::{Eval, EvalChoice},
     entry::{Change, Element, Entry, ParamFile, Role},
     error::Error,
+    folder::{find_dir, holds_a_set},
     glob::Glob,
     json::Members,
-    set::{ParamSet, find_dir, holds_a_set},
-    write::{replace_damaged_network, write_back, write_choice},
+    set::ParamSet,
+    write::{replace_damaged_network, write_back},
 };

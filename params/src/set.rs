@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::document::Document;
 use crate::error::list;
 use crate::network::Network;
-use crate::{Change, Element, Entry, Error, EvalChoice, Glob, ParamFile, write};
+use crate::{Change, Element, Entry, Error, EvalChoice, Glob, ParamFile, folder};
 
 const BUILTIN_BYTES: [&[u8]; 2] = [include_bytes!("../eval.json"), include_bytes!("../search.json")];
 
@@ -56,7 +56,7 @@ impl ParamSet {
     }
 
     pub fn load(dir: &Path) -> Result<Self, Error> {
-        write::finish_interrupted(dir)?;
+        folder::finish_interrupted(dir)?;
         let [eval, search] = ParamFile::ALL.map(|file| Document::read(dir, file, builtin_document(file)));
         Self::completed(eval?, search?, EvalChoice::read(dir)?)
     }
@@ -169,8 +169,8 @@ impl ParamSet {
 
     /// Writes all its files into `dir`, which is created if need be.
     pub fn save(&self, dir: &Path) -> Result<(), Error> {
-        let _lock = write::lock(dir)?;
-        write::replace_files(dir, self.files())
+        let _lock = folder::lock(dir)?;
+        folder::replace_files(dir, self.files())
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = (&'static str, Vec<u8>)> {
@@ -238,13 +238,4 @@ impl TryFrom<Texts> for ParamSet {
             choice,
         )
     }
-}
-
-/// `params/` in `start` or the nearest folder above it.
-pub fn find_dir(start: &Path) -> Option<PathBuf> {
-    start.ancestors().map(|dir| dir.join("params")).find(|dir| holds_a_set(dir))
-}
-
-pub fn holds_a_set(dir: &Path) -> bool {
-    ParamFile::ALL.iter().any(|file| dir.join(file.file_name()).exists())
 }

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use temper_params::{Change, Error, Eval, EvalChoice, ParamSet, write_back, write_choice};
+use temper_params::{Change, Error, Eval, EvalChoice, ParamSet};
 use tempfile::TempDir;
 
 fn folder() -> TempDir {
@@ -20,6 +20,15 @@ fn write_params(dir: &Path, file: &str, params: &str) {
 
 fn change(name: &str, new: i32) -> Change {
     Change { name: name.into(), old: ParamSet::builtin().get(name).unwrap(), new }
+}
+
+fn write_back(dir: &Path, changes: &[Change], force: bool) -> Result<(), Error> {
+    let (mut old, mut new) = (ParamSet::builtin(), ParamSet::builtin());
+    for change in changes {
+        old.set(&change.name, change.old)?;
+        new.set(&change.name, change.new)?;
+    }
+    temper_params::write_back(dir, &old, &new, force)
 }
 
 #[test]
@@ -52,13 +61,15 @@ fn other_edits_survive_and_the_same_edit_stops_the_write() {
     assert!(
         matches!(write_back(dir.path(), &clashing, false), Err(Error::Edited { names, .. }) if names == ["tempo.mg"])
     );
-    assert!(matches!(
-        write_back(dir.path(), &[change("rfp_margin", 9999)], true),
-        Err(Error::OutOfRange { .. })
-    ));
     assert_eq!(read(dir.path()), before);
     write_back(dir.path(), &clashing, true).unwrap();
     assert_eq!(ParamSet::load(dir.path()).unwrap().get("tempo.mg"), Some(503));
+
+    write_params(dir.path(), "search.json", r#""rfp_margin": {"value": 25, "min": 20, "max": 30}"#);
+    let narrowed = read(dir.path());
+    let refused = write_back(dir.path(), &[change("tempo.mg", 504), change("rfp_margin", 199)], true);
+    assert!(matches!(refused, Err(Error::OutOfRange { .. })));
+    assert_eq!(read(dir.path()), narrowed);
 }
 
 #[test]
@@ -171,10 +182,12 @@ fn the_set_says_which_eval_plays() {
 
     let mut other = (**with_network.choice.network().unwrap()).clone();
     other.output_biases[0] += 1;
-    let (hand, other) = (EvalChoice::of(None), EvalChoice::of(Some(other.into())));
-    assert!(matches!(write_choice(dir.path(), &hand, &other, false), Err(Error::Edited { .. })));
-    write_choice(dir.path(), &with_network.choice, &other, false).unwrap();
-    assert!(load().unwrap().choice == other && load().unwrap() != with_network);
+    let (mut hand, mut trained) = (with_network.clone(), with_network.clone());
+    (hand.choice, trained.choice) = (EvalChoice::of(None), EvalChoice::of(Some(other.into())));
+    let promote = |old| temper_params::write_back(dir.path(), old, &trained, false);
+    assert!(matches!(promote(&hand), Err(Error::Edited { .. })));
+    promote(&with_network).unwrap();
+    assert!(load().unwrap() == trained && trained != with_network);
 
     fs::remove_file(dir.path().join("network.nnue")).unwrap();
     assert!(load().unwrap_err().to_string().contains("network.nnue"));

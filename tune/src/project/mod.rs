@@ -16,8 +16,8 @@ use temper_params::{Change, Error, Eval, EvalChoice, ParamSet};
 pub use home::{ParamsHome, load_set};
 pub use player_spec::PlayerSpec;
 pub use temper_params::holds_a_set;
+use write::with_earlier_result;
 pub use write::{WritePolicy, save_result, write_back};
-use write::{with_earlier_result, write_difference};
 
 use crate::run::is_run;
 
@@ -106,7 +106,7 @@ fn repair_network<const N: usize>(home: &ParamsHome, spares: [&EvalChoice; N]) -
 
 fn write(home: &ParamsHome, old: &ParamSet, new: &ParamSet, force: bool) -> Result<Difference> {
     let before = home.load()?;
-    match write_difference(home.dir(), old, new, force) {
+    match temper_params::write_back(home.dir(), old, new, force) {
         Err(edited @ Error::Edited { .. }) => {
             bail!("{edited}\n  nothing was written; --force overwrites those edits")
         }

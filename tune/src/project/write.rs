@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use temper_params::{Error, ParamSet};
 
-use super::{ParamsHome, holds_a_set};
+use super::ParamsHome;
 use crate::run::RunDir;
 
 /// In a run folder: the result that the run wrote back before its budget was raised.
@@ -97,7 +97,7 @@ pub fn write_back(
         Some(reason) => log::warn!("writing because of --force, although {reason}"),
         None => {}
     }
-    match write_difference(dir, &base, new, policy.force) {
+    match temper_params::write_back(dir, &base, new, policy.force) {
         Err(edited @ Error::Edited { .. }) => return withhold(&edited.to_string(), " --force"),
         result => result.with_context(|| format!("the result is safe in {run}, but was not written back"))?,
     }
@@ -106,14 +106,4 @@ pub fn write_back(
         None => log::info!("Values written to {}: {}{undo}", dir.display(), base.changes_to(new).len()),
     }
     Ok(true)
-}
-
-/// A run changes either values or the eval in play, so one of the two writes is all of it.
-pub(super) fn write_difference(dir: &Path, old: &ParamSet, new: &ParamSet, force: bool) -> Result<(), Error> {
-    // A folder that the run creates plays the eval that the run tuned.
-    let is_created = !holds_a_set(dir);
-    if is_created || old.choice.change_to(&new.choice).is_some() {
-        temper_params::write_choice(dir, &old.choice, &new.choice, force || is_created)?;
-    }
-    temper_params::write_back(dir, &old.changes_to(new), force)
 }

@@ -1,7 +1,7 @@
 //! `tune params`
 
 use serde_json::json;
-use temper_params::{Change, ParamSet};
+use temper_params::ParamSet;
 
 use crate::support::Sandbox;
 
@@ -20,8 +20,9 @@ fn value(sandbox: &Sandbox, name: &str) -> i32 {
 }
 
 fn edit(sandbox: &Sandbox, name: &str, new: i32) {
-    let change = Change { name: name.to_owned(), old: value(sandbox, name), new };
-    temper_params::write_back(&sandbox.path("params"), &[change], false).unwrap();
+    let mut set = ParamSet::load(&sandbox.path("params")).unwrap();
+    set.set(name, new).unwrap();
+    set.save(&sandbox.path("params")).unwrap();
 }
 
 #[test]
