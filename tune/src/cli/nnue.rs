@@ -11,10 +11,11 @@ use super::common::{CommonFlags, usage};
 use super::data::InputFlags;
 use super::game_flags::GameFlags;
 use super::numbers::{fraction, number, scale, share};
+use super::value_enum::value_enum;
 use super::verify::VerifyFlags;
 use crate::io::lasting_path;
-use crate::nnue::job::{Nnue, Promotion, Settings, Stored};
 use crate::nnue::options::{DataOptions, Freeze, Layer, LossOptions, Start, Training, WantedShape};
+use crate::nnue::run::{Nnue, Promotion, Settings, Stored};
 use crate::project::{ParamsHome, PlayerSpec, WritePolicy};
 use crate::run::Run;
 
@@ -27,6 +28,8 @@ Examples:
   tune nnue --data more.epd.zst --start current --tc 4+0.04
   tune nnue --data lichess_db_eval.jsonl.zst --sample 0.1 --width 512 --no-promote
   tune nnue --resume runs/nnue-0001 --epochs 10";
+
+value_enum!(Layer { Hidden "hidden", Output "output" });
 
 /// Train a network, and make it the default if it wins
 #[derive(Args)]

@@ -9,8 +9,7 @@ use temper_params::{Change, Element, Eval, ParamSet};
 
 use super::common::CommonFlags;
 use super::export::{ExportFormat, export};
-use crate::project::WritePolicy;
-use crate::project::{self, Difference, exchange};
+use crate::project::{self, Difference, WritePolicy, exchange};
 use crate::report::table;
 
 /// Show, compare, adopt and exchange parameter values

@@ -8,6 +8,7 @@ use clap::{Args, value_parser};
 use super::cluster::ClusterFlags;
 use super::common::{CommonFlags, WriteFlags, usage};
 use super::game_flags::GameFlags;
+use super::value_enum::value_enum;
 use super::verify::VerifyFlags;
 use crate::io as input;
 use crate::project::PlayerSpec;
@@ -28,6 +29,11 @@ Examples:
   tune spsa --engine ./mine --config spsa.txt       Another engine
   tune spsa --engine ./mine --only 'Lmr*'           The same, with the engine's own ranges
   tune spsa --resume runs/spsa-0001";
+
+value_enum!(Schedule {
+    Auto "auto": "Finds its own probe sizes and gains, averages, and shrinks each change by its evidence",
+    Classic "classic": "The schedule of fishtest and OpenBench, from each parameter's c_end and r_end",
+});
 
 /// Tune parameters by self-play games
 #[derive(Args)]

@@ -10,6 +10,7 @@ use super::standings::Standings;
 use super::summary::{figure, with_error};
 use super::{MatchSettings, Summary, report};
 use crate::games::{Backend, Book, Forfeits, Job, JobResult, Player, Seat, pgn};
+use crate::io::is_same_file;
 use crate::report::Report;
 use crate::run::progress::{Progress, count};
 use crate::run::{InputHash, Method, RunDir, Steps};
@@ -267,10 +268,6 @@ fn first_pgn_mark(settings: &MatchSettings) -> Result<Option<PgnMark>> {
         path.display()
     );
     PgnFile::open(path)?.first_mark().map(Some)
-}
-
-fn is_same_file(one: &std::path::Path, other: &std::path::Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 fn open_book(settings: &MatchSettings) -> Result<Book> {

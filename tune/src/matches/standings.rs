@@ -65,11 +65,9 @@ impl Standings {
 
     /// Whether it is plain who is ahead. Pairs that all went the same way have no error, so any lead will do.
     pub fn is_clear(&self) -> bool {
-        let leads = || [-2.0, -1.0, 0.0, 1.0, 2.0_f64].into_iter().zip(self.pentanomial().0);
-        let pairs = self.pairs() as f64;
-        let mean = leads().map(|(lead, count)| lead * count as f64).sum::<f64>() / pairs;
-        let variance = leads().map(|(lead, count)| (lead - mean).powi(2) * count as f64).sum::<f64>() / pairs;
-        2 * self.pairs() >= MIN_CLEAR_GAMES && mean.abs() > CLEAR_STANDARD_ERRORS * (variance / pairs).sqrt()
+        let Some((mean, variance)) = self.pentanomial().moments() else { return false };
+        let error = (variance / self.pairs() as f64).sqrt();
+        2 * self.pairs() >= MIN_CLEAR_GAMES && (mean - 0.5).abs() > CLEAR_STANDARD_ERRORS * error
     }
 
     pub fn add_pair(&mut self, opponent: usize, pair: &JobResult) {

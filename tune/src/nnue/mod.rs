@@ -2,13 +2,13 @@
 
 mod checkpoint;
 mod checks;
-pub mod job;
 mod lanes;
 mod loss;
 mod model;
 pub mod options;
 mod prepared;
 mod report;
+pub mod run;
 mod sample;
 mod schedule;
 mod start;

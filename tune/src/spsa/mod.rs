@@ -1,17 +1,18 @@
 //! Tuning by games: both sides of each game are the same engine, with every parameter nudged apart.
 
-mod advice;
+mod announce;
 mod confirm;
 pub mod optimizer;
 mod page;
 mod parameter;
 mod preflight;
-mod session;
+mod run;
 mod settings;
+mod state;
 mod summary;
 pub mod target;
 
 pub use parameter::Parameter;
-pub use session::Spsa;
+pub use run::Spsa;
 pub use settings::{Budget, Choices, DEFAULT_NODES, Settings};
 pub use summary::Summary;

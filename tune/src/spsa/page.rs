@@ -2,7 +2,7 @@
 
 use super::Summary;
 use super::optimizer::{Schedule, Verdict};
-use super::session::{Snapshot, State};
+use super::state::{Snapshot, State};
 use super::summary::Outcome;
 use crate::report::{LineChart, Report};
 

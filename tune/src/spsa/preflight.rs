@@ -1,14 +1,19 @@
-//! Sample searches before the run: how long a game takes, and which parameters change nothing.
+//! Checks before the run: whether the book will do, how long a game takes, and which parameters change nothing.
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
+use super::optimizer::Plan;
+use super::parameter::MIN_INTEGER_PROBE;
 use super::target::Target;
 use crate::games::{Book, Draw, Executor, GameRecord, Job, Limit, Opening, Player, Rules, Seat};
 use crate::run::interrupt::Interrupted;
-use crate::run::progress::Progress;
+use crate::run::progress::{Progress, count};
 
+/// A book with fewer lines than this is refused if each would be played more than a few times.
+const TINY_BOOK: u64 = 100;
+const TINY_BOOK_REPEATS: u64 = 4;
 /// The engine plays out this many openings, and the samples are taken from all stages of these lines.
 const LINES: u64 = 4;
 const SAMPLES_PER_LINE: usize = 4;
@@ -19,14 +24,14 @@ const USUAL_MOVES: f64 = 65.0;
 const MILLIS_PER_SECOND: f64 = 1e3;
 const MICROS_PER_SECOND: f64 = 1e6;
 
-pub struct Survey {
+pub struct Findings {
     /// On one thread.
     pub seconds_per_game: f64,
     /// For each tuned parameter, whether it changed no search; or why that cannot be known.
     pub idle: Result<Vec<bool>, &'static str>,
 }
 
-struct Surveyor<'a> {
+struct Sampler<'a> {
     target: &'a Target,
     player: Arc<Player>,
     starts: Vec<f64>,
@@ -41,21 +46,48 @@ struct Sample {
     expected: GameRecord,
 }
 
-pub fn survey(target: &Target, book: &Book, rules: Rules, threads: usize) -> Result<Survey> {
+pub fn check_book(book: &Book, plan: &Plan) -> Result<()> {
+    let pairs = plan.games() / 2;
+    let Some(size) = book.size().filter(|&size| size < pairs) else { return Ok(()) };
+    let shortage = format!("the book has {} openings for {} pairs", count(size), count(pairs));
+    ensure!(
+        size >= TINY_BOOK || pairs <= size * TINY_BOOK_REPEATS,
+        "{shortage}: these would be duplicate games\n  use a larger book, or drop --book for the built-in openings"
+    );
+    log::warn!(
+        "{shortage}, so each is played up to {} times; near-duplicate games overstate the evidence",
+        count(pairs.div_ceil(size))
+    );
+    Ok(())
+}
+
+pub fn note_narrow_probes(target: &Target) {
+    for parameter in
+        target.tuned().filter(|parameter| parameter.integer && parameter.c_end < MIN_INTEGER_PROBE)
+    {
+        log::info!(
+            "note: {} is an integer with a probe size of {}; at least {MIN_INTEGER_PROBE} is used, so that the sides differ",
+            parameter.name,
+            parameter.c_end
+        );
+    }
+}
+
+pub fn sample_searches(target: &Target, book: &Book, rules: Rules, threads: usize) -> Result<Findings> {
     let starts = target.tuned().map(|parameter| parameter.start).collect();
     let player = Arc::new(target.player.clone());
-    let mut surveyor = Surveyor { target, player, starts, rules, executor: Executor::local(threads) };
+    let mut sampler = Sampler { target, player, starts, rules, executor: Executor::local(threads) };
     let timed_game = timed_game_seconds(target.player.limit);
     match (target.player.limit, timed_game) {
         // Our engine under a move time is our engine under as many nodes, except that it repeats itself.
-        (Limit::MoveTime(_), _) if target.set().is_some() => surveyor.switch_to_nodes(book.opening(0))?,
+        (Limit::MoveTime(_), _) if target.set().is_some() => sampler.switch_to_nodes(book.opening(0))?,
         (_, Some(seconds_per_game)) => {
-            return Ok(Survey { seconds_per_game, idle: Err("the games are timed") });
+            return Ok(Findings { seconds_per_game, idle: Err("the games are timed") });
         }
         _ => {}
     }
-    let lines = (0..LINES).map(|index| surveyor.job(&surveyor.starts, book.opening(index), None)).collect();
-    let lines = surveyor.play(lines)?;
+    let lines = (0..LINES).map(|index| sampler.job(&sampler.starts, book.opening(index), None)).collect();
+    let lines = sampler.play(lines)?;
     if let Some(fault) = lines.iter().find_map(|line| line.fault.as_ref())
         && lines.iter().all(|line| line.moves.is_empty())
     {
@@ -63,7 +95,7 @@ pub fn survey(target: &Target, book: &Book, rules: Rules, threads: usize) -> Res
     }
     let micros: u64 = lines.iter().flat_map(|line| &line.moves).map(|played| played.micros).sum();
     let seconds_per_game = timed_game.unwrap_or(micros as f64 / MICROS_PER_SECOND / LINES as f64);
-    Ok(Survey { seconds_per_game, idle: surveyor.find_idle(&lines)? })
+    Ok(Findings { seconds_per_game, idle: sampler.find_idle(&lines)? })
 }
 
 fn timed_game_seconds(limit: Limit) -> Option<f64> {
@@ -78,7 +110,7 @@ fn timed_game_seconds(limit: Limit) -> Option<f64> {
     Some(2.0 * millis_a_side / MILLIS_PER_SECOND)
 }
 
-impl Surveyor<'_> {
+impl Sampler<'_> {
     /// Self-play from `opening`, cut short after `moves` moves by a draw rule that any score meets.
     fn job(&self, values: &[f64], opening: Opening, moves: Option<u32>) -> Job {
         let seat = Seat { player: Arc::clone(&self.player), values: self.target.options_at(values) };

@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::optimizer::{Plan, Schedule};
+use super::preflight;
 use super::target::{Selection, Target};
-use super::{advice, preflight};
 use crate::games::{Backend, Book, GameSettings, Player};
 use crate::matches::{VerifySettings, ensure_same_player};
 use crate::project::{ParamsHome, PlayerSpec, WritePolicy};
@@ -108,16 +108,16 @@ impl Settings {
             verify: choices.verify,
             confirm: !choices.skip_games,
         };
-        advice::note_narrow_probes(&settings.target);
-        settings.survey(&book, backend.local_threads)?;
-        advice::check_book(&book, &settings.plan(backend.threads())?)?;
+        preflight::note_narrow_probes(&settings.target);
+        settings.leave_out_idle(&book, backend.local_threads)?;
+        preflight::check_book(&book, &settings.plan(backend.threads())?)?;
         Ok(settings)
     }
 
-    fn survey(&mut self, book: &Book, threads: usize) -> Result<()> {
-        let survey = preflight::survey(&self.target, book, self.games.rules, threads)?;
-        self.seconds_per_game = survey.seconds_per_game;
-        let idle = survey.idle.unwrap_or_else(|reason| {
+    fn leave_out_idle(&mut self, book: &Book, threads: usize) -> Result<()> {
+        let findings = preflight::sample_searches(&self.target, book, self.games.rules, threads)?;
+        self.seconds_per_game = findings.seconds_per_game;
+        let idle = findings.idle.unwrap_or_else(|reason| {
             log::info!("note: {reason}, so parameters that change nothing cannot be found and left out");
             Vec::new()
         });

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::optimizer::{Estimate, Schedule, Verdict};
-use super::session::State;
+use super::state::State;
 use super::{Parameter, Settings};
 use crate::matches::Decision;
 use crate::report::table;

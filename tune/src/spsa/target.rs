@@ -188,9 +188,9 @@ fn of_config(
 fn fit_to_set(row: &Row, set: &ParamSet) -> Result<Parameter> {
     ensure!(row.kind != Kind::Float, "{} is declared float, but Temper's parameters are integers", row.name);
     let parameter = Parameter { name: row.name.to_lowercase(), ..row.parameter(true)? };
-    let mut trial = set.clone();
+    let mut checked = set.clone();
     for bound in [parameter.min, parameter.max] {
-        trial.set(&parameter.name, bound as i32)?;
+        checked.set(&parameter.name, bound as i32)?;
     }
     if let Some(on_disk) = set.get(&parameter.name).filter(|&value| f64::from(value) != parameter.start) {
         log::info!(

@@ -41,7 +41,7 @@ impl Pentanomial {
     }
 
     /// Mean and variance of a pair's score, as a share of its two points.
-    pub(super) fn moments(&self) -> Option<(f64, f64)> {
+    pub fn moments(&self) -> Option<(f64, f64)> {
         (self.pairs() > 0).then(|| moments(&self.0.map(|count| count as f64)))
     }
 

@@ -26,7 +26,7 @@ pub const USUAL_GAME_NOISE: f64 = 0.62;
 /// The half-width of a noise band, in deviations.
 const BAND_DEVIATIONS: f64 = 2.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Schedule {
     /// Finds its own probe sizes and gains, averages, and shrinks each change by its evidence

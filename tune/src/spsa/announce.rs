@@ -1,48 +1,13 @@
-//! What is said, or refused, before games are spent.
+//! What a run says before its games: the budget, the time, and what they can find.
 
-use anyhow::{Result, ensure};
-
-use super::optimizer::{ELO_PER_POINT, Optimizer, Plan, USUAL_GAME_NOISE};
-use super::parameter::MIN_INTEGER_PROBE;
-use super::target::Target;
+use super::optimizer::{ELO_PER_POINT, Optimizer, USUAL_GAME_NOISE};
 use super::{Settings, confirm};
-use crate::games::Book;
 use crate::run::progress::{count, duration};
 
-/// A book with fewer lines than this is refused if each would be played more than a few times.
-const TINY_BOOK: u64 = 100;
-const TINY_BOOK_REPEATS: u64 = 4;
 /// In simulation, each parameter ends this many standard errors of the whole budget short of its best.
 const LOSS_PER_PARAMETER: f64 = 0.1;
 
-pub fn check_book(book: &Book, plan: &Plan) -> Result<()> {
-    let pairs = plan.games() / 2;
-    let Some(size) = book.size().filter(|&size| size < pairs) else { return Ok(()) };
-    let shortage = format!("the book has {} openings for {} pairs", count(size), count(pairs));
-    ensure!(
-        size >= TINY_BOOK || pairs <= size * TINY_BOOK_REPEATS,
-        "{shortage}: these would be duplicate games\n  use a larger book, or drop --book for the built-in openings"
-    );
-    log::warn!(
-        "{shortage}, so each is played up to {} times; near-duplicate games overstate the evidence",
-        count(pairs.div_ceil(size))
-    );
-    Ok(())
-}
-
-pub fn note_narrow_probes(target: &Target) {
-    for parameter in
-        target.tuned().filter(|parameter| parameter.integer && parameter.c_end < MIN_INTEGER_PROBE)
-    {
-        log::info!(
-            "note: {} is an integer with a probe size of {}; at least {MIN_INTEGER_PROBE} is used, so that the sides differ",
-            parameter.name,
-            parameter.c_end
-        );
-    }
-}
-
-pub fn announce(settings: &Settings, optimizer: &Optimizer, threads: usize) {
+pub fn budget(settings: &Settings, optimizer: &Optimizer, threads: usize) {
     let (plan, parameters) = (optimizer.plan(), optimizer.parameters().len());
     let games_left = (plan.iterations - optimizer.done()) * plan.games_per_iteration();
     let busy = settings.busy_threads(threads);

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Serialize};
 
-use super::optimizer::{Optimizer, Probe};
-use super::{Settings, Summary, advice, confirm, page};
-use crate::games::{Backend, Book, Forfeits, Job, JobResult, Player, Seat};
+use super::optimizer::Probe;
+use super::state::State;
+use super::{Settings, Summary, announce, confirm, page, preflight};
+use crate::games::{Backend, Book, Job, Player, Seat};
 use crate::io::atomic;
 use crate::matches::{Decision, Gate};
 use crate::report::Report;
@@ -17,77 +17,12 @@ use crate::run::{InputHash, Method, RunDir, Steps, interrupt};
 
 /// Probes beyond this many games for each thread wait, since a queue of millions would be slow to fill and to drop.
 const GAMES_QUEUED_PER_THREAD: u64 = 64;
-/// The history keeps between half this many snapshots and all of them.
-const MAX_SNAPSHOTS: usize = 128;
-
-#[derive(Serialize, Deserialize)]
-pub struct State {
-    pub optimizer: Optimizer,
-    pub forfeits: Forfeits,
-    /// Spent on games, over all sittings.
-    pub seconds: f64,
-    pub history: Vec<Snapshot>,
-    snapshot_gap: u64,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Snapshot {
-    pub iteration: u64,
-    /// Each parameter's iterate, found value and noise.
-    pub values: Vec<[f32; 3]>,
-}
 
 pub struct Spsa<'a> {
     settings: Settings,
     state: State,
     decision: Decision,
     backend: &'a Backend,
-}
-
-impl State {
-    fn new(settings: &Settings, threads: usize) -> Result<Self> {
-        let parameters = settings.target.tuned().cloned().collect();
-        let optimizer = Optimizer::new(parameters, settings.schedule, settings.plan(threads)?);
-        let mut state = Self {
-            optimizer,
-            forfeits: Forfeits::default(),
-            seconds: 0.0,
-            history: Vec::new(),
-            snapshot_gap: 1,
-        };
-        state.history.push(state.snapshot());
-        Ok(state)
-    }
-
-    pub fn snapshot(&self) -> Snapshot {
-        let estimates = self.optimizer.estimates().into_iter();
-        let values =
-            estimates.map(|one| [one.iterate, one.found, one.noise].map(|value| value as f32)).collect();
-        Snapshot { iteration: self.optimizer.done(), values }
-    }
-
-    fn record(&mut self, name: &str, result: &JobResult) -> Result<()> {
-        self.forfeits.record([name; 2], result)?;
-        self.optimizer.tell(result.wins_minus_losses() as f64);
-        if self.optimizer.done().is_multiple_of(self.snapshot_gap) {
-            self.history.push(self.snapshot());
-        }
-        if self.history.len() > MAX_SNAPSHOTS {
-            self.snapshot_gap *= 2;
-            self.history.retain(|snapshot| snapshot.iteration.is_multiple_of(self.snapshot_gap));
-        }
-        Ok(())
-    }
-
-    /// Fits the iterations to the time that is left, at the pace so far.
-    fn fit_to(&mut self, budget_seconds: f64) {
-        let done = self.optimizer.done();
-        if self.seconds >= budget_seconds {
-            self.optimizer.stop();
-        } else if done > 0 {
-            self.optimizer.set_iterations((done as f64 * budget_seconds / self.seconds).ceil() as u64);
-        }
-    }
 }
 
 impl<'a> Spsa<'a> {
@@ -111,7 +46,7 @@ impl<'a> Spsa<'a> {
             state.optimizer.set_iterations(iterations);
         }
         if state.optimizer.plan().iterations > planned {
-            advice::check_book(&settings.book()?, state.optimizer.plan())?;
+            preflight::check_book(&settings.book()?, state.optimizer.plan())?;
         }
         log::info!("Resuming after {} iterations", count(state.optimizer.done()));
         Ok(Self { settings, state, decision: Decision::default(), backend })
@@ -155,7 +90,7 @@ impl Method for Spsa<'_> {
 
     fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
         let (book, player) = (self.settings.book()?, Arc::new(self.settings.target.player.clone()));
-        advice::announce(&self.settings, &self.state.optimizer, self.backend.threads());
+        announce::budget(&self.settings, &self.state.optimizer, self.backend.threads());
         self.backend.warn_if_oversubscribed(std::slice::from_ref(&player));
         log::info!("Run: {}", run.path().display());
 
