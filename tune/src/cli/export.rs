@@ -4,11 +4,12 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
-use temper_params::Glob;
+use temper_params::{Glob, ParamSet};
 
 use crate::formats::spsa::Format;
 use crate::formats::{source_code, weights};
 use crate::project::{self, ParamsHome};
+use crate::run::is_run;
 use crate::spsa::target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, clap::ValueEnum)]
@@ -38,11 +39,14 @@ pub fn export(
     format: ExportFormat,
     only: &[String],
 ) -> Result<String> {
-    let set = || from.map_or_else(|| home.load(), project::load);
+    let set = || from.map_or_else(|| home.load(), set_to_export);
     let settings = |format: Format| Ok(format.write(&target::of_set(&set()?, only, &[])?));
     let source = |format: source_code::Format| {
         let fitted = from.map(weights::of_trace_result).transpose()?.flatten();
-        let mut tables = fitted.map_or_else(|| set().map(|set| weights::of_params(&set)), Ok)?;
+        let mut tables = match fitted {
+            Some(tables) => tables,
+            None => tables_of(&set()?),
+        };
         let globs: Vec<Glob> = only.iter().map(|pattern| Glob::new(pattern)).collect();
         for (glob, pattern) in globs.iter().zip(only) {
             ensure!(
@@ -62,4 +66,28 @@ pub fn export(
         ExportFormat::Rust => source(source_code::Format::Rust),
         ExportFormat::Csv => source(source_code::Format::Csv),
     }
+}
+
+/// The values of a run that trained a network are not its result, so they are not passed off as that.
+fn set_to_export(from: &Path) -> Result<ParamSet> {
+    if !is_run(from) {
+        return project::load(from);
+    }
+    let (old, new) = project::sets_of_run(from)?;
+    ensure!(
+        old.choice.change_to(&new.choice).is_none(),
+        "the result of {run} is a network, which these formats cannot hold\n  \
+         the network is {run}/network.nnue; for the values that the run left alone, use --from {run}/new",
+        run = from.display()
+    );
+    Ok(new)
+}
+
+fn tables_of(set: &ParamSet) -> Vec<weights::Table> {
+    if set.choice.network_in_play().is_some() {
+        log::info!(
+            "note: the set plays with its network, and the eval weights here are the hand-written eval's"
+        );
+    }
+    weights::of_params(set)
 }

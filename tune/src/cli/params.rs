@@ -9,8 +9,10 @@ use temper_params::{Change, Element, Eval, ParamSet};
 
 use super::common::CommonFlags;
 use super::export::{ExportFormat, export};
-use crate::project::{self, Difference, WritePolicy, exchange};
+use crate::project::exchange::Import;
+use crate::project::{self, Difference, WritePolicy};
 use crate::report::table;
+use crate::run::{Run, is_run};
 
 /// Show, compare, adopt and exchange parameter values
 #[derive(Args)]
@@ -132,8 +134,9 @@ impl ParamsArgs {
             }
             Action::Import { file, no_write, common } => {
                 let policy = WritePolicy { no_write, force: false };
-                let import = exchange::import(&common.params_home()?, &file, &common.runs_dir()?, policy)?;
-                common.print(&import, &changes_table(&import.changes))
+                let import = Import::new(common.params_home()?, &file, policy)?;
+                let imported = Run::start(&common.runs_dir()?, import)?.complete()?;
+                common.print(&imported, &changes_table(&imported.changes))
             }
         }
     }
@@ -171,7 +174,7 @@ fn about<'a>(set: &'a ParamSet, element: &Element) -> &'a str {
 fn diff(a: &Path, b: Option<&Path>, common: &CommonFlags) -> Result<()> {
     let (old, new) = match b {
         Some(b) => (project::load(a)?, project::load(b)?),
-        None if crate::run::is_run(a) => project::sets_of_run(a)?,
+        None if is_run(a) => project::sets_of_run(a)?,
         None => (project::load(a)?, common.params_home()?.load()?),
     };
     let difference = Difference::between(&old, &new);

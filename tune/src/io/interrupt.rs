@@ -45,7 +45,10 @@ pub fn running(advice: String) -> Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        runs_in_progress().pop();
+        // An interrupted process is about to end, and a second signal may still come before its last words.
+        if !requested() {
+            runs_in_progress().pop();
+        }
     }
 }
 
