@@ -93,6 +93,7 @@ impl MatchArgs {
     }
 
     fn print(&self, summary: &Summary) -> Result<()> {
+        summary.warn_of_copies();
         let report = summary.run.clone().unwrap_or_default().join("report.html");
         self.common.print(summary, &format!("{summary}Report: {}", report.display()))
     }

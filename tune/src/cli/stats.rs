@@ -51,6 +51,7 @@ impl StatsArgs {
         if let Some(sprt) = sprt {
             summary.test(sprt)?;
         }
+        summary.warn_of_copies();
         self.common.print(&summary, &summary.to_string())
     }
 }

@@ -1,6 +1,6 @@
 //! The figures of a match from its PGN, whichever runner wrote it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::Hash;
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::Summary;
 use super::standings::Tally;
 use crate::formats::pgn::{self, GameText};
-use crate::formats::{self, Skip, Tolerance};
+use crate::formats::{self, GameHash, Skip, Tolerance};
 use crate::games::pgn::is_forfeit;
 use crate::io::Source;
 
@@ -23,6 +23,8 @@ struct Entry {
     round: String,
     /// The key of the position where the book ended.
     opening: u64,
+    /// A hash of all the moves.
+    moves: u64,
     /// White's. An unfinished game still takes its place in a pair, so that its partner gets no other.
     half_points: Option<usize>,
     forfeit: bool,
@@ -41,7 +43,7 @@ pub fn summarise_pgn(path: &Path, player: Option<&str>, tolerance: Tolerance) ->
         |entry: &Entry| entry.half_points.zip(side(entry)).map(|(white, side)| [white, 2 - white][side]);
 
     let mut opponents: Vec<(&str, Option<f64>, Tally)> = Vec::new();
-    let mut places = HashMap::new();
+    let (mut places, mut seen) = (HashMap::new(), HashSet::new());
     for entry in &entries {
         let (Some(side), Some(points)) = (side(entry), our_points(entry)) else { continue };
         let name = entry.names[1 - side].as_str();
@@ -51,6 +53,7 @@ pub fn summarise_pgn(path: &Path, player: Option<&str>, tolerance: Tolerance) ->
         });
         opponents[place].2.outcomes[points] += 1;
         opponents[place].2.forfeits += u64::from(entry.forfeit);
+        opponents[place].2.copies += u64::from(!seen.insert((&entry.names, entry.moves)));
     }
     ensure!(
         !opponents.is_empty(),
@@ -114,6 +117,7 @@ fn entry(text: &GameText) -> Result<Entry, Skip> {
             .map(|name| tag(name).parse().ok().filter(|elo: &f64| elo.is_normal())),
         round: tag("Round").split('.').next().unwrap_or_default().to_owned(),
         opening: out_of_book.key(),
+        moves: GameHash::of_positions(game.plies.iter().map(|ply| &ply.before).chain([&game.end])),
         half_points: game.headers.result.map(|score| (2.0 * score).round() as usize),
         forfeit: is_forfeit(tag("Termination")),
     })

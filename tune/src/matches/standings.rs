@@ -1,10 +1,11 @@
 //! The counts of a match so far: all that a checkpoint holds of its games.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::games::{GameEnd, JobResult};
+use crate::formats::GameHash;
+use crate::games::{GameEnd, GameRecord, JobResult};
 use crate::stats::Pentanomial;
 
 /// The history is thinned to stay below this many points, however long the match.
@@ -21,6 +22,9 @@ pub struct Tally {
     pub pentanomial: Pentanomial,
     /// By either side.
     pub forfeits: u64,
+    /// Games that repeat an earlier one, move for move and with the same player as White.
+    #[serde(default)]
+    pub copies: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +35,9 @@ pub struct Standings {
     /// The total counts after every `stride` pairs.
     pub history: Vec<Pentanomial>,
     stride: u64,
+    /// A hash of each game with its players, to tell copies.
+    #[serde(default)]
+    seen: BTreeSet<u64>,
 }
 
 impl Tally {
@@ -40,6 +47,7 @@ impl Tally {
             sum.outcomes = std::array::from_fn(|outcome| sum.outcomes[outcome] + tally.outcomes[outcome]);
             sum.pentanomial += tally.pentanomial;
             sum.forfeits += tally.forfeits;
+            sum.copies += tally.copies;
         }
         sum
     }
@@ -52,6 +60,7 @@ impl Standings {
             endings: BTreeMap::new(),
             history: Vec::new(),
             stride: 1,
+            seen: BTreeSet::new(),
         }
     }
 
@@ -76,6 +85,7 @@ impl Standings {
         for game in &pair.games {
             tally.outcomes[game.half_points()] += 1;
             tally.forfeits += u64::from(game.ending.is_forfeit());
+            tally.copies += u64::from(!self.seen.insert(hash_of(game, opponent)));
             *self.endings.entry(game.ending).or_default() += 1;
         }
         if self.pairs().is_multiple_of(self.stride) {
@@ -86,6 +96,14 @@ impl Standings {
             self.history.retain(|counts| counts.pairs().is_multiple_of(self.stride));
         }
     }
+}
+
+fn hash_of(game: &GameRecord, opponent: usize) -> u64 {
+    let start = [game.opening.fen.as_deref().unwrap_or_default()];
+    let moves =
+        game.opening.moves.split_whitespace().chain(game.moves.iter().map(|played| played.uci.as_str()));
+    let players = GameHash::default().with(opponent as u64).with(game.white_seat as u64);
+    start.into_iter().chain(moves).fold(players, GameHash::with_text).value()
 }
 
 #[cfg(test)]

@@ -8,7 +8,11 @@ use serde::Serialize;
 
 use super::standings::Tally;
 use crate::games::{Forfeits, GameEnd};
+use crate::run::progress::count;
 use crate::stats::{Estimate, Pentanomial, Sprt, SprtError, Verdict, estimate_rating};
+
+/// With this share of the games distinct and the rest doubles, the error bar is about a tenth too narrow.
+const MIN_DISTINCT_SHARE: f64 = 0.9;
 
 /// From the first player's side.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -35,6 +39,8 @@ pub struct Summary {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Figures {
     pub games: u64,
+    /// Without those that repeat an earlier game of the same players, move for move.
+    pub distinct_games: Option<u64>,
     pub wins: Option<u64>,
     pub draws: Option<u64>,
     pub losses: Option<u64>,
@@ -71,8 +77,9 @@ impl Figures {
 
     fn of_tally(tally: &Tally) -> Self {
         let [losses, draws, wins] = tally.outcomes.map(Some);
-        let (games, forfeits) = (tally.outcomes.iter().sum(), Some(tally.forfeits));
-        Self { games, wins, draws, losses, forfeits, ..Self::of_counts(tally.pentanomial) }
+        let games: u64 = tally.outcomes.iter().sum();
+        let (distinct_games, forfeits) = (Some(games - tally.copies), Some(tally.forfeits));
+        Self { games, distinct_games, wins, draws, losses, forfeits, ..Self::of_counts(tally.pentanomial) }
     }
 }
 
@@ -107,6 +114,22 @@ impl Summary {
         let llr = sprt.llr(&self.total.pentanomial)?;
         (self.llr, self.verdict) = (Some(llr), Some(sprt.verdict(llr)));
         Ok(())
+    }
+
+    fn too_few_distinct_games(&self) -> Option<u64> {
+        let Figures { games, distinct_games, .. } = self.total;
+        distinct_games.filter(|&distinct| (distinct as f64) < MIN_DISTINCT_SHARE * games as f64)
+    }
+
+    pub fn warn_of_copies(&self) {
+        if let Some(distinct) = self.too_few_distinct_games() {
+            log::warn!(
+                "only {} of the {} games differ; the rest are duplicates, so the error bar is too narrow \
+                 and an SPRT decides too soon\n  play from a book with more openings",
+                count(distinct),
+                count(self.total.games)
+            );
+        }
     }
 
     fn write_test(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -149,7 +172,7 @@ pub(super) fn with_error(value: Option<f64>, error: Option<f64>) -> String {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Figures { games, wins, draws, losses, pentanomial, estimate, forfeits } = &self.total;
+        let Figures { games, wins, draws, losses, pentanomial, estimate, forfeits, .. } = &self.total;
         if let Some(player) = &self.player {
             let names: Vec<_> = self.opponents.iter().map(|opponent| opponent.name.as_str()).collect();
             writeln!(f, "Results of {player} vs {}:", names.join(", "))?;
@@ -162,10 +185,13 @@ impl fmt::Display for Summary {
             write!(f, ", Wins: {wins}, Losses: {losses}, Draws: {draws}")?;
         }
         writeln!(f, "\nPtnml(0-2): {pentanomial}")?;
+        if let Some(distinct) = self.too_few_distinct_games() {
+            writeln!(f, "Distinct games: only {distinct}")?;
+        }
         self.write_test(f)?;
         self.write_opponents(f)?;
-        if let Some(count @ 1..) = forfeits {
-            writeln!(f, "Forfeits: {count}")?;
+        if let Some(forfeits @ 1..) = forfeits {
+            writeln!(f, "Forfeits: {forfeits}")?;
             self.forfeits_by_player.iter().try_for_each(|forfeits| writeln!(f, "{forfeits}"))?;
         }
         Ok(())

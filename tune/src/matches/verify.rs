@@ -97,6 +97,7 @@ impl Test {
             pgn: None,
         };
         let summary = play_child(&parent.join(folder), settings, backend)?;
+        summary.warn_of_copies();
         Ok(Verification { interrupted: false, max_games, summary })
     }
 }

@@ -14,7 +14,8 @@ use temper_tune::stats::{Model, Sprt, Verdict};
 
 use crate::support::{Output, Sandbox};
 
-const COUNTS: [&str; 8] = ["games", "wins", "draws", "losses", "pentanomial", "elo", "elo_error", "llr"];
+const COUNTS: [&str; 9] =
+    ["games", "distinct_games", "wins", "draws", "losses", "pentanomial", "elo", "elo_error", "llr"];
 
 /// A folder with the built-in parameters in `a`, and with weak search margins in `b`.
 pub fn sandbox() -> Sandbox {

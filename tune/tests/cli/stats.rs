@@ -84,3 +84,22 @@ fn a_file_that_is_no_match_is_refused() {
     sandbox.fails("stats twins.pgn", 1, &["line 1", "both \"a\""]);
     sandbox.fails("stats book.epd", 1, &["not a PGN"]);
 }
+
+#[test]
+fn copies_of_games_are_counted_and_draw_a_warning() {
+    let sandbox = Sandbox::new();
+    let pair = |round, book| game(round, "a", "b", book, "1-0") + &game(round, "b", "a", book, "1/2-1/2");
+    sandbox.write("varied.pgn", pair(1, "e4") + &pair(2, "d4"));
+    let varied = sandbox.ok("stats varied.pgn --json");
+    assert!(varied.json()["distinct_games"] == 4 && !varied.stderr.contains("warning"), "{varied:?}");
+
+    sandbox.write(
+        "copied.pgn",
+        (1..=10).map(|round| pair(round, ["e4", "d4"][round as usize % 2])).collect::<String>(),
+    );
+    let copied =
+        sandbox.ok("stats copied.pgn --json").says(&["warning: only 4 of the 20 games differ"]).json();
+    assert_eq!([&copied["games"], &copied["distinct_games"]], [20, 4]);
+    assert!(sandbox.ok("stats copied.pgn").stdout.contains("Distinct games: only 4"));
+    assert_eq!(sandbox.json("stats --pentanomial 1,2,3,4,5")["distinct_games"], Value::Null);
+}
