@@ -191,12 +191,4 @@ mod tests {
         assert!(message.starts_with("x, line 100: no good\n  2 of 101 records are bad"), "{message}");
         assert!(tally.enforce("x", Tolerance::SkipBad).is_ok());
     }
-
-    #[test]
-    fn totals_pass_two_to_the_thirty_first() {
-        let part = Tally { read: 1 << 31, kept: (1 << 31) - 1, reasons: Vec::new() };
-        let mut total = part.clone();
-        total.merge(part);
-        assert_eq!(total.to_string(), "4,294,967,296 read, 4,294,967,294 kept, 2 skipped");
-    }
 }

@@ -29,8 +29,7 @@ type Trailer = [[u8; 8]; 4];
 const MAX_HELD_OUT: usize = 500_000;
 /// Neighbours on disk, read together.
 const BLOCK: u64 = 256;
-/// The samples that are shuffled together.
-pub const WINDOW: u64 = 1 << 20;
+const WINDOW_LEN: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Location(PathBuf);
@@ -59,6 +58,8 @@ pub struct Prepared {
     path: PathBuf,
     pub training_len: u64,
     pub held_out: Vec<Sample>,
+    /// The most samples that are shuffled together.
+    pub window_len: u64,
 }
 
 impl Prepared {
@@ -87,19 +88,19 @@ impl Prepared {
         }
         let mut held_out = vec![Sample::zeroed(); held_out_len as usize];
         read_at(&file, training_len, &mut held_out)?;
-        Ok(Self { file, path: path.to_owned(), training_len, held_out })
+        Ok(Self { file, path: path.to_owned(), training_len, held_out, window_len: WINDOW_LEN })
     }
 
-    /// Enough that none is larger than `WINDOW`.
+    /// Enough that none is larger than `window_len`.
     pub fn windows(&self) -> u64 {
-        self.training_len.div_ceil(WINDOW)
+        self.training_len.div_ceil(self.window_len)
     }
 
     /// Blocks from all over the file, in no order. The windows of one seed hold every sample once.
     pub fn window(&self, seed: u64, index: u64) -> Result<Vec<Sample>> {
         let mut blocks: Vec<u64> = (0..self.training_len.div_ceil(BLOCK)).collect();
         blocks.shuffle(&mut seeds::stream(seed, 0));
-        let mut samples = Vec::with_capacity(WINDOW.min(self.training_len) as usize);
+        let mut samples = Vec::with_capacity(self.window_len.min(self.training_len) as usize);
         for block in blocks.into_iter().skip(index as usize).step_by(self.windows() as usize) {
             let (first, filled) = (block * BLOCK, samples.len());
             samples.resize(filled + BLOCK.min(self.training_len - first) as usize, Sample::zeroed());

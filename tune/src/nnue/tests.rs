@@ -9,13 +9,17 @@ use temper_engine::internal::nnue::Accumulators;
 use temper_params::ParamSet;
 use temper_params::network::Network;
 
+use super::checkpoint::{self, Cursor};
 use super::lanes::UNITS;
 use super::model::Model;
-use super::options::{LossOptions, WantedShape};
+use super::options::{DataOptions, LossOptions, Training, WantedShape};
+use super::prepared::{Location, Prepared};
 use super::sample::Sample;
 use super::start;
+use super::train::Trainer;
 use super::validate::Export;
 use crate::formats::Record;
+use crate::run::progress::Progress;
 use crate::run::seeds;
 
 const LOSS: LossOptions = LossOptions { scale: 250.0, result_weight: 0.3, huber_weight: 0.05 };
@@ -140,4 +144,52 @@ fn a_wrong_export_is_caught() {
     let mut network = model.to_network();
     network.output_weights.swap(0, 1);
     assert!(Export::check(&samples(100), &mut model, &Arc::new(network), &LOSS).largest_difference > 20.0);
+}
+
+#[test]
+fn a_training_that_resumes_in_mid_epoch_ends_with_the_same_weights() {
+    let dir = tempfile::tempdir().unwrap();
+    let (run, file) = (dir.path(), dir.path().join("positions.epd"));
+    let line = |record: &Record| {
+        format!(
+            "{} ce {};\n",
+            record.position.fen(),
+            record.score.unwrap() * record.position.side_to_move().sign()
+        )
+    };
+    std::fs::write(&file, records(700).iter().map(line).collect::<String>()).unwrap();
+    let (files, read) = (vec![file], Default::default());
+    let data =
+        DataOptions { validation_files: files.clone(), files, read, validation: 0.0, sample: 1.0, seed: 1 };
+    let options = Training {
+        teach: 500,
+        epochs: 1,
+        finish_epochs: 1,
+        batch: 64,
+        rate: 0.01,
+        rate_decay: 0.9,
+        weight_decay: 0.01,
+        freeze: Vec::new(),
+        loss: LOSS,
+        seed: 1,
+    };
+    let (hand_eval, progress) = (Tunable::new(&ParamSet::builtin()), Progress::new("positions", None));
+    let train = |resumes: bool| {
+        let mut data = Prepared::open_or_make(&Location::new(run, &data, &[]).unwrap(), &data).unwrap();
+        data.window_len = 256;
+        let (model, cursor) = (from_material(2, 32, 2), Cursor::default());
+        let (mut trainer, mut in_mid_stage) = (Trainer { options: options.clone(), data, model, cursor }, 0);
+        while let Some(stage) = trainer.stage() {
+            trainer.learn_window(run, stage, &hand_eval, &progress).unwrap();
+            in_mid_stage += usize::from(trainer.cursor.windows > 0);
+            if resumes {
+                checkpoint::save(run, &mut trainer.model, &trainer.cursor).unwrap();
+                (trainer.model, trainer.cursor) = checkpoint::resume(run, options.epochs).unwrap();
+            }
+        }
+        assert_eq!(in_mid_stage, 1 + 2 + 2, "the teaching has two windows, and each pass three");
+        let weights: Vec<f32> = trainer.model.state().map(|value| *value).collect();
+        (weights, serde_json::to_string(&trainer.cursor).unwrap())
+    };
+    assert!(train(false) == train(true));
 }

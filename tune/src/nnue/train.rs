@@ -10,7 +10,7 @@ use temper_engine::internal::Tunable;
 use super::checkpoint::{self, Cursor, StageResult};
 use super::model::Model;
 use super::options::Training;
-use super::prepared::{Prepared, WINDOW};
+use super::prepared::Prepared;
 use super::sample::Sample;
 use super::schedule::Stage;
 use super::{teacher, validate};
@@ -60,7 +60,7 @@ impl Trainer {
     /// Positions and windows.
     fn size(&self, stage: Stage) -> (u64, u64) {
         match stage {
-            Stage::Teach => (self.options.teach, self.options.teach.div_ceil(WINDOW)),
+            Stage::Teach => (self.options.teach, self.options.teach.div_ceil(self.data.window_len)),
             _ => (self.data.training_len, self.data.windows()),
         }
     }
@@ -70,7 +70,7 @@ impl Trainer {
         let seed = seeds::derive(stage_seed, 1 + index);
         let mut samples = self.data.window(stage_seed, index % self.data.windows())?;
         if stage == Stage::Teach {
-            let len = WINDOW.min(self.options.teach - index * WINDOW);
+            let len = self.data.window_len.min(self.options.teach - index * self.data.window_len);
             samples = teacher::lessons(&samples, len as usize, hand_eval, seed);
         }
         samples.shuffle(&mut seeds::stream(seed, u64::MAX));

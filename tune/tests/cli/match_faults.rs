@@ -1,11 +1,11 @@
 //! Engines that misbehave, played by `fake_engine.sh`.
 #![cfg(unix)]
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{Output, Sandbox, repo, wait_until};
+use crate::support::{Output, Sandbox, repo, signal, wait_until};
 
 /// A folder with `./fake`, and `book.epd` of 25 positions in which it can play.
 fn sandbox() -> Sandbox {
@@ -30,12 +30,6 @@ fn against(mode: &str, flags: &str) -> String {
 fn pids(sandbox: &Sandbox, mode: &str) -> Vec<String> {
     let log = std::fs::read_to_string(sandbox.path(format!("{mode}.log"))).unwrap_or_default();
     log.lines().filter_map(|line| line.strip_prefix("pid ")).map(str::to_owned).collect()
-}
-
-fn signal(name: &str, pid: &str) -> bool {
-    let status =
-        Command::new("sh").args(["-c", &format!("kill -{name} {pid}")]).stderr(Stdio::null()).status();
-    status.unwrap().success()
 }
 
 #[track_caller]
@@ -142,7 +136,7 @@ fn a_hung_engine_and_its_child_end_with_us_however_we_end() {
         let mut command = sandbox.command(&against("hang", "--games 2 --json"));
         let tune = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         wait_until("the engine hangs", || pids(&sandbox, "hang").len() == 3);
-        assert!(signal(name, &tune.id().to_string()));
+        assert!(signal(name, tune.id()));
         let output = tune.wait_with_output().unwrap();
         assert_eq!(output.status.code(), status);
         assert_all_ended(&sandbox, "hang");

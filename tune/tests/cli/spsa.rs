@@ -87,7 +87,7 @@ fn sigterm_saves_and_leaves_the_parameters_alone() {
     let before = on_disk(&sandbox, "params");
     let mut child = started(&sandbox, &format!("{QUICK} --config queen.txt --iterations 1000000"));
     sandbox.fails(&format!("spsa --resume {RUN}"), 1, &["in use"]);
-    std::process::Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]).status().unwrap();
+    crate::support::signal("TERM", child.id());
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert!(sandbox.read("runs/spsa-0001/report.html").contains("unfinished"));
     assert_eq!(on_disk(&sandbox, "params"), before);
@@ -161,4 +161,28 @@ fn mistakes_are_refused_before_a_run_begins() {
         sandbox.fails(&format!("{QUICK} {flags}"), status, &[cause]);
     }
     assert!(!sandbox.path("runs").exists());
+}
+
+#[test]
+fn a_match_at_four_times_the_limit_and_a_quarter_of_the_cost_decides_the_write() {
+    let sandbox = spoilt();
+    let output = sandbox.ok(&format!("{QUICK} --config queen.txt --games 400 --json"));
+    let summary = output.says(&["Then at most 24 games at 240 nodes"]).json();
+    let confirm = &summary["confirm"];
+    assert_eq!([&confirm["max_games"], &confirm["games"]], [24, 24], "24 games of 240 nodes cost 96 of 60");
+    assert!(sandbox.read("runs/spsa-0001/confirm/report.html").contains("240 nodes"));
+    assert!(summary["elo"] == confirm["elo"] && confirm["wins"].as_u64() > confirm["losses"].as_u64());
+    assert_eq!(on_disk(&sandbox, "params"), on_disk(&sandbox, "runs/spsa-0001/new"));
+
+    // These games start from a worthless queen, and stay too near it to beat the set in use.
+    let before = on_disk(&sandbox, "params");
+    sandbox.write(
+        "bad.txt",
+        "material[4].mg,-1000,-1200,-800,9,0.002\nmaterial[4].eg,-1000,-1200,-800,9,0.002\n",
+    );
+    let line = format!("{QUICK} --config bad.txt --games 128");
+    assert!(sandbox.ok(&line).stdout.contains("not written back: the new values were not ahead"));
+    assert_eq!(on_disk(&sandbox, "params"), before);
+    let skipped = sandbox.json("spsa --resume runs/spsa-0002 --skip-games");
+    assert!(skipped["written"] == true && skipped["confirm"].is_null(), "{skipped}");
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -72,7 +72,15 @@ impl Sandbox {
 
 impl Output {
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
+        Self::from(command.output().unwrap())
+    }
+
+    /// Waits for a process that was started with pipes.
+    pub fn awaited(child: Child) -> Self {
+        Self::from(child.wait_with_output().unwrap())
+    }
+
+    fn from(output: std::process::Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         Self { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
@@ -115,4 +123,21 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
         assert!(started.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(2));
     }
+}
+
+/// Every file in `dir` or deeper, by its path from there.
+pub fn files_below(dir: &Path) -> Vec<PathBuf> {
+    let below = |entry: fs::DirEntry| match entry.path().is_dir() {
+        true => {
+            files_below(&entry.path()).iter().map(|file| Path::new(&entry.file_name()).join(file)).collect()
+        }
+        false => vec![entry.file_name().into()],
+    };
+    fs::read_dir(dir).unwrap().map(Result::unwrap).flat_map(below).collect()
+}
+
+/// Sends a signal, such as `TERM`, and says whether the process was there.
+#[cfg(unix)]
+pub fn signal(name: &str, pid: impl std::fmt::Display) -> bool {
+    Output::of(Command::new("sh").args(["-c", &format!("kill -{name} {pid}")])).status == Some(0)
 }

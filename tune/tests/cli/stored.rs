@@ -1,0 +1,120 @@
+//! Files that an earlier release stored, which must open for ever. `../stored/make.sh` says how they were made.
+#![cfg(unix)]
+
+use std::fs::{self, File};
+
+use serde_json::{Value, json};
+use temper_params::ParamSet;
+
+use crate::matches::games;
+use crate::support::{Sandbox, repo};
+
+const OUTSIDE: &str = "--book book.epd --nodes 2500 --seed 1";
+
+fn first_release() -> Sandbox {
+    let (project, archive) = (Sandbox::new(), repo("tune/tests/stored/release-0.1.tar.zst"));
+    let mut archive = tar::Archive::new(zstd::Decoder::new(File::open(archive).unwrap()).unwrap());
+    archive.unpack(project.path("")).unwrap();
+    project
+}
+
+fn report(project: &Sandbox, run: &str) -> Value {
+    serde_json::from_str(&project.read(format!("runs/{run}/report.json"))).unwrap()
+}
+
+/// Scripts rely on the keys, also in nested objects.
+#[track_caller]
+fn assert_has_keys_of(new: &Value, old: &Value) {
+    for (key, value) in old.as_object().into_iter().flatten().filter(|(key, _)| *key != "version") {
+        assert_has_keys_of(new.get(key).unwrap_or_else(|| panic!("no {key} in {new}")), value);
+    }
+}
+
+#[test]
+fn a_match_goes_on_and_adds_to_its_pgn() {
+    let project = first_release();
+    let old = report(&project, "match-0001");
+    let resumed = project.json("match --resume runs/match-0001 --games 8");
+    assert_has_keys_of(&resumed, &old);
+    assert_eq!(resumed["pentanomial"], json!([0, 0, 4, 0, 0]));
+    assert_eq!(games(&project.read("games.pgn")).len(), 8);
+    assert_eq!(project.json("stats games.pgn --strict")["distinct_games"], 8);
+}
+
+#[test]
+fn an_spsa_run_goes_on() {
+    let project = first_release();
+    let old = report(&project, "spsa-0001");
+    let resumed = project.json("spsa --resume runs/spsa-0001 --iterations 4");
+    assert_has_keys_of(&resumed, &old);
+    assert_eq!([&resumed["iterations"], &resumed["games"]], [4, 8]);
+    assert_eq!(project.read("runs/spsa-0001/result.txt"), project.read("spsa.txt"));
+}
+
+#[test]
+fn a_generation_goes_on_as_if_unbroken() {
+    let project = first_release();
+    let (old, first_lines) = (report(&project, "generate-0001"), project.read("generated.epd"));
+    assert_has_keys_of(&project.json("data generate --resume runs/generate-0001 --positions 30"), &old);
+    project.ok(&format!(
+        "data generate --engine ./engine.sh --random-plies 0 --positions 30 --out whole.epd {OUTSIDE}"
+    ));
+    assert_eq!(project.read("generated.epd"), project.read("whole.epd"));
+    assert!(project.read("whole.epd").starts_with(&first_lines));
+}
+
+#[test]
+fn a_training_gives_its_network_again_and_goes_on_from_its_prepared_data() {
+    let project = first_release();
+    let network = || fs::read(project.path("runs/nnue-0001/network.nnue")).unwrap();
+    let (old, exported) = (report(&project, "nnue-0001"), network());
+    let again = project.ok("nnue --resume runs/nnue-0001 --json");
+    assert_has_keys_of(&again.says(&["Using the prepared data set"]).json(), &old);
+    assert!(network() == exported);
+    let longer = project.json("nnue --resume runs/nnue-0001 --epochs 2");
+    assert_eq!(
+        (&longer["stages"][0], longer["stages"][1]["stage"].as_str()),
+        (&old["stages"][0], Some("epoch 2"))
+    );
+}
+
+#[test]
+fn fits_resume_whether_they_had_ended_or_not() {
+    let project = first_release();
+    for run in ["texel-0001", "texel-0002"] {
+        let old = report(&project, run);
+        let again = project.json(&format!("texel --resume runs/{run}"));
+        assert_has_keys_of(&again, &old);
+        assert_eq!([&again["positions"], &again["weights"]], [&old["positions"], &old["weights"]]);
+    }
+    let loss = &project.json("texel --resume runs/texel-0003 --epochs 1")["train_loss"];
+    assert!(loss["after"].as_f64() < loss["before"].as_f64(), "{loss}");
+}
+
+#[test]
+fn every_result_can_be_applied_undone_and_played() {
+    let project = first_release();
+    project.ok("params restore runs/import-0001");
+    let load = |dir: &str| ParamSet::load(&project.path(dir)).unwrap();
+    for run in ["import-0001", "spsa-0002", "texel-0001", "nnue-0001"].map(|run| format!("runs/{run}")) {
+        for (action, expected) in [("apply", "new"), ("restore", "old")] {
+            assert_eq!(project.json(&format!("params {action} {run}"))["written"], true, "{run}");
+            assert!(load("params") == load(&format!("{run}/{expected}")), "{action} {run}");
+        }
+        assert_eq!(project.json(&format!("match {run}/new {run}/old --games 2 --nodes 20"))["games"], 2);
+    }
+}
+
+#[test]
+fn positions_and_fitted_weights_read_as_they_were_written() {
+    let project = first_release();
+    for (file, positions) in
+        [("quiet.epd", 300), ("quiet.bf", 300), ("generated.epd", 10), ("lead.trace", 80)]
+    {
+        assert_eq!(project.json(&format!("data check {file} --strict"))["kept"], positions, "{file}");
+    }
+    // A lead scores 3 in 4, which is 200 ln 3 at a scale of 200.
+    for from in ["weights.json", "runs/texel-0002"] {
+        assert!(project.ok(&format!("params export --format csv --from {from}")).stdout.contains("lead,220"));
+    }
+}
