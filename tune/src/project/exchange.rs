@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use temper_params::{Change, ParamSet};
 
 use super::{ParamsHome, WritePolicy, write_back};
-use crate::formats::spsa::Config;
+use crate::formats::spsa::{Config, Kind, Row};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
+
+const THOUSAND: f64 = 1000.0;
 
 /// Takes the values of an SPSA config or result. It is a run, so that it can be undone.
 pub struct Import {
@@ -78,14 +80,45 @@ fn with_values(set: &ParamSet, config: &Config) -> Result<ParamSet> {
     for note in &config.notes {
         log::info!("note: {note}");
     }
-    let mut set = set.clone();
+    let mut new = set.clone();
     for row in &config.rows {
-        set.set(&row.name.to_lowercase(), row.value.round() as i32)
+        let value = whole_value(row, set);
+        value
+            .and_then(|value| Ok(new.set(&row.name.to_lowercase(), value)?))
             .with_context(|| config.place(row.line))?;
     }
-    let rounded = config.rows.iter().filter(|row| row.value.fract() != 0.0).count();
-    if rounded > 0 {
-        log::info!("note: values rounded to whole numbers: {rounded}");
+    let rounded: Vec<_> = config.rows.iter().filter(|row| row.value.fract() != 0.0).collect();
+    if let Some(Row { line, name, value, .. }) = rounded.first() {
+        let others = if rounded.len() > 1 {
+            format!(", and {} more likewise", rounded.len() - 1)
+        } else {
+            String::new()
+        };
+        log::info!(
+            "note: {}: {name} is rounded from {value} to {}{others}",
+            config.place(*line),
+            value.round()
+        );
     }
-    Ok(set)
+    Ok(new)
+}
+
+/// Many countries write 1650 as 1.650. That reading is credible if it is the nearer one to the value in use.
+fn whole_value(row: &Row, set: &ParamSet) -> Result<i32> {
+    let Row { name, value, .. } = row;
+    let grouped = value * THOUSAND;
+    let may_be_grouped = row.kind == Kind::Unstated { whole: false }
+        && row.range.is_none()
+        && (1.0..THOUSAND).contains(&value.abs())
+        && grouped.round() / THOUSAND == *value;
+    if let Some(element) = set.element(&name.to_lowercase()).filter(|_| may_be_grouped) {
+        let (now, grouped) = (f64::from(element.value), grouped.round());
+        ensure!(
+            !(element.min..=element.max).contains(&(grouped as i32))
+                || (value - now).abs() <= (grouped - now).abs(),
+            "{name}: {value:.3} may mean {grouped}, as it is {now} now\n  write {grouped} or {}, without a separator",
+            value.round()
+        );
+    }
+    Ok(value.round() as i32)
 }

@@ -41,7 +41,9 @@ fn show_lists_what_is_on_disk_or_else_the_built_in_values() {
 fn apply_and_restore_touch_only_the_values_of_the_run() {
     let sandbox = sandbox();
     sandbox.write("result.txt", "rfp_margin, 90.6\nrazor_margin, 200\n");
-    sandbox.ok("params import result.txt --no-write").says(&["rounded"]);
+    sandbox
+        .ok("params import result.txt --no-write")
+        .says(&["line 1: rfp_margin is rounded from 90.6 to 91"]);
     let changes = json!([{"name": "rfp_margin", "old": 70, "new": 91}]);
     assert_eq!(sandbox.json(&format!("params diff {RUN}"))["changes"], changes);
     assert_eq!(sandbox.json(&format!("params diff params {RUN}"))["changes"], changes);
@@ -92,4 +94,18 @@ fn a_bad_import_changes_nothing() {
         sandbox.fails("params import result.txt", 1, &["result.txt, line 2", cause]);
     }
     assert_eq!(value(&sandbox, "rfp_margin"), 70);
+}
+
+#[test]
+fn a_point_that_may_part_thousands_is_refused() {
+    let sandbox = sandbox();
+    edit(&sandbox, "material[4].mg", 1200);
+    edit(&sandbox, "tempo.mg", 3);
+    for (text, whole) in [("1.650", "1650"), ("1.000", "1000")] {
+        sandbox.write("result.txt", format!("name,value\nmaterial[4].mg,{text}\n"));
+        sandbox.fails("params import result.txt", 1, &["line 2", &format!("{text} may mean {whole}")]);
+    }
+    sandbox.write("result.txt", "tempo.mg, 1.650\nmaterial[4].mg, 1301.250\n");
+    sandbox.ok("params import result.txt").says(&["tempo.mg is rounded from 1.65 to 2, and 1 more"]);
+    assert_eq!([value(&sandbox, "tempo.mg"), value(&sandbox, "material[4].mg")], [2, 1301]);
 }
