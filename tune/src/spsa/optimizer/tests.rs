@@ -55,25 +55,38 @@ fn verdicts_tell_a_move_from_noise_and_from_a_best_value_beyond_the_bound() {
     }
 }
 
-#[test]
-fn pure_noise_is_rarely_called_a_move_and_auto_writes_little_of_it() {
-    for schedule in SCHEDULES {
-        let (mut moved, mut found, mut adopted) = (0, 0.0, 0.0);
-        for seed in 0..10 {
-            let mut optimizer = Optimizer::new(margins(30), schedule, Plan { seed, ..PLAN });
-            play(&mut optimizer, PLAN.iterations, |_| 0.0);
-            for (estimate, margin) in optimizer.estimates().iter().zip(margins(30)) {
-                moved += usize::from(estimate.moved(&margin));
-                found += (estimate.found - margin.start).abs();
-                adopted += (estimate.value - margin.start).abs();
-            }
+/// Over ten runs of 30 parameters: how many are called moved, and the share of all drift that is adopted.
+fn drift(schedule: Schedule, loss: fn(&[f64]) -> f64) -> (usize, f64) {
+    let (mut moved, mut found, mut adopted) = (0, 0.0, 0.0);
+    for seed in 0..10 {
+        let mut optimizer = Optimizer::new(margins(30), schedule, Plan { seed, ..PLAN });
+        play(&mut optimizer, PLAN.iterations, loss);
+        for (estimate, margin) in optimizer.estimates().iter().zip(margins(30)) {
+            moved += usize::from(estimate.moved(&margin));
+            found += (estimate.found - margin.start).abs();
+            adopted += (estimate.value - margin.start).abs();
         }
-        assert!((3..=24).contains(&moved), "{schedule}: {moved} of 300");
-        assert!(
-            if schedule == Schedule::Auto { adopted < found / 2.0 } else { adopted == found },
-            "{adopted} of {found}"
-        );
     }
+    (moved, adopted / found)
+}
+
+/// `auto` adopts each change times the probability that the start is off. On a flat landscape no start is the
+/// best, and nothing argues for it; noise must still not make "off" the likelier answer.
+#[test]
+fn pure_noise_is_rarely_called_a_move_and_auto_finds_it_less_likely_than_not() {
+    for schedule in SCHEDULES {
+        let (moved, adopted) = drift(schedule, |_| 0.0);
+        assert!((3..=24).contains(&moved), "{schedule}: {moved} of 300");
+        assert!(if schedule == Schedule::Auto { adopted < 0.5 } else { adopted == 1.0 }, "{adopted}");
+    }
+}
+
+/// Where the starts are best, games can on average only lower that probability from its prior, which is 0.24.
+#[test]
+fn auto_writes_little_of_the_noise_around_starts_that_are_best() {
+    let usual_bowl = |values: &[f64]| values.iter().map(|value| (value - 50.0).powi(2) / 150.0).sum();
+    let (_, adopted) = drift(Schedule::Auto, usual_bowl);
+    assert!(adopted < 0.24, "{adopted}");
 }
 
 #[test]
