@@ -13,7 +13,7 @@ use temper_params::ParamSet;
 
 use super::InputHash;
 use super::interrupt::Interrupted;
-use super::relocation::{normalised, relocate};
+use super::relocation::{normalised, place_beside_parameters, relocate};
 use crate::io::atomic;
 use crate::report::Report;
 
@@ -192,8 +192,11 @@ fn read_settings<T: DeserializeOwned>(run: &Path) -> Result<SettingsFile<T>> {
     let mut file: Value = read_versioned(&path)?;
     // Release 0.1 stored the run's folder only in its report.
     let reported = || Some(read_versioned::<Value>(&run.join(REPORT)).ok()?.get("run")?.clone());
-    if let Some(Value::String(was)) = file.get("folder").cloned().or_else(reported) {
-        relocate(&mut file, &normalised(Path::new(&was)), &normalised(&std::path::absolute(run)?));
+    let stored = file.get("folder").cloned().or_else(reported);
+    let is = normalised(&std::path::absolute(run)?);
+    let was = stored.as_ref().and_then(Value::as_str).map(PathBuf::from);
+    if let Some(was) = was.or_else(|| place_beside_parameters(&file, &is)) {
+        relocate(&mut file, &normalised(&was), &is);
     }
     serde_json::from_value(file).with_context(|| format!("{} is damaged", path.display()))
 }

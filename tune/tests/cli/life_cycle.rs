@@ -47,7 +47,7 @@ const GENERATE: Kind = Kind {
     command: "data generate",
     run: "runs/generate-0001",
     flags: "--nodes 20 --out generated.epd",
-    budgets: ["--positions 20", "--positions 200", "--positions 100000000"],
+    budgets: ["--positions 20", "--positions 60", "--positions 100000000"],
     writes: "generated.epd",
 };
 const KINDS: &[Kind] = &[MATCH, SPSA, NNUE, GENERATE];

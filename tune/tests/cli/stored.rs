@@ -59,8 +59,13 @@ fn a_generation_goes_on_as_if_unbroken() {
     project.ok(&format!(
         "data generate --engine ./engine.sh --random-plies 0 --positions 30 --out whole.epd {OUTSIDE}"
     ));
-    assert_eq!(project.read("generated.epd"), project.read("whole.epd"));
-    assert!(project.read("whole.epd").starts_with(&first_lines));
+    assert!(project.read("generated.epd").starts_with(&first_lines));
+    // The first release wrote the clocks as in a FEN.
+    let [resumed, whole] = ["generated", "whole"].map(|name| {
+        project.ok(&format!("data convert {name}.epd --out {name}-again.epd"));
+        project.read(format!("{name}-again.epd"))
+    });
+    assert!(resumed == whole && whole.lines().count() > first_lines.lines().count(), "{resumed}\n{whole}");
 }
 
 #[test]
