@@ -4,6 +4,7 @@ mod cluster;
 mod data;
 mod data_generate;
 mod data_public;
+mod imports;
 mod layout;
 mod life_cycle;
 mod match_faults;

@@ -3,8 +3,9 @@
 use libm::{cbrt, pow};
 use serde::{Deserialize, Serialize};
 
+use super::Estimate;
 use super::evidence::{self, Reading, Slopes};
-use super::{BAND_DEVIATIONS, ELO_PER_POINT, Estimate, Plan, Probe, USUAL_GAME_NOISE};
+use super::plan::{BAND_DEVIATIONS, ELO_PER_POINT, Plan, Probe, USUAL_GAME_NOISE};
 use crate::spsa::Parameter;
 use crate::spsa::parameter::MIN_INTEGER_PROBE;
 

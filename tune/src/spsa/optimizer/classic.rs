@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BAND_DEVIATIONS, Estimate, Plan, Probe};
+use super::Estimate;
+use super::plan::{BAND_DEVIATIONS, Plan, Probe};
 use crate::spsa::Parameter;
 use crate::spsa::parameter::MIN_INTEGER_PROBE;
 

@@ -4,6 +4,7 @@ mod auto;
 mod classic;
 mod estimate;
 mod evidence;
+mod plan;
 #[cfg(test)]
 mod tests;
 
@@ -18,13 +19,7 @@ use crate::run::seeds;
 use auto::Auto;
 use classic::Classic;
 pub use estimate::{Estimate, Verdict};
-
-/// Elo per unit of a game's expected wins minus losses, between near equals.
-pub const ELO_PER_POINT: f64 = 800.0 / std::f64::consts::LN_10;
-/// The deviation of one game's wins minus losses that is assumed until games show the real one.
-pub const USUAL_GAME_NOISE: f64 = 0.62;
-/// The half-width of a noise band, in deviations.
-const BAND_DEVIATIONS: f64 = 2.0;
+pub use plan::{ELO_PER_POINT, Plan, Probe, USUAL_GAME_NOISE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -39,34 +34,6 @@ impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(if *self == Self::Auto { "auto" } else { "classic" })
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Plan {
-    pub iterations: u64,
-    /// Game pairs in an iteration.
-    pub pairs: u32,
-    /// Probes handed out before the first result is needed.
-    pub in_flight: u32,
-    pub seed: u64,
-}
-
-impl Plan {
-    pub fn games_per_iteration(&self) -> u64 {
-        2 * u64::from(self.pairs)
-    }
-
-    pub fn games(&self) -> u64 {
-        self.iterations * self.games_per_iteration()
-    }
-}
-
-/// One iteration's two sets of values, to be played against each other.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Probe {
-    /// From 1.
-    pub iteration: u64,
-    pub sides: [Vec<f64>; 2],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
