@@ -11,7 +11,7 @@ use super::standings::Tally;
 use crate::formats::pgn::{self, GameText};
 use crate::formats::{self, GameHash, Skip, Tolerance};
 use crate::games::pgn::is_forfeit;
-use crate::io::Source;
+use crate::io;
 
 /// Players named in a message.
 const MAX_LISTED: usize = 8;
@@ -77,26 +77,21 @@ pub fn summarise_pgn(path: &Path, player: Option<&str>, tolerance: Tolerance) ->
 }
 
 fn read(path: &Path, tolerance: Tolerance) -> Result<Vec<Entry>> {
-    let mut text = Source::open(path)?.into_text()?;
-    let name = text.name().to_owned();
-    ensure!(
-        text.peek_block()?.is_some_and(|block| pgn::looks_like_pgn(&block.text)),
-        "{name} is not a PGN file"
-    );
+    let name = io::display_name(path);
     let (mut entries, mut tally) = (Vec::new(), formats::Tally::default());
-    for game in pgn::games(text) {
-        let game = game?;
-        match entry(&game) {
-            Ok(entry) => {
-                match entry.half_points {
-                    Some(_) => tally.keep(),
-                    None => tally.skip(game.line, Skip::filtered("unfinished game")),
-                }
-                entries.push(entry);
+    pgn::each_game(path, |file, game| match entry(&game) {
+        Ok(entry) => {
+            match entry.half_points {
+                Some(_) => tally.keep(),
+                None => tally.skip(game.line, Skip::filtered("unfinished game")),
             }
-            Err(skip) => tally.skip(game.line, skip),
+            entries.push(entry);
         }
-    }
+        Err(Skip { reason, fault: Some(fault) }) if file != name => {
+            tally.skip(game.line, Skip::bad(reason, format!("{fault}, in {file}")));
+        }
+        Err(skip) => tally.skip(game.line, skip),
+    })?;
     log::info!("{name}: {tally}");
     tally.enforce(&name, tolerance)?;
     ensure!(entries.iter().any(|entry| entry.half_points.is_some()), "{name} has no finished game");

@@ -35,8 +35,8 @@ pub fn looks_like_pgn(start: &str) -> bool {
     start.lines().find_map(verdict).unwrap_or(false)
 }
 
-/// Gives every game in a file, or in all the members of an archive, to `visit`.
-pub fn each_game(path: &Path, mut visit: impl FnMut(GameText)) -> Result<()> {
+/// Gives every game in a file, or in all the members of an archive, to `visit` with its file's name.
+pub fn each_game(path: &Path, mut visit: impl FnMut(&str, GameText)) -> Result<()> {
     each_source(path, &Meter::default(), &mut |source, is_member| {
         let (name, mut text) = (source.name().to_owned(), source.into_text()?);
         let is_pgn = match text.peek_block() {
@@ -44,7 +44,7 @@ pub fn each_game(path: &Path, mut visit: impl FnMut(GameText)) -> Result<()> {
             block => block?.is_some_and(|block| looks_like_pgn(&block.text)),
         };
         if is_pgn {
-            return games(text).try_for_each(|game| game.map(&mut visit));
+            return games(text).try_for_each(|game| game.map(|game| visit(&name, game)));
         }
         ensure!(is_member, "{name} is not a PGN file");
         log::warn!("passed over {name}, which holds no games");
