@@ -251,3 +251,31 @@ fn an_endless_line_is_refused_long_before_a_gigabyte() {
         "{taken}: {message}"
     );
 }
+
+#[test]
+fn scores_from_the_wrong_side_are_not_copied() {
+    let sandbox = Sandbox::new();
+    // White is one to eight pawns up, and the scores are the mover's.
+    let line = |n: usize| {
+        let (pawns, (mover, sign)) = (n / 2 % 8 + 1, [("w", ""), ("b", "-")][n % 2]);
+        format!("4k3/8/8/8/8/8/{:1<8}/4K3 {mover} - - 0 1 | {sign}{pawns}00 | 1.0\n", "P".repeat(pawns))
+    };
+    sandbox.write("in.txt", (0..100).map(line).collect::<String>());
+    sandbox.fails("data convert in.txt --out out.txt", 1, &["--score-side mover corrects this"]);
+    assert!(!sandbox.path("out.txt").exists());
+    sandbox.ok("data convert in.txt --out out.txt --score-side mover");
+    assert!(!sandbox.read("out.txt").contains("| -"));
+}
+
+#[test]
+fn epd_has_four_fields_and_reads_as_the_six_do() {
+    let sandbox = Sandbox::new();
+    let six = "4k3/8/8/8/8/8/4P3/4K3 b - - 12 57 c9 \"1-0\"; ce -31;\n";
+    sandbox.write("six.epd", six);
+    sandbox.ok("data convert six.epd --out four.epd");
+    assert_eq!(
+        sandbox.read("four.epd"),
+        "4k3/8/8/8/8/8/4P3/4K3 b - - hmvc 12; fmvn 57; c9 \"1-0\"; ce -31;\n"
+    );
+    assert_eq!(sandbox.ok("data convert four.epd --out - --format fen").stdout, six);
+}

@@ -105,3 +105,25 @@ fn the_binary_formats_hold_the_same_games_as_epd() {
     let quiet = as_text("whole.viri");
     assert!(!quiet.is_empty() && as_text("a.epd").starts_with(&quiet));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_players_tablebase_scores_never_become_labels() {
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink(crate::support::repo("tune/tests/cli/fake_engine.sh"), sandbox.path("fake"))
+        .unwrap();
+    sandbox.write("start.epd", "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq -");
+    // It gives White's moves a tablebase win, and Black's a score of 0.
+    let player = "./fake,@arg=tablebase";
+    sandbox.ok(&format!(
+        "{QUICK} --engine {player} --book start.epd --random-plies 0 --positions 4 --out a.epd"
+    ));
+    let text = sandbox.read("a.epd");
+    assert_eq!(
+        text.lines().filter(|line| line.contains(" b KQkq ") && line.contains(" ce 0;")).count(),
+        4,
+        "{text}"
+    );
+    let relabel = format!("data convert start.epd --relabel {player} --out b.epd");
+    sandbox.fails(&relabel, 1, &["no position a score in centipawns"]);
+}

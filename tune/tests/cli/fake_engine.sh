@@ -44,8 +44,10 @@ while read -r line; do
         silent) continue ;;
         stops-early) nodes=20 ;;
         esac
+        score=0
+        [ "$mode" = tablebase ] && [ $((plies % 2)) = 0 ] && score=19998
         [ "$games" = 2 ] && misbehave
-        printf 'info depth 1 score cp 0 nodes %s pv %s\nbestmove %s\n' "$nodes" "$move" "$move"
+        printf 'info depth 1 score cp %s nodes %s pv %s\nbestmove %s\n' "$score" "$nodes" "$move" "$move"
         ;;
     quit) [ "$mode" = ignores-quit ] || exit 0 ;;
     esac

@@ -2,6 +2,8 @@
 
 mod cluster;
 mod data;
+mod data_archives;
+mod data_cases;
 mod data_generate;
 mod data_public;
 mod imports;
