@@ -5,35 +5,57 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
+use temper_params::ParamSet;
 
 use super::cluster::ClusterFlags;
 use super::common::{CommonFlags, WriteFlags, usage};
 use super::data::InputFlags;
 use super::game_flags::GameFlags;
 use super::numbers::{fraction, number, scale, share};
+use super::value_enum::value_enum;
 use super::verify::VerifyFlags;
-use crate::games::Backend;
-use crate::matches::VerifyConfig;
-use crate::project::WritePolicy;
-use crate::run::RunDir;
-use crate::texel::job::{self, Eval, Settings};
+use crate::data::teach::{MAX_WIDENING, TeacherSpec};
+use crate::games::{Limit, Player};
+use crate::io;
+use crate::matches::ConfirmConfig;
+use crate::project::ParamsHome;
+use crate::run::{Run, ensure_kept};
 use crate::texel::model::loss::Loss;
 use crate::texel::options::{DEFAULT_VALIDATION, Optimizer, Options};
-use crate::texel::report::summary::Summary;
+use crate::texel::run::Texel;
+use crate::texel::settings::{Eval, Settings};
 
+const DEFAULT_NODES: u64 = 2000;
+/// They measure a gain to about ±18 Elo.
+const DEFAULT_CONFIRMING_GAMES: u64 = 1000;
 const EXAMPLES: &str = "\
+By default it makes a few candidates, races them, and writes the best back if it beats the weights on disk in
+games of 2,000 nodes a move. --result-weight, --ridge, --loss, --optimizer, --ablate, --validation 0 and --skip-games
+each ask for one plain fit on the given labels instead.
+
 Examples:
-  tune texel --data quiet.epd                          Fit Temper's eval and write it back
-  tune texel --data quiet.epd --verify                 The same, if the new weights win an SPRT
+  tune texel --data quiet.epd                          Make Temper's eval stronger, and say by how much
+  tune texel --data quiet.epd --teacher none           The same, from the file's own labels alone
+  tune texel --data quiet.epd --verify                 Write back only if the new weights win an SPRT
   tune texel --data quiet.epd --only 'passer_*'        Fit some terms only
   tune texel --data quiet.epd --ablate                 Rank the terms by what they are worth
   tune texel --trace my.trace --out weights.json       Fit another engine's eval";
 
-/// Fit eval weights to labelled positions
+value_enum!(Loss {
+    Squared "squared" | "mse": "Squared error",
+    CrossEntropy "cross-entropy": "Cross-entropy, which minds confident errors more",
+});
+value_enum!(Optimizer {
+    Newton "newton": "L-BFGS preconditioned by the Gauss-Newton matrix; about ten passes",
+    Lbfgs "lbfgs": "L-BFGS preconditioned by its diagonal alone; taken by itself past 2,000 features",
+    Adam "adam": "Full-batch Adam at rate 1, as other tuners do it",
+});
+
+/// Fit eval weights to positions, and test them in games
 #[derive(Args)]
 #[command(after_help = EXAMPLES, group(ArgGroup::new("source").required(true).args(["data", "trace", "resume"])))]
 pub struct TexelArgs {
-    /// Labelled positions, to fit Temper's eval to; - is standard input
+    /// Positions to fit Temper's eval to; with a teacher they need no labels; - is standard input
     #[arg(long, value_name = "FILE", num_args = 1..)]
     data: Vec<PathBuf>,
     /// Another engine's trace, to fit its eval; Temper's parameters are left alone
@@ -45,7 +67,7 @@ pub struct TexelArgs {
     /// With --trace: write the weights here, as JSON
     #[arg(long, value_name = "FILE", conflicts_with_all = ["data", "resume"])]
     out: Option<PathBuf>,
-    /// Do the run in this folder again, with its settings
+    /// Continue the run in this folder
     #[arg(long, value_name = "RUN", conflicts_with = "FitFlags")]
     resume: Option<PathBuf>,
     /// The most passes over the data for the final fit; Adam takes them all [default: 5000]
@@ -57,6 +79,12 @@ pub struct TexelArgs {
     input: InputFlags,
     #[command(flatten)]
     write: WriteFlags,
+    /// Play no games: make the plain fit, and write it back if its held-out loss is lower
+    #[arg(long, conflicts_with_all = ["verify", "verify_games", "confirm_games"], help_heading = "Write-back")]
+    skip_games: bool,
+    /// The most games of the confirming match; each match of the race has 30% of them [default: 1000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(2..), conflicts_with = "trace", help_heading = "Write-back")]
+    confirm_games: Option<u64>,
     #[command(flatten)]
     verify: VerifyFlags,
     #[command(flatten)]
@@ -70,6 +98,12 @@ pub struct TexelArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Fit")]
 struct FitFlags {
+    /// Who labels the widened positions: self, temper, none or a player; add ,@nodes=N for more than 300 [default: self]
+    #[arg(long, value_name = "WHO")]
+    teacher: Option<TeacherSpec>,
+    /// Widened positions for each given one; 0 labels them as they are [default: about 400,000 in all]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=MAX_WIDENING))]
+    widen: Option<u32>,
     /// Start from zero instead of the current values
     #[arg(long)]
     from_zero: bool,
@@ -79,7 +113,7 @@ struct FitFlags {
     /// Leave these weights as they are
     #[arg(long, value_name = "GLOB", num_args = 1..)]
     freeze: Vec<String>,
-    /// The share of the data to hold out, in whole games; with 0 there is no guard
+    /// The share of the data to hold out, in whole games
     #[arg(long, value_name = "FRACTION", default_value_t = DEFAULT_VALIDATION, value_parser = fraction, allow_negative_numbers = true)]
     validation: f64,
     /// Hold out these files instead
@@ -88,18 +122,18 @@ struct FitFlags {
     /// The eval that predicts a score of 73% [default: fitted to the starting weights; from zero, 173.7]
     #[arg(long, value_name = "CP", value_parser = scale, allow_negative_numbers = true)]
     scale: Option<f64>,
-    /// The game result's share of each label; the rest comes from the search score
-    #[arg(long, value_name = "W", default_value_t = 1.0, value_parser = share, allow_negative_numbers = true)]
-    result_weight: f64,
+    /// The game result's share of each label; the rest comes from the search score [default: 1 in a plain fit]
+    #[arg(long, value_name = "W", value_parser = share, allow_negative_numbers = true)]
+    result_weight: Option<f64>,
     /// Shrinkage toward the starting values [default: chosen by cross-validation; 0 for adam]
     #[arg(long, value_name = "R", value_parser = ridge, allow_negative_numbers = true)]
     ridge: Option<f64>,
-    /// What to minimise; the losses shown are always squared errors
-    #[arg(long, value_enum, default_value_t)]
-    loss: Loss,
-    /// How to minimise it
-    #[arg(long, value_enum, default_value_t)]
-    optimizer: Optimizer,
+    /// What to minimise; the losses shown are always squared errors [default: squared]
+    #[arg(long, value_enum)]
+    loss: Option<Loss>,
+    /// How to minimise it [default: newton]
+    #[arg(long, value_enum)]
+    optimizer: Option<Optimizer>,
     /// Refit without each of these terms, and rank them by held-out loss; nothing is written back
     #[arg(long, value_name = "GLOB", num_args = 0..=1, default_missing_value = "*")]
     ablate: Option<String>,
@@ -109,57 +143,129 @@ fn ridge(text: &str) -> Result<f64, String> {
     number(text, |number| (0.0..=1e18).contains(&number), "from 0 to 1e18")
 }
 
+impl FitFlags {
+    /// These flags describe one fit, so there is nothing for a race to choose.
+    fn name_a_recipe(&self) -> bool {
+        self.result_weight.is_some()
+            || self.ridge.is_some()
+            || self.loss.is_some()
+            || self.optimizer.is_some()
+            || self.ablate.is_some()
+            || self.validation == 0.0
+    }
+
+    fn asks_for_teaching(&self) -> bool {
+        self.widen.is_some() || self.teacher.as_ref().is_some_and(|teacher| *teacher != TeacherSpec::Nobody)
+    }
+}
+
 impl TexelArgs {
     pub fn run(self) -> Result<()> {
         self.common.start_rayon()?;
         let backend = self.cluster.backend(&self.common)?;
-        let summary = match &self.resume {
-            Some(path) => self.resume(&RunDir::open(path, job::COMMAND)?, &backend)?,
-            None => job::start(&self.settings()?, &self.common.runs_dir()?, &backend)?,
+        let mut run = match &self.resume {
+            Some(path) => {
+                Run::resume(path, |run, stored, _| Texel::resumed(run, self.amend(stored)?, &backend))?
+            }
+            None => {
+                let (settings, old) = self.settings()?;
+                Run::start(&self.common.runs_dir()?, Texel::new(settings, old, &backend)?)?
+            }
         };
+        let summary = run.complete()?;
         self.common.print(&summary, &summary.text())
     }
 
-    fn resume(&self, run: &RunDir, backend: &Backend) -> Result<Summary> {
-        let mut settings: Settings = run.settings()?;
-        if self.common.seed.is_some_and(|seed| seed != settings.options.seed) {
-            return Err(usage("--resume keeps the run's seed"));
-        }
+    fn amend(&self, mut settings: Settings) -> Result<Settings> {
+        let seed = settings.confirm.as_ref().map_or(settings.options.seed, |confirm| confirm.seed);
+        ensure_kept("--seed", &seed, self.common.seed.as_ref())?;
+        ensure_kept("--skip-games", &settings.confirm.is_none(), self.skip_games.then_some(&true))?;
+        let home = if let Eval::Own { home } = &settings.eval { Some(home) } else { None };
+        ParamsHome::ensure_kept(home, self.common.typed_home()?.as_ref())?;
         settings.options.epochs = self.epochs.map(NonZeroUsize::get).or(settings.options.epochs);
-        if self.write.policy() != WritePolicy::default() {
-            settings.write = self.write.policy();
-        }
-        settings.trial = self.trial(&settings.eval, settings.trial.take())?;
-        run.update_settings(&settings)?;
-        job::resume(run, &settings, backend)
+        settings.write = self.write.policy().or(settings.write);
+        self.plan_games(&mut settings)?;
+        Ok(settings)
     }
 
-    fn trial(&self, eval: &Eval, stored: Option<VerifyConfig>) -> Result<Option<VerifyConfig>> {
-        let trial = self.verify.trial(&self.game, &self.common, stored)?;
-        if trial.is_some() && matches!(eval, Eval::Trace { .. }) {
+    /// Applies the flags about games to new settings, or to those of a run that is resumed.
+    fn plan_games(&self, settings: &mut Settings) -> Result<()> {
+        let is_verified = self.verify.settings()?.is_some() || settings.verify.is_some();
+        if is_verified && matches!(settings.eval, Eval::Trace { .. }) {
             return Err(usage(
                 "--verify cannot rebuild another engine\n  build it with the new weights, then run `tune match NEW OLD --sprt 0,10`",
             ));
         }
-        Ok(trial)
+        if is_verified {
+            settings.verify = self.verify.trial(&self.game, &self.common, settings.verify.take())?;
+        }
+        match &mut settings.confirm {
+            Some(confirm) => {
+                confirm.max_games = self.confirm_games.unwrap_or(confirm.max_games);
+                confirm.conditions = self.game.applied_to(&confirm.conditions)?;
+                // The race took the near end of this seed's book, and the SPRT takes the far end.
+                settings.verify.iter_mut().for_each(|verify| verify.seed = confirm.seed);
+            }
+            None if (self.game.given() && !is_verified) || self.confirm_games.is_some() => {
+                return Err(usage("this fit plays no games, so it takes no game limits or book"));
+            }
+            None => {}
+        }
+        Ok(())
     }
 
-    fn settings(&self) -> Result<Settings> {
+    fn ensure_consistent(&self) -> Result<()> {
         let fit = &self.fit;
-        if fit.ablate.is_some() && fit.validation == 0.0 {
-            return Err(usage("--ablate ranks terms by held-out loss, so --validation cannot be 0"));
-        }
-        let is_out = |path: &PathBuf| self.out.as_ref().is_some_and(|out| job::same_file(out, path));
-        if self.trace.iter().chain(&fit.validation_data).any(is_out) {
-            return Err(usage("--out would overwrite the trace"));
-        }
-        let (eval, files) = if self.trace.is_empty() {
-            (Eval::Own { home: self.common.params_home()? }, &self.data)
+        let is_out = |path: &PathBuf| self.out.as_ref().is_some_and(|out| io::is_same_file(out, path));
+        let faults = [
+            (
+                fit.ablate.is_some() && fit.validation == 0.0,
+                "--ablate ranks terms by held-out loss, so --validation cannot be 0",
+            ),
+            (self.trace.iter().chain(&fit.validation_data).any(is_out), "--out would overwrite the trace"),
+            (
+                fit.widen.is_some() && fit.teacher == Some(TeacherSpec::Nobody),
+                "--widen needs a teacher to label the new positions",
+            ),
+            (
+                fit.asks_for_teaching() && fit.result_weight.is_some_and(|weight| weight > 0.0),
+                "a teacher's labels have no result, so --result-weight cannot blend one in",
+            ),
+            (
+                fit.asks_for_teaching() && !self.trace.is_empty(),
+                "a trace holds no positions to widen\n  make them with `tune data convert --widen N --teacher WHO`, and trace those",
+            ),
+        ];
+        faults.into_iter().find(|fault| fault.0).map_or(Ok(()), |fault| Err(usage(fault.1)))
+    }
+
+    /// With the set on disk, unless the eval is a trace's.
+    fn settings(&self) -> Result<(Settings, Option<ParamSet>)> {
+        self.ensure_consistent()?;
+        let fit = &self.fit;
+        let (eval, files, old) = if self.trace.is_empty() {
+            let home = self.common.params_home()?;
+            let old = home.load_for_tuning()?;
+            (Eval::Own { home }, &self.data, Some(old))
         } else {
-            (Eval::Trace { start: self.start.clone(), out: self.out.clone() }, &self.trace)
+            (Eval::Trace { start: self.start.clone(), out: self.out.clone() }, &self.trace, None)
         };
-        Ok(Settings {
-            trial: self.trial(&eval, None)?,
+        let plays = old.is_some() && !self.skip_games && fit.ablate.is_none();
+        let races = plays && !fit.name_a_recipe();
+        let teacher = match old.as_ref().filter(|_| races || fit.asks_for_teaching()) {
+            Some(old) => {
+                let own = || Ok(Player::temper("", old.clone(), Limit::Nodes(DEFAULT_NODES)));
+                fit.teacher.clone().unwrap_or_default().resolve(None, own)?
+            }
+            None => None,
+        };
+        let conditions = GameFlags::default().settings(DEFAULT_NODES)?;
+        let confirm = ConfirmConfig {
+            max_games: DEFAULT_CONFIRMING_GAMES,
+            conditions,
+            seed: self.common.seed_or_fresh(),
+        };
+        let mut settings = Settings {
             eval,
             files: files.clone(),
             validation_files: fit.validation_data.clone(),
@@ -170,15 +276,23 @@ impl TexelArgs {
                 freeze: fit.freeze.clone(),
                 validation: fit.validation,
                 scale: fit.scale,
-                result_weight: fit.result_weight,
+                result_weight: fit.result_weight.unwrap_or(1.0),
                 ridge: fit.ridge,
-                loss: fit.loss,
-                optimizer: fit.optimizer,
+                loss: fit.loss.unwrap_or_default(),
+                optimizer: fit.optimizer.unwrap_or_default(),
                 epochs: self.epochs.map(NonZeroUsize::get),
                 ablate: fit.ablate.clone(),
                 seed: self.common.seed_or_fixed(),
+                ..Options::default()
             },
             write: self.write.policy(),
-        })
+            verify: None,
+            confirm: plays.then_some(confirm),
+            races,
+            teacher,
+            widen: fit.widen,
+        };
+        self.plan_games(&mut settings)?;
+        Ok((settings, old))
     }
 }

@@ -5,3 +5,4 @@ pub mod convert;
 pub mod generate;
 pub mod held_out;
 mod sorter;
+pub mod teach;

@@ -18,6 +18,7 @@ pub mod spsa;
 mod summary;
 mod tally;
 mod text;
+pub mod trace;
 pub mod weights;
 
 pub use options::{Column, GameFilter, ReadOptions, Tactical};

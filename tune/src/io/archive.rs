@@ -36,8 +36,12 @@ pub fn each_source(path: &Path, meter: &Meter, visit: Visit) -> Result<()> {
 impl Source<'static> {
     /// Opens a file, or standard input for `-`. An archive must hold one file, besides a README or licence.
     pub fn open(path: &Path) -> Result<Self> {
-        let (meter, mut layers) = (Meter::default(), 0);
-        let mut source = stored(path, &meter)?.decompressed(&meter, &mut layers)?;
+        Self::open_with(path, &Meter::default())
+    }
+
+    pub fn open_with(path: &Path, meter: &Meter) -> Result<Self> {
+        let mut layers = 0;
+        let mut source = stored(path, meter)?.decompressed(meter, &mut layers)?;
         let head = source.head(MAGIC_BYTES)?;
         if !is_zip(head) && !is_tar(head) {
             return Ok(source);
@@ -53,7 +57,7 @@ impl Source<'static> {
             only = Some(Source::new(member.name().to_owned(), spooled(&mut member)?));
             Ok(())
         };
-        Walk { meter: &meter, visit, members: 0 }.file(source, layers, false)?;
+        Walk { meter, visit, members: 0 }.file(source, layers, false)?;
         only.with_context(|| format!("{name} holds no data files"))
     }
 }

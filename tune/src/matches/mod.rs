@@ -3,6 +3,7 @@
 mod from_pgn;
 mod gate;
 mod pgn_file;
+mod race;
 mod report;
 mod run;
 mod settings;
@@ -13,6 +14,7 @@ mod verify;
 
 pub use from_pgn::summarise_pgn;
 pub use gate::{Decision, Gate};
+pub use race::{Duel, race};
 pub use run::Match;
 pub use settings::{MatchSettings, ensure_same_player};
 pub use suite::{read_suite, run_suite};

@@ -49,15 +49,24 @@ struct CheckpointFile<T> {
     state: T,
 }
 
+/// A folder of runs that is made here stays out of git.
+pub fn prepare_runs_folder(runs: &Path) -> Result<()> {
+    if !runs.is_dir() {
+        fs::create_dir_all(runs).with_context(|| cannot_create_in(runs))?;
+        atomic::write(&runs.join(".gitignore"), "*\n")?;
+    }
+    Ok(())
+}
+
+fn cannot_create_in(runs: &Path) -> String {
+    format!("cannot create a run folder in {}; choose another with --runs", runs.display())
+}
+
 impl RunDir {
     /// Makes `runs/COMMAND-0001`, or the first number after those in use.
     pub fn create(runs: &Path, command: &str) -> Result<Self> {
-        let cannot_create =
-            || format!("cannot create a run folder in {}; choose another with --runs", runs.display());
-        if !runs.is_dir() {
-            fs::create_dir_all(runs).with_context(cannot_create)?;
-            atomic::write(&runs.join(".gitignore"), "*\n")?;
-        }
+        let cannot_create = || cannot_create_in(runs);
+        prepare_runs_folder(runs)?;
         let prefix = format!("{command}-");
         let mut number = fs::read_dir(runs)
             .with_context(cannot_create)?

@@ -6,6 +6,6 @@ mod life_cycle;
 mod relocation;
 
 pub use crate::io::{interrupt, progress, seeds};
-pub use dir::{RunDir, is_run};
+pub use dir::{RunDir, is_run, prepare_runs_folder};
 pub use hash::{InputHash, crc32};
 pub use life_cycle::{Method, Run, Steps, ensure_kept};

@@ -7,15 +7,18 @@ use anyhow::Result;
 use super::data::dataset::{Dataset, HELD_OUT};
 use super::diagnostics::ablate::{self, Ablation};
 use super::diagnostics::centre;
-use super::diagnostics::uncertainty::Sandwich;
+use super::diagnostics::uncertainty::{Sandwich, Uncertainty};
 use super::model::Model;
+use super::model::loss::Loss;
 use super::optimize::adam;
 use super::optimize::compare::{Comparison, Gain, errors};
 use super::optimize::curvature::{Curvature, MAX_DENSE_SLOTS, sample};
 use super::optimize::objective::{Goal, Objective, Step};
 use super::optimize::pass::Problem;
+use super::optimize::scale::RESULTS;
 use super::optimize::shrinkage::{self, Choice, RidgeResult};
 use super::optimize::solver::Solver;
+use super::optimize::warm_start::warm_start;
 use super::options::{Optimizer, Options};
 use super::plan::{Plan, ScaleSource, scale_of_old_weights};
 
@@ -24,15 +27,14 @@ const TOLERANCE: f64 = 5e-7;
 const DEFAULT_PASSES: usize = 5000;
 /// If the weights stay as they were, their error bars show what the data can tell with hardly any shrinkage.
 const RIDGE_FOR_ERRORS_ALONE: f64 = 1.0;
-/// Weights that were not all integers are rounded to this many parts of 1.
-const FRACTIONS: f64 = 1000.0;
 
 pub struct Fit {
     pub plan: Plan,
+    pub loss: Loss,
     pub optimizer: Optimizer,
     /// `None` if the weights stay at their start, as no fit predicts unseen games better.
     pub ridge: Option<f64>,
-    pub ladder: Vec<RidgeResult>,
+    pub ridges_tried: Vec<RidgeResult>,
     /// One step for each pass.
     pub history: Vec<Step>,
     pub sampled_rows: usize,
@@ -41,6 +43,8 @@ pub struct Fit {
     pub values: Vec<f64>,
     pub rounded: Vec<f64>,
     pub errors: Vec<Option<f64>>,
+    /// The weights that the data determines only together with others, in order.
+    pub undetermined: Vec<usize>,
     /// The error bars take the overlap of weights into account.
     pub full_errors: bool,
     /// Before the fit, after it, and after rounding.
@@ -68,18 +72,34 @@ pub fn fit(data: &mut Dataset, model: &Model, options: &Options) -> Result<Fit> 
     let goal = Goal {
         free: &plan.free,
         anchor: &plan.start,
+        prior: &plan.prior,
         ridge: 0.0,
         left_out: None,
         tolerance: TOLERANCE,
         max_passes,
     };
-    let Choice { ridge, values, ladder } = match plan.ridge {
+    let Choice { ridge, values, tried } = match plan.ridge {
         None => shrinkage::choose(&mut solver, &goal, options.from_zero)?,
-        ridge => Choice { ridge, values: plan.start.clone(), ladder: Vec::new() },
+        Some(ridge) => {
+            let near = if optimizer == Optimizer::Newton {
+                warm_start(&problem, &Goal { ridge, ..goal })?
+            } else {
+                None
+            };
+            if near.is_some() {
+                solver.expect_small_steps();
+            }
+            Choice {
+                ridge: Some(ridge),
+                values: near.unwrap_or_else(|| plan.start.clone()),
+                tried: Vec::new(),
+            }
+        }
     };
     let goal = ridge.map_or(Goal { free: &[], ..goal }, |ridge| Goal { ridge, ..goal });
     let (mut values, converged) = if optimizer == Optimizer::Adam {
-        (adam::minimise(&mut solver.objective, &goal, &values)?.values.clone(), true)
+        let point = adam::minimise(&mut solver.objective, &goal, &values)?;
+        (point.values.clone(), solver.is_minimum(&goal, &point)?)
     } else {
         let minimum = solver.minimise(&goal, &values)?;
         (minimum.point.values.clone(), minimum.converged)
@@ -88,22 +108,24 @@ pub fn fit(data: &mut Dataset, model: &Model, options: &Options) -> Result<Fit> 
     let (history, sampled_rows) = (solver.objective.history.clone(), solver.sampled_rows);
     let ablations =
         to_ablate.map_or(Ok(Vec::new()), |terms| ablate::rank(&mut solver, &goal, &values, &terms))?;
-    let objective = solver.into_objective();
+    drop(solver);
 
     let before = if options.from_zero { plan.start.clone() } else { model.values() };
     if ridge.is_none() {
-        values.clone_from(&before);
+        values = model.values();
     }
-    let errors = centre_and_find_errors(&problem, &plan, ridge, dense, &mut values);
-    let rounded = round(model, &values);
-    let losses = [&before, &values, &rounded].map(|values| objective.step(&problem.pass(values, None)));
+    let Uncertainty { errors, undetermined } =
+        centre_and_find_errors(&problem, &plan, ridge, dense, &mut values);
+    let rounded = model.round(&values);
+    let losses = [&before, &values, &rounded]
+        .map(|values| Step::of(&problem.pass(values, None), &plan.split, seconds));
     let gain = gain_over_old(&problem, &plan, &rounded);
-    drop(objective);
     Ok(Fit {
         plan,
+        loss: options.loss,
         optimizer,
         ridge,
-        ladder,
+        ridges_tried: tried,
         history,
         sampled_rows,
         converged,
@@ -111,6 +133,7 @@ pub fn fit(data: &mut Dataset, model: &Model, options: &Options) -> Result<Fit> 
         values,
         rounded,
         errors,
+        undetermined,
         full_errors: dense,
         losses,
         gain,
@@ -124,7 +147,7 @@ fn centre_and_find_errors(
     ridge: Option<f64>,
     dense: bool,
     values: &mut [f64],
-) -> Vec<Option<f64>> {
+) -> Uncertainty {
     let every_row = sample(problem, &plan.support.leverage, f32::INFINITY);
     let curvature = Curvature::new(problem, values, &every_row, dense);
     drop(every_row);
@@ -133,15 +156,9 @@ fn centre_and_find_errors(
     let mut centrings = centre::find(problem.model, &curvature, &free, &plan.start);
     centrings.retain(|centring| ridge.is_none() || centring.apply(problem.model, values));
     let ridge = ridge.unwrap_or(RIDGE_FOR_ERRORS_ALONE);
-    Sandwich { problem: *problem, split: &plan.split, values, free: &plan.free, ridge, centrings: &centrings }
-        .errors(curvature)
-}
-
-fn round(model: &Model, values: &[f64]) -> Vec<f64> {
-    let parts = if model.weights.iter().all(|weight| weight.value.fract() == 0.0) { 1.0 } else { FRACTIONS };
-    // Adding zero turns -0 into 0.
-    let round = |value: f64, old: f64| if value == old { old } else { (value * parts).round() / parts + 0.0 };
-    values.iter().zip(&model.weights).map(|(&value, weight)| round(value, weight.value)).collect()
+    let Plan { split, free, prior, .. } = plan;
+    Sandwich { problem: *problem, split, values, free, prior, ridge, centrings: &centrings }
+        .uncertainty(&curvature)
 }
 
 fn gain_over_old(problem: &Problem, plan: &Plan, rounded: &[f64]) -> Option<Gain> {
@@ -150,13 +167,26 @@ fn gain_over_old(problem: &Problem, plan: &Plan, rounded: &[f64]) -> Option<Gain
     }
     // The default scale need not suit the old weights, and that must not count against them.
     let own_scale = (plan.scale_source == ScaleSource::Default)
-        .then(|| scale_of_old_weights(problem.data, problem.model));
+        .then(|| scale_of_old_weights(problem.data, problem.model, RESULTS));
     let old = Problem { scale: own_scale.flatten().unwrap_or(plan.scale), ..*problem };
     let (old, new) = (errors(&old, &problem.model.values(), HELD_OUT), errors(problem, rounded, HELD_OUT));
     Comparison::new(&plan.split).add(problem, HELD_OUT, &old, &new).gain()
 }
 
 impl Fit {
+    pub fn problem<'a>(&self, data: &'a Dataset, model: &'a Model) -> Problem<'a> {
+        Problem { data, model, loss: self.loss, scale: self.plan.scale }
+    }
+
+    /// Takes as its rounded weights those of a candidate that was made from it.
+    pub fn adopt(&mut self, data: &Dataset, model: &Model, rounded: &[f64]) {
+        if self.rounded != rounded {
+            let problem = self.problem(data, model);
+            self.losses[2] = Step::of(&problem.pass(rounded, None), &self.plan.split, self.seconds);
+            (self.gain, self.rounded) = (gain_over_old(&problem, &self.plan, rounded), rounded.to_vec());
+        }
+    }
+
     /// Why the result should not replace the old weights.
     pub fn objection(&self) -> Option<String> {
         match self.gain {
@@ -174,11 +204,11 @@ impl Fit {
     }
 
     /// What the user should know when reading the result.
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self, is_the_guard: bool) -> Vec<String> {
         let split = &self.plan.split;
         let notes = [
             (
-                !self.guarded(),
+                is_the_guard && !self.guarded(),
                 "nothing is held out, so there is no guard against weights that fit only this data",
             ),
             (

@@ -1,16 +1,19 @@
 //! Fits eval weights to labelled positions. `docs/texel.md` describes the method.
 //!
 //! Each folder uses only those before it: `model`, `data`, `optimize`, `diagnostics`. [`fit`] puts them together,
-//! `report` shows the result, and [`job`] makes a run of it.
+//! `recipe` makes candidates of fits, `report` shows the result, and [`run`] makes a run of it.
 
 pub mod data;
 mod diagnostics;
 mod fit;
-pub mod job;
+mod load;
 pub mod model;
 mod optimize;
 pub mod options;
 mod plan;
+mod recipe;
 pub mod report;
+pub mod run;
+pub mod settings;
 #[cfg(test)]
 mod tests;

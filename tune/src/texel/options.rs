@@ -6,15 +6,12 @@ use super::model::loss::Loss;
 
 pub const DEFAULT_VALIDATION: f64 = 0.1;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Optimizer {
-    /// L-BFGS preconditioned by the Gauss-Newton matrix; about ten passes
     #[default]
     Newton,
-    /// L-BFGS preconditioned by its diagonal alone; taken by itself past 2,000 features
     Lbfgs,
-    /// Full-batch Adam at rate 1, as other tuners do it
     Adam,
 }
 
@@ -28,8 +25,21 @@ impl Optimizer {
     }
 }
 
+/// What labels and priors are chosen for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Aim {
+    /// The plain fit: the labels as given, and one ridge for all weights.
+    #[default]
+    Loss,
+    /// Labels passed backward through each game, and priors that follow the tables.
+    Play,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Options {
+    /// Each recipe sets it.
+    #[serde(skip)]
+    pub aim: Aim,
     pub from_zero: bool,
     pub only: Vec<String>,
     pub freeze: Vec<String>,
@@ -48,6 +58,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
+            aim: Aim::Loss,
             from_zero: false,
             only: Vec::new(),
             freeze: Vec::new(),
@@ -59,7 +70,7 @@ impl Default for Options {
             optimizer: Optimizer::default(),
             epochs: None,
             ablate: None,
-            seed: crate::run::seeds::FIXED,
+            seed: crate::io::seeds::FIXED,
         }
     }
 }

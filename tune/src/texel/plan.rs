@@ -5,11 +5,13 @@ use serde::Serialize;
 use temper_params::Role;
 
 use super::data::dataset::Dataset;
+use super::data::labels;
 use super::data::split::Split;
 use super::data::support::FeatureSupport;
 use super::model::Model;
-use super::optimize::scale::{DEFAULT_SCALE, fit_scale};
-use super::options::{Optimizer, Options};
+use super::model::prior::Prior;
+use super::optimize::scale::{DEFAULT_SCALE, LABELS, RESULTS, Target, fit_scale};
+use super::options::{Aim, Optimizer, Options};
 use crate::texel::data::evals::evals;
 
 /// With fewer positions a weight stays where it is, unless `--ridge 0` asks for the bare minimum.
@@ -33,6 +35,7 @@ pub struct Plan {
     /// The weights that move, in order.
     pub free: Vec<usize>,
     pub start: Vec<f64>,
+    pub prior: Prior,
     /// The danger weights were blank, and start from their neutral values.
     pub revived_danger: bool,
 }
@@ -40,10 +43,6 @@ pub struct Plan {
 impl Plan {
     /// Also marks the folds in `data`, and blends its labels.
     pub fn new(data: &mut Dataset, model: &Model, options: &Options) -> Result<Self> {
-        ensure!(
-            model.weights.iter().any(|weight| weight.selected),
-            "there is no eval weight to fit\n  check --only and --freeze"
-        );
         let split = Split::new(data, options.validation, options.seed);
         ensure!(split.training() > 0, "there is no position to fit");
         let support = FeatureSupport::new(data, model);
@@ -64,23 +63,38 @@ impl Plan {
             start[weight] = model.weights[weight].clamp(model.weights[weight].neutral);
         }
 
-        let (scale, scale_source) = choose_scale(data, model, options);
-        data.blend_labels(options.result_weight, scale);
-        Ok(Self { split, support, scale, scale_source, ridge, free, start, revived_danger })
+        let (mut scale, mut scale_source) = choose_scale(data, model, options, RESULTS);
+        let prior = match options.aim {
+            Aim::Loss => {
+                labels::blend(data, options.result_weight, scale);
+                Prior::plain(model)
+            }
+            Aim::Play => {
+                labels::pass_backward(data, labels::result_share(split.training_groups(), free.len()), scale);
+                // Scores may count in other units than the eval, whose own the search margins rely on.
+                if data.has_scores()
+                    && let fitted @ (_, ScaleSource::Fitted) = choose_scale(data, model, options, LABELS)
+                {
+                    (scale, scale_source) = fitted;
+                }
+                Prior::by_table(model, &free)
+            }
+        };
+        Ok(Self { split, support, scale, scale_source, ridge, free, start, prior, revived_danger })
     }
 }
 
-fn choose_scale(data: &Dataset, model: &Model, options: &Options) -> (f64, ScaleSource) {
+fn choose_scale(data: &Dataset, model: &Model, options: &Options, target: Target) -> (f64, ScaleSource) {
     if let Some(scale) = options.scale {
         return (scale, ScaleSource::Given);
     }
     // Weights that are left alone have set the unit already.
     let afresh = options.from_zero && options.only.is_empty() && options.freeze.is_empty();
-    let fitted = if afresh { None } else { scale_of_old_weights(data, model) };
+    let fitted = if afresh { None } else { scale_of_old_weights(data, model, target) };
     fitted.map_or((DEFAULT_SCALE, ScaleSource::Default), |scale| (scale, ScaleSource::Fitted))
 }
 
-pub fn scale_of_old_weights(data: &Dataset, model: &Model) -> Option<f64> {
+pub fn scale_of_old_weights(data: &Dataset, model: &Model, target: Target) -> Option<f64> {
     let blank = model.weights.iter().all(|weight| weight.value == 0.0);
-    if blank { None } else { fit_scale(data, &evals(data, model, &model.values())) }
+    if blank { None } else { fit_scale(data, &evals(data, model, &model.values()), target) }
 }

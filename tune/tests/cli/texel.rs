@@ -11,7 +11,7 @@ use crate::support::{Output, Sandbox, repo};
 const FIT: &str = "texel --data quiet.epd --result-weight 0 --only material* mobility_rook* tempo*";
 
 /// Some of the shipped positions, and weights that take a rook for a pawn.
-fn spoilt() -> Sandbox {
+pub fn spoilt() -> Sandbox {
     let sandbox = Sandbox::new();
     let all = std::fs::read_to_string(repo("data/quiet.epd")).unwrap();
     sandbox.write("quiet.epd", all.split_inclusive('\n').take(6000).collect::<String>());
@@ -23,7 +23,7 @@ fn spoilt() -> Sandbox {
     sandbox
 }
 
-fn rook(sandbox: &Sandbox, dir: &str) -> i32 {
+pub fn rook(sandbox: &Sandbox, dir: &str) -> i32 {
     ParamSet::load(&sandbox.path(dir)).unwrap().get("material[3].eg").unwrap()
 }
 
@@ -35,7 +35,7 @@ fn falls(losses: &Value) -> bool {
 fn a_fit_repairs_a_weight_writes_only_what_it_was_asked_to_and_can_be_undone() {
     let sandbox = spoilt();
     let before = sandbox.read("params/eval.json");
-    let result = sandbox.json(&format!("{FIT} --freeze material[0]*"));
+    let result = sandbox.json(&format!("{FIT} --skip-games --freeze material[0]*"));
     assert!(result["written"] == true && falls(&result["train_loss"]) && falls(&result["validation_loss"]));
     assert!(
         result["positions"] == 6000 && result["seconds"]["fit"].is_f64() && rook(&sandbox, "params") > 300
@@ -55,12 +55,13 @@ fn the_guard_withholds_a_fit_that_does_not_hold_on_unseen_games() {
     ParamSet::builtin().save(&sandbox.path("params")).unwrap();
     let before = sandbox.read("params/eval.json");
     sandbox.write("few.epd", sandbox.read("quiet.epd").split_inclusive('\n').take(500).collect::<String>());
-    let fit = "texel --data few.epd --validation-data quiet.epd --only pst_* --ridge 0.01 --epochs 20";
+    let fit =
+        "texel --data few.epd --validation-data quiet.epd --only pst_* --ridge 0.01 --epochs 20 --skip-games";
     sandbox.ok(fit).says(&["Not written back", "held-out", "tune params apply"]);
     assert_eq!(sandbox.read("params/eval.json"), before);
     sandbox.ok(&format!("{fit} --force")).says(&["because of --force"]);
     assert_ne!(sandbox.read("params/eval.json"), before);
-    sandbox.ok(&format!("{FIT} --validation 0 --no-write")).says(&["no guard"]);
+    sandbox.ok(&format!("{FIT} --validation 0 --no-write --skip-games")).says(&["no guard"]);
 }
 
 #[test]
@@ -77,20 +78,21 @@ fn in_an_empty_folder_it_starts_from_the_built_in_values_and_creates_params() {
 fn verify_writes_back_only_after_the_games_have_spoken() {
     let sandbox = spoilt();
     let capped = sandbox.ok(&format!("{FIT} --verify=0,100 --verify-games 2 --nodes 200 --seed 1"));
-    assert!(capped.stdout.contains("Undecided") && capped.stdout.contains("tune params apply"));
+    assert!(capped.says(&["tune params apply"]).stdout.contains("Undecided"));
     assert_eq!(rook(&sandbox, "params"), 100);
     let passed = sandbox.json("texel --resume runs/texel-0001 --verify=0,100 --verify-games 2000");
     assert_eq!((&passed["verify"]["verdict"], &passed["written"]), (&"accepted".into(), &true.into()));
     assert_eq!(rook(&sandbox, "params"), rook(&sandbox, "runs/texel-0001/new"));
-    sandbox.fails(&format!("{FIT} --nodes 200"), 2, &["--verify"]);
+    sandbox.fails(&format!("{FIT} --skip-games --nodes 200"), 2, &["plays no games"]);
 }
 
 #[test]
 fn the_same_positions_in_other_spellings_give_the_same_fit() {
     let sandbox = spoilt();
     let fit = |file: &str| {
-        let result = sandbox
-            .json(&format!("texel --data {file} --only material* --validation 0 --ridge 1 --no-write"));
+        let result = sandbox.json(&format!(
+            "texel --data {file} --only material* --validation 0 --ridge 1 --no-write --skip-games"
+        ));
         let values = result["estimates"].as_array().unwrap().iter().map(|estimate| estimate["new"].clone());
         (format!("{:.9}", result["train_loss"]["after"].as_f64().unwrap()), values.collect::<Vec<_>>())
     };
@@ -147,7 +149,7 @@ fn a_browser_draws_every_part_of_the_report() {
         document.body.textContent = JSON.stringify({ text: captions.join('|'), overflows, fetched });
         </script>";
     let sandbox = spoilt();
-    sandbox.ok(FIT);
+    sandbox.ok(&format!("{FIT} --skip-games"));
     let page = sandbox.write("page.html", sandbox.read("runs/texel-0001/report.html") + PROBE);
     let mut chromium = Command::new("chromium");
     let quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \

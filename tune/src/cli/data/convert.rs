@@ -9,14 +9,16 @@ use serde::Serialize;
 
 use super::InputFlags;
 use super::output::{OutputFlags, destination, format_for, print_counts, print_result};
+use super::teacher::TeacherFlags;
 use crate::cli::common::{CommonFlags, usage};
 use crate::cli::game_flags::LimitFlags;
 use crate::cli::numbers::number;
-use crate::data::convert::{Conversion, Converted, Relabelling, Reordering, Split};
+use crate::data::convert::{Conversion, Converted, Lesson, Relabelling, Reordering, Split};
 use crate::data::held_out::{HeldOut, SPLIT_BLOCK};
+use crate::data::teach;
 use crate::formats::output::OutputFormat;
 use crate::formats::{FileSummary, ReadOptions};
-use crate::games::{Limit, Rules};
+use crate::games::{Limit, Player, Rules};
 use crate::io::progress::count;
 use crate::project::PlayerSpec;
 use crate::run::interrupt;
@@ -27,6 +29,7 @@ const EXAMPLES: &str = "\
 Examples:
   tune data convert a.epd b.binpack --dedupe --shuffle --out train.bf
   tune data convert big.epd.zst --sample 1000000 --out train.epd --validation-out test.epd
+  tune data convert quiet.epd --widen 8 --out wide.epd.zst
   tune data convert fens.txt --tactical resolve --relabel stockfish --depth 8 --out scored.epd";
 
 #[derive(Args)]
@@ -64,8 +67,11 @@ pub struct ConvertArgs {
     validation: Option<f64>,
 
     /// Replace the scores by this player's, at 10,000 nodes unless a limit is given
-    #[arg(long, value_name = "PLAYER")]
+    #[arg(long, value_name = "PLAYER", conflicts_with = "TeacherFlags")]
     relabel: Option<PlayerSpec>,
+
+    #[command(flatten)]
+    teaching: TeacherFlags,
 
     #[command(flatten)]
     limits: LimitFlags,
@@ -84,6 +90,7 @@ struct Json<'a> {
     read: u64,
     kept: u64,
     skipped: u64,
+    teacher: Option<String>,
     warnings: Vec<String>,
     files: &'a [FileSummary],
 }
@@ -107,6 +114,7 @@ impl ConvertArgs {
             read,
             kept,
             skipped,
+            teacher: conversion.relabelling.as_ref().map(|it| teach::describe(&it.player)),
             warnings: summary.warnings(),
             files: &summary.files,
         };
@@ -118,11 +126,16 @@ impl ConvertArgs {
     fn conversion(&self) -> Result<Conversion> {
         let format = self.output.format(&self.common)?;
         let read = self.input.options_for_data(&self.common, Some(format))?;
+        if !self.output.fill_missing {
+            self.teaching
+                .ensure_held_by(format, ", or give --fill-missing and train with --result-weight 0")?;
+        }
+        let relabelling = self.relabelling()?;
         Ok(Conversion {
             inputs: self.files.clone(),
-            read: ReadOptions { allow_unlabelled: self.relabel.is_some(), ..read },
+            read: ReadOptions { allow_unlabelled: relabelling.is_some(), ..read },
             split: self.split(format)?,
-            relabelling: self.relabelling()?,
+            relabelling,
             reordering: Reordering {
                 dedupe: self.dedupe,
                 sample: self.sample.map(NonZeroU64::get),
@@ -148,19 +161,22 @@ impl ConvertArgs {
     }
 
     fn relabelling(&self) -> Result<Option<Relabelling>> {
-        let Some(spec) = &self.relabel else {
-            return if self.limits == LimitFlags::default() {
-                Ok(None)
-            } else {
-                Err(usage("search limits are for --relabel"))
-            };
+        let limit = self.limits.limit();
+        let usual = limit.unwrap_or(Limit::Nodes(DEFAULT_RELABEL_NODES));
+        let own = || Ok(Player::temper("", self.common.params_home()?.load_for_tuning()?, usual));
+        let (player, lesson) = match (&self.relabel, self.teaching.teacher(limit, own)?) {
+            (Some(spec), _) => (spec.resolve(usual)?, None),
+            (_, Some(teacher)) => {
+                let runs = self.common.runs_dir()?;
+                crate::run::prepare_runs_folder(&runs)?;
+                let cache = runs.join(teach::CACHE_FOLDER);
+                (teacher, Some(Lesson { widen: self.teaching.widen.unwrap_or(0), cache }))
+            }
+            _ if self.limits == LimitFlags::default() => return Ok(None),
+            _ => return Err(usage("search limits are for --relabel and --teacher")),
         };
-        let player = spec.resolve(self.limits.limit().unwrap_or(Limit::Nodes(DEFAULT_RELABEL_NODES)))?;
-        Ok(Some(Relabelling {
-            player,
-            rules: self.limits.applied_to(Rules::default()),
-            threads: self.common.threads(),
-        }))
+        let (rules, threads) = (self.limits.applied_to(Rules::default()), self.common.threads());
+        Ok(Some(Relabelling { player, rules, threads, lesson }))
     }
 
     fn warn(&self, converted: &Converted) {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::output::{format_for, print_result};
+use super::teacher::TeacherFlags;
 use crate::cli::cluster::ClusterFlags;
 use crate::cli::common::{CommonFlags, usage};
 use crate::cli::game_flags::GameFlags;
@@ -49,7 +50,7 @@ pub struct GenerateArgs {
     #[arg(long, value_name = "FORMAT")]
     format: Option<OutputFormat>,
 
-    /// How many positions to write [default: 100,000]
+    /// How many positions to take from games [default: 100,000]
     #[arg(long, value_name = "N")]
     positions: Option<NonZeroU64>,
 
@@ -66,8 +67,11 @@ pub struct GenerateArgs {
     random_plies: Option<u32>,
 
     /// Continue the run in this folder; --positions may raise its budget
-    #[arg(long, value_name = "RUN")]
+    #[arg(long, value_name = "RUN", conflicts_with = "TeacherFlags")]
     resume: Option<PathBuf>,
+
+    #[command(flatten)]
+    teaching: TeacherFlags,
 
     #[command(flatten)]
     games: GameFlags,
@@ -81,6 +85,7 @@ pub struct GenerateArgs {
 
 impl GenerateArgs {
     pub fn run(self) -> Result<()> {
+        self.common.start_rayon()?;
         let backend = self.cluster.backend(&self.common)?;
         let mut run = match &self.resume {
             Some(path) => Run::resume(path, |run, mut settings, state| {
@@ -101,8 +106,12 @@ impl GenerateArgs {
         let out = self.out.as_deref().expect("clap requires it without --resume");
         let format = format_for(out, self.format, &self.common)?;
         let games = softened(self.games.settings(DEFAULT_NODES)?);
+        let player = self.player(games.limit)?;
+        self.teaching.ensure_held_by(format, "")?;
         Ok(Settings {
-            player: self.player(games.limit)?,
+            teacher: self.teaching.teacher(None, || Ok(player.clone()))?,
+            widen: self.teaching.widen.unwrap_or(0),
+            player,
             games,
             start: self.start.unwrap_or_default(),
             random_plies: self.random_plies,

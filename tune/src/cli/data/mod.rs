@@ -6,6 +6,7 @@ mod extract;
 mod generate;
 mod input;
 mod output;
+mod teacher;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};

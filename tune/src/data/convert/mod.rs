@@ -9,8 +9,7 @@ mod sink;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-pub use relabel::Relabelling;
-pub(super) use relabel::white_centipawns;
+pub use relabel::{Lesson, Relabelling};
 pub use reorder::Reordering;
 pub use settings::{Conversion, Split};
 

@@ -1,16 +1,31 @@
 //! New scores from any player. They come last, so that no search is spent on a position that is then dropped.
 
-use anyhow::{Context, Result, anyhow};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
 use temper_engine::internal::board::Position;
 
-use crate::formats::{Record, ScoreUnit, Side};
-use crate::games::{Analyser, Player, Rules, Score};
+use crate::data::teach::{Teacher, Widener};
+use crate::formats::Record;
+use crate::games::{Player, Rules};
 use crate::io::progress::Progress;
+
+/// Enough that threads seldom wait for the last search of a batch.
+const SCORES_IN_A_BATCH: usize = 8192;
 
 pub struct Relabelling {
     pub player: Player,
     pub rules: Rules,
     pub threads: usize,
+    /// With `None` each position is searched on its own, and nothing is cached.
+    pub lesson: Option<Lesson>,
+}
+
+/// What `--teacher` adds to `--relabel`.
+pub struct Lesson {
+    /// The most new positions to add after each given one.
+    pub widen: u32,
+    pub cache: PathBuf,
 }
 
 /// The part of a record that outlives relabelling, for its way through the sorts.
@@ -25,34 +40,44 @@ pub fn unpack(bytes: &[u8]) -> Result<Record> {
 }
 
 pub struct Relabeller {
-    analyser: Analyser,
+    teacher: Teacher,
+    widener: Widener,
+    widen: u32,
+    given: u64,
     progress: Progress,
 }
 
 impl Relabeller {
-    pub fn start(Relabelling { player, rules, threads }: &Relabelling) -> Result<Relabeller> {
+    pub fn start(
+        Relabelling { player, rules, threads, lesson }: &Relabelling,
+        seed: u64,
+    ) -> Result<Relabeller> {
         Ok(Relabeller {
-            analyser: Analyser::start(player, rules, *threads)?,
+            teacher: match lesson {
+                Some(lesson) => Teacher::start(player, rules, *threads, Some(lesson.cache.clone()))?,
+                None => Teacher::start_forgetful(player, rules, *threads)?,
+            },
+            widener: Widener::new(player, seed),
+            widen: lesson.as_ref().map_or(0, |lesson| lesson.widen),
+            given: 0,
             progress: Progress::new("positions scored", None),
         })
     }
 
-    /// A mate or a tablebase win leaves no score, and nor does a game that is over.
-    pub fn relabel(&mut self, records: &mut [Record]) -> Result<()> {
-        records.iter_mut().for_each(|record| record.score = None);
-        let open: Vec<_> = records.iter_mut().filter(|it| !it.position.legal_moves().is_empty()).collect();
-        let positions: Vec<Position> = open.iter().map(|record| record.position).collect();
-        for (record, answer) in open.into_iter().zip(self.analyser.analyse(&positions, &self.progress)?) {
-            let (_, played) = answer
-                .map_err(|fault| anyhow!("cannot relabel {}: the player {fault}", record.position.fen()))?;
-            record.score = white_centipawns(played.score, &record.position);
-        }
-        Ok(())
+    pub fn batch_size(&self) -> usize {
+        SCORES_IN_A_BATCH.div_ceil(self.widen as usize + 1)
     }
-}
 
-/// From a player's score for a position where it is to move.
-pub fn white_centipawns(score: Option<Score>, position: &Position) -> Option<i32> {
-    let Score::Centipawns(score) = score? else { return None };
-    Some(Side::Mover.white_score(ScoreUnit::Cp.centipawns(score.into())?, position.side_to_move()))
+    /// Each of `records` and then the positions near it, with new scores. Each comes with its index in `records`.
+    pub fn relabel(&mut self, records: &[Record]) -> Result<Vec<(usize, Record)>> {
+        let widened = self.widener.widen(records, self.widen, self.given);
+        self.given += records.len() as u64;
+        let families = records.iter().zip(widened).enumerate().flat_map(|(index, (&given, near))| {
+            let near = near.into_iter().filter(move |near| near.position.key() != given.position.key());
+            std::iter::once(given).chain(near).map(move |record| (index, record))
+        });
+        let (indices, mut records): (Vec<_>, Vec<_>) = families.unzip();
+        self.teacher.score(&mut records, &self.progress)?;
+        Ok(indices.into_iter().zip(records).collect())
+    }
 }

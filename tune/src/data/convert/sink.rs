@@ -8,11 +8,9 @@ use crate::formats::Record;
 use crate::formats::output::{OutputFormat, Writer};
 use crate::io::{Output, is_same_file};
 
-/// Enough that threads seldom wait for the last search of a batch.
-const RELABEL_BATCH: usize = 8192;
-
 pub struct Sink {
     format: OutputFormat,
+    fill_missing: bool,
     /// The main output, then the held-out one.
     outputs: Vec<Writer>,
     relabeller: Option<Relabeller>,
@@ -35,8 +33,13 @@ impl Sink {
         }
         Ok(Sink {
             format: conversion.format,
+            fill_missing: conversion.fill_missing,
             outputs,
-            relabeller: conversion.relabelling.as_ref().map(Relabeller::start).transpose()?,
+            relabeller: conversion
+                .relabelling
+                .as_ref()
+                .map(|it| Relabeller::start(it, conversion.seed))
+                .transpose()?,
             awaiting_scores: Vec::new(),
             awaiting_held_out: Vec::new(),
             unscored: 0,
@@ -44,12 +47,12 @@ impl Sink {
     }
 
     pub fn push(&mut self, held_out: bool, bytes: &[u8]) -> Result<()> {
-        if self.relabeller.is_none() {
+        let Some(relabeller) = &self.relabeller else {
             return self.outputs[usize::from(held_out)].write(bytes);
-        }
+        };
         self.awaiting_scores.push(relabel::unpack(bytes)?);
         self.awaiting_held_out.push(held_out);
-        if self.awaiting_scores.len() == RELABEL_BATCH { self.relabel() } else { Ok(()) }
+        if self.awaiting_scores.len() == relabeller.batch_size() { self.relabel() } else { Ok(()) }
     }
 
     /// The numbers of positions in the main output, held out, and dropped for want of a score.
@@ -67,13 +70,13 @@ impl Sink {
 
     fn relabel(&mut self) -> Result<()> {
         let Some(relabeller) = &mut self.relabeller else { return Ok(()) };
-        let mut records = std::mem::take(&mut self.awaiting_scores);
-        relabeller.relabel(&mut records)?;
-        for (record, held_out) in records.iter().zip(std::mem::take(&mut self.awaiting_held_out)) {
-            if record.score.is_some() {
+        let held_out = std::mem::take(&mut self.awaiting_held_out);
+        for (index, record) in relabeller.relabel(&std::mem::take(&mut self.awaiting_scores))? {
+            if let Some(record) = record.score.and_then(|_| self.format.admit(record, self.fill_missing).ok())
+            {
                 let mut bytes = Vec::new();
-                self.format.encode(record, &mut bytes);
-                self.outputs[usize::from(held_out)].write(&bytes)?;
+                self.format.encode(&record, &mut bytes);
+                self.outputs[usize::from(held_out[index])].write(&bytes)?;
             } else {
                 self.unscored += 1;
             }

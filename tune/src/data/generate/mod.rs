@@ -4,6 +4,7 @@ mod openings;
 mod report;
 mod settings;
 mod store;
+mod taught;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use report::Generated;
 pub use settings::{Settings, Start};
 
-use super::convert::white_centipawns;
+use super::teach::{self, white_centipawns};
 use crate::formats::output::OutputFormat;
 use crate::formats::record::GameHash;
 use crate::formats::{Record, quiet};
@@ -53,6 +54,8 @@ pub struct Generation<'a> {
     started: Instant,
     /// The time that the searches of counted games have taken since `started`.
     searching: Duration,
+    /// The positions in the output.
+    written: u64,
 }
 
 impl Method for Generation<'_> {
@@ -74,10 +77,14 @@ impl Method for Generation<'_> {
         self.settings.player = self.settings.player.copied_into(&run.path().join("player"))?;
         let mut inputs = InputHash::of_all(&self.settings.games.book)?;
         inputs.extend(self.settings.player.input());
+        if let Some(teacher) = &mut self.settings.teacher {
+            *teacher = teacher.copied_into(&run.path().join("teacher"))?;
+            inputs.extend(teacher.input());
+        }
         Ok(inputs)
     }
 
-    /// After Ctrl-C the output gets the positions so far.
+    /// After Ctrl-C the output gets the positions so far, unless a teacher has yet to score them.
     fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
         let Settings { player, positions, seed, .. } = &self.settings;
         log::info!(
@@ -89,10 +96,10 @@ impl Method for Generation<'_> {
         self.backend.warn_if_oversubscribed(std::slice::from_ref(player));
         self.started = Instant::now();
         let played = self.play(steps);
-        if (played.is_ok() || interrupt::requested()) && self.positions() > 0 {
+        let is_wanted = played.is_ok() || (interrupt::requested() && self.settings.teacher.is_none());
+        if is_wanted && self.positions() > 0 {
             self.save(run)?;
-            let (stored, format) = (self.settings.store_in(run), self.settings.format);
-            store::copy_out(&stored, format, self.positions(), self.settings.output(Some(run))?)?;
+            self.written = self.write_output(run)?;
         }
         played
     }
@@ -114,6 +121,7 @@ impl<'a> Generation<'a> {
         let generation = Self::at(State::default(), settings, backend)?;
         let Self { settings, openings, .. } = &generation;
         settings.player.check_under(&settings.games.rules, openings.has_chess960())?;
+        settings.teacher.iter().try_for_each(|it| it.check_under(&settings.games.rules, false).map(drop))?;
         settings.output(None)?;
         Ok(generation)
     }
@@ -133,12 +141,36 @@ impl<'a> Generation<'a> {
     fn at(state: State, settings: Settings, backend: &'a Backend) -> Result<Self> {
         let mut openings = Openings::new(&settings)?;
         (0..state.games).try_for_each(|_| openings.next().map(drop))?;
-        Ok(Self { settings, state, openings, backend, started: Instant::now(), searching: Duration::ZERO })
+        Ok(Self {
+            settings,
+            state,
+            openings,
+            backend,
+            started: Instant::now(),
+            searching: Duration::ZERO,
+            written: 0,
+        })
     }
 
     /// The last game is stored whole, for a raised budget to go on from, so the store may hold more.
     fn positions(&self) -> u64 {
         self.state.positions.min(self.settings.positions)
+    }
+
+    fn write_output(&self, run: &RunDir) -> Result<u64> {
+        let (settings, positions) = (&self.settings, self.positions());
+        match &settings.teacher {
+            Some(teacher) => taught::write(settings, teacher, run, positions, self.backend.threads()),
+            None => {
+                store::copy_out(
+                    &settings.store_in(run),
+                    settings.format,
+                    positions,
+                    settings.output(Some(run))?,
+                )?;
+                Ok(positions)
+            }
+        }
     }
 
     fn outcome(&self, run: &RunDir) -> Generated {
@@ -147,6 +179,8 @@ impl<'a> Generation<'a> {
         Generated {
             games,
             positions: self.positions(),
+            written: self.written,
+            teacher: self.settings.teacher.as_ref().map(teach::describe),
             wins,
             draws,
             losses,

@@ -14,7 +14,11 @@ use crate::report::{BarChart, Report};
 #[derive(Debug, Serialize)]
 pub struct Generated {
     pub games: u64,
+    /// From the games.
     pub positions: u64,
+    /// In the output, widened ones included.
+    pub written: u64,
+    pub teacher: Option<String>,
     /// Games, from White's side.
     pub wins: u64,
     pub draws: u64,
@@ -54,10 +58,11 @@ impl Generated {
 impl fmt::Display for Generated {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let [positions, games, wins, draws, losses] =
-            [self.positions, self.games, self.wins, self.draws, self.losses].map(count);
-        if self.positions > 0 {
+            [self.written, self.games, self.wins, self.draws, self.losses].map(count);
+        if self.written > 0 {
             writeln!(f, "Wrote {positions} positions from {games} games to {}", self.out.display())?;
         }
+        self.teacher.iter().try_for_each(|teacher| writeln!(f, "Teacher: {teacher}"))?;
         writeln!(f, "White won {wins}, drew {draws} and lost {losses}")?;
         if self.forfeits > 0 {
             writeln!(f, "Forfeited games, which gave no positions: {}", count(self.forfeits))?;

@@ -21,6 +21,11 @@ pub struct Settings {
     pub out: PathBuf,
     pub format: OutputFormat,
     pub seed: u64,
+    /// Scores the positions anew on their way to the output.
+    #[serde(default)]
+    pub teacher: Option<Player>,
+    #[serde(default)]
+    pub widen: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

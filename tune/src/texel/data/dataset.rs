@@ -6,7 +6,6 @@ use rayon::prelude::*;
 
 use super::diagram::Diagram;
 use super::sparse::{Coefficient, SparseBuilder, SparseRows};
-use crate::texel::model::loss::logistic;
 use crate::texel::model::{PARTS, Taper};
 
 /// Rows that go through the vector units together.
@@ -56,6 +55,8 @@ pub struct Block {
 pub struct Note {
     pub line: u64,
     pub game: Option<u64>,
+    /// Its place in that game; 0 where unknown.
+    pub ply: u16,
     /// White's, from 0 to 1.
     pub result: Option<f32>,
     /// White's search score.
@@ -89,6 +90,10 @@ impl Chunk {
         self.blocks[row / WIDTH].label[row % WIDTH].into()
     }
 
+    pub fn set_label(&mut self, row: usize, label: f64) {
+        self.blocks[row / WIDTH].label[row % WIDTH] = label as f32;
+    }
+
     pub fn fold(&self, row: usize) -> u8 {
         self.blocks[row / WIDTH].fold[row % WIDTH]
     }
@@ -105,6 +110,12 @@ impl Chunk {
         self.diagrams.get(row)?.as_ref()
     }
 
+    pub fn bytes(&self) -> usize {
+        let rows =
+            size_of_val(&self.blocks[..]) + size_of_val(&self.notes[..]) + size_of_val(&self.diagrams[..]);
+        rows + self.parts.iter().map(SparseRows::bytes).sum::<usize>()
+    }
+
     /// "quiet.epd, line 18"
     pub fn place(&self, row: usize) -> String {
         format!("{}, line {}", self.file, self.notes[row].line)
@@ -114,6 +125,10 @@ impl Chunk {
 impl Dataset {
     pub fn positions(&self) -> usize {
         self.chunks.iter().map(|chunk| chunk.notes.len()).sum()
+    }
+
+    pub fn has_scores(&self) -> bool {
+        self.chunks.iter().flat_map(|chunk| &chunk.notes).any(|note| note.score.is_some())
     }
 
     pub fn rows(&self) -> impl Iterator<Item = (&Chunk, usize)> {
@@ -129,22 +144,29 @@ impl Dataset {
         self.chunks.iter().flat_map(|chunk| &chunk.parts).map(SparseRows::coefficient_count).sum()
     }
 
+    /// Every `stride`-th training row, with its label and nothing else of its note.
+    pub fn thinned(&self, stride: usize) -> Self {
+        let thin = |chunks: &[Chunk]| {
+            let (mut writer, mut parts) = (ChunkWriter::new(""), <[Vec<Coefficient>; PARTS]>::default());
+            for chunk in chunks {
+                for row in chunk.rows().step_by(stride).filter(|&row| chunk.trains(row)) {
+                    for (part, rows) in parts.iter_mut().zip(&chunk.parts) {
+                        part.clear();
+                        rows.for_each_in_row(row, |&coefficient| part.push(coefficient));
+                    }
+                    let note = Note { result: Some(chunk.label(row) as f32), ..Note::default() };
+                    let parts = parts.each_ref().map(Vec::as_slice);
+                    writer.push(Row { parts, taper: chunk.taper(row), note, diagram: None });
+                }
+            }
+            writer.finish()
+        };
+        Self { chunks: self.chunks.par_chunks(stride.div_ceil(2)).flat_map_iter(thin).collect() }
+    }
+
     /// Runs `work` on fixed runs of chunks, in parallel, and returns the results in order.
     pub fn in_pieces<T: Send>(&self, work: impl Fn(&[Chunk]) -> T + Sync + Send) -> Vec<T> {
         self.chunks.par_chunks(self.chunks.len().div_ceil(MAX_PIECES).max(1)).map(work).collect()
-    }
-
-    /// Blends each label from result and score. A row that has only one of them takes that one.
-    pub fn blend_labels(&mut self, result_weight: f64, scale: f64) {
-        self.chunks.par_iter_mut().for_each(|chunk| {
-            for (row, note) in chunk.notes.iter().enumerate() {
-                let Some(score) = note.score else { continue };
-                let searched = logistic(f64::from(score) / scale);
-                let result = note.result.map_or(searched, f64::from);
-                chunk.blocks[row / WIDTH].label[row % WIDTH] =
-                    (result_weight * result + (1.0 - result_weight) * searched) as f32;
-            }
-        });
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use temper_engine::internal::board::{Color, Position};
+
 const PIECES: &[u8; 13] = b".PNBRQKpnbrqk";
 const FILES: usize = 8;
 const SQUARES: usize = 64;
@@ -14,34 +16,15 @@ pub struct Diagram {
 }
 
 impl Diagram {
-    pub fn empty(white_to_move: bool) -> Self {
-        Self { squares: [0; SQUARES / 2], white_to_move }
-    }
-
-    /// Puts a piece, by its FEN letter, on an empty square.
-    pub fn put(&mut self, square: usize, letter: u8) -> Option<()> {
-        let piece = PIECES.iter().position(|&piece| piece == letter)? as u8;
-        *self.squares.get_mut(square / 2)? |= piece << (square % 2 * 4);
-        Some(())
-    }
-
-    /// Reads the first two fields. Another engine's positions need not be legal, or even chess.
-    pub fn from_fen(fen: &str) -> Option<Self> {
-        let mut fields = fen.split_whitespace();
-        let placement = fields.next()?;
-        let mut diagram = Self::empty(fields.next() != Some("b"));
-        let mut square = 0;
-        for letter in placement.bytes() {
-            match letter {
-                b'/' if square % FILES == 0 => {}
-                b'1'..=b'8' => square += usize::from(letter - b'0'),
-                _ => {
-                    diagram.put(square, letter)?;
-                    square += 1;
-                }
-            }
+    pub fn of(position: &Position) -> Self {
+        let mut squares = [0; SQUARES / 2];
+        for square in position.occupied() {
+            let letter = position.piece_at(square).map(|piece| piece.letter() as u8);
+            let piece = PIECES.iter().position(|&known| Some(known) == letter).unwrap_or_default() as u8;
+            let index = square.flipped().index();
+            squares[index / 2] |= piece << (index % 2 * 4);
         }
-        (square == SQUARES).then_some(diagram)
+        Self { squares, white_to_move: position.side_to_move() == Color::White }
     }
 
     /// The FEN letter of the piece on a square; a8 is 0.
@@ -77,7 +60,6 @@ mod tests {
     #[test]
     fn keeps_placement_and_side() {
         let fen = "r2qkbnr/p4ppp/bp2p3/2ppP3/1n1P3P/8/PPP1NPP1/R1BQKB2 b";
-        assert_eq!(Diagram::from_fen(&format!("{fen} KQkq -")).unwrap().to_string(), fen);
-        assert_eq!(Diagram::from_fen("8/8/8/8/8/8/8/8/K7 w"), None);
+        assert_eq!(Diagram::of(&Position::from_fen(&format!("{fen} Qkq -")).unwrap()).to_string(), fen);
     }
 }

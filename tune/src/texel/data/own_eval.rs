@@ -1,7 +1,6 @@
 //! Temper's own eval as a model, and labelled positions as its rows.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use temper_engine::internal::Tunable;
@@ -9,11 +8,11 @@ use temper_engine::internal::board::{Color, Position};
 use temper_engine::internal::eval::{self, DANGER_DIVISOR, PHASE_MAX, SCALE_MAX, SCALE_ONE, Trace};
 use temper_params::{ParamFile, ParamSet};
 
-use super::dataset::{Chunk, ChunkWriter, Dataset, Note, Row};
+use super::ROUNDING;
+use super::dataset::{Chunk, ChunkWriter, Note, Row};
 use super::diagram::Diagram;
 use super::sparse::Coefficient;
-use super::{Loaded, ROUNDING};
-use crate::formats::{self, Batch, ReadOptions, Record};
+use crate::formats::Record;
 use crate::texel::data::evals::chunk_evals;
 use crate::texel::model::{Model, PARTS, Shape, Taper};
 use crate::texel::options::Options;
@@ -61,37 +60,6 @@ pub fn with_values(set: &ParamSet, model: &Model, values: &[f64]) -> Result<Para
     Ok(set)
 }
 
-/// `files` holds the training files, then the held-out ones.
-pub fn load(
-    set: &ParamSet,
-    files: [&[PathBuf]; 2],
-    input: &ReadOptions,
-    options: &Options,
-) -> Result<Loaded> {
-    let model = model(set, options)?;
-    let tracer = Tracer::new(set, &model);
-    let (mut data, mut notes) = (Dataset::default(), Vec::new());
-    for (paths, held_out) in files.into_iter().zip([false, true]).filter(|(paths, _)| !paths.is_empty()) {
-        let summary = formats::read(
-            paths,
-            input,
-            |batch: Batch| tracer.chunks(&batch.source, &batch.records),
-            |chunks| {
-                data.chunks.extend(chunks.into_iter().map(|chunk| Chunk { held_out, ..chunk }));
-                Ok(())
-            },
-        )?;
-        log::info!("{summary}");
-        summary.ensure_labels_usable()?;
-        let lacks_results = data.rows().any(|(chunk, row)| chunk.notes[row].result.is_none());
-        if options.result_weight < 1.0 || lacks_results {
-            summary.ensure_scores_usable()?;
-        }
-        notes.extend(summary.warnings());
-    }
-    Ok(Loaded { data, model, notes })
-}
-
 pub struct Tracer {
     params: Tunable,
     shape: Shape,
@@ -132,10 +100,11 @@ impl Tracer {
                 note: Note {
                     line: record.line,
                     game: record.game,
+                    ply: ply(&record.position),
                     result: record.result,
                     score: record.score.map(|score| score as f32),
                 },
-                diagram: Some(diagram(&record.position)),
+                diagram: Some(Diagram::of(&record.position)),
             });
         }
         let chunks = writer.finish();
@@ -168,11 +137,9 @@ impl Tracer {
     }
 }
 
-fn diagram(position: &Position) -> Diagram {
-    let mut diagram = Diagram::empty(position.side_to_move() == Color::White);
-    for square in position.occupied() {
-        let piece = position.piece_at(square).expect("the square is occupied");
-        diagram.put(square.flipped().index(), piece.letter() as u8);
-    }
-    diagram
+fn ply(position: &Position) -> u16 {
+    position
+        .fullmove_number()
+        .saturating_mul(2)
+        .saturating_add((position.side_to_move() == Color::Black).into())
 }

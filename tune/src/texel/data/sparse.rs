@@ -51,6 +51,11 @@ pub struct SparseRows {
 }
 
 impl SparseRows {
+    pub fn bytes(&self) -> usize {
+        let by_row = size_of_val(&self.order[..]) + size_of_val(&self.spans[..]);
+        size_of_val(&self.dictionary[..]) + size_of_val(&self.quads[..]) + by_row
+    }
+
     /// Counts the filling too.
     pub fn coefficient_count(&self) -> usize {
         self.quads.len() * Quad::LEN
@@ -148,7 +153,7 @@ pub fn times(values: [f64; 2], counts: [f32; 2]) -> [f64; 2] {
 
 #[derive(Default)]
 pub struct SparseBuilder {
-    code_of: FxHashMap<(u32, [u32; 2]), u16>,
+    code_of: FxHashMap<(u32, u64), u16>,
     dictionary: Vec<Coefficient>,
     quads: Vec<Quad>,
     spans: Vec<(u32, u16)>,
@@ -166,8 +171,7 @@ impl SparseBuilder {
         for coefficients in row.chunks(Quad::LEN) {
             let mut codes = [0, 1, 2, 3];
             for (code, &coefficient) in codes.iter_mut().zip(coefficients) {
-                let key =
-                    (coefficient.slot, [coefficient.counts[0].to_bits(), coefficient.counts[1].to_bits()]);
+                let key = (coefficient.slot, bytemuck::cast(coefficient.counts));
                 *code = *self.code_of.entry(key).or_insert_with(|| {
                     self.dictionary.push(coefficient);
                     (FIRST_CODE + self.dictionary.len() - 1) as u16

@@ -4,7 +4,7 @@ use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
 
 use super::dataset::{Dataset, FOLDS, HELD_OUT, Note};
-use crate::run::seeds;
+use crate::io::seeds;
 
 /// Lines without a game are cut into about this many blocks, unless that makes them longer than `LONG_BLOCK`.
 const BLOCKS: usize = 200;
@@ -50,6 +50,13 @@ impl Split {
                 chunk.set_fold(row, split.folds[chunk.groups[row] as usize]);
             }
         }
+        split
+    }
+
+    /// For data that is all training rows, and needs no games.
+    pub fn whole(data: &Dataset) -> Self {
+        let mut split = Self::default();
+        split.positions[0] = data.positions();
         split
     }
 

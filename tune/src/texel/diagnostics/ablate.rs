@@ -6,15 +6,13 @@ use temper_params::{Glob, Role};
 
 use crate::texel::data::dataset::HELD_OUT;
 use crate::texel::model::Model;
-use crate::texel::optimize::compare::{Comparison, errors};
+use crate::texel::optimize::compare::{Comparison, Z_95, errors};
 use crate::texel::optimize::objective::Goal;
 use crate::texel::optimize::solver::Solver;
 
 /// Refitting has to settle differences of a few millionths.
 const TOLERANCE: f64 = 3e-6;
 const ROUGH_TOLERANCE: f64 = 1e-3;
-/// In standard errors: a term is called valuable only beyond the 95% interval.
-const CLEAR: f64 = 1.96;
 /// A term is called worthless only if the data rules out its being worth this share of the loss.
 const NEGLIGIBLE_SHARE: f64 = 0.005;
 
@@ -70,8 +68,8 @@ pub fn rank(solver: &mut Solver, goal: &Goal, fitted: &[f64], terms: &[usize]) -
             .gain()
             .expect("there are two games");
         let verdict = match worth.gain {
-            gain if gain > CLEAR * worth.error => "valuable",
-            gain if worth.is_significant() || gain + CLEAR * worth.error > negligible => "unclear",
+            gain if gain > Z_95 * worth.error => "valuable",
+            gain if worth.is_significant() || gain + Z_95 * worth.error > negligible => "unclear",
             _ => "worthless",
         };
         let term = problem.model.terms[term].name.clone();

@@ -1,11 +1,12 @@
 //! Standard errors by the sandwich H⁻¹ G H⁻¹, where G sums the gradient by game.
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, Axis};
 
 use super::centre::Centring;
 use crate::texel::data::dataset::Chunk;
 use crate::texel::data::sparse::add;
 use crate::texel::data::split::Split;
+use crate::texel::model::prior::Prior;
 use crate::texel::optimize::cholesky::add_product;
 use crate::texel::optimize::curvature::{Curvature, Factor, diagonal, jacobian, submatrix};
 use crate::texel::optimize::gram::{Entry, Vectors, gram};
@@ -24,39 +25,76 @@ pub struct Sandwich<'a> {
     pub split: &'a Split,
     pub values: &'a [f64],
     pub free: &'a [usize],
+    pub prior: &'a Prior,
     pub ridge: f64,
     pub centrings: &'a [Centring],
+}
+
+pub struct Uncertainty {
+    /// For each weight; `None` if it was not fitted, or if neither the data nor a ridge determines it.
+    pub errors: Vec<Option<f64>>,
+    /// The weights that the data determines only together with others, in order.
+    pub undetermined: Vec<usize>,
 }
 
 type Game<'a> = Vec<(&'a Chunk, usize)>;
 
 impl Sandwich<'_> {
-    /// For each weight; `None` if it was not fitted, or if the data determines it only together with others.
-    pub fn errors(&self, curvature: Curvature) -> Vec<Option<f64>> {
-        let mut errors = vec![None; self.values.len()];
+    pub fn uncertainty(&self, curvature: &Curvature) -> Uncertainty {
+        let (mut errors, mut undetermined) = (vec![None; self.values.len()], Vec::new());
         if self.split.training_groups() >= 2 && !self.free.is_empty() {
             let variances = match curvature {
-                Curvature::Dense(_) => self.full_variances(curvature),
-                Curvature::Diagonal(curvature) => self.lone_variances(&curvature),
+                Curvature::Dense(_) => {
+                    undetermined = self.undetermined(curvature);
+                    self.full_variances(curvature)
+                }
+                Curvature::Diagonal(curvature) => self.lone_variances(curvature),
             };
             for (&weight, variance) in self.free.iter().zip(variances) {
-                errors[weight] = variance.map(f64::sqrt).filter(|error| error.is_finite());
+                let is_known = self.ridge > MIN_RIDGE || undetermined.binary_search(&weight).is_err();
+                errors[weight] = Some(variance.sqrt()).filter(|error| is_known && error.is_finite());
             }
         }
-        errors
+        Uncertainty { errors, undetermined }
     }
 
-    fn prior(&self, weight: usize) -> f64 {
-        self.problem.penalty_curvature(self.ridge.max(MIN_RIDGE), weight)
+    fn strength(&self) -> f64 {
+        self.problem.penalty_curvature(self.ridge.max(MIN_RIDGE))
     }
 
-    fn full_variances(&self, curvature: Curvature) -> Vec<Option<f64>> {
-        let Factor::Dense(factor) = curvature.factor(self.free, |weight| self.prior(weight)) else {
+    fn inverse(&self, curvature: &Curvature, prior: &Prior, strength: f64) -> Array2<f64> {
+        let Factor::Dense(factor) = curvature.factor(self.free, prior, strength) else {
             unreachable!("a dense matrix has a dense factor")
         };
-        drop(curvature);
-        let mut inverse = factor.into_inverse();
-        let prior: Array1<f64> = self.free.iter().map(|&weight| self.prior(weight)).collect();
+        factor.into_inverse()
+    }
+
+    /// Only the data is asked: a ridge would pin down any weight.
+    fn undetermined(&self, curvature: &Curvature) -> Vec<usize> {
+        let (prior, strength) = (Prior::plain(self.problem.model), self.problem.penalty_curvature(MIN_RIDGE));
+        let mut inverse = self.inverse(curvature, &prior, strength);
+        self.centre(&mut inverse, Axis(0));
+        let stiffness: Array1<f64> =
+            self.free.iter().map(|&weight| strength * prior.stiffness[weight]).collect();
+        let share = |row: usize| inverse.row(row).pow2().dot(&stiffness) * stiffness[row];
+        (0..self.free.len())
+            .filter(|&row| share(row) >= UNDETERMINED_SHARE)
+            .map(|row| self.free[row])
+            .collect()
+    }
+
+    /// The prior's curvature times a vector over the free weights.
+    fn times_prior(&self, vector: ArrayView1<f64>) -> Array1<f64> {
+        let mut change = vec![0.0; self.values.len()];
+        self.free.iter().zip(vector).for_each(|(&weight, &value)| change[weight] = value);
+        self.free
+            .iter()
+            .map(|&weight| self.strength() * self.prior.pull(weight, |other| change[other]))
+            .collect()
+    }
+
+    fn full_variances(&self, curvature: &Curvature) -> Vec<f64> {
+        let mut inverse = self.inverse(curvature, self.prior, self.strength());
         let games = self.games();
         let per_batch = (ROWS_IN_A_BATCH * games.len() / self.split.training()).max(1);
         let spread = gram(self.problem.model, &games.chunks(per_batch).collect::<Vec<_>>(), |games| {
@@ -67,49 +105,47 @@ impl Sandwich<'_> {
         let spread = submatrix(&{ spread }, self.free);
 
         // With independent positions G would be noise * H; by game it is about dispersion * H.
-        let fitted = (self.free.len() as f64 - inverse.diag().dot(&prior)).max(f64::MIN_POSITIVE);
+        let held: f64 = (0..self.free.len()).map(|row| self.times_prior(inverse.row(row))[row]).sum();
+        let fitted = (self.free.len() as f64 - held).max(f64::MIN_POSITIVE);
         let dispersion = inverse.iter().zip(&spread).map(|(a, b)| a * b).sum::<f64>() / fitted;
         let noise = self.noise();
         let used = fitted * (dispersion / noise).max(1.0) / self.split.training() as f64;
         let correction = 1.0 / (1.0 - used.min(MAX_USED_SHARE));
 
-        let index =
-            |weight: usize| self.free.binary_search(&weight).expect("centring moves only free weights");
-        self.centre(&mut inverse, Axis(0), &index);
+        self.centre(&mut inverse, Axis(0));
         let mut product = Array2::zeros(inverse.raw_dim());
         add_product(product.view_mut(), 1.0, inverse.view(), spread.view());
-        let parts = |(product, inverse): (ndarray::ArrayView1<f64>, ndarray::ArrayView1<f64>)| {
-            (product.dot(&inverse), (&inverse * &inverse).dot(&prior))
+        let parts = |(product, inverse): (ArrayView1<f64>, ArrayView1<f64>)| {
+            (product.dot(&inverse), self.times_prior(inverse).dot(&inverse))
         };
         let parts: Vec<_> = product.rows().into_iter().zip(inverse.rows()).map(parts).collect();
-        self.centre(&mut inverse, Axis(1), &index);
+        self.centre(&mut inverse, Axis(1));
         let variance = |(index, &(sampling, unknown)): (usize, &(f64, f64))| {
             // A weight that few games show fits them too well, and their gradients say too little.
             let sampling = sampling.max(noise * (inverse[[index, index]] - unknown)) * correction;
-            if self.ridge > MIN_RIDGE {
-                // What shrinkage holds in place is as uncertain as the shrinkage supposes.
-                Some(sampling + dispersion.max(noise) * unknown)
-            } else {
-                (unknown * prior[index] < UNDETERMINED_SHARE).then_some(sampling)
-            }
+            // What shrinkage holds in place is as uncertain as the shrinkage supposes.
+            sampling + if self.ridge > MIN_RIDGE { dispersion.max(noise) * unknown } else { 0.0 }
         };
         parts.iter().enumerate().map(variance).collect()
     }
 
     /// Each weight's variance if all the others were known.
-    fn lone_variances(&self, curvature: &[f64]) -> Vec<Option<f64>> {
+    fn lone_variances(&self, curvature: &[f64]) -> Vec<f64> {
         let games = self.games();
         let spread = diagonal(&self.problem, &games, |games, sink| self.each_gradient(games, sink));
         let noise = self.noise();
         let variance = |&weight: &usize| {
-            let spread = spread[weight].max(noise * curvature[weight]) + noise * self.prior(weight);
-            Some(spread / (curvature[weight] + self.prior(weight)).powi(2))
+            let prior = self.strength() * self.prior.diagonal(weight);
+            (spread[weight].max(noise * curvature[weight]) + noise * prior)
+                / (curvature[weight] + prior).powi(2)
         };
         self.free.iter().map(variance).collect()
     }
 
     /// Does to the rows or the columns of `matrix` what centring did to the weights.
-    fn centre(&self, matrix: &mut Array2<f64>, axis: Axis, index: &dyn Fn(usize) -> usize) {
+    fn centre(&self, matrix: &mut Array2<f64>, axis: Axis) {
+        let index =
+            |weight: usize| self.free.binary_search(&weight).expect("centring moves only free weights");
         for centring in self.centrings {
             let mut mean = Array1::zeros(matrix.nrows());
             for &member in &centring.members {

@@ -7,14 +7,11 @@ use serde::{Deserialize, Serialize};
 /// Beyond this many scales the prediction is 0 or 1 to the last bit.
 const MAX_LOGIT: f64 = 40.0;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Loss {
-    /// Squared error
     #[default]
-    #[value(alias = "mse")]
     Squared,
-    /// Cross-entropy, which minds confident errors more
     CrossEntropy,
 }
 

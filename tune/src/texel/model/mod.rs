@@ -4,15 +4,17 @@
 //! A slot has two *lanes*, middlegame and endgame, with a *weight* each or one weight between them.
 
 pub mod loss;
+pub mod prior;
 
 use std::ops::Range;
 
+use anyhow::{Result, ensure};
 use temper_params::Role;
 
 use crate::formats::weights::Table;
 
-/// A piece value is shrunk this much less than other weights, so that it moves in place of its whole table.
-const CARRIER_STIFFNESS: f64 = 0.02;
+/// Weights that were not all integers are rounded to this many parts of 1.
+const FRACTIONS: f64 = 1000.0;
 
 #[derive(Clone, Debug, Default)]
 pub struct Model {
@@ -55,11 +57,6 @@ pub struct Weight {
 }
 
 impl Weight {
-    /// Its share of the shrinkage.
-    pub fn stiffness(&self) -> f64 {
-        if self.carrier { CARRIER_STIFFNESS } else { 1.0 }
-    }
-
     pub fn clamp(&self, value: f64) -> f64 {
         value.clamp(self.min, self.max)
     }
@@ -105,6 +102,22 @@ impl Model {
     /// The weights of a term in one lane, in the order of its elements.
     pub fn lane(&self, term: &Term, lane: usize) -> Vec<usize> {
         self.slots[term.slots.clone()].iter().map(|weights| weights[lane]).collect()
+    }
+
+    pub fn ensure_some_selected(&self) -> Result<()> {
+        let is_any = self.weights.iter().any(|weight| weight.selected);
+        ensure!(is_any, "there is no eval weight to fit\n  check --only and --freeze");
+        Ok(())
+    }
+
+    /// To integers if the old values all are. A value that has not changed stays as it is.
+    pub fn round(&self, values: &[f64]) -> Vec<f64> {
+        let parts =
+            if self.weights.iter().all(|weight| weight.value.fract() == 0.0) { 1.0 } else { FRACTIONS };
+        // Adding zero turns -0 into 0.
+        let round =
+            |value: f64, old: f64| if value == old { old } else { (value * parts).round() / parts + 0.0 };
+        values.iter().zip(&self.weights).map(|(&value, weight)| round(value, weight.value)).collect()
     }
 
     pub fn tables(&self, values: &[f64]) -> Vec<Table> {

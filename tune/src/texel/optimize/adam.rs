@@ -5,6 +5,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::objective::{Goal, Objective, Point};
+use crate::io::interrupt;
 
 const RATE: f64 = 1.0;
 const MOMENTUM_DECAY: f64 = 0.9;
@@ -15,9 +16,10 @@ const EPSILON: f64 = 1e-8;
 pub fn minimise(objective: &mut Objective, goal: &Goal, start: &[f64]) -> Result<Rc<Point>> {
     let (problem, positions) = (objective.problem, objective.split.training() as f64);
     let mut moments = vec![(0.0, 0.0); goal.free.len()];
-    let mut point = objective.visit(start.to_vec(), goal.left_out)?;
+    let mut point = objective.visit(start.to_vec(), goal.left_out);
     objective.progress.set_total((objective.history.len() + goal.max_passes) as u64);
     for _ in 0..goal.max_passes {
+        interrupt::check()?;
         let mut values = point.values.clone();
         for (&weight, (momentum, squares)) in goal.free.iter().zip(&mut moments) {
             let slope = goal.slope(&problem, &point, weight) / positions;
@@ -26,7 +28,7 @@ pub fn minimise(objective: &mut Objective, goal: &Goal, start: &[f64]) -> Result
             let step = RATE * *momentum / (EPSILON + f64::sqrt(*squares));
             values[weight] = problem.model.weights[weight].clamp(values[weight] - step);
         }
-        point = objective.visit(values, goal.left_out)?;
+        point = objective.visit(values, goal.left_out);
     }
     Ok(point)
 }

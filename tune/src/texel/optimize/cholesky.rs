@@ -132,7 +132,7 @@ mod tests {
     use rand::Rng;
 
     use super::*;
-    use crate::run::seeds;
+    use crate::io::seeds;
 
     #[test]
     fn solves_and_inverts_at_every_level_of_splitting() {

@@ -6,9 +6,8 @@ use super::pass::Problem;
 use crate::texel::data::evals::evals;
 use crate::texel::data::split::Split;
 
-/// With as little data as either of these, a clear gain takes one standard error more.
-const FEW_GAMES: f64 = 16.0;
-const FEW_POSITIONS: f64 = 1200.0;
+/// The point of the normal distribution that 2.5% lies beyond.
+pub const Z_95: f64 = 1.96;
 
 /// The fall in mean squared error, and its standard error.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -53,11 +52,10 @@ impl Comparison {
         self
     }
 
-    /// Little data must show more: its error bar is itself uncertain, and what suits it may suit no other.
+    /// Whether the gain's 95% interval lies above zero. With few games, the error bar is itself uncertain.
     pub fn is_clear(&self) -> bool {
-        let sizes = self.games.iter().map(|game| game.0).filter(|&size| size > 0.0);
-        let errors = 1.0 + FEW_GAMES / sizes.clone().count() as f64 + FEW_POSITIONS / sizes.sum::<f64>();
-        self.gain().is_some_and(|Gain { gain, error }| gain > errors * error)
+        let freedom = self.games.iter().filter(|game| game.0 > 0.0).count() as f64 - 1.0;
+        self.gain().is_some_and(|Gain { gain, error }| gain > student_95(freedom) * error)
     }
 
     /// `None` with fewer than two games.
@@ -70,5 +68,21 @@ impl Comparison {
         let by_position = self.squares - positions * gain * gain;
         let variance = (by_game * count / (count - 1.0)).max(by_position);
         (games.len() >= 2).then(|| Gain { gain, error: variance.sqrt() / positions })
+    }
+}
+
+/// Student's t in place of [`Z_95`], to the second order in 1 / `freedom`.
+fn student_95(freedom: f64) -> f64 {
+    let [z, z3, z5] = [1, 3, 5].map(|power| Z_95.powi(power));
+    z + (z3 + z) / (4.0 * freedom) + (5.0 * z5 + 16.0 * z3 + 3.0 * z) / (96.0 * freedom * freedom)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_quantile_is_that_of_the_tables() {
+        for (freedom, quantile) in [(5.0, 2.571), (10.0, 2.228), (100.0, 1.984)] {
+            assert!((super::student_95(freedom) / quantile - 1.0).abs() < 0.01);
+        }
     }
 }

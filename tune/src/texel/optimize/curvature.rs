@@ -8,6 +8,7 @@ use super::gram::{Entry, Vectors, gram};
 use super::pass::Problem;
 use crate::texel::data::dataset::Chunk;
 use crate::texel::data::sparse::{Coefficient, add, times};
+use crate::texel::model::prior::Prior;
 use crate::texel::model::{PARTS, Sums};
 
 /// Beyond this many slots, about twice as many weights, the full matrix costs too much time and memory.
@@ -111,14 +112,23 @@ impl Curvature {
         }
     }
 
-    /// Factors the part for `weights`, with `extra(weight)` added on the diagonal.
-    pub fn factor(&self, weights: &[usize], extra: impl Fn(usize) -> f64) -> Factor {
-        let damped =
-            weights.iter().map(|&weight| self.diagonal(weight) * (1.0 + RELATIVE_DAMPING) + extra(weight));
+    /// Factors the part for `weights`, which are in order, with `strength` times the prior added.
+    pub fn factor(&self, weights: &[usize], prior: &Prior, strength: f64) -> Factor {
+        let damped = |&weight: &usize| {
+            self.diagonal(weight) * (1.0 + RELATIVE_DAMPING) + strength * prior.diagonal(weight)
+        };
+        let damped = weights.iter().map(damped);
         match self {
             Self::Dense(matrix) => {
                 let mut part = submatrix(matrix, weights);
                 part.diag_mut().assign(&damped.collect::<Array1<_>>());
+                for (row, &weight) in weights.iter().enumerate() {
+                    for (other, tie) in &prior.ties[weight] {
+                        if let Ok(column) = weights.binary_search(other) {
+                            part[[row, column]] -= strength * tie;
+                        }
+                    }
+                }
                 Factor::Dense(Cholesky::new(part))
             }
             Self::Diagonal(_) => Factor::Diagonal(damped.map(f64::sqrt).collect()),

@@ -11,3 +11,4 @@ pub mod pass;
 pub mod scale;
 pub mod shrinkage;
 pub mod solver;
+pub mod warm_start;

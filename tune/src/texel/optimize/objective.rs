@@ -3,13 +3,12 @@
 use std::rc::Rc;
 use std::time::Instant;
 
-use anyhow::Result;
 use serde::Serialize;
 
 use super::pass::{Pass, Problem};
-use crate::run::interrupt;
-use crate::run::progress::Progress;
+use crate::io::progress::Progress;
 use crate::texel::data::split::Split;
+use crate::texel::model::prior::Prior;
 
 /// One minimisation.
 #[derive(Clone, Copy)]
@@ -18,7 +17,8 @@ pub struct Goal<'a> {
     pub free: &'a [usize],
     /// What they are shrunk toward.
     pub anchor: &'a [f64],
-    /// The summed loss gains ridge * ((weight - anchor) / scale)² for each weight.
+    pub prior: &'a Prior,
+    /// The summed loss gains this many times the prior's penalty on (weight - anchor) / scale.
     pub ridge: f64,
     pub left_out: Option<u8>,
     /// Stop when no more than this share of the loss is left to gain.
@@ -67,19 +67,18 @@ impl<'a> Objective<'a> {
         }
     }
 
-    pub fn visit(&mut self, values: Vec<f64>, left_out: Option<u8>) -> Result<Rc<Point>> {
-        interrupt::check()?;
+    pub fn visit(&mut self, values: Vec<f64>, left_out: Option<u8>) -> Rc<Point> {
         if let Some(known) =
             self.known.as_ref().filter(|known| known.left_out == left_out && known.values == values)
         {
-            return Ok(known.clone());
+            return known.clone();
         }
         let pass = self.problem.pass(&values, left_out);
-        let step = self.step(&pass);
+        let step = Step::of(&pass, self.split, self.started.elapsed().as_secs_f64());
         self.history.push(step);
         self.progress.set_note(format!("loss {:.7}", step.train_loss));
         self.progress.add(self.counts_passes.into());
-        Ok(Rc::new(Point { values, left_out, pass }))
+        Rc::new(Point { values, left_out, pass })
     }
 
     /// From now on the caller advances the progress, once for each term.
@@ -90,21 +89,23 @@ impl<'a> Objective<'a> {
     pub fn remember(&mut self, point: &Rc<Point>) {
         self.known = Some(point.clone());
     }
+}
 
-    pub fn step(&self, pass: &Pass) -> Step {
-        let held_out = self.split.held_out();
-        Step {
-            seconds: self.started.elapsed().as_secs_f64(),
-            train_loss: pass.errors.training / self.split.training() as f64,
+impl Step {
+    pub fn of(pass: &Pass, split: &Split, seconds: f64) -> Self {
+        let held_out = split.held_out();
+        Self {
+            seconds,
+            train_loss: pass.errors.training / split.training() as f64,
             validation_loss: (held_out > 0).then(|| pass.errors.held_out / held_out as f64),
         }
     }
 }
 
 impl Problem<'_> {
-    /// The second derivative of the penalty by one weight.
-    pub fn penalty_curvature(&self, ridge: f64, weight: usize) -> f64 {
-        2.0 * ridge * self.model.weights[weight].stiffness() / (self.scale * self.scale)
+    /// A ridge as a factor on the prior, in the units of the loss's second derivative.
+    pub fn penalty_curvature(&self, ridge: f64) -> f64 {
+        2.0 * ridge / (self.scale * self.scale)
     }
 }
 
@@ -112,17 +113,18 @@ impl Goal<'_> {
     /// The summed loss with the penalty.
     pub fn cost(&self, problem: &Problem, point: &Point) -> f64 {
         let penalty = |&weight: &usize| {
-            problem.penalty_curvature(self.ridge, weight)
-                * (point.values[weight] - self.anchor[weight]).powi(2)
-                / 2.0
+            self.pull(problem, point, weight) * (point.values[weight] - self.anchor[weight]) / 2.0
         };
         point.pass.loss + self.free.iter().map(penalty).sum::<f64>()
     }
 
     /// The derivative of the cost by one weight.
     pub fn slope(&self, problem: &Problem, point: &Point, weight: usize) -> f64 {
-        let pull =
-            problem.penalty_curvature(self.ridge, weight) * (point.values[weight] - self.anchor[weight]);
-        point.pass.gradient[weight] + pull
+        point.pass.gradient[weight] + self.pull(problem, point, weight)
+    }
+
+    fn pull(&self, problem: &Problem, point: &Point, weight: usize) -> f64 {
+        let change = |weight: usize| point.values[weight] - self.anchor[weight];
+        problem.penalty_curvature(self.ridge) * self.prior.pull(weight, change)
     }
 }

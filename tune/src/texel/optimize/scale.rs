@@ -17,12 +17,18 @@ const REACH: f64 = 30.0;
 const TOLERANCE: f64 = 1e-5;
 const MAX_STEPS: u64 = 60;
 
-/// The scale at which `evals` best predict the training results.
-/// `None` if there are no results, or the evals say nothing about them.
-pub fn fit_scale(data: &Dataset, evals: &[Vec<f64>]) -> Option<f64> {
+/// What a row should predict, if anything.
+pub type Target = fn(&Chunk, usize) -> Option<f32>;
+
+pub const RESULTS: Target = |chunk, row| chunk.notes[row].result;
+pub const LABELS: Target = |chunk, row| Some(chunk.label(row) as f32);
+
+/// The scale at which `evals` best predict the targets of the training rows.
+/// `None` if there are none, or the evals say nothing about them.
+pub fn fit_scale(data: &Dataset, evals: &[Vec<f64>], target: Target) -> Option<f64> {
     let labelled = |(chunk, evals): (&Chunk, &Vec<f64>)| -> Vec<_> {
         let rows = chunk.rows().filter(|&row| chunk.trains(row));
-        rows.filter_map(|row| Some((evals[row] as f32, chunk.notes[row].result?))).collect()
+        rows.filter_map(|row| Some((evals[row] as f32, target(chunk, row)?))).collect()
     };
     let results = Results(data.chunks.par_iter().zip(evals).map(labelled).collect());
     let size = (results.sum(|eval, _| eval * eval) / results.sum(|_, _| 1.0)).sqrt();

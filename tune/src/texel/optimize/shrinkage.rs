@@ -10,11 +10,11 @@ use crate::texel::data::dataset::FOLDS;
 
 /// Weights move by about a centipawn.
 const STRONGEST: f64 = 16384.0;
-const RUNG_RATIO: f64 = 4.0;
-const RUNGS: i32 = 13;
+const RIDGE_RATIO: f64 = 4.0;
+const RIDGES: i32 = 13;
 /// Further folds are left out in turn until they hold this many positions.
 const ENOUGH_LEFT_OUT: usize = 8000;
-/// Far below the differences between rungs.
+/// Far below the differences between ridges.
 const TOLERANCE: f64 = 3e-5;
 const MAX_PASSES: usize = 100;
 
@@ -30,7 +30,7 @@ pub struct Choice {
     pub ridge: Option<f64>,
     /// Near the minimum for that ridge.
     pub values: Vec<f64>,
-    pub ladder: Vec<RidgeResult>,
+    pub tried: Vec<RidgeResult>,
 }
 
 /// Weakens the ridge while the left-out loss falls. Each fit starts from the one before.
@@ -44,8 +44,8 @@ pub fn choose(solver: &mut Solver, goal: &Goal, from_zero: bool) -> Result<Choic
         }
     }
     let mut fits = vec![goal.anchor.to_vec(); folds.len()];
-    let (mut ladder, mut best) = (Vec::new(), None::<RidgeResult>);
-    for ridge in (0..RUNGS).map(|rung| STRONGEST / RUNG_RATIO.powi(rung)) {
+    let (mut tried, mut best) = (Vec::new(), None::<RidgeResult>);
+    for ridge in (0..RIDGES).map(|step| STRONGEST / RIDGE_RATIO.powi(step)) {
         let (mut weaker_fits, mut error) = (Vec::new(), 0.0);
         for (&fold, start) in folds.iter().zip(&fits) {
             let goal =
@@ -54,25 +54,25 @@ pub fn choose(solver: &mut Solver, goal: &Goal, from_zero: bool) -> Result<Choic
             error += point.pass.errors.left_out;
             weaker_fits.push(point.values.clone());
         }
-        let rung = RidgeResult { ridge, loss: error / left_out as f64 };
-        ladder.push(rung);
-        if best.is_some_and(|best| rung.loss > best.loss) {
+        let result = RidgeResult { ridge, loss: error / left_out as f64 };
+        tried.push(result);
+        if best.is_some_and(|best| result.loss > best.loss) {
             break;
         }
-        (best, fits) = (Some(rung), weaker_fits);
+        (best, fits) = (Some(result), weaker_fits);
     }
     let mut comparison = Comparison::new(split);
     for (&fold, fit) in folds.iter().zip(&fits) {
         comparison.add(&problem, fold, &errors(&problem, goal.anchor, fold), &errors(&problem, fit, fold));
     }
-    // The best of several rungs gains a little by luck, which must not cost weights that are worth keeping.
+    // The best of several ridges gains a little by luck, which must not cost weights that are worth keeping.
     let is_better = if from_zero {
         comparison.gain().is_some_and(|gain| gain.is_significant())
     } else {
         comparison.is_clear()
     };
     Ok(match best.filter(|_| is_better) {
-        Some(best) => Choice { ridge: Some(best.ridge), values: fits.swap_remove(0), ladder },
-        None => Choice { ridge: None, values: goal.anchor.to_vec(), ladder },
+        Some(best) => Choice { ridge: Some(best.ridge), values: fits.swap_remove(0), tried },
+        None => Choice { ridge: None, values: goal.anchor.to_vec(), tried },
     })
 }

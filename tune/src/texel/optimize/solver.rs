@@ -36,6 +36,7 @@ pub struct Solver<'a> {
     pub objective: Objective<'a>,
     support: &'a FeatureSupport,
     dense: bool,
+    starts_near: bool,
     measured: Option<Measured>,
     factored: Option<Factored>,
     /// Rows that went into curvature matrices.
@@ -63,18 +64,26 @@ pub struct Minimum {
 
 impl<'a> Solver<'a> {
     pub fn new(objective: Objective<'a>, support: &'a FeatureSupport, dense: bool) -> Self {
-        Self { objective, support, dense, measured: None, factored: None, sampled_rows: 0 }
+        Self {
+            objective,
+            support,
+            dense,
+            starts_near: false,
+            measured: None,
+            factored: None,
+            sampled_rows: 0,
+        }
     }
 
-    /// Frees the matrices.
-    pub fn into_objective(self) -> Objective<'a> {
-        self.objective
+    /// Starts `goal` near its minimum, so that the first curvature is measured to last.
+    pub fn expect_small_steps(&mut self) {
+        self.starts_near = true;
     }
 
     pub fn minimise(&mut self, goal: &Goal, start: &[f64]) -> Result<Minimum> {
         let problem = self.objective.problem;
         let last_pass = self.objective.history.len().saturating_add(goal.max_passes);
-        let mut point = self.objective.visit(start.to_vec(), goal.left_out)?;
+        let mut point = self.objective.visit(start.to_vec(), goal.left_out);
         let (mut converged, mut renew) = (goal.free.is_empty(), self.measured.is_none());
         while !converged && self.objective.history.len() < last_pass {
             if renew {
@@ -88,8 +97,7 @@ impl<'a> Solver<'a> {
             let moving: Vec<_> = unpinned.iter().copied().filter(|&weight| !waits(weight)).collect();
             let partial = moving.len() < unpinned.len();
             self.factor(goal, &point, moving);
-            let cost = goal.cost(&problem, &point);
-            let enough = goal.tolerance * cost.max(NEGLIGIBLE_LOSS * self.objective.split.training() as f64);
+            let (cost, enough) = (goal.cost(&problem, &point), self.enough(goal, &point));
             let passes_left = last_pass - self.objective.history.len();
             let (best, settled) = self.round(goal, &point, enough, passes_left)?;
             let same_bounds = self.unpinned(goal, &best) == unpinned;
@@ -99,6 +107,19 @@ impl<'a> Solver<'a> {
         }
         self.objective.remember(&point);
         Ok(Minimum { point, converged })
+    }
+
+    /// For a point that another optimizer has reached.
+    pub fn is_minimum(&mut self, goal: &Goal, point: &Rc<Point>) -> Result<bool> {
+        self.measure(point);
+        self.factor(goal, point, self.unpinned(goal, point));
+        Ok(self.round(goal, point, self.enough(goal, point), 0)?.1)
+    }
+
+    /// A gain in the cost that is not worth another pass.
+    fn enough(&self, goal: &Goal, point: &Point) -> f64 {
+        let cost = goal.cost(&self.objective.problem, point);
+        goal.tolerance * cost.max(NEGLIGIBLE_LOSS * self.objective.split.training() as f64)
     }
 
     /// Returns the best point, and whether it is the minimum over the moving weights.
@@ -133,7 +154,8 @@ impl<'a> Solver<'a> {
     }
 
     fn measure(&mut self, point: &Point) {
-        let rough = self.measured.take().is_none_or(|last| relative_change(last.error, point) > FAST_CHANGE);
+        let is_fast = |last: Measured| relative_change(last.error, point) > FAST_CHANGE;
+        let rough = self.measured.take().map_or(!self.starts_near, is_fast);
         self.factored = None;
         let problem = &self.objective.problem;
         let sample = sample(problem, &self.support.leverage, if rough { ROUGH_SAMPLE } else { FINE_SAMPLE });
@@ -162,7 +184,7 @@ impl<'a> Solver<'a> {
                 let Measured { curvature, rough, .. } =
                     self.measured.as_ref().expect("the curvature is measured");
                 let ridge = goal.ridge + if *rough { ROUGH_DAMPING } else { FINE_DAMPING };
-                let factor = curvature.factor(&moving, |weight| problem.penalty_curvature(ridge, weight));
+                let factor = curvature.factor(&moving, goal.prior, problem.penalty_curvature(ridge));
                 self.factored = Some(Factored { moving: moving.clone(), ridge: goal.ridge, factor });
             }
             let factor = &self.factored.as_ref().expect("it was just made").factor;

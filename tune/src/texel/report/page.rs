@@ -2,12 +2,13 @@
 
 use super::figures;
 use super::summary::{Estimate, Summary};
+use crate::io::progress::count;
 use crate::report::{LineChart, Report};
-use crate::run::progress::count;
 use crate::texel::data::dataset::{Chunk, HELD_OUT};
 use crate::texel::data::evals::evals;
 use crate::texel::fit::Fit;
 use crate::texel::model::Model;
+use crate::texel::optimize::compare::Z_95;
 use crate::texel::optimize::pass::Problem;
 
 const SQUARES: usize = 64;
@@ -18,23 +19,27 @@ const POSITIONS_SHOWN: usize = 10;
 const CALIBRATION_BINS: usize = 20;
 /// A browser is slow on longer tables; report.json has every weight.
 const MAX_LISTED: usize = 5000;
-/// A standard error times this is the 95% interval.
-const Z_95: f64 = 1.96;
 
 pub fn page(problem: &Problem, fit: &Fit, summary: &Summary, notes: &[String]) -> Report {
     let mut page = Report::new("Texel fit");
+    for line in summary.closing().lines() {
+        page.paragraph(line);
+    }
     page.facts(summary.facts());
     for note in notes {
         page.paragraph(note);
+    }
+    if !summary.course.race.is_empty() {
+        page.heading("The race").preformatted(&summary.race().collect::<Vec<_>>().join("\n"));
     }
     let evals = evals(problem.data, problem.model, &fit.rounded);
     page.heading("Loss and calibration").line_chart(&loss_by_pass(summary).small());
     page.line_chart(&calibration(problem, &evals, summary.validation_positions > 0).small());
     if !summary.ridge_search.is_empty() {
-        let rungs = summary.ridge_search.iter().map(|rung| (rung.ridge.log10(), rung.loss));
+        let points = summary.ridge_search.iter().map(|tried| (tried.ridge.log10(), tried.loss));
         page.line_chart(
             &LineChart::new("Choice of shrinkage", "log10 of the ridge", "left-out loss")
-                .line("", rungs)
+                .line("", points)
                 .small(),
         );
     }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::matches::Verification;
-use crate::run::progress::count;
+use crate::io::progress::count;
+use crate::matches::{Decision, Duel};
 use crate::texel::data::first_few;
 use crate::texel::diagnostics::ablate::Ablation;
 use crate::texel::fit::Fit;
@@ -15,12 +15,35 @@ use crate::texel::optimize::objective::Step;
 use crate::texel::optimize::shrinkage::RidgeResult;
 use crate::texel::options::Optimizer;
 use crate::texel::plan::ScaleSource;
+use crate::texel::recipe::Recipe;
 
 const CHANGES_SHOWN: usize = 8;
 
+/// What happened in a run besides the fit.
+#[derive(Clone, Default, Serialize)]
+pub struct Course {
+    /// In the user's files.
+    pub positions: usize,
+    pub widened_positions: usize,
+    /// In words.
+    pub teacher: Option<String>,
+    pub race: Vec<Duel>,
+    #[serde(flatten)]
+    pub decision: Decision,
+    #[serde(skip)]
+    pub load_seconds: f64,
+    /// Where the weights of a trace went.
+    #[serde(skip)]
+    pub weights_file: Option<PathBuf>,
+}
+
 #[derive(Serialize)]
 pub struct Summary {
-    pub positions: usize,
+    pub recipe: String,
+    #[serde(flatten)]
+    pub course: Course,
+    /// Those of the recipe's fit, held out or not.
+    pub fitted_positions: usize,
     pub validation_positions: usize,
     /// Games, or blocks of lines where no game is named.
     pub games: usize,
@@ -37,9 +60,7 @@ pub struct Summary {
     pub validation_loss: Losses,
     pub validation_gain: Option<Gain>,
     pub seconds: Seconds,
-    pub written: bool,
     pub run: PathBuf,
-    pub verify: Option<Verification>,
     pub unsupported: Vec<String>,
     pub undetermined: Vec<String>,
     pub at_bound: Vec<String>,
@@ -89,7 +110,7 @@ impl Estimate {
 }
 
 impl Summary {
-    pub fn new(model: &Model, fit: &Fit, load_seconds: f64, run: PathBuf) -> Self {
+    pub fn new(model: &Model, fit: &Fit, recipe: &str, course: Course, run: PathBuf) -> Self {
         let (plan, split) = (&fit.plan, &fit.plan.split);
         let selected = || (0..model.weights.len()).filter(|&weight| model.weights[weight].selected);
         let names = |test: &dyn Fn(usize) -> bool| {
@@ -108,7 +129,8 @@ impl Summary {
             positions: plan.support.positions[weight],
         };
         Self {
-            positions: split.training() + split.held_out(),
+            recipe: recipe.to_owned(),
+            fitted_positions: split.training() + split.held_out(),
             validation_positions: split.held_out(),
             games: split.folds.len(),
             games_marked: split.unmarked == 0,
@@ -123,18 +145,17 @@ impl Summary {
             train_loss: Losses::new(fit.losses.map(|step| Some(step.train_loss))),
             validation_loss: Losses::new(fit.losses.map(|step| step.validation_loss)),
             validation_gain: fit.gain,
-            seconds: Seconds { load: load_seconds, fit: fit.seconds },
-            written: false,
+            seconds: Seconds { load: course.load_seconds, fit: fit.seconds },
+            course,
             run,
-            verify: None,
             unsupported: names(&|weight| !free(weight)),
-            undetermined: names(&|weight| free(weight) && fit.errors[weight].is_none()),
+            undetermined: names(&|weight| fit.undetermined.binary_search(&weight).is_ok()),
             at_bound: names(&|weight| {
                 free(weight)
                     && [model.weights[weight].min, model.weights[weight].max].contains(&fit.values[weight])
             }),
             ablation: fit.ablations.clone(),
-            ridge_search: fit.ladder.clone(),
+            ridge_search: fit.ridges_tried.clone(),
             history: fit.history.clone(),
             estimates: selected().map(estimate).collect(),
         }
@@ -154,7 +175,7 @@ impl Summary {
             Some(ridge) => format!("ridge {ridge}, chosen by cross-validation"),
         };
         let (positions, games, held_out) =
-            (number(self.positions), number(self.games), number(self.validation_positions));
+            (number(self.fitted_positions), number(self.games), number(self.validation_positions));
         let (optimizer, Seconds { load, fit }) = (self.optimizer.name(), &self.seconds);
         let listed = |names: &[String], what: &str| {
             (!names.is_empty()).then(|| format!("{} {what}: {}", number(names.len()), first_few(names)))
@@ -215,8 +236,48 @@ impl Summary {
         lines.extend(self.ablation.iter().map(|Ablation { term, loss_increase, error, verdict }| {
             format!("  {term:<width$} {loss_increase:+.7} ± {error:.7}  {verdict}")
         }));
-        lines.extend(self.verify.as_ref().map(|verification| format!("\n{verification}")));
+        lines.extend(
+            (!self.course.race.is_empty()).then(|| "\nThe race, from each challenger's side:".to_owned()),
+        );
+        lines.extend(self.race().map(|line| format!("  {line}")));
         lines.push(format!("\nReport: {}", self.run.join("report.html").display()));
+        lines.push(format!("\n{}", self.closing()));
         lines.join("\n")
+    }
+
+    pub fn race(&self) -> impl Iterator<Item = String> {
+        self.course.race.iter().map(|Duel { challenger, holder, games, elo, elo_error, won }| {
+            let elo = elo.map_or("one-sided".to_owned(), |elo| format!("{elo:+.0}"));
+            let error = elo_error.map_or(String::new(), |error| format!(" ± {error:.0} Elo"));
+            let outcome = if *won { "takes over" } else { "is out" };
+            format!(
+                "[{challenger}] against [{holder}]: {elo}{error} in {} games; it {outcome}",
+                count(*games)
+            )
+        })
+    }
+
+    /// The recipe, the Elo, and where the weights are.
+    pub fn closing(&self) -> String {
+        let Course { teacher, decision, weights_file, .. } = &self.course;
+        let taught = teacher.as_ref().filter(|_| self.recipe.contains(Recipe::Widened.name()));
+        let labels =
+            taught.map_or("no teacher's labels were used".to_owned(), |it| format!("the teacher was {it}"));
+        let was_tested = decision.confirm.is_some() || decision.verify.is_some();
+        let is_ahead = decision.confirm.iter().chain(&decision.verify).all(|test| test.objection().is_none());
+        let fate = match weights_file {
+            _ if !self.ablation.is_empty() => "Nothing was written: --ablate only reports.".to_owned(),
+            Some(file) => format!(
+                "The weights are in {0}; as source code: tune params export --format cpp --from {0}\n\
+                 Their strength is untested, and a lower loss can play worse. Build your engine with them, then run:\n  \
+                 tune match NEW OLD --sprt 0,10",
+                file.display()
+            ),
+            None if self.largest_changes(1).is_empty() || (was_tested && !is_ahead) => {
+                format!("{decision}\nNothing better than the weights on disk was found.")
+            }
+            None => decision.to_string(),
+        };
+        format!("Recipe: {}; {labels}.\n{fate}", self.recipe)
     }
 }

@@ -6,7 +6,7 @@ use super::planted::{Labels, Planted, options};
 use crate::texel::data::dataset::{Dataset, HELD_OUT};
 use crate::texel::data::split::Split;
 use crate::texel::fit::fit;
-use crate::texel::options::Options;
+use crate::texel::options::{Aim, Options};
 
 /// The share of 95% intervals that hold the planted value.
 fn coverage(options: &Options, data: impl Fn(&Planted, u64) -> Dataset) -> f64 {
@@ -116,14 +116,35 @@ fn a_small_file_cannot_wreck_good_weights() {
 fn ablation_tells_a_useless_term_from_mobility() {
     let planted = Planted::new();
     let options = Options { ablate: Some("*".to_owned()), validation: 0.3, ..options() };
-    let ranking =
-        fit(&mut planted.data(30_000, Labels::Games(1), 1), &planted.model, &options).unwrap().ablations;
+    let rank = |positions, labels| {
+        fit(&mut planted.data(positions, labels, 1), &planted.model, &options).unwrap().ablations
+    };
+    let ranking = rank(30_000, Labels::Games(1));
     let verdict = |term| ranking.iter().find(|ablation| ablation.term == term).unwrap().verdict;
     assert_eq!(
         [verdict("mobility"), verdict("danger"), verdict("useless")],
         ["valuable", "valuable", "worthless"]
     );
-    // Its table takes over from material entirely, which only a refit can show.
-    let worth = |term| ranking.iter().find(|ablation| ablation.term == term).unwrap().loss_increase;
-    assert!(worth("material") < worth("mobility") / 50.0, "{ranking:?}");
+    // Its table takes over from material entirely, which only a refit can show. The order needs exact labels: with
+    // noisy ones, a large table can cost more in variance than it explains, and then ranks below these two.
+    let ranking = rank(5000, Labels::Exact);
+    let mut last: Vec<_> = ranking.iter().rev().take(2).map(|ablation| ablation.term.as_str()).collect();
+    last.sort_unstable();
+    assert_eq!(last, ["material", "useless"], "{ranking:?}");
+}
+
+#[test]
+fn priors_by_table_bring_a_smooth_table_nearer_the_truth() {
+    let planted = Planted::new();
+    let table = planted.weight("pst[0].mg")..planted.weight("mobility[0].mg");
+    let miss = |aim| -> f64 {
+        let of_seed = |seed| -> f64 {
+            let options = Options { aim, ridge: None, ..options() };
+            let fit = fit(&mut planted.data(4000, Labels::Games(1), seed), &planted.model, &options).unwrap();
+            table.clone().map(|weight| (fit.values[weight] - planted.truth[weight]).powi(2)).sum()
+        };
+        (0..10).map(of_seed).sum()
+    };
+    let (by_table, plain) = (miss(Aim::Play), miss(Aim::Loss));
+    assert!(by_table < plain, "{by_table} against {plain}");
 }

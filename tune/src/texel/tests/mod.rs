@@ -17,7 +17,7 @@ use super::model::{Model, Taper};
 use super::optimize::curvature::{Curvature, MAX_DENSE_SLOTS, sample};
 use super::optimize::pass::Problem;
 use super::options::{Optimizer, Options};
-use crate::run::seeds;
+use crate::io::seeds;
 
 /// `value` a small step to either side of one weight, as a slope.
 fn difference(values: &[f64], weight: usize, value: impl Fn(&[f64]) -> f64) -> f64 {
@@ -108,6 +108,27 @@ fn planted_weights_are_recovered_from_zero() {
         let fit = fit(&mut planted.data(3000, Labels::Exact, 1), &planted.model, &options).unwrap();
         assert_recovers(&planted, &fit, within);
     }
+}
+
+#[test]
+fn adam_has_converged_only_at_the_minimum() {
+    let planted = Planted::new();
+    let converged = |epochs| {
+        let options = Options { optimizer: Optimizer::Adam, epochs: Some(epochs), ..options() };
+        fit(&mut planted.data(1000, Labels::Exact, 1), &planted.model, &options).unwrap().converged
+    };
+    assert_eq!([1, 50, 5000].map(converged), [false, false, true]);
+}
+
+#[test]
+fn a_warm_start_ends_at_the_same_minimum() {
+    let planted = Planted::new();
+    let fit = fit(&mut planted.data(40_000, Labels::Exact, 1), &planted.model, &options()).unwrap();
+    assert!(
+        fit.history[0].train_loss < fit.losses[0].train_loss / 100.0,
+        "the first full pass starts near it"
+    );
+    assert_recovers(&planted, &fit, 0.01);
 }
 
 #[test]

@@ -9,8 +9,9 @@ use temper_params::{ParamSet, Role};
 
 use super::assert_gradient_is_right;
 use crate::formats::Record;
-use crate::run::seeds;
+use crate::io::seeds;
 use crate::texel::data::dataset::Dataset;
+use crate::texel::data::evals::evals;
 use crate::texel::data::own_eval::{Tracer, model, with_values};
 use crate::texel::fit::fit;
 use crate::texel::model::Model;
@@ -75,15 +76,19 @@ fn planted_king_danger_is_recovered_from_zero() {
     let (set, model) = scrambled();
     let mut data =
         Dataset { chunks: Tracer::new(&set, &model).chunks("random", &records(&set, 150)).unwrap() };
+    // The engine rounds its eval toward zero, which would bias the weights. The tracer has checked the rest.
+    let unrounded = evals(&data, &model, &model.values());
+    for (chunk, evals) in data.chunks.iter_mut().zip(unrounded) {
+        chunk.rows().for_each(|row| chunk.set_label(row, logistic(evals[row] / SCALE)));
+    }
     let options = Options { scale: Some(SCALE), ..super::options() };
     let fit = fit(&mut data, &model, &options).unwrap();
-    // The labels carry the engine's rounding, of about half a centipawn.
     assert!(fit.losses[1].train_loss < 1e-6, "{:?}", fit.losses);
     for (index, weight) in
         model.weights.iter().enumerate().filter(|(index, _)| model.role(*index) == Role::Danger)
     {
         assert!(
-            (fit.values[index] - weight.value).abs() < 1.0,
+            (fit.values[index] - weight.value).abs() < 0.5,
             "{}: {} for {}",
             weight.name,
             fit.values[index],

@@ -3,7 +3,7 @@
 use rand::Rng;
 use temper_params::Role;
 
-use crate::run::seeds::{self, Stream};
+use crate::io::seeds::{self, Stream};
 use crate::texel::data::dataset::{ChunkWriter, Dataset, Note, Row};
 use crate::texel::data::sparse::Coefficient;
 use crate::texel::model::{Model, Shape, Taper};
@@ -88,7 +88,7 @@ impl Planted {
                     line: game as u64,
                     game: Some(game as u64),
                     result: Some(result as f32),
-                    score: None,
+                    ..Note::default()
                 };
                 writer.push(Row { parts: [&parts[0], &parts[1], &parts[2]], taper, note, diagram: None });
             }

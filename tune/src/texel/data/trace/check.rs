@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::Reader;
+use super::reader::Reader;
 use crate::formats::{Tally, Tolerance};
-use crate::run::progress::count;
+use crate::io::progress::count;
 use crate::texel::options::Options;
 
 #[derive(Serialize)]

@@ -1,14 +1,19 @@
 //! Parses a few thousand lines of a trace on their own, numbering names as it meets them.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use rustc_hash::FxHashMap;
 
-use super::line::{self, Comment};
+use super::words::{KnownWords, Word};
+use crate::formats::trace::{self, Comment, Line};
 use crate::formats::weights::Table;
 use crate::formats::{Skip, Tally};
 use crate::io::Block;
-use crate::texel::data::dataset::{Chunk, ChunkWriter, Row};
+use crate::texel::data::dataset::{Chunk, ChunkWriter, Note, Row};
+use crate::texel::data::diagram::Diagram;
 use crate::texel::data::sparse::Coefficient;
+use crate::texel::model::Taper;
+
+const MAX_COUNTS_IN_A_LINE: usize = 1 << 14;
 
 /// One element that the trace counts.
 pub struct Use {
@@ -29,28 +34,36 @@ pub struct Piece {
     pub tally: Tally,
 }
 
+/// Says where an error is.
+pub fn at(file: &str, line: u64) -> impl Fn(Error) -> Error {
+    move |error| anyhow!("{file}, line {line}: {error}")
+}
+
 /// Lines up to `header_line` are titles, or whatever else an engine prints first.
 pub fn parse(file: &str, blocks: &[Block], header_line: u64) -> Result<Piece> {
     let mut piece = Piece::default();
     let mut writer = ChunkWriter::new(file);
-    let mut names = Names::default();
-    let (mut counts, mut row) = (Vec::new(), Vec::new());
-    for (number, text) in blocks.iter().flat_map(Block::lines) {
+    let mut reader = RowReader::default();
+    for (block, (number, text)) in
+        blocks.iter().flat_map(|block| block.lines().map(move |line| (block, line)))
+    {
         let text = text.trim();
         if let Some(comment) = text.strip_prefix('#') {
-            if let Comment::Weight(table) = line::comment(comment).map_err(super::at(file, number))? {
+            if let Comment::Weight(table) = trace::comment(comment).map_err(at(file, number))? {
                 piece.declarations.push((table, number));
             }
         } else if !text.is_empty() && number < header_line {
             piece.tally.skip(number, Skip::filtered("before the header"));
         } else if !text.is_empty() {
-            counts.clear();
-            let position = line::position(text, &mut counts);
-            match position.and_then(|position| names.merge(&counts, number, &mut row).map(|()| position)) {
-                Ok(mut position) => {
-                    position.note.line = number;
-                    let line::Position { taper, note, diagram, eval } = position;
-                    writer.push(Row { parts: [&row, &[], &[]], taper, note, diagram });
+            let to_block_end = &block.text.as_bytes()[text.as_ptr().addr() - block.text.as_ptr().addr()..];
+            match reader.read(text, to_block_end, number) {
+                Ok(Line { result, mg, eg, offset, game, score, eval, position }) => {
+                    writer.push(Row {
+                        parts: [&reader.row, &[], &[]],
+                        taper: Taper { mg, eg, offset },
+                        note: Note { line: number, game, ply: 0, result: Some(result), score },
+                        diagram: position.as_deref().map(Diagram::of),
+                    });
                     piece.evals.push(eval);
                     piece.tally.keep();
                 }
@@ -58,14 +71,14 @@ pub fn parse(file: &str, blocks: &[Block], header_line: u64) -> Result<Piece> {
             }
         }
     }
-    Ok(Piece { chunks: writer.finish(), uses: names.uses, ..piece })
+    Ok(Piece { chunks: writer.finish(), uses: reader.uses, ..piece })
 }
 
 /// The line of `# trace 1`, if the block has it.
 pub fn find_header(file: &str, block: &Block) -> Result<Option<u64>> {
     for (number, text) in block.lines() {
-        let comment = text.trim().strip_prefix('#').map(line::comment).transpose();
-        if let Some(Comment::Header) = comment.map_err(super::at(file, number))? {
+        let comment = text.trim().strip_prefix('#').map(trace::comment).transpose();
+        if let Some(Comment::Header) = comment.map_err(at(file, number))? {
             return Ok(Some(number));
         }
     }
@@ -73,52 +86,90 @@ pub fn find_header(file: &str, block: &Block) -> Result<Option<u64>> {
 }
 
 #[derive(Default)]
-struct Names<'a> {
+struct RowReader<'a> {
     slot_of: FxHashMap<&'a str, u32>,
+    known: KnownWords,
     uses: Vec<Use>,
     /// For each slot, the last line that counted it and its place in that row.
     last_seen: Vec<(u64, usize)>,
+    /// The counts of the last line.
+    row: Vec<Coefficient>,
 }
 
-impl<'a> Names<'a> {
-    /// Makes `row` of the counts. An engine may print White's and Black's apart, so equal names are summed.
-    fn merge(&mut self, counts: &[(&'a str, f32)], line: u64, row: &mut Vec<Coefficient>) -> Result<()> {
-        row.clear();
-        let known = self.uses.len();
-        for &(name, count) in counts {
-            let slot = match self.slot_of.get(name) {
-                Some(&slot) => slot,
-                // A bad line must not leave names behind.
-                None => self.add(name, line).inspect_err(|_| self.forget_from(known, counts))?,
-            };
-            let seen = &mut self.last_seen[slot as usize];
-            if seen.0 == line {
-                row[seen.1].counts = [row[seen.1].counts[0] + count; 2];
-            } else {
-                *seen = (line, row.len());
-                row.push(Coefficient { slot, counts: [count; 2] });
-            }
+impl<'a> RowReader<'a> {
+    /// `bytes` starts as `text` does, and goes on past its end, so that words can be read in whole windows.
+    fn read(&mut self, text: &'a str, bytes: &[u8], number: u64) -> Result<Line> {
+        let slots = self.uses.len();
+        let line = self.read_fields(text, bytes, number);
+        // A bad line must not leave names behind.
+        if line.is_err() && self.uses.len() > slots {
+            self.slot_of.retain(|_, slot| (*slot as usize) < slots);
+            self.known = KnownWords::default();
+            self.uses.truncate(slots);
+            self.last_seen.truncate(slots);
         }
-        row.retain(|coefficient| coefficient.counts[0] != 0.0);
-        Ok(())
+        self.row.retain(|coefficient| coefficient.counts[0] != 0.0);
+        line
     }
 
-    fn add(&mut self, name: &'a str, line: u64) -> Result<u32> {
-        let (term, index) = line::split_name(name)?;
+    fn read_fields(&mut self, text: &'a str, bytes: &[u8], number: u64) -> Result<Line> {
+        self.row.clear();
+        let mut rest = text;
+        let mut line = Line::begin(&mut rest)?;
+        loop {
+            let mut at = text.len() - rest.trim_ascii_start().len();
+            let mut unknown = None;
+            while at < text.len()
+                && let Some((word, len)) = Word::first_of(&bytes[at..])
+            {
+                let Some((slot, count)) =
+                    self.known.get(&word).filter(|_| bytes[at + len].is_ascii_whitespace())
+                else {
+                    unknown = Some((word, at + len));
+                    break;
+                };
+                self.add(slot, count, number);
+                at += len + 1;
+            }
+            ensure!(
+                self.row.len() <= MAX_COUNTS_IN_A_LINE,
+                "the line has more than {MAX_COUNTS_IN_A_LINE} counts"
+            );
+            rest = text.get(at..).unwrap_or_default().trim_ascii_start();
+            if rest.is_empty() || rest.starts_with('#') {
+                return Ok(line);
+            }
+            if let Some((name, count)) = line.take_field(&mut rest)? {
+                let slot = self.slot(name, number)?;
+                self.add(slot, count, number);
+                if let Some((word, _)) = unknown.filter(|&(_, end)| end == text.len() - rest.len()) {
+                    self.known.learn(word, slot, count);
+                }
+            }
+        }
+    }
+
+    /// An engine may print White's count and Black's apart, so equal names are summed.
+    #[inline(always)]
+    fn add(&mut self, slot: u32, count: f32, line: u64) {
+        let seen = &mut self.last_seen[slot as usize];
+        if seen.0 == line {
+            self.row[seen.1].counts = [self.row[seen.1].counts[0] + count; 2];
+        } else {
+            *seen = (line, self.row.len());
+            self.row.push(Coefficient { slot, counts: [count; 2] });
+        }
+    }
+
+    fn slot(&mut self, name: &'a str, line: u64) -> Result<u32> {
+        if let Some(&slot) = self.slot_of.get(name) {
+            return Ok(slot);
+        }
+        let (term, index) = trace::split_name(name)?;
         let slot = u32::try_from(self.uses.len()).context("too many names")?;
         self.uses.push(Use { term: term.to_owned(), index, line });
         self.last_seen.push((0, 0));
         self.slot_of.insert(name, slot);
         Ok(slot)
-    }
-
-    fn forget_from(&mut self, first: usize, counts: &[(&str, f32)]) {
-        for (name, _) in counts {
-            if self.slot_of.get(*name).is_some_and(|&slot| slot as usize >= first) {
-                self.slot_of.remove(*name);
-            }
-        }
-        self.uses.truncate(first);
-        self.last_seen.truncate(first);
     }
 }

@@ -4,8 +4,8 @@ use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashMap;
 use temper_params::{Glob, Role};
 
-use super::line::MAX_SLOTS;
 use super::piece::Use;
+use crate::formats::trace::MAX_SLOTS;
 use crate::formats::weights::Table;
 use crate::texel::data::first_few;
 use crate::texel::model::Model;

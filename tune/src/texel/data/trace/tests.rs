@@ -1,10 +1,15 @@
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
-use super::*;
+use anyhow::Result;
+
+use super::{Loaded, Reader};
+use crate::formats::Tolerance;
 use crate::io::Source;
-use crate::run::seeds;
+use crate::io::seeds;
+use crate::texel::data::evals::evals;
 use crate::texel::fit::fit;
+use crate::texel::options::Options;
 
 const SAMPLE: &str = "# trace 1
 # weight passer[2] 10 20 / 30 40
@@ -16,7 +21,7 @@ const SAMPLE: &str = "# trace 1
 
 fn load(text: &[u8], tolerance: Tolerance) -> Result<Loaded> {
     let mut reader = Reader::default();
-    reader.read(Source::from_bytes("t", text)?.into_text()?, false, tolerance)?;
+    reader.read(Source::from_bytes("t", text)?.into_text()?, &|| None, false, tolerance)?;
     reader.finish(None, &Options::default())
 }
 
@@ -41,8 +46,10 @@ fn every_spelling_reads_alike() {
         SAMPLE.replace("passer", "pst[3]").replace("trace", "Trace").replace("eval", "EVAL"),
     ] {
         assert_eq!(labels_and_evals(&text), expected, "{text}");
+        // The second time, each word is known by sight.
+        let again = text.split_once("# weight").unwrap().1;
+        assert_eq!(labels_and_evals(&format!("{text}\n# weight{again}")), expected.repeat(2), "{text}");
     }
-    assert_eq!(labels_and_evals(&SAMPLE.repeat(2)), expected.repeat(2));
 }
 
 #[test]
@@ -82,6 +89,25 @@ fn a_skipped_line_leaves_no_weight_behind() {
     let Loaded { data, model, .. } = load(text.as_bytes(), Tolerance::SkipBad).unwrap();
     assert_eq!(model.terms.iter().map(|term| &term.name).collect::<Vec<_>>(), ["passer", "tempo", "real"]);
     assert_eq!(data.positions(), 4);
+}
+
+#[test]
+fn twins_are_undetermined_whatever_the_ridge() {
+    let mut random = seeds::stream(1, 0);
+    let line = |game| {
+        let (twin, other) = (random.random_range(-4..=4), random.random_range(-4..=4));
+        let result = u8::from(random.random_bool(0.5 + f64::from(twin + other) / 20.0));
+        format!("{result} 1 0 0 left:{twin} right:{twin} other:{other} game={game}\n")
+    };
+    let text = "# trace 1\n# weight left 5\n# weight right 5\n# weight other 30\n".to_owned()
+        + &(0..500).map(line).collect::<String>();
+    for ridge in [None, Some(0.0), Some(1.0), Some(1e6)] {
+        let Loaded { mut data, model, .. } = load(text.as_bytes(), Tolerance::Strict).unwrap();
+        assert_eq!(
+            fit(&mut data, &model, &Options { ridge, ..Options::default() }).unwrap().undetermined,
+            [0, 1]
+        );
+    }
 }
 
 #[test]

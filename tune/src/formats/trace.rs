@@ -1,18 +1,15 @@
-//! The syntax of one line of a trace.
+//! The syntax of the lines of a trace. `docs/other-engines.md` has the format.
 
 use std::hash::Hasher;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use temper_engine::internal::board::Position;
 
-use crate::formats::weights::{MAX_VALUE, Table};
-use crate::texel::data::dataset::Note;
-use crate::texel::data::diagram::Diagram;
-use crate::texel::model::Taper;
+use super::weights::{MAX_VALUE, Table};
 
 const VERSION: &str = "1";
 /// In all the arrays of a trace together.
 pub const MAX_SLOTS: usize = 1 << 18;
-const MAX_COUNTS_IN_A_LINE: usize = 1 << 14;
 const MAX_NAME_BYTES: usize = 200;
 /// For a count, MG or EG.
 const MAX_FACTOR: f64 = 1e6;
@@ -25,12 +22,18 @@ pub enum Comment {
     Other,
 }
 
-pub struct Position {
-    pub taper: Taper,
-    pub note: Note,
-    pub diagram: Option<Diagram>,
+/// All of a position's line but its counts.
+#[derive(Default)]
+pub struct Line {
+    pub result: f32,
+    pub mg: f32,
+    pub eg: f32,
+    pub offset: f32,
+    pub game: Option<u64>,
+    pub score: Option<f32>,
     /// The engine's own value.
     pub eval: Option<f32>,
+    pub position: Option<Box<Position>>,
 }
 
 /// Reads what follows a line's `#`.
@@ -72,71 +75,56 @@ fn declaration(name: &str, values: &str) -> Result<Table> {
     Ok(Table { name: name.to_owned(), about: String::new(), is_array: size.is_some(), lanes })
 }
 
-/// Reads a position, and adds its counts to `counts`. Their names are not checked.
-pub fn position<'a>(text: &'a str, counts: &mut Vec<(&'a str, f32)>) -> Result<Position> {
-    let mut rest = text;
-    let mut field = |what: &str| {
-        let word;
-        (word, rest) = split_word(rest);
-        if word.is_empty() { Err(anyhow!("the line has no {what}\n  {LAYOUT}")) } else { Ok(word) }
-    };
-    let result = result(field("result")?)?;
-    let mut factor = |what, limit| -> Result<f32> {
-        number(field(what)?, what, limit)
-            .map(|value| value as f32)
-            .map_err(|error| anyhow!("{error}\n  {LAYOUT}"))
-    };
-    let taper = Taper {
-        mg: factor("MG", MAX_FACTOR)?,
-        eg: factor("EG", MAX_FACTOR)?,
-        offset: factor("OFFSET", MAX_VALUE)?,
-    };
-    let note = Note { result: Some(result), ..Note::default() };
-    let mut position = Position { taper, note, diagram: None, eval: None };
-    loop {
-        rest = rest.trim_ascii_start();
-        if matches!(rest.as_bytes(), [] | [b'#', ..]) {
-            return Ok(position);
-        }
-        let end =
-            rest.bytes().position(|byte| matches!(byte, b':' | b'=' | b' ' | b'\t')).unwrap_or(rest.len());
-        let (name, after) = rest.split_at(end);
-        if after.as_bytes().first() == Some(&b':') {
+impl Line {
+    /// Takes the four numbers off the front of `rest`.
+    pub fn begin(rest: &mut &str) -> Result<Self> {
+        let mut field = |what: &str| {
             let word;
-            (word, rest) = split_here(&after[1..]);
-            ensure!(
-                counts.len() < MAX_COUNTS_IN_A_LINE,
-                "the line has more than {MAX_COUNTS_IN_A_LINE} counts"
-            );
-            counts.push((name, count(name, word)?));
-        } else if let Some(after) = after.strip_prefix('=') {
-            let value;
-            (value, rest) = match after.strip_prefix('"') {
-                Some(quoted) => quoted
-                    .split_once('"')
-                    .with_context(|| format!("the quote after {name}= is not closed"))?,
-                None => split_here(after),
-            };
-            position.set(name, value)?;
-        } else {
-            bail!("{} is neither name:count nor key=value", shown(name));
-        }
+            (word, *rest) = split_word(rest);
+            if word.is_empty() { Err(anyhow!("the line has no {what}\n  {LAYOUT}")) } else { Ok(word) }
+        };
+        let result = result(field("result")?)?;
+        let mut factor = |what, limit| -> Result<f32> {
+            let value = number(field(what)?, what, limit).map_err(|error| anyhow!("{error}\n  {LAYOUT}"))?;
+            Ok(value as f32)
+        };
+        let (mg, eg) = (factor("MG", MAX_FACTOR)?, factor("EG", MAX_FACTOR)?);
+        Ok(Self { result, mg, eg, offset: factor("OFFSET", MAX_VALUE)?, ..Self::default() })
     }
-}
 
-impl Position {
+    /// Takes one field off the front of `rest`, and returns it if it is a count. Its name is not checked.
+    pub fn take_field<'a>(&mut self, rest: &mut &'a str) -> Result<Option<(&'a str, f32)>> {
+        let (name, after) = rest.split_at(rest.find([':', '=', ' ', '\t']).unwrap_or(rest.len()));
+        let value;
+        if let Some(after) = after.strip_prefix(':') {
+            (value, *rest) = split_here(after);
+            return Ok(Some((name, count(name, value)?)));
+        }
+        let Some(after) = after.strip_prefix('=') else {
+            bail!("{} is neither name:count nor key=value", shown(name));
+        };
+        (value, *rest) = match after.strip_prefix('"') {
+            Some(quoted) => {
+                quoted.split_once('"').with_context(|| format!("the quote after {name}= is not closed"))?
+            }
+            None => split_here(after),
+        };
+        self.set(name, value).map(|()| None)
+    }
+
     fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let is = |wanted: &str| key.eq_ignore_ascii_case(wanted);
         if is("game") && !value.is_empty() {
             let mut hasher = std::hash::DefaultHasher::new();
             hasher.write(value.as_bytes());
-            self.note.game = Some(hasher.finish());
+            self.game = Some(hasher.finish());
         } else if is("eval") {
             self.eval = Some(number(value, "eval", MAX_VALUE)? as f32);
         } else if is("score") {
-            self.note.score = Some(number(value, "score", MAX_VALUE)? as f32);
+            self.score = Some(number(value, "score", MAX_VALUE)? as f32);
         } else if is("fen") {
-            self.diagram = Diagram::from_fen(value);
+            // It serves only the report, and another engine's positions need not be chess.
+            self.position = Position::from_fen(value).ok().map(Box::new);
         } else {
             bail!(
                 "{} is not a known field\n  expected game=, eval=, score= or fen=, with a value",

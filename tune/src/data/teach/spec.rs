@@ -1,0 +1,82 @@
+//! A teacher as it is typed: `self`, `temper`, `none` or any player.
+
+use std::str::FromStr;
+
+use anyhow::Result;
+use temper_params::{Eval, ParamSet};
+
+use crate::games::{Limit, Player, Program};
+use crate::project::PlayerSpec;
+
+/// Many shallow labels teach more than a few deep ones.
+const DEFAULT_LIMIT: Limit = Limit::Nodes(300);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TeacherSpec {
+    /// The engine that is being tuned.
+    Own(Option<Limit>),
+    /// The values that were built into `tune`.
+    Temper(Option<Limit>),
+    Nobody,
+    Player(Box<PlayerSpec>),
+}
+
+impl Default for TeacherSpec {
+    fn default() -> Self {
+        Self::Own(None)
+    }
+}
+
+impl FromStr for TeacherSpec {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let spec: PlayerSpec = text.parse()?;
+        let named = match spec.path.to_ascii_lowercase().as_str() {
+            "self" => Self::Own(spec.limit),
+            "temper" => Self::Temper(spec.limit),
+            "none" if spec.limit.is_none() => Self::Nobody,
+            _ => return Ok(Self::Player(Box::new(spec))),
+        };
+        if spec != (PlayerSpec { path: spec.path.clone(), limit: spec.limit, ..PlayerSpec::default() }) {
+            return Err(format!(
+                "{} takes only a limit, such as @nodes=1000; for options, name a parameter folder or a program by its path",
+                spec.path
+            ));
+        }
+        Ok(named)
+    }
+}
+
+impl TeacherSpec {
+    /// `own` gives the engine that is being tuned. A set teaches with its network if it has one, in play or not.
+    /// `limit` holds unless the teacher names its own.
+    pub fn resolve(
+        &self,
+        limit: Option<Limit>,
+        own: impl FnOnce() -> Result<Player>,
+    ) -> Result<Option<Player>> {
+        let usual = limit.unwrap_or(DEFAULT_LIMIT);
+        let (name, mut player, limit) = match self {
+            Self::Nobody => return Ok(None),
+            Self::Player(spec) => return spec.resolve(usual).map(Some),
+            Self::Own(limit) => ("self", own()?, limit),
+            Self::Temper(limit) => ("temper", Player::temper("", ParamSet::builtin(), usual), limit),
+        };
+        if let Program::Temper(set) = &mut player.program
+            && set.choice.network().is_some()
+        {
+            set.choice = set.choice.switched_to(Eval::Network);
+        }
+        Ok(Some(Player { name: name.to_owned(), limit: limit.unwrap_or(usual), ..player }))
+    }
+}
+
+/// Says whose knowledge the labels hold.
+pub fn describe(teacher: &Player) -> String {
+    let source = match &teacher.program {
+        Program::Temper(set) => format!("Temper with {}", set.choice.describe()),
+        Program::Uci(program) => format!("the program {}", program.path.display()),
+    };
+    format!("{} ({source}) at {}", teacher.name, teacher.limit)
+}

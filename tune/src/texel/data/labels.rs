@@ -1,0 +1,61 @@
+//! What each position is fitted to: its game's result, its search score, or a blend of the two.
+
+use rayon::prelude::*;
+
+use super::dataset::{Dataset, Note};
+use crate::texel::model::loss::logistic;
+
+/// What a label keeps of the one a ply later.
+const DECAY: f64 = 0.8;
+/// A result is unbiased but noisy, and a score the reverse. They deserve equal shares at about this many games for
+/// each weight.
+const GAMES_TO_TRUST_RESULTS: f64 = 200.0;
+
+/// The result's share of a label: its noise falls with the games, and the score's bias does not.
+pub fn result_share(games: usize, weights: usize) -> f64 {
+    games as f64 / (games as f64 + GAMES_TO_TRUST_RESULTS * weights as f64)
+}
+
+/// Gives the result a fixed share of each label. A row that has only a result or a score takes that one.
+pub fn blend(data: &mut Dataset, result_weight: f64, score_scale: f64) {
+    data.chunks.par_iter_mut().for_each(|chunk| {
+        for row in chunk.rows() {
+            let note = chunk.notes[row];
+            let Some(searched) = searched(&note, score_scale) else { continue };
+            let result = note.result.map_or(searched, f64::from);
+            chunk.set_label(row, result_weight * result + (1.0 - result_weight) * searched);
+        }
+    });
+}
+
+/// TD(λ): a position's label is its own score blended with the label of the next one in its game, so it knows what
+/// later searches found, with far less noise than the result has. The result then gets its share.
+pub fn pass_backward(data: &mut Dataset, result_weight: f64, score_scale: f64) {
+    let mut rows: Vec<_> = (data.chunks.iter().enumerate())
+        .flat_map(|(index, chunk)| {
+            chunk.rows().map(move |row| (chunk.groups[row], chunk.notes[row].ply, index, row))
+        })
+        .collect();
+    rows.par_sort_unstable();
+    let games: Vec<_> = rows.chunk_by(|a, b| a.0 == b.0).collect();
+    for game in games {
+        let mut later: Option<(u16, f64)> = None;
+        for &(_, ply, chunk, row) in game.iter().rev() {
+            let chunk = &mut data.chunks[chunk];
+            let note = chunk.notes[row];
+            let Some(searched) = searched(&note, score_scale) else { continue };
+            let label = match later.filter(|_| note.game.is_some() && note.result.is_some()) {
+                Some((later_ply, later)) => {
+                    searched + DECAY.powi((later_ply - ply).max(1).into()) * (later - searched)
+                }
+                None => searched,
+            };
+            later = Some((ply, label));
+            chunk.set_label(row, label + result_weight * (note.result.map_or(label, f64::from) - label));
+        }
+    }
+}
+
+fn searched(note: &Note, score_scale: f64) -> Option<f64> {
+    note.score.map(|score| logistic(f64::from(score) / score_scale))
+}

@@ -1,0 +1,88 @@
+//! The ways to make new weights, and the candidates that a race chooses from.
+
+use anyhow::Result;
+
+use super::data::dataset::Dataset;
+use super::fit::{Fit, fit};
+use super::model::Model;
+use super::options::{Aim, Options};
+
+/// Which positions a fit takes, and how it labels them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recipe {
+    /// The given positions with their labels as given.
+    Plain,
+    /// The given positions, with the labels and priors of [`Aim::Play`].
+    Played,
+    /// Positions near those, with the teacher's scores.
+    Widened,
+}
+
+pub struct Fitted {
+    pub recipe: Recipe,
+    pub data: Dataset,
+    pub fit: Fit,
+}
+
+#[derive(Clone)]
+pub struct Candidate {
+    pub name: String,
+    /// Rounded.
+    pub values: Vec<f64>,
+    /// The fit that the report describes if this candidate wins.
+    pub fitted: usize,
+}
+
+impl Recipe {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plain => "plain",
+            Self::Played => "played",
+            Self::Widened => "widened",
+        }
+    }
+
+    pub fn fit(self, mut data: Dataset, model: &Model, options: &Options) -> Result<Fitted> {
+        let aim = if self == Self::Plain { Aim::Loss } else { Aim::Play };
+        let fit = fit(&mut data, model, &Options { aim, ..options.clone() })?;
+        Ok(Fitted { recipe: self, data, fit })
+    }
+}
+
+impl Candidate {
+    pub fn of(fits: &[Fitted], index: usize) -> Self {
+        Self {
+            name: fits[index].recipe.name().to_owned(),
+            values: fits[index].fit.rounded.clone(),
+            fitted: index,
+        }
+    }
+}
+
+/// Each fit, their mean, and a shorter step towards the favourite, which comes first. None is there twice, and none
+/// is the old weights unless all are. `fits` is not empty, and has the more trusted fit first.
+pub fn candidates(fits: &[Fitted], model: &Model, from_zero: bool) -> Vec<Candidate> {
+    let old = model.values();
+    let halfway =
+        |a: &[f64], b: &[f64]| model.round(&a.iter().zip(b).map(|(a, b)| (a + b) / 2.0).collect::<Vec<_>>());
+    let mut candidates: Vec<_> = (0..fits.len()).map(|index| Candidate::of(fits, index)).collect();
+    if let [first, second] = &candidates[..]
+        && fits.iter().all(|fitted| fitted.fit.ridge.is_some() && fitted.data.has_scores())
+    {
+        let name = format!("{} and {}", first.name, second.name);
+        candidates.insert(0, Candidate { name, values: halfway(&first.values, &second.values), fitted: 0 });
+    }
+    candidates.retain(|candidate| candidate.values != old);
+    let Some(favourite) = candidates.first().cloned() else { return vec![Candidate::of(fits, 0)] };
+    if !from_zero {
+        let (name, values) = (format!("{}, half the step", favourite.name), halfway(&favourite.values, &old));
+        candidates.push(Candidate { name, values, ..favourite });
+    }
+    let mut seen = vec![old];
+    candidates.retain(|candidate| {
+        let is_new = !seen.contains(&candidate.values);
+        seen.push(candidate.values.clone());
+        is_new
+    });
+    candidates
+}

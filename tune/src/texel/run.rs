@@ -1,0 +1,240 @@
+//! One run of `tune texel`: label, fit, race, and write the result where it belongs.
+//!
+//! It needs no checkpoint of its own. Labels are cached, a fit takes seconds and always gives the same result, and
+//! each match is a run that resumes.
+
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use temper_params::{EvalChoice, ParamSet};
+
+use super::data::own_eval::{Tracer, with_values};
+use super::data::positions::Positions;
+use super::load::load;
+use super::model::Model;
+use super::recipe::{self, Candidate, Fitted, Recipe};
+use super::report::page::page;
+use super::report::summary::{Course, Summary};
+use super::settings::{Eval, Settings};
+use crate::data::teach::{self, Teacher, Widener};
+use crate::formats::weights;
+use crate::games::{Backend, GameSettings, Limit, Player, Rules};
+use crate::io::{self, atomic};
+use crate::matches::{ConfirmConfig, Gate, Test, race};
+use crate::project::{self, ParamsHome};
+use crate::report::Report;
+use crate::run::{InputHash, Method, RunDir, Steps};
+
+/// Each match of the race has this share of the confirming match's games.
+const RACE_SHARE: f64 = 0.3;
+
+pub struct Texel<'a> {
+    settings: Settings,
+    backend: &'a Backend,
+    /// With the hand-written eval in play. `None` for a trace.
+    old: Option<ParamSet>,
+    model: Model,
+    positions: Positions,
+    course: Course,
+    /// The winner, and the fit behind it.
+    chosen: Option<(Candidate, Fitted)>,
+}
+
+impl<'a> Texel<'a> {
+    /// `old` is the set on disk, unless the eval is a trace's.
+    pub fn new(settings: Settings, mut old: Option<ParamSet>, backend: &'a Backend) -> Result<Self> {
+        old.iter_mut().for_each(|old| old.choice = EvalChoice::of(None));
+        settings
+            .teacher
+            .iter()
+            .try_for_each(|teacher| teacher.check_under(&Rules::default(), false).map(drop))?;
+        let started = Instant::now();
+        let (model, positions) = load(&settings, old.as_ref())?;
+        let course = Course {
+            positions: positions.read,
+            load_seconds: started.elapsed().as_secs_f64(),
+            teacher: settings.teacher.as_ref().map(teach::describe),
+            ..Course::default()
+        };
+        Ok(Self { settings, backend, old, model, positions, course, chosen: None })
+    }
+
+    pub fn resumed(run: &RunDir, settings: Settings, backend: &'a Backend) -> Result<Self> {
+        ensure!(
+            !settings.files.iter().chain(&settings.validation_files).any(|path| io::is_stdin(path)),
+            "cannot resume a run that read standard input"
+        );
+        let old = match &settings.eval {
+            Eval::Own { home } => {
+                Some(home.load_for_tuning().and_then(|_| project::load_set(&run.old_dir()))?)
+            }
+            Eval::Trace { .. } => None,
+        };
+        Self::new(settings, old, backend)
+    }
+
+    /// The more trusted fit comes first.
+    fn fit_all(&mut self, run: &RunDir) -> Result<Vec<Fitted>> {
+        let Settings { options, races, teacher, .. } = &self.settings;
+        let mut recipes = Vec::new();
+        if let Some((teacher, old)) = teacher.as_ref().zip(self.old.as_ref()) {
+            log::info!("Teacher: {}", teach::describe(teacher));
+            let cache = run.path().with_file_name(teach::CACHE_FOLDER);
+            let widener = Widener::new(teacher, options.seed);
+            let teacher = Teacher::start(teacher, &Rules::default(), self.backend.threads(), Some(cache))?;
+            let data = self.positions.widened(&Tracer::new(old, &self.model), &widener, &teacher)?;
+            self.course.widened_positions = data.positions();
+            recipes.push((Recipe::Widened, data));
+        }
+        if *races || teacher.is_none() {
+            let recipe = if *races { Recipe::Played } else { Recipe::Plain };
+            recipes.push((recipe, std::mem::take(&mut self.positions.labelled)));
+        }
+        recipes.retain(|(_, data)| data.positions() > 0);
+        ensure!(!recipes.is_empty(), "the teacher gave no position a score, so there is nothing to fit");
+        let fit = |(recipe, data): (Recipe, _)| {
+            if *races {
+                log::info!("Fitting the {} positions", recipe.name());
+            }
+            recipe.fit(data, &self.model, options)
+        };
+        recipes.into_iter().map(fit).collect()
+    }
+
+    fn choose(&mut self, run: &RunDir, fits: &[Fitted]) -> Result<Candidate> {
+        let Some((confirm, old)) =
+            self.settings.confirm.as_ref().zip(self.old.as_ref()).filter(|_| self.settings.races)
+        else {
+            return Ok(Candidate::of(fits, 0));
+        };
+        let mut candidates = recipe::candidates(fits, &self.model, self.settings.options.from_zero);
+        // Half the nodes rank evals alike, in half the time. The user's book is kept fresh for the confirming match.
+        let limit = match confirm.conditions.limit {
+            Limit::Nodes(nodes) => Limit::Nodes(nodes.div_ceil(2)),
+            limit => limit,
+        };
+        let each = ConfirmConfig {
+            max_games: 2 * (RACE_SHARE * confirm.max_games as f64 / 2.0).ceil() as u64,
+            conditions: GameSettings { limit, book: None, ..confirm.conditions },
+            seed: confirm.seed,
+        };
+        let player =
+            |it: &Candidate| Ok(Player::temper(&it.name, with_values(old, &self.model, &it.values)?, limit));
+        let players = candidates.iter().map(player).collect::<Result<Vec<_>>>()?;
+        let winner;
+        (winner, self.course.race) = race(&run.path().join("race"), &players, &each, self.backend)?;
+        Ok(candidates.swap_remove(winner))
+    }
+}
+
+impl Method for Texel<'_> {
+    const KIND: &'static str = "texel";
+
+    type Settings = Settings;
+    type State = ();
+    type Outcome = Summary;
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn state(&self) -> &() {
+        &()
+    }
+
+    fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
+        self.old.iter().try_for_each(|old| old.save(&run.old_dir()))?;
+        let settings = &mut self.settings;
+        settings.make_paths_absolute()?;
+        if let Some(teacher) = &mut settings.teacher {
+            *teacher = teacher.copied_into(&run.path().join("teacher"))?;
+        }
+        let start = if let Eval::Trace { start, .. } = &settings.eval { start.as_ref() } else { None };
+        let files = settings
+            .files
+            .iter()
+            .chain(&settings.validation_files)
+            .chain(start.filter(|path| path.is_file()));
+        files
+            .map(|path| InputHash::of(path))
+            .chain(settings.teacher.iter().filter_map(Player::input).map(Ok))
+            .collect()
+    }
+
+    fn take_steps(&mut self, run: &RunDir, _: &mut Steps) -> Result<()> {
+        let mut fits = self.fit_all(run)?;
+        let candidate = self.choose(run, &fits)?;
+        let mut fitted = fits.swap_remove(candidate.fitted);
+        fitted.fit.adopt(&fitted.data, &self.model, &candidate.values);
+        self.positions.notes.extend(fitted.fit.notes(self.settings.confirm.is_none()));
+        self.positions.notes.iter().for_each(|note| log::info!("note: {note}"));
+        self.chosen = Some((candidate, fitted));
+        Ok(())
+    }
+
+    fn conclude(&mut self, run: &RunDir) -> Result<()> {
+        let Settings { eval, options, write, verify, confirm, .. } = &self.settings;
+        let (candidate, Fitted { fit, .. }) = self.chosen.as_ref().context("there is no fit")?;
+        let objection = fit.objection().filter(|_| confirm.is_none());
+        match (eval, &self.old) {
+            (Eval::Trace { start, out }, _) => {
+                let result = weights::to_json(&self.model.tables(&candidate.values));
+                let kept = run.path().join(weights::RESULT_FILE);
+                atomic::write(&kept, &result)?;
+                objection.iter().for_each(|objection| log::warn!("{objection}"));
+                // The guard protects `out` only where it holds the weights that the fit started from.
+                let is_start = |out: &Path| start.as_ref().is_some_and(|start| io::is_same_file(start, out));
+                let is_guarded = |out: &Path| objection.is_some() && !write.force && is_start(out);
+                let out = out
+                    .as_ref()
+                    .filter(|out| !write.no_write && options.ablate.is_none() && !is_guarded(out));
+                if let Some(out) = out {
+                    atomic::write(out, result)
+                        .with_context(|| format!("the result is safe in {}", kept.display()))?;
+                }
+                self.course.decision.written = out.is_some();
+                self.course.weights_file = Some(out.cloned().unwrap_or(kept));
+            }
+            (Eval::Own { home }, old) => {
+                let old = old.as_ref().expect("our eval has parameters");
+                let new = with_values(old, &self.model, &candidate.values)?;
+                if options.ablate.is_some() {
+                    return run.save_sets(old, &new);
+                }
+                let test = verify.clone().map(Test::Verify).or(confirm.clone().map(Test::Confirm));
+                let gate = Gate {
+                    run,
+                    backend: self.backend,
+                    home: Some(home),
+                    policy: *write,
+                    test,
+                    opponent: None,
+                    objection,
+                };
+                self.course.decision = gate.decide(&new, old)?;
+                note_if_network_plays(home);
+            }
+        }
+        Ok(())
+    }
+
+    fn report(&self, run: &RunDir) -> Option<(Summary, Report)> {
+        let (candidate, Fitted { data, fit, .. }) = self.chosen.as_ref()?;
+        let summary =
+            Summary::new(&self.model, fit, &candidate.name, self.course.clone(), run.path().to_owned());
+        let page = page(&fit.problem(data, &self.model), fit, &summary, &self.positions.notes);
+        Some((summary, page))
+    }
+}
+
+fn note_if_network_plays(home: &ParamsHome) {
+    if ParamSet::load(home.dir()).is_ok_and(|set| set.choice.network_in_play().is_some()) {
+        let is_default = ParamsHome::find(None).is_ok_and(|found| found == *home);
+        let flag = if is_default { String::new() } else { format!(" --params {}", home.dir().display()) };
+        log::info!(
+            "note: these are weights of the hand-written eval, and the set plays with its network\n  \
+             to put them in play: tune params use hand{flag}"
+        );
+    }
+}

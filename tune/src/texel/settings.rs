@@ -1,0 +1,59 @@
+//! All that a run needs, as its folder stores it.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::options::Options;
+use crate::formats::ReadOptions;
+use crate::games::Player;
+use crate::io;
+use crate::matches::{ConfirmConfig, VerifyConfig};
+use crate::project::{ParamsHome, WritePolicy};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    pub eval: Eval,
+    pub files: Vec<PathBuf>,
+    pub validation_files: Vec<PathBuf>,
+    pub input: ReadOptions,
+    pub options: Options,
+    pub write: WritePolicy,
+    #[serde(rename = "trial")]
+    pub verify: Option<VerifyConfig>,
+    /// With `None`, held-out loss is the guard.
+    #[serde(default)]
+    pub confirm: Option<ConfirmConfig>,
+    /// Whether several candidates are made, for games to choose from.
+    #[serde(default)]
+    pub races: bool,
+    #[serde(default)]
+    pub teacher: Option<Player>,
+    /// The widened positions for each given one. `None` chooses by the size of the data.
+    #[serde(default)]
+    pub widen: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Eval {
+    /// Temper's: the files hold positions.
+    Own { home: ParamsHome },
+    /// Another engine's: the files are traces.
+    Trace { start: Option<PathBuf>, out: Option<PathBuf> },
+}
+
+impl Settings {
+    /// So that a resumed run finds its files from anywhere.
+    pub fn make_paths_absolute(&mut self) -> Result<()> {
+        let own = match &mut self.eval {
+            Eval::Trace { start, out } => [start.as_mut(), out.as_mut()],
+            Eval::Own { .. } => [None, None],
+        };
+        for path in self.files.iter_mut().chain(&mut self.validation_files).chain(own.into_iter().flatten()) {
+            *path = io::lasting_path(path)?;
+        }
+        Ok(())
+    }
+}
