@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use crate::formats::Tolerance;
-use crate::games::{Draw, GameSettings, Limit, Resign, Rules, parse_seconds};
+use crate::games::{Draw, GameSettings, Limit, Resign, Rules, Syzygy, parse_seconds};
 
 const MAX_MARGIN_MS: u64 = 3_600_000;
 
@@ -47,17 +47,33 @@ pub struct GameFlags {
     #[arg(long, value_name = "FILE", help_heading = "Games")]
     pub book: Option<PathBuf>,
 
-    /// A win once both engines have put one side CP ahead for MOVES moves [default: 3,600]
-    #[arg(long, value_name = "MOVES,CP", help_heading = "Games")]
+    /// A loss once both engines, or with one-sided the loser, have put a side CP behind for MOVES moves [default: 3,600]
+    #[arg(long, value_name = "MOVES,CP[,one-sided]", help_heading = "Games")]
     pub resign: Option<Resign>,
 
-    /// A draw from move FROM on, once both have scored within CP for MOVES moves [default: 40,8,10]
+    /// A draw after move FROM, once both have scored within CP for MOVES moves with no capture or pawn move [default: 40,8,10]
     #[arg(long, value_name = "FROM,MOVES,CP", help_heading = "Games")]
     pub draw: Option<Draw>,
 
     /// Drop the default --resign and --draw, and play games out
     #[arg(long, help_heading = "Games")]
     pub no_adjudication: bool,
+
+    /// A draw after this many moves by each side, not counting the opening
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Games")]
+    pub max_moves: Option<u32>,
+
+    /// End a game once it is in the Syzygy tables of this folder; repeat the flag for more folders
+    #[arg(long, value_name = "DIR", help_heading = "Games")]
+    pub syzygy: Vec<PathBuf>,
+
+    /// Use those tables only for positions with at most this many pieces
+    #[arg(long, value_name = "N", requires = "syzygy", help_heading = "Games")]
+    pub syzygy_pieces: Option<u32>,
+
+    /// Count a tablebase win even if the fifty-move rule would draw it
+    #[arg(long, requires = "syzygy", help_heading = "Games")]
+    pub syzygy_ignore_50: bool,
 }
 
 /// For books, suites and PGN files.
@@ -120,7 +136,9 @@ impl GameFlags {
         let rules = Rules {
             resign: self.resign.or(base.rules.resign.filter(|_| !self.no_adjudication)),
             draw: self.draw.or(base.rules.draw.filter(|_| !self.no_adjudication)),
-            ..self.limits.applied_to(base.rules)
+            max_moves: self.max_moves.or(base.rules.max_moves),
+            syzygy: self.syzygy()?.or(base.rules.syzygy.clone()),
+            ..self.limits.applied_to(base.rules.clone())
         };
         let mut book = base.book.clone();
         if let Some(path) = &self.book {
@@ -132,5 +150,18 @@ impl GameFlags {
             book = Some(path::absolute(path)?);
         }
         Ok(GameSettings { limit: self.limits.limit().unwrap_or(base.limit), book, rules })
+    }
+
+    fn syzygy(&self) -> Result<Option<Syzygy>> {
+        if self.syzygy.is_empty() {
+            return Ok(None);
+        }
+        let syzygy = Syzygy {
+            folders: self.syzygy.iter().map(path::absolute).collect::<Result<_, _>>()?,
+            max_pieces: self.syzygy_pieces,
+            ignore_fifty_moves: self.syzygy_ignore_50,
+        };
+        syzygy.open()?;
+        Ok(Some(syzygy))
     }
 }

@@ -51,8 +51,7 @@ fn tags(record: &GameRecord, white: &Player, black: &Player, round: u64) -> Vec<
         [white, black] if white == black => tags.push(("TimeControl", white)),
         [white, black] => tags.extend([("WhiteTimeControl", white), ("BlackTimeControl", black)]),
     }
-    let plies = record.opening.moves.split_ascii_whitespace().count() + record.moves.len();
-    tags.extend([("PlyCount", plies.to_string()), ("Termination", termination(record.ending).into())]);
+    tags.extend([("PlyCount", record.plies().to_string()), ("Termination", termination(record.ending).into())]);
     tags
 }
 
@@ -66,7 +65,7 @@ fn time_control(limit: Limit) -> String {
 
 fn termination(ending: GameEnd) -> &'static str {
     match ending {
-        GameEnd::AdjudicatedWin | GameEnd::AdjudicatedDraw => "adjudication",
+        GameEnd::AdjudicatedWin | GameEnd::AdjudicatedDraw | GameEnd::Tablebase | GameEnd::MoveCap => "adjudication",
         GameEnd::TimeLoss => "time forfeit",
         GameEnd::Hang | GameEnd::Flood => "stalled connection",
         GameEnd::Crash => "abandoned",
@@ -127,10 +126,18 @@ fn comment(played: &PlayedMove) -> String {
 fn ending_comment(record: &GameRecord) -> String {
     let (winner, loser) =
         if record.result == GameResult::WhiteWins { ("White", "Black") } else { ("Black", "White") };
+    let is_draw = record.result == GameResult::Draw;
     match record.ending {
         GameEnd::Checkmate => format!("{winner} mates"),
         GameEnd::AdjudicatedWin => format!("{winner} wins by adjudication"),
         GameEnd::AdjudicatedDraw => "Draw by adjudication".into(),
+        GameEnd::Tablebase if is_draw => "Draw by adjudication: SyzygyTB".into(),
+        GameEnd::Tablebase => format!("{winner} wins by adjudication: SyzygyTB"),
+        GameEnd::MoveCap => "Draw by adjudication: maximal game length".into(),
+        GameEnd::TimeLoss if is_draw => {
+            let late = if record.ends_on_whites_turn() { "White" } else { "Black" };
+            format!("Draw by timeout: {late} is out of time, and cannot be mated")
+        }
         GameEnd::TimeLoss => format!("{loser} loses on time"),
         GameEnd::Hang | GameEnd::Flood => format!("{loser}'s connection stalls"),
         GameEnd::Crash => format!("{loser} disconnects"),

@@ -71,7 +71,7 @@ impl Method for Match<'_> {
                 let (opponent, opening) = self.opponent_and_opening(submitted);
                 let seats = [&players[0], &players[1 + opponent]].map(Seat::new);
                 let openings = vec![self.book.opening(opening)];
-                executor.submit(Job::pairs(seats, openings, self.settings.conditions.rules));
+                executor.submit(Job::pairs(seats, openings, self.settings.conditions.rules.clone()));
                 submitted += 1;
             }
             if let Some(pair) = executor.next()? {

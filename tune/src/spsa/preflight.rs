@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::optimizer::Plan;
 use super::parameter::MIN_INTEGER_PROBE;
 use super::target::Target;
-use crate::games::{Book, Draw, Executor, GameRecord, Job, Limit, Opening, Player, Rules, Seat};
+use crate::games::{Book, Executor, GameRecord, Job, Limit, Opening, Player, Rules, Seat};
 use crate::run::interrupt::Interrupted;
 use crate::run::progress::{Progress, count};
 
@@ -111,11 +111,11 @@ fn timed_game_seconds(limit: Limit) -> Option<f64> {
 }
 
 impl Sampler<'_> {
-    /// Self-play from `opening`, cut short after `moves` moves by a draw rule that any score meets.
+    /// Self-play from `opening`, cut short after `moves` moves.
     fn job(&self, values: &[f64], opening: Opening, moves: Option<u32>) -> Job {
         let seat = Seat { player: Arc::clone(&self.player), values: self.target.options_at(values) };
-        let draw = moves.map(|moves| Draw { from_move: 0, moves, score: u32::MAX }).or(self.rules.draw);
-        Job::self_play(seat, vec![opening], Rules { draw, ..self.rules })
+        let max_moves = moves.or(self.rules.max_moves);
+        Job::self_play(seat, vec![opening], Rules { max_moves, ..self.rules.clone() })
     }
 
     fn play(&mut self, jobs: Vec<Job>) -> Result<Vec<GameRecord>> {

@@ -59,7 +59,7 @@ impl<'a> Spsa<'a> {
         let pairs = u64::from(*pairs);
         let openings =
             ((probe.iteration - 1) * pairs..probe.iteration * pairs).map(|index| book.opening(index));
-        Job::pairs(probe.sides.each_ref().map(seat), openings.collect(), games.rules)
+        Job::pairs(probe.sides.each_ref().map(seat), openings.collect(), games.rules.clone())
     }
 }
 

@@ -115,7 +115,7 @@ impl Settings {
     }
 
     fn leave_out_idle(&mut self, book: &Book, threads: usize) -> Result<()> {
-        let findings = preflight::sample_searches(&self.target, book, self.games.rules, threads)?;
+        let findings = preflight::sample_searches(&self.target, book, self.games.rules.clone(), threads)?;
         self.seconds_per_game = findings.seconds_per_game;
         let idle = findings.idle.unwrap_or_else(|reason| {
             log::info!("note: {reason}, so parameters that change nothing cannot be found and left out");

@@ -40,6 +40,7 @@ while read -r line; do
         [ "$2" = nodes ] && nodes=$3
         case $((plies % 4)) in 0) move=g1f3 ;; 1) move=g8f6 ;; 2) move=f3g1 ;; 3) move=f6g8 ;; esac
         case $mode in
+        oversleeps) sleep 1 ;;
         searches-on) echo "info depth 30 score cp 0 nodes 90000000"; continue ;;
         silent) continue ;;
         stops-early) nodes=20 ;;

@@ -12,6 +12,7 @@ mod layout;
 mod life_cycle;
 mod match_faults;
 mod match_peers;
+mod match_rules;
 mod matches;
 mod nnue;
 mod params;

@@ -84,6 +84,25 @@ fn a_fault_in_mid_game_is_a_forfeit_and_a_restart() {
 }
 
 #[test]
+fn a_flag_fall_against_a_side_that_cannot_mate_is_a_draw_and_a_forfeit() {
+    // A lone knight can mate only a king that its own pieces hem in.
+    for (board, draws) in
+        [("4k3/8/8/8/8/8/PP6/R3K3 w", 1), ("r3k3/pp6/8/8/8/8/8/4K3 b", 1), ("4kn2/8/8/8/8/8/PP6/R3K3 w", 0)]
+    {
+        let sandbox = sandbox();
+        sandbox.write("book.epd", format!("{board} - - 0 40\n"));
+        sandbox.write("a/eval.json", std::fs::read(repo("params/eval.json")).unwrap());
+        sandbox.write("a/search.json", std::fs::read(repo("params/search.json")).unwrap());
+        let players = "./fake,@name=A,@arg=oversleeps,@tc=0.1 a,@depth=2";
+        let result = sandbox.json(&format!("match {players} --book book.epd --games 2 --pgn g.pgn"));
+        assert_eq!([&result["wins"], &result["draws"], &result["losses"]], [0, draws, 2 - draws], "{board}");
+        assert_eq!(result["forfeits_by_player"], json!({"A": {"time_loss": 2}}));
+        assert_eq!(sandbox.read("g.pgn").matches("Draw by timeout").count(), draws);
+        assert_eq!(sandbox.json("stats g.pgn")["forfeits"], 2);
+    }
+}
+
+#[test]
 fn the_summary_names_forfeits_and_many_stop_the_run() {
     let sandbox = sandbox();
     let summary = sandbox.ok(&against("crash", "--games 2")).stdout;

@@ -34,7 +34,7 @@ impl Analyser {
         Backend::local(threads).warn_if_oversubscribed(std::slice::from_ref(player));
         Ok(Self {
             player: player.clone(),
-            rules: *rules,
+            rules: rules.clone(),
             pool: thread_pool(threads)?,
             slots: (0..threads).map(|_| Mutex::default()).collect(),
         })

@@ -1,11 +1,13 @@
 //! One game: its limits, clocks and rules, and its record.
 
+mod adjudicator;
 mod clock;
 mod limit;
 mod play;
 mod record;
 mod rules;
 mod running_engine;
+mod tablebase;
 
 pub use clock::Clock;
 pub use limit::{Limit, TimeControl, parse_seconds, seconds};
@@ -13,3 +15,4 @@ pub use play::{admit, play};
 pub use record::{GameEnd, GameRecord, GameResult, PlayedMove, Score};
 pub use rules::{Draw, GameSettings, Resign, Rules};
 pub use running_engine::{Fault, RunningEngine, Turn, Value};
+pub use tablebase::Syzygy;

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use temper_engine::internal::board::{Color, Ending, Game, Move};
+use shakmaty::Position as _;
+use temper_engine::internal::board::{Color, Ending, Game, Move, Position};
 
+use super::adjudicator::Adjudicator;
 use super::clock::Clock;
-use super::rules::Adjudicator;
 use super::running_engine::{RunningEngine, Turn};
-use super::{Fault, GameEnd, GameRecord, GameResult, Limit, PlayedMove, Rules};
+use super::{Fault, GameEnd, GameRecord, GameResult, Limit, PlayedMove, Rules, Syzygy};
 use crate::games::book::Opening;
 use crate::games::cancel::Cancel;
 
@@ -26,9 +27,12 @@ pub fn play(
     let mut moves: Vec<PlayedMove> = Vec::new();
     let mut adjudicator = Adjudicator::default();
     let mut adjudged = None;
+    let tablebase = rules.syzygy.as_ref().map(Syzygy::open).transpose()?;
 
     let (result, ending, fault) = loop {
-        if let Some((result, ending)) = ended_by_rule(&game).or(adjudged) {
+        let known = tablebase.as_ref().map_or(Ok(None), |tablebase| tablebase.result(game.position()))?;
+        let known = known.map(|result| (result, GameEnd::Tablebase));
+        if let Some((result, ending)) = ended_by_rule(&game).or(known).or(adjudged) {
             break (result, ending, None);
         }
         let white = game.position().side_to_move() == Color::White;
@@ -41,11 +45,13 @@ pub fn play(
         }
         match reply.and_then(|played| Ok((admit(&played, &game, &mut clocks[us])?, played))) {
             Ok((mv, mut played)) => {
-                let position = game.position();
-                played.uci = position.move_text(mv, opening.chess960);
-                adjudged = adjudicator.judge(rules, white, position.fullmove_number().into(), played.score);
-                moves.push(played);
+                played.uci = game.position().move_text(mv, opening.chess960);
                 game.push(mv);
+                adjudged = adjudicator.judge(rules, game.position(), played.score);
+                moves.push(played);
+            }
+            Err(Fault { ending: GameEnd::TimeLoss, detail }) if opponent_cannot_mate(game.position()) => {
+                break (GameResult::Draw, GameEnd::TimeLoss, Some(detail));
             }
             Err(Fault { ending, detail }) => break (GameResult::loss_for(white), ending, Some(detail)),
         }
@@ -62,6 +68,11 @@ fn ended_by_rule(game: &Game) -> Option<(GameResult, GameEnd)> {
         Ending::FiftyMoves => (GameResult::Draw, GameEnd::FiftyMoves),
         Ending::InsufficientMaterial => (GameResult::Draw, GameEnd::InsufficientMaterial),
     })
+}
+
+/// With its material, by no series of legal moves.
+fn opponent_cannot_mate(position: &Position) -> bool {
+    position.to_shakmaty().is_some_and(|board| board.has_insufficient_material(!board.turn()))
 }
 
 /// A move stands if it came in time and is legal.

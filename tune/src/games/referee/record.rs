@@ -4,7 +4,7 @@ use std::fmt;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use temper_engine::internal::board::{Move, Position};
+use temper_engine::internal::board::{Color, Move, Position};
 
 use crate::games::book::Opening;
 
@@ -41,10 +41,13 @@ pub enum GameEnd {
     Checkmate,
     AdjudicatedWin,
     AdjudicatedDraw,
+    Tablebase,
+    MoveCap,
     Repetition,
     FiftyMoves,
     InsufficientMaterial,
     Stalemate,
+    /// The game is drawn if the other side cannot mate.
     TimeLoss,
     Hang,
     Crash,
@@ -61,7 +64,7 @@ pub struct GameRecord {
     pub moves: Vec<PlayedMove>,
     pub result: GameResult,
     pub ending: GameEnd,
-    /// After a forfeit, what the loser did.
+    /// After a forfeit, what the side to move did.
     pub fault: Option<String>,
 }
 
@@ -106,7 +109,7 @@ impl fmt::Display for GameResult {
 }
 
 impl GameEnd {
-    /// Lost by misbehaving, not at the board.
+    /// Ended by misbehaving, not at the board.
     pub fn is_forfeit(self) -> bool {
         matches!(self, Self::TimeLoss | Self::Hang | Self::Crash | Self::Flood | Self::IllegalMove)
     }
@@ -118,6 +121,8 @@ impl fmt::Display for GameEnd {
             Self::Checkmate => "checkmate",
             Self::AdjudicatedWin => "adjudicated win",
             Self::AdjudicatedDraw => "adjudicated draw",
+            Self::Tablebase => "tablebase",
+            Self::MoveCap => "move cap",
             Self::Repetition => "repetition",
             Self::FiftyMoves => "fifty moves",
             Self::InsufficientMaterial => "insufficient material",
@@ -139,7 +144,17 @@ impl GameRecord {
 
     /// The seat that forfeited, if one did.
     pub fn forfeited_by(&self) -> Option<usize> {
-        self.ending.is_forfeit().then(|| usize::from(self.half_points() > 0))
+        self.ending.is_forfeit().then(|| self.white_seat ^ usize::from(!self.ends_on_whites_turn()))
+    }
+
+    pub fn ends_on_whites_turn(&self) -> bool {
+        let black_starts = self.opening.start().is_ok_and(|start| start.side_to_move() == Color::Black);
+        (usize::from(black_starts) + self.plies()).is_multiple_of(2)
+    }
+
+    /// With those of the opening.
+    pub fn plies(&self) -> usize {
+        self.opening.moves.split_ascii_whitespace().count() + self.moves.len()
     }
 
     /// Each move after the opening, with the position before it and the mover's score.

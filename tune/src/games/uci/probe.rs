@@ -77,7 +77,7 @@ fn trial(engine: &mut UciEngine, limit: Limit, rules: &Rules) -> (String, Result
     let game = opening.game().expect("the probe is a position");
     let clock = Clock::new(
         limit,
-        &Rules { move_timeout_ms: rules.move_timeout_ms.min(MAX_PROBE_TIMEOUT_MS), ..*rules },
+        &Rules { move_timeout_ms: rules.move_timeout_ms.min(MAX_PROBE_TIMEOUT_MS), ..rules.clone() },
     );
     let turn = Turn::alone(&game, &opening, &clock);
     (go_command(&turn), engine.think_until(&turn, |so_far| is_far_past(limit, so_far)))

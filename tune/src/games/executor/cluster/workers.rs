@@ -43,8 +43,8 @@ impl Workers for ClusterWorkers<'_> {
         let reference_speed = job.seats.iter().any(|seat| seat.player.limit.is_timed()).then(|| *SPEED);
         for (number, index) in (first..).zip(0..job.game_count()) {
             let (opening, white_seat) = job.game(index);
-            let (seats, opening) = (seats.clone(), opening.clone());
-            let game = PackedGame { seats, opening, white_seat, rules: job.rules, reference_speed };
+            let (seats, opening, rules) = (seats.clone(), opening.clone(), job.rules.clone());
+            let game = PackedGame { seats, opening, white_seat, rules, reference_speed };
             self.awaited.insert(self.bridge.send_game(&serde_json::to_string(&game)?), number);
         }
         Ok(())
