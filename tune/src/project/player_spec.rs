@@ -47,16 +47,24 @@ impl FromStr for PlayerSpec {
     }
 }
 
+/// Backslashes mean something only before a comma: `\,` is a comma, and `\\,` a backslash that ends its field.
 fn split_at_commas(text: &str) -> Vec<String> {
-    let mut fields: Vec<String> = Vec::new();
-    for piece in text.split(',') {
-        match fields.last_mut().filter(|last| last.ends_with('\\')) {
-            Some(last) => {
-                last.pop();
-                last.push(',');
-                last.push_str(piece);
-            }
-            None => fields.push(piece.to_owned()),
+    let (mut fields, mut field) = (Vec::new(), String::new());
+    let mut pieces = text.split(',').peekable();
+    while let Some(piece) = pieces.next() {
+        let Some(next) = pieces.peek() else {
+            fields.push(field + piece);
+            break;
+        };
+        let body = piece.trim_end_matches('\\');
+        let backslashes = piece.len() - body.len();
+        // As a shell completes it: `SyzygyPath=C:\tables\,Hash=64`.
+        let ends_windows_folder = backslashes == 1 && body.contains('\\') && next.contains('=');
+        field += if ends_windows_folder { piece } else { &piece[..body.len() + backslashes / 2] };
+        if backslashes % 2 == 1 && !ends_windows_folder {
+            field.push(',');
+        } else {
+            fields.push(std::mem::take(&mut field));
         }
     }
     fields
@@ -180,6 +188,19 @@ mod tests {
             elo: Some(2500.0),
         };
         assert_eq!(spec, Ok(expected));
+    }
+
+    #[test]
+    fn a_value_may_end_in_a_backslash() {
+        for (text, fields) in [
+            (r"x,Path=C:\tb\", &["x", r"Path=C:\tb\"][..]),
+            (r"x,Path=C:\tb\,Hash=1", &["x", r"Path=C:\tb\", "Hash=1"]),
+            (r"x,Path=tb\\,Hash=1", &["x", r"Path=tb\", "Hash=1"]),
+            (r"x,Path=\\host\a\,b", &["x", r"Path=\\host\a,b"]),
+            (r"x,@arg=a=1\,b=2\\\,c", &["x", r"@arg=a=1,b=2\,c"]),
+        ] {
+            assert_eq!(split_at_commas(text), fields);
+        }
     }
 
     #[test]

@@ -191,6 +191,14 @@ fn a_resume_with_another_engine_is_refused() {
 }
 
 #[test]
+fn an_outside_engine_is_not_said_to_search_soft_nodes() {
+    let sandbox = sandbox();
+    let output = sandbox.run("data generate --engine ./fake,@arg=sound --book book.epd --positions 1 --out g.epd");
+    output.says(&["UCI has no soft node limit, so fake is held to 5,000 nodes"]);
+    assert!(!output.stderr.contains("5,000 soft") && sandbox.read("sound.log").contains("go nodes 5000\n"));
+}
+
+#[test]
 fn a_suite_counts_a_crash_as_unsolved_and_goes_on() {
     let sandbox = sandbox();
     sandbox.write(

@@ -25,7 +25,8 @@ const DEFAULT_NODES: u64 = 5000;
 const DEFAULT_POSITIONS: u64 = 100_000;
 const MAX_RANDOM_PLIES: i64 = 200;
 const EXAMPLES: &str = "\
-Here --nodes is soft, and 5,000 by default: a search that passes it finishes its iteration.
+Here --nodes is 5,000 by default, and soft for a parameter folder: a search that passes it finishes its \
+iteration. UCI has no such limit, so a program gets a plain `go nodes`.
 
 Examples:
   tune data generate --positions 1000000 --out selfplay.epd.zst

@@ -41,6 +41,11 @@ pub enum Program {
 impl Player {
     pub fn new(name: &str, program: Program, limit: Limit) -> Self {
         let engine_source = matches!(program, Program::Temper(_)).then(|| SOURCE_FINGERPRINT.to_string());
+        let asked = limit;
+        let limit = if matches!(program, Program::Uci(_)) { asked.hardened() } else { asked };
+        if limit != asked {
+            log::info!("note: UCI has no soft node limit, so {name} is held to {limit}, even in mid-iteration");
+        }
         Self { name: name.to_owned(), program, options: Vec::new(), limit, elo: None, engine_source }
     }
 
@@ -123,7 +128,7 @@ impl Player {
         };
         of_program
             .or_else(|| changed("options", &self.options, &other.options))
-            .or_else(|| changed("limit", &self.limit.to_string(), &other.limit.to_string()))
+            .or_else(|| changed("limit", &self.limit.hardened().to_string(), &other.limit.hardened().to_string()))
     }
 
     /// How many cores it searches on.

@@ -18,7 +18,7 @@ const MAX_NODES: u64 = 1_000_000_000_000;
 #[serde(rename_all = "snake_case")]
 pub enum Limit {
     Nodes(u64),
-    /// No new iteration starts after this many nodes. A UCI program gets a plain node limit.
+    /// No new iteration starts after this many nodes. Only a player in process can be told so.
     SoftNodes(u64),
     Depth(u32),
     /// In milliseconds.
@@ -38,6 +38,11 @@ impl Limit {
     /// Timed games differ from run to run, and need a core each.
     pub fn is_timed(&self) -> bool {
         matches!(self, Self::MoveTime(_) | Self::Clock(_))
+    }
+
+    /// The nearest limit that UCI can express.
+    pub fn hardened(self) -> Self {
+        if let Self::SoftNodes(nodes) = self { Self::Nodes(nodes) } else { self }
     }
 
     pub fn parse_nodes(text: &str) -> Result<Self, String> {

@@ -55,7 +55,7 @@ impl UciEngine {
             Process::spawn(program.command(), cancel).with_context(|| format!("cannot start {label}"))?;
         let mut info = introduce(&mut process, &label, "")?;
         if info.find(SHOW_TUNABLES).is_some() && options.iter().any(|(name, _)| info.find(name).is_none()) {
-            info = introduce(&mut process, &label, &(info.command(SHOW_TUNABLES, "true")? + "\n"))?;
+            info = introduce(&mut process, &label, &format!("setoption name {SHOW_TUNABLES} value true\n"))?;
         }
         let mut engine = Self { process, label, info, values: Vec::new(), chess960: false };
         engine.apply(options)?;
@@ -71,12 +71,12 @@ impl UciEngine {
                 _ => false,
             });
             if differs && !options.iter().any(|(given, _)| given.eq_ignore_ascii_case(name)) {
-                commands.push(self.info.command(name, value)?);
+                commands.extend(self.info.command(name, value)?);
             }
         }
         // The opening decides how castling is spelt, and the engine must agree with us.
         for (name, value) in options.iter().filter(|(name, _)| !name.eq_ignore_ascii_case(CHESS960)) {
-            commands.push(self.info.command(name, value)?);
+            commands.extend(self.info.command(name, value)?);
         }
         self.set_up(commands)
     }
@@ -129,14 +129,14 @@ impl RunningEngine for UciEngine {
         let mut commands = Vec::new();
         for (name, value) in values {
             if held.remove(name.as_str()) != Some(*value) {
-                commands.push(self.info.command(name, &value.to_string())?);
+                commands.extend(self.info.command(name, &value.to_string())?);
             }
         }
         // UCI cannot unset an option. The error has the engine started afresh.
         ensure!(held.is_empty(), "{} still holds values of an earlier job", self.label);
         if chess960 != self.chess960 {
             let command = self.info.command(CHESS960, &chess960.to_string());
-            commands.push(command.context("the opening is Chess960, which needs that option")?);
+            commands.extend(command.context("the opening is Chess960, which needs that option")?);
         }
         commands.push("ucinewgame".into());
         (self.values, self.chess960) = (values.to_vec(), chess960);

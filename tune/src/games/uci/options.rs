@@ -60,12 +60,13 @@ impl EngineInfo {
     }
 
     /// A checked `setoption`, spelt as the engine spells it: many mind the letter case.
-    pub(super) fn command(&self, name: &str, value: &str) -> Result<String> {
+    /// `None` for a button that is not to be pressed.
+    pub(super) fn command(&self, name: &str, value: &str) -> Result<Option<String>> {
         let UciOption { name, kind } = self.option(name)?;
         let value = kind.spelling(value).with_context(|| format!("option {name:?} of {}", self.name))?;
         Ok(match kind {
-            OptionKind::Button => format!("setoption name {name}"),
-            _ => format!("setoption name {name} value {value}"),
+            OptionKind::Button => (value == "true").then(|| format!("setoption name {name}")),
+            _ => Some(format!("setoption name {name} value {value}")),
         })
     }
 }
@@ -107,9 +108,11 @@ impl OptionKind {
                 Ok(_) => bail!("{value} is outside its range, {min} to {max}"),
                 Err(_) => bail!("{value:?} is not a whole number from {min} to {max}"),
             },
-            Self::Check { .. } => one_of(&["true".into(), "false".into()]),
+            Self::Button if ["", "1"].contains(&value) => Ok("true".into()),
+            Self::Button if value == "0" => Ok("false".into()),
+            Self::Check { .. } | Self::Button => one_of(&["true".into(), "false".into()]),
             Self::Combo { choices, .. } => one_of(choices),
-            Self::Text { .. } | Self::Button => Ok(value.to_owned()),
+            Self::Text { .. } => Ok(value.to_owned()),
         }
     }
 }
@@ -151,14 +154,26 @@ mod tests {
     fn values_are_checked_and_spelt_as_the_engine_does() {
         let info = info();
         assert_eq!(
-            info.command("null move", "fail high").unwrap(),
+            info.command("null move", "fail high").unwrap().unwrap(),
             "setoption name Null Move value Fail High"
         );
-        assert_eq!(info.command("PONDER", "True").unwrap(), "setoption name Ponder value true");
+        assert_eq!(info.command("PONDER", "True").unwrap().unwrap(), "setoption name Ponder value true");
         let error = |name, value| format!("{:#}", info.check_value(name, value).unwrap_err());
         assert!(error("MoveOverhed", "1").contains("the nearest is \"Move Overhead\""));
         assert!(error("Move Overhead", "5001").contains("-5 to 5000"));
         assert!(error("Move Overhead", "1.5").contains("whole number"));
         assert!(error("Lmr Base", "1\nquit").contains("control character"));
+    }
+
+    #[test]
+    fn a_button_set_to_false_is_not_pressed() {
+        let mut info = info();
+        info.read_line("option name Clear Hash type button");
+        let command = |value| info.command("Clear Hash", value);
+        for value in ["", "true", "1"] {
+            assert_eq!(command(value).unwrap().unwrap(), "setoption name Clear Hash");
+        }
+        assert_eq!(["False", "0"].map(|value| command(value).unwrap()), [None, None]);
+        assert!(command("off").is_err());
     }
 }
