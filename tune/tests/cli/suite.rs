@@ -35,9 +35,32 @@ fn each_kind_of_answer_is_judged() {
 }
 
 #[test]
+fn answers_are_read_as_people_write_them() {
+    const MATED_IN_ONE: &str = "7k/p7/6K1/8/8/8/8/1R6 b - -";
+    let sandbox = Sandbox::new();
+    let cases = [
+        (BACK_RANK, "bm #1; id x;", true),
+        (FREE_QUEEN, "bm #1; id x;", false),
+        (BACK_RANK, "bm #-1; id x;", false),
+        (MATED_IN_ONE, "bm #-2; id x;", true),
+        (MATED_IN_ONE, "bm #2; id x;", false),
+        (FREE_QUEEN, "bm Rxd5 id \"x\";", true),
+        (FREE_QUEEN, "bm h3 am Rxd5 c1 \"bm Rxd5; id y\" id x", false),
+        (FREE_QUEEN, "; bm Rxd5 ! h3 ?! ; id x", true),
+        (FREE_QUEEN, "bm Rxd5; id x\0", true),
+    ];
+    sandbox.write("suite.epd", cases.map(|(fen, answer, _)| format!("{fen} {answer}\n")).concat());
+    let result = sandbox.json("suite suite.epd --depth 6 --strict");
+    for (index, (_, answer, solved)) in cases.into_iter().enumerate() {
+        let attempt = &result["positions"][index];
+        assert_eq!((&attempt["id"], &attempt["solved"]), (&json!("x"), &json!(solved)), "{answer}");
+    }
+}
+
+#[test]
 fn sts_points_are_read_in_both_spellings() {
     let sandbox = Sandbox::new();
-    let first = r#"bm h3; id "one"; c0 "h3=10, Rxd5=3";"#;
+    let first = r#"bm h3; id "one"; c0 "the marks: h3=10, Rxd5=3 (by hand)";"#;
     let second = r#"bm Rxd5; c0 "a remark"; c8 "10 2"; c9 "d1d5 h2h3";"#;
     sandbox.write("sts.epd", format!("{FREE_QUEEN} {first}\n{FREE_QUEEN} {second}\n"));
     let text = sandbox.ok("suite sts.epd --nodes 500").stdout;

@@ -13,7 +13,7 @@ use crate::io as input;
 pub struct Problem {
     pub id: String,
     pub position: Position,
-    /// In moves.
+    /// In moves; negative if the side to move gets mated.
     pub mate_in: Option<i32>,
     best: Vec<Move>,
     avoid: Vec<Move>,
@@ -66,7 +66,8 @@ impl Problem {
     }
 
     pub(super) fn is_mate_found(&self, score: Option<Score>) -> bool {
-        matches!((score, self.mate_in), (Some(Score::Mate(found @ 1..)), Some(known)) if found <= known)
+        let (Some(Score::Mate(found)), Some(known)) = (score, self.mate_in) else { return false };
+        found.signum() == known.signum() && found.unsigned_abs() <= known.unsigned_abs()
     }
 
     pub(super) fn points_for(&self, played: Move) -> u64 {
@@ -88,25 +89,33 @@ fn legal_move(epd: &Epd, opcode: &str, text: &str) -> Result<Move, Skip> {
 }
 
 fn moves(epd: &Epd, opcode: &str) -> Result<Vec<Move>, Skip> {
-    // Some suites repeat the opcode by mistake.
+    // Some suites repeat the opcode by mistake, or set a check or a glyph apart from its move.
+    let is_mark = |word: &str| word.chars().all(|c| "+#!?".contains(c)) || word == "e.p.";
     words(epd.operands(opcode).unwrap_or_default())
-        .filter(|&word| word != opcode)
+        .filter(|&word| word != opcode && !is_mark(word) && !(opcode == "bm" && mate_length(word).is_some()))
         .map(|text| legal_move(epd, opcode, text))
         .collect()
 }
 
-/// From `dm 3`, or `ce +M3`.
-fn mate_in(epd: &Epd) -> Result<Option<i32>, Skip> {
-    let from_score = || epd.operands("ce")?.trim_start_matches('+').strip_prefix(['M', 'm', '#']);
-    let Some(text) = epd.operands("dm").or_else(from_score) else { return Ok(None) };
-    let moves = text.parse().ok().filter(|&moves| moves > 0);
-    moves
-        .map(Some)
-        .ok_or_else(|| Skip::bad("bad mate length", format!("{text:?} is not a number of moves to mate")))
+/// Of `#3`, `#-3` or `-M3`.
+fn mate_length(word: &str) -> Option<i32> {
+    let moves: i32 = word.trim_start_matches(['+', '-']).strip_prefix(['M', 'm', '#'])?.parse().ok()?;
+    if word.starts_with('-') { moves.checked_neg() } else { Some(moves) }
 }
 
-/// STS gives points in `c8` for the moves in `c9` or `c7`; its first edition, as `c0 "f5=10, Be5+=2"`.
-/// Other suites use these opcodes for remarks, so anything else there is no fault.
+/// From `dm 3`, `bm #3` or `ce +M3`.
+fn mate_in(epd: &Epd) -> Result<Option<i32>, Skip> {
+    let in_operands = |opcode| words(epd.operands(opcode)?).find_map(mate_length);
+    let bad = |text: &str| Skip::bad("bad mate length", format!("{text:?} is not a number of moves to mate"));
+    let direct = epd.operands("dm").map(|text| text.parse().map_err(|_| bad(text))).transpose()?;
+    match direct.or_else(|| in_operands("bm")).or_else(|| in_operands("ce")) {
+        Some(0) => Err(bad("0")),
+        moves => Ok(moves),
+    }
+}
+
+/// STS gives points in `c8` for the moves in `c9` or `c7`; its first edition, as `c0 "f5=10, Be5+=2"`,
+/// where words may stand beside them. Other suites use these opcodes for remarks, so anything else there is no fault.
 fn graded_moves(epd: &Epd) -> Result<Vec<(Move, u32)>, Skip> {
     let in_columns = || {
         let points: Vec<u32> =
@@ -115,9 +124,9 @@ fn graded_moves(epd: &Epd) -> Result<Vec<(Move, u32)>, Skip> {
         (moves.len() == points.len()).then(|| moves.into_iter().zip(points).collect::<Vec<_>>())
     };
     let inline = || {
-        let graded = words(epd.operands("c0")?).map(|word| word.rsplit_once('='));
-        let graded = graded.map(|pair| pair.and_then(|(mv, points)| Some((mv, points.parse().ok()?))));
-        let graded: Vec<(&str, u32)> = graded.collect::<Option<_>>()?;
+        let pairs = words(epd.operands("c0")?).filter_map(|word| word.rsplit_once('='));
+        let graded = pairs.filter_map(|(mv, points)| Some((mv.rsplit(':').next()?, points.parse().ok()?)));
+        let graded: Vec<(&str, u32)> = graded.collect();
         graded.iter().any(|(mv, _)| pgn::parse_move(&epd.position, mv).is_some()).then_some(graded)
     };
     let graded = in_columns().or_else(inline).unwrap_or_default();
