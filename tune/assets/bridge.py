@@ -17,11 +17,20 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from distributed import Client, Worker, WorkerPlugin, get_worker
+from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
 
 CONNECT_SECONDS = 5
 POLL_SECONDS = 1
 LAST_WORDS = 400
+# A game that is lost this often may be what ends its workers.
+MAX_LOSSES = 10
+INSTALL_ATTEMPTS = 5
+# The statuses of a process that was ended from outside: SIGHUP, SIGINT, SIGKILL and SIGTERM.
+ENDED_FROM_OUTSIDE = (-1, -2, -9, -15)
+
+
+class LostGameError(Exception):
+    """The game was cut off, through no fault of the worker or of the game."""
 
 
 def store_of(worker: Worker) -> Path:
@@ -52,19 +61,25 @@ class Players(WorkerPlugin):
     def __init__(self, tune: str) -> None:
         self.tune = tune
         self.processes: dict[int, subprocess.Popen[str]] = {}
+        self.leaving = False
 
     def setup(self, worker: Worker) -> None:
         self.store = store_of(worker)
         self.errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed in teardown)
 
     def teardown(self, worker: Worker) -> None:
-        for process in self.processes.values():
+        self.leaving = True
+        for process in list(self.processes.values()):
+            assert process.stdin
             # It ends, with its engines, when its input does.
             with contextlib.suppress(OSError):
-                process.communicate()
+                process.stdin.close()
+            process.wait()
         self.errors.close()
 
     def play(self, game: str) -> str:
+        if self.leaving:
+            raise LostGameError("its worker left")
         thread = threading.get_ident()
         if thread not in self.processes:
             command = [str(self.store / self.tune), "worker", str(self.store)]
@@ -74,11 +89,13 @@ class Players(WorkerPlugin):
             )
         process = self.processes[thread]
         assert process.stdin and process.stdout
-        with contextlib.suppress(BrokenPipeError):
+        with contextlib.suppress(BrokenPipeError, ValueError):
             print(game, file=process.stdin, flush=True)
-        if record := process.stdout.readline():
+        if (record := process.stdout.readline()).endswith("\n"):
             return record
         status = self.processes.pop(thread).wait()
+        if self.leaving or status in ENDED_FROM_OUTSIDE:
+            raise LostGameError(f"`tune` was ended, with status {status}")
         self.errors.seek(0)
         said = self.errors.read()[-LAST_WORDS:].decode(errors="replace").strip()
         raise OSError(f"`tune` ended with status {status}: {said}")
@@ -90,6 +107,8 @@ def play_on_worker(players: str, game: str) -> dict[str, str]:
     plugin: Any = worker.plugins[players]
     try:
         return {"record": plugin.play(game)}
+    except LostGameError as error:
+        return {"lost": str(error)}
     except OSError as error:
         return {"worker": worker.address, "cause": f"{error} ({sys.platform})"}
 
@@ -108,6 +127,7 @@ class Bridge:
         self.games: set[asyncio.Task[None]] = set()
         self.threads: dict[str, int] = {}
         self.unfit: set[str] = set()
+        self.has_played = False
 
     async def serve(self) -> None:
         await self.count_threads()
@@ -130,8 +150,14 @@ class Bridge:
             await self.client.unregister_worker_plugin(name)
 
     async def install(self, plugin: WorkerPlugin, name: str) -> None:
-        await self.client.register_plugin(plugin, name=name)
         self.plugins.append(name)
+        for _ in range(INSTALL_ATTEMPTS - 1):
+            # It fails if a worker dies meanwhile.
+            with contextlib.suppress(OSError):
+                await self.client.register_plugin(plugin, name=name)
+                return
+            await asyncio.sleep(POLL_SECONDS)
+        await self.client.register_plugin(plugin, name=name)
 
     def cancel(self) -> None:
         for task in self.games:
@@ -154,13 +180,22 @@ class Bridge:
 
     async def play(self, number: int, game: str) -> None:
         try:
+            losses = 0
             while "record" not in (answer := await self.submit(number, game)):
-                await self.leave_out(answer["worker"], answer["cause"])
+                if "worker" in answer:
+                    await self.leave_out(answer["worker"], answer["cause"])
+                elif "lost" in answer and (losses := losses + 1) == MAX_LOSSES:
+                    raise OSError(f"it was lost {losses} times; the last time, {answer['lost']}")
+            self.has_played = True
             report(played={"id": number, "record": answer["record"]})
         except Exception as error:  # noqa: BLE001 (whatever it is, the user must hear of it)
             report(failed=f"a game could not be played: {error}")
 
     async def submit(self, number: int, game: str) -> dict[str, str]:
+        """The worker's answer; or none, if the game is to be sent again."""
+        while self.unfit and not self.fit_workers():
+            await asyncio.sleep(POLL_SECONDS)
+        # Dask cannot exclude a worker, so the task is tied to the others.
         workers = self.fit_workers() if self.unfit else None
         future = self.client.submit(
             play_on_worker,
@@ -171,10 +206,16 @@ class Bridge:
             workers=workers,
             allow_other_workers=False,
         )
+        answer: asyncio.Future[dict[str, str]] = asyncio.ensure_future(future)
         try:
-            answer: dict[str, str] = await future
-            return answer
+            while not (await asyncio.wait([answer], timeout=POLL_SECONDS if workers else None))[0]:
+                if self.threads.keys().isdisjoint(workers or ()):
+                    return {}
+            return answer.result()
+        except KilledWorker:
+            return {"lost": "its worker died"}
         finally:
+            answer.cancel()
             future.release()
 
     async def leave_out(self, worker: str, cause: str) -> None:
@@ -182,7 +223,7 @@ class Bridge:
             self.unfit.add(worker)
             report(warning=f"worker {worker} cannot play, and is left out: {cause}")
             await self.count_threads()
-        if not self.fit_workers():
+        if not self.fit_workers() and not self.has_played:
             raise OSError(f"no worker can play; {worker}: {cause}")
 
 

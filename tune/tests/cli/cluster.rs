@@ -1,8 +1,9 @@
 //! `--cluster`, on a real Dask scheduler and workers that listen on loopback only.
 #![cfg(unix)]
 
+use std::fs::File;
 use std::net::TcpListener;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 
 use serde_json::Value;
 
@@ -10,6 +11,23 @@ use crate::matches::{counts, games, sandbox};
 use crate::support::{Output, Sandbox, wait_until};
 
 const LOOPBACK: &str = "--host 127.0.0.1 --dashboard-address 127.0.0.1:0 --no-dashboard";
+
+const AS_ON_ANOTHER_PROCESSOR: &str = "
+import subprocess
+def refuse(*_, **__): raise OSError(8, 'Exec format error')
+subprocess.Popen.__init__ = refuse
+";
+/// Does `ACTION` while the worker plays its sixth game.
+const IN_THE_SIXTH_GAME: &str = "
+import os, signal, distributed
+class Mishap(distributed.WorkerPlugin):
+    games = 0
+    def setup(self, worker): self.worker = worker
+    def transition(self, key, start, finish, **_):
+        self.games += finish == 'executing'
+        if self.games == 6 and finish == 'executing': ACTION
+async def dask_setup(worker): await worker.plugin_add(Mishap())
+";
 
 /// Killed when dropped.
 struct Daemon(Child);
@@ -20,7 +38,10 @@ impl Daemon {
         python
             .args(["-m", &format!("distributed.cli.{module}")])
             .args(flags.split(' ').chain(LOOPBACK.split(' ')));
-        Self(python.current_dir(sandbox.path("")).stderr(Stdio::null()).spawn().unwrap())
+        // The first death of a worker then raises `KilledWorker`, and not the fourth.
+        python.env("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0");
+        let log = File::options().create(true).append(true).open(sandbox.path("dask.log")).unwrap();
+        Self(python.current_dir(sandbox.path("")).stderr(log).spawn().unwrap())
     }
 }
 
@@ -53,6 +74,13 @@ impl Cluster {
     fn add_worker(&mut self, flags: &str) {
         let flags = format!("{} --nthreads 1 --no-nanny --local-directory .{flags}", self.address);
         self.workers.push(Daemon::start(&self.home, "dask_worker", &flags));
+    }
+
+    /// A worker that first runs `script`.
+    fn add_altered_worker(&mut self, script: &str) {
+        let name = format!("altered{}.py", self.workers.len());
+        self.home.write(&name, script);
+        self.add_worker(&format!(" --preload {name}"));
     }
 
     fn with(&self, line: &str) -> String {
@@ -112,11 +140,43 @@ fn no_game_is_lost_or_counted_twice_when_workers_or_the_scheduler_die() {
 
 #[test]
 #[ignore = "needs Dask"]
+fn the_games_are_those_of_a_local_run_when_each_worker_in_turn_leaves_or_is_killed() {
+    const MATCH: &str = "match a b --nodes 400 --games 40 --seed 1 --json";
+    const KILLED: &str = "os.kill(os.getpid(), signal.SIGKILL)";
+    const LEAVES: &str = "self.worker.loop.add_callback(self.worker.close)";
+    const LOSES_TUNE: &str =
+        "[p.kill() for it in self.worker.plugins.values() for p in getattr(it, 'processes', {}).values()]";
+    // With a worker that cannot play, tasks are tied to the others.
+    for has_unfit_worker in [false, true] {
+        let (sandbox, mut cluster) = (sandbox(), Cluster::start(0));
+        if has_unfit_worker {
+            cluster.add_altered_worker(AS_ON_ANOTHER_PROCESSOR);
+        }
+        cluster.add_altered_worker(&IN_THE_SIXTH_GAME.replace("ACTION", KILLED));
+        wait_until("the workers have joined", || {
+            cluster.home.read("dask.log").matches("Registered to").count() == cluster.workers.len()
+        });
+        let mut command = sandbox.command(&cluster.with(&format!("{MATCH} --pgn there.pgn")));
+        let running = std::thread::spawn(move || Output::of(&mut command));
+        for action in [LEAVES, LOSES_TUNE] {
+            let last = &mut cluster.workers.last_mut().unwrap().0;
+            wait_until("the worker is gone", || last.try_wait().unwrap().is_some());
+            cluster.add_altered_worker(&IN_THE_SIXTH_GAME.replace("ACTION", action));
+        }
+        wait_until("the match is over", || running.is_finished());
+        let there = running.join().unwrap().with_status(0);
+        assert_eq!(there.stderr.matches("is left out").count(), usize::from(has_unfit_worker));
+        let here = sandbox.ok(&format!("{MATCH} --pgn here.pgn")).json();
+        assert_eq!(counts(&there.json()), counts(&here));
+        assert_eq!(games(&sandbox.read("there.pgn")), games(&sandbox.read("here.pgn")));
+    }
+}
+
+#[test]
+#[ignore = "needs Dask"]
 fn a_worker_that_cannot_run_tune_says_why() {
     let (sandbox, mut cluster) = (sandbox(), Cluster::start(0));
-    let as_on_another_processor = "import subprocess\ndef refuse(*_, **__): raise OSError(8, 'Exec format error')\nsubprocess.Popen.__init__ = refuse\n";
-    cluster.home.write("foreign.py", as_on_another_processor);
-    cluster.add_worker(" --preload foreign.py");
+    cluster.add_altered_worker(AS_ON_ANOTHER_PROCESSOR);
     sandbox.fails(&cluster.with("match a b --games 2"), 1, &["worker tcp://127.0.0.1", "Exec format error"]);
 }
 
