@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use rustc_hash::FxHashSet;
-use temper_engine::internal::board::{Game, Move, Position};
+use temper_engine::internal::board::{Game, Position};
 
 use super::settings::{Settings, Start};
 use crate::games::{Book, Opening};
@@ -77,13 +77,9 @@ impl Openings {
             // One more half the time, so that either side may be the first to think.
             None => (self.start_position(&mut stream), DEFAULT_RANDOM_PLIES + stream.random_range(0..=1)),
         };
-        let (mut game, mut line) = (Game::new(start), Vec::new());
-        for _ in 0..self.random_plies.unwrap_or(usual_plies) {
-            let Some(mv) = random_move(game.position(), &mut stream) else { return Ok(None) };
-            line.push(mv);
-            game.push(mv);
-        }
-        Ok(game.ending().is_none().then(|| (Opening::new(&start, &line), game.position().key())))
+        let (mut game, plies) = (Game::new(start), self.random_plies.unwrap_or(usual_plies));
+        let line = game.play_random(plies as usize, |_, _| true, &mut stream);
+        Ok(line.map(|line| (Opening::new(&start, &line), game.position().key())))
     }
 
     fn start_position(&self, stream: &mut Stream) -> Position {
@@ -96,11 +92,4 @@ impl Openings {
             Start::Dfrc => Position::chess960(first, second),
         }
     }
-}
-
-fn random_move(position: &Position, stream: &mut Stream) -> Option<Move> {
-    let mut moves = position.legal_moves();
-    // The order of generation is the engine's own affair, and may change.
-    moves.sort_by_key(|mv| (mv.from(), mv.to(), mv.promotion().map(|role| role.index())));
-    moves.choose(stream).copied()
 }
