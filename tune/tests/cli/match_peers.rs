@@ -70,9 +70,6 @@ fn the_public_suites_are_read_in_full() {
     let sts = run("sts-v3.epd", "--nodes 100 --strict");
     assert_eq!([&sts["total"], &sts["max_points"]], [1500, 15_000]);
     let mates = run("mate_in_2.epd", "--nodes 20000 --strict");
-    assert!(
-        mates["solved"].as_f64().unwrap() > 0.5 * mates["total"].as_f64().unwrap(),
-        "{}",
-        mates["solved"]
-    );
+    let [solved, total] = ["solved", "total"].map(|key| mates[key].as_u64().unwrap());
+    assert!(100 * solved >= 99 * total, "{solved} of {total}");
 }

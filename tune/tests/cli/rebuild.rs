@@ -46,12 +46,18 @@ fn a_rebuilt_engine_plays_what_was_written_back_and_meets_openbenchs_contract() 
     assert_eq!(bench(&sandbox, "ucinewgame"), at_run_time);
     assert_ne!(at_run_time, before);
 
-    let options = engine(&sandbox, &["--tunables", "uci"]);
+    let options = engine(&sandbox, &["uci"]);
+    let search: serde_json::Value = serde_json::from_str(&sandbox.read("params/search.json")).unwrap();
+    for (name, entry) in search["params"].as_object().unwrap() {
+        let [value, min, max] = ["value", "min", "max"].map(|key| &entry[key]);
+        let line = format!("option name {name} type spin default {value} min {min} max {max}\n");
+        assert!(options.contains(&line), "no {line} in {options}");
+    }
     for option in ["Hash type spin", "Threads type spin", "rfp_margin type spin default 20 "] {
         assert!(options.contains(&format!("option name {option}")), "{options}");
     }
     let duel = |option| format!("match ./built,{option} ./built --games 2 --nodes 50");
-    assert_eq!(sandbox.json(&duel("rfp_margin=90"))["games"], 2, "an unlisted search parameter can be set");
+    assert_eq!(sandbox.json(&duel("rfp_margin=90"))["games"], 2);
     sandbox.run(&duel("rfp_margn=90")).with_status(1).says(&["rfp_margn", "rfp_margin"]);
 
     sandbox.write("book.epd", "4k3/pppppppp/8/8/8/8/PPPPPPPP/4K3 w - - 0 1\n");
