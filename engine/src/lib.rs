@@ -9,6 +9,7 @@ mod nnue;
 mod params;
 mod search;
 mod tablebase;
+mod tapered;
 mod uci;
 
 /// Shared with `temper-tune` and the tests. It may change in any release.

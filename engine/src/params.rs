@@ -4,7 +4,7 @@
 
 use temper_params::ParamSet;
 
-use crate::eval::Tapered;
+use crate::tapered::Tapered;
 
 include!(concat!(env!("OUT_DIR"), "/params.rs"));
 

@@ -12,7 +12,6 @@ mod pawns;
 mod pieces;
 mod sink;
 mod sum;
-mod tapered;
 mod threats;
 mod trace;
 
@@ -23,7 +22,7 @@ pub(crate) use self::explain::explain;
 use self::sink::Sink;
 pub(crate) use self::sum::PawnCache;
 use self::sum::Sum;
-pub(crate) use self::tapered::Tapered;
+pub(crate) use crate::tapered::Tapered;
 pub use self::trace::{Trace, slot_names, trace};
 use crate::board::{Color, Piece, Position, Role};
 use crate::params::{Params, Term, Tunable};

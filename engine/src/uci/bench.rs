@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use temper_params::ParamSet;
 
-use super::options::DEFAULT_HASH_MEGABYTES;
+use super::session::DEFAULT_HASH_MEGABYTES;
 use super::say;
 use crate::board::{Game, Position};
 use crate::params::Tunable;

@@ -5,6 +5,7 @@
 
 mod bench;
 mod command;
+mod execute;
 mod genfens;
 mod go;
 mod options;
@@ -19,7 +20,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use self::command::Command;
-use self::session::{Session, WAIT_STEP};
+use self::execute::WAIT_STEP;
+use self::session::Session;
 use crate::search::{STACK_BYTES, Signals};
 
 /// Far above the longest possible game.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use temper_params::{EvalChoice, ParamFile, ParamSet};
 
-use super::session::Session;
+use super::session::{DEFAULT_HASH_MEGABYTES, EvalFile, Session};
 use super::{notify, say, shortened};
 use crate::board::MAX_MOVES;
 use crate::book::Book;
@@ -13,16 +13,9 @@ use crate::params::{RETIRED_PARAMETERS, Tunable};
 use crate::search::Engine;
 use crate::tablebase::MAX_PIECES;
 
-pub(super) const DEFAULT_HASH_MEGABYTES: usize = 16;
 const SHOW_TUNABLES: &str = "ShowTunables";
 
 type Applied = Result<(), String>;
-
-pub(super) struct EvalFile {
-    value: String,
-    /// As read when the option was set.
-    choice: EvalChoice,
-}
 
 enum OptionKind {
     Spin {
