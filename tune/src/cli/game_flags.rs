@@ -22,11 +22,11 @@ pub struct LimitFlags {
     pub depth: Option<Limit>,
 
     /// Milliseconds for each move
-    #[arg(long, value_name = "MS", group = "limit", value_parser = Limit::parse_move_time)]
+    #[arg(long, value_name = "MS", group = "time", value_parser = Limit::parse_move_time)]
     pub movetime: Option<Limit>,
 
-    /// A clock, such as 8+0.08, 40/60 or 1:30+1
-    #[arg(long, value_name = "[MOVES/]SECONDS[+INC]", group = "limit", value_parser = Limit::parse_clock)]
+    /// A clock, such as 8+0.08, 40/60 or 1:30+1, or stages such as 40/60,30+1; --nodes or --depth may join it
+    #[arg(long, value_name = "[MOVES/]SECONDS[+INC]", group = "time", value_parser = Limit::parse_clock)]
     pub tc: Option<Limit>,
 
     /// With a node or depth limit, an engine that takes longer over a move has hung [default: 60]
@@ -105,7 +105,8 @@ fn parse_timeout(text: &str) -> Result<u64, &'static str> {
 
 impl LimitFlags {
     pub fn limit(&self) -> Option<Limit> {
-        self.nodes.or(self.depth).or(self.movetime).or(self.tc)
+        let (counted, timed) = (self.nodes.or(self.depth), self.movetime.or(self.tc));
+        counted.zip(timed).map_or(counted.or(timed), |(counted, timed)| counted.and(timed))
     }
 
     pub fn applied_to(&self, rules: Rules) -> Rules {

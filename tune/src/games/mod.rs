@@ -12,7 +12,7 @@ pub use book::{Book, BookOrder, Opening};
 pub use executor::{Analyser, Answer, Backend, Executor, Forfeits, Job, JobResult, Seat, cluster};
 pub use player::{Player, Program, is_player_option};
 pub use referee::{
-    Draw, GameEnd, GameRecord, GameResult, GameSettings, Limit, PlayedMove, Resign, Rules, Score, Syzygy,
+    Draw, GameEnd, GameRecord, GameResult, GameSettings, Limit, LimitParts, PlayedMove, Resign, Rules, Score, Syzygy,
     TimeControl, Value, parse_seconds,
 };
 pub use uci::{EngineInfo, OptionKind, ProcessGroup, UciOption, UciProgram};

@@ -8,7 +8,7 @@ use shakmaty::uci::UciMove;
 use shakmaty::{Color, Position};
 
 use super::player::Player;
-use super::referee::{GameEnd, GameRecord, GameResult, Limit, PlayedMove, Score, seconds};
+use super::referee::{GameEnd, GameRecord, GameResult, Limit, LimitParts, PlayedMove, Score, seconds};
 
 const LINE_WIDTH: usize = 79;
 
@@ -56,11 +56,9 @@ fn tags(record: &GameRecord, white: &Player, black: &Player, round: u64) -> Vec<
 }
 
 fn time_control(limit: Limit) -> String {
-    match limit {
-        Limit::Clock(control) => control.to_string(),
-        Limit::MoveTime(millis) => format!("{}/move", seconds(millis)),
-        _ => "-".into(),
-    }
+    let LimitParts { clock, move_time, .. } = limit.parts();
+    let clock = clock.map(|control| control.to_string().replace(',', ":"));
+    clock.or(move_time.map(|millis| format!("{}/move", seconds(millis)))).unwrap_or("-".into())
 }
 
 fn termination(ending: GameEnd) -> &'static str {

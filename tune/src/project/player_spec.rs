@@ -93,9 +93,9 @@ impl PlayerSpec {
     }
 
     fn set_limit(&mut self, limit: Limit) -> Result<(), String> {
-        self.limit
-            .replace(limit)
-            .map_or(Ok(()), |first| Err(format!("the player already has a limit, {first}")))
+        let joined = |first: Limit| first.and(limit).ok_or(format!("the player already has a limit, {first}"));
+        self.limit = Some(self.limit.map_or(Ok(limit), joined)?);
+        Ok(())
     }
 
     /// Loads the folder, builds the revision or finds the program.
@@ -210,7 +210,7 @@ mod tests {
             ("x,Hash", "Option=Value"),
             ("x,@node=5", "@nodes"),
             ("x,@nodes=0", "from 1"),
-            ("x,@nodes=5,@tc=1", "already has a limit"),
+            ("x,@movetime=5,@tc=1", "already has a limit"),
             ("x,@elo=nan", "rating"),
             ("x,Hash=1\nquit", "newline"),
         ] {

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Settings;
 use super::settings::Draws;
-use crate::games::{GameSettings, Limit, TimeControl};
+use crate::games::{GameSettings, Limit};
 use crate::matches::{ConfirmConfig, Test, VerifyConfig};
 use crate::run::progress::count;
 
@@ -45,15 +45,5 @@ fn max_games(settings: &Settings, games: u64) -> Option<u64> {
 }
 
 fn lengthened(limit: Limit) -> Limit {
-    match limit {
-        Limit::Nodes(nodes) => Limit::Nodes(nodes * LIMIT_FACTOR),
-        Limit::SoftNodes(nodes) => Limit::SoftNodes(nodes * LIMIT_FACTOR),
-        Limit::Depth(depth) => Limit::Depth(depth + EXTRA_PLIES),
-        Limit::MoveTime(millis) => Limit::MoveTime(millis * LIMIT_FACTOR),
-        Limit::Clock(control) => Limit::Clock(TimeControl {
-            base_ms: control.base_ms * LIMIT_FACTOR,
-            increment_ms: control.increment_ms * LIMIT_FACTOR,
-            ..control
-        }),
-    }
+    limit.lengthened(LIMIT_FACTOR, EXTRA_PLIES)
 }

@@ -99,13 +99,9 @@ pub fn sample_searches(target: &Target, book: &Book, rules: Rules, threads: usiz
 }
 
 fn timed_game_seconds(limit: Limit) -> Option<f64> {
-    let millis_a_side = match limit {
-        Limit::MoveTime(millis) => millis as f64 * USUAL_MOVES,
-        Limit::Clock(control) => {
-            let periods = control.moves.map_or(1.0, |moves| USUAL_MOVES / f64::from(moves));
-            control.base_ms as f64 * periods + control.increment_ms as f64 * USUAL_MOVES
-        }
-        _ => return None,
+    let millis_a_side = match limit.parts().clock {
+        Some(control) => (0..USUAL_MOVES as u32).map(|moves| control.granted_after(moves) as f64).sum(),
+        None => limit.parts().move_time? as f64 * USUAL_MOVES,
     };
     Some(2.0 * millis_a_side / MILLIS_PER_SECOND)
 }

@@ -63,6 +63,20 @@ fn engines_stay_alive_between_games_and_get_their_own_settings() {
 }
 
 #[test]
+fn a_clock_may_have_stages_and_a_node_limit() {
+    let sandbox = sandbox();
+    sandbox.ok(&against("staged", "--games 2 --tc 2/100,1/1000,5000+1 --nodes 3000 --pgn g.pgn"));
+    let log = sandbox.read("staged.log");
+    let goes: Vec<Vec<_>> = log.lines().filter(|line| line.starts_with("go nodes 3000 wtime")).map(|line| line.split(' ').collect()).collect();
+    let terms = |go: &[&str]| ((go[4].parse::<f64>().unwrap() / 100_000.0).round(), go[8].to_owned(), go.get(12).map(|it| it.to_string()));
+    let expected = [(1.0, "0", Some("2")), (1.0, "0", Some("1")), (11.0, "0", Some("1")), (61.0, "1000", None)];
+    for (go, (hundreds, increment, to_go)) in goes[..4].iter().zip(expected) {
+        assert_eq!(terms(go), (hundreds, increment.to_owned(), to_go.map(str::to_owned)));
+    }
+    assert!(sandbox.read("g.pgn").contains("[TimeControl \"2/100:1/1000:5000+1\"]"));
+}
+
+#[test]
 fn a_fault_in_mid_game_is_a_forfeit_and_a_restart() {
     for (mode, flags, ending, said) in [
         ("crash", "", "crash", "out of cheese"),

@@ -7,7 +7,7 @@ use temper_engine::internal::{Engine, Limits, Outcome, Tunable};
 use temper_params::ParamSet;
 
 use crate::games::cancel::Cancel;
-use crate::games::referee::{Fault, GameEnd, Limit, PlayedMove, RunningEngine, Score, Turn, Value};
+use crate::games::referee::{Fault, GameEnd, Limit, LimitParts, PlayedMove, RunningEngine, Score, Turn, Value};
 use crate::games::uci::{EngineInfo, OptionKind, UciOption};
 
 const HASH: &str = "Hash";
@@ -51,12 +51,7 @@ pub fn check(params: &ParamSet, given: &[(String, String)], limit: Limit) -> Res
 
 fn hash_megabytes(options: &[(String, String)], limit: Limit) -> usize {
     let given = options.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(HASH));
-    let fitting = match limit {
-        Limit::Nodes(nodes) | Limit::SoftNodes(nodes) => {
-            nodes.div_ceil(NODES_PER_HASH_MB).clamp(1, DEFAULT_HASH_MB)
-        }
-        _ => DEFAULT_HASH_MB,
-    };
+    let fitting = limit.parts().nodes.map_or(DEFAULT_HASH_MB, |nodes| nodes.div_ceil(NODES_PER_HASH_MB).clamp(1, DEFAULT_HASH_MB));
     given.and_then(|(_, value)| value.parse().ok()).unwrap_or(fitting as usize)
 }
 
@@ -112,15 +107,14 @@ impl RunningEngine for InProcess {
 }
 
 fn limits(turn: &Turn) -> Limits {
-    let mut limits = Limits::default();
-    match turn.clock.limit {
-        Limit::Nodes(nodes) => limits.nodes = Some(nodes),
-        Limit::SoftNodes(nodes) => {
-            (limits.soft_nodes, limits.nodes) = (Some(nodes), Some(nodes.saturating_mul(HARD_NODES_FACTOR)))
-        }
-        Limit::Depth(depth) => limits.depth = Some(depth.cast_signed()),
-        Limit::MoveTime(millis) => limits.move_time = Some(Duration::from_millis(millis)),
-        Limit::Clock(_) => limits.clock = turn.clock.reading(),
+    let LimitParts { nodes, depth, move_time, .. } = turn.clock.limit.parts();
+    let soft_nodes = nodes.filter(|_| matches!(turn.clock.limit, Limit::SoftNodes(_)));
+    Limits {
+        nodes: soft_nodes.map(|nodes| nodes.saturating_mul(HARD_NODES_FACTOR)).or(nodes),
+        soft_nodes,
+        depth: depth.map(u32::cast_signed),
+        move_time: move_time.map(Duration::from_millis),
+        clock: turn.clock.reading(),
+        ..Limits::default()
     }
-    limits
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use temper_engine::internal::Clock as Reading;
 
-use super::{Limit, Rules};
+use super::{Limit, LimitParts, Rules};
 
 /// How long past its time an engine is awaited. It has lost by then, but is spared a restart.
 const LATE_GRACE: Duration = Duration::from_secs(1);
@@ -22,12 +22,8 @@ pub struct Clock {
 
 impl Clock {
     pub fn new(limit: Limit, rules: &Rules) -> Self {
-        let left = match limit {
-            // As in other runners, the first move has its increment too.
-            Limit::Clock(control) => control.base_ms + control.increment_ms,
-            Limit::MoveTime(millis) => millis,
-            _ => 0,
-        };
+        let LimitParts { move_time, clock, .. } = limit.parts();
+        let left = clock.map(|control| control.granted_after(0)).or(move_time).unwrap_or(0);
         Self {
             limit,
             left: Duration::from_millis(left),
@@ -37,13 +33,13 @@ impl Clock {
         }
     }
 
-    /// What the player is told, if the limit is a clock.
+    /// What the player is told, if the limit has a clock.
     pub fn reading(&self) -> Option<Reading> {
-        let Limit::Clock(control) = self.limit else { return None };
+        let (stage, made_in_stage) = self.limit.parts().clock?.stage_after(self.moves_made);
         Some(Reading {
             remaining: self.left.max(LEAST_SHOWN),
-            increment: Duration::from_millis(control.increment_ms),
-            moves_to_go: control.moves.map(|moves| moves - self.moves_made % moves),
+            increment: Duration::from_millis(stage.increment_ms),
+            moves_to_go: stage.moves.map(|moves| moves - made_in_stage),
         })
     }
 
@@ -58,9 +54,8 @@ impl Clock {
             return Err(spent - self.left);
         }
         self.moves_made += 1;
-        if let Limit::Clock(control) = self.limit {
-            let new_period = control.moves.is_some_and(|moves| self.moves_made.is_multiple_of(moves));
-            let granted = control.increment_ms + if new_period { control.base_ms } else { 0 };
+        if let Some(control) = self.limit.parts().clock {
+            let granted = control.granted_after(self.moves_made);
             self.left = self.left.saturating_sub(spent) + Duration::from_millis(granted);
         }
         Ok(())

@@ -1,16 +1,12 @@
 //! How long a player may think.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::run::progress::count;
+use super::time_control::{MAX_MILLIS, TimeControl};
+use crate::io::progress::count;
 
-const MILLIS_PER_SECOND: f64 = 1000.0;
-const SECONDS_PER_MINUTE: f64 = 60.0;
-/// Eleven days: longer than any game, and within the 32 bits that engines read times into.
-const MAX_MILLIS: u64 = 1_000_000_000;
 const MAX_DEPTH: u64 = 250;
 const MAX_NODES: u64 = 1_000_000_000_000;
 
@@ -24,25 +20,93 @@ pub enum Limit {
     /// In milliseconds.
     MoveTime(u64),
     Clock(TimeControl),
+    /// The search ends at the first that it meets.
+    Several(LimitParts),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TimeControl {
-    /// The base time is granted again after this many moves.
-    pub moves: Option<u32>,
-    pub base_ms: u64,
-    pub increment_ms: u64,
+/// Any limit, kind by kind. It has a move time or a clock, not both.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LimitParts {
+    pub nodes: Option<u64>,
+    pub depth: Option<u32>,
+    pub move_time: Option<u64>,
+    pub clock: Option<TimeControl>,
+}
+
+impl LimitParts {
+    /// Each as a limit of its own.
+    pub fn limits(self) -> impl Iterator<Item = Limit> {
+        let Self { nodes, depth, move_time, clock } = self;
+        [nodes.map(Limit::Nodes), depth.map(Limit::Depth), move_time.map(Limit::MoveTime), clock.map(Limit::Clock)]
+            .into_iter()
+            .flatten()
+    }
+
+    /// `None` if there is no part.
+    pub fn limit(self) -> Option<Limit> {
+        self.limits().reduce(|_, _| Limit::Several(self))
+    }
 }
 
 impl Limit {
+    pub fn parts(self) -> LimitParts {
+        let none = LimitParts::default();
+        match self {
+            Self::Nodes(nodes) | Self::SoftNodes(nodes) => LimitParts { nodes: Some(nodes), ..none },
+            Self::Depth(depth) => LimitParts { depth: Some(depth), ..none },
+            Self::MoveTime(millis) => LimitParts { move_time: Some(millis), ..none },
+            Self::Clock(control) => LimitParts { clock: Some(control), ..none },
+            Self::Several(parts) => parts,
+        }
+    }
+
+    /// Both at once. `None` if they are of one kind, or both timed.
+    pub fn and(self, other: Self) -> Option<Self> {
+        let (one, two) = (self.parts(), other.parts());
+        let both = LimitParts {
+            nodes: one.nodes.xor(two.nodes),
+            depth: one.depth.xor(two.depth),
+            move_time: one.move_time.xor(two.move_time),
+            clock: one.clock.xor(two.clock),
+        };
+        let keeps_all = both.limits().count() == one.limits().count() + two.limits().count();
+        (keeps_all && !(self.is_timed() && other.is_timed())).then_some(Self::Several(both))
+    }
+
     /// Timed games differ from run to run, and need a core each.
     pub fn is_timed(&self) -> bool {
-        matches!(self, Self::MoveTime(_) | Self::Clock(_))
+        self.parts().move_time.is_some() || self.parts().clock.is_some()
     }
 
     /// The nearest limit that UCI can express.
     pub fn hardened(self) -> Self {
         if let Self::SoftNodes(nodes) = self { Self::Nodes(nodes) } else { self }
+    }
+
+    /// With `factor` times the time, and no more nodes or depth.
+    pub fn stretched(self, factor: f64) -> Self {
+        let stretch = |millis: u64| (millis as f64 * factor).ceil() as u64;
+        self.with_parts(|parts| LimitParts {
+            move_time: parts.move_time.map(stretch),
+            clock: parts.clock.map(|control| control.with_times(stretch)),
+            ..parts
+        })
+    }
+
+    /// With `factor` times the time and nodes, and `plies` more depth.
+    pub fn lengthened(self, factor: u64, plies: u32) -> Self {
+        self.stretched(factor as f64).with_parts(|parts| LimitParts {
+            nodes: parts.nodes.map(|nodes| nodes * factor),
+            depth: parts.depth.map(|depth| depth + plies),
+            ..parts
+        })
+    }
+
+    fn with_parts(self, change: impl Fn(LimitParts) -> LimitParts) -> Self {
+        match (self, change(self.parts()).limit()) {
+            (Self::SoftNodes(_), Some(Self::Nodes(nodes))) => Self::SoftNodes(nodes),
+            (_, changed) => changed.unwrap_or(self),
+        }
     }
 
     pub fn parse_nodes(text: &str) -> Result<Self, String> {
@@ -67,53 +131,6 @@ fn whole_number(text: &str, max: u64) -> Result<u64, String> {
     number.ok_or_else(|| format!("expected a whole number from 1 to {}", count(max)))
 }
 
-/// Seconds, with decimals, as milliseconds.
-pub fn parse_seconds(text: &str) -> Option<u64> {
-    let millis = text.trim().parse::<f64>().ok()? * MILLIS_PER_SECOND;
-    (0.0..=MAX_MILLIS as f64).contains(&millis).then(|| millis.round() as u64)
-}
-
-pub fn seconds(millis: u64) -> f64 {
-    millis as f64 / MILLIS_PER_SECOND
-}
-
-impl TimeControl {
-    fn parse(text: &str) -> Option<Self> {
-        let (moves, rest) = match text.split_once('/') {
-            Some((moves, rest)) => (Some(moves.trim().parse().ok().filter(|&moves| moves > 0)?), rest),
-            None => (None, text),
-        };
-        let (base, increment) = rest.split_once('+').unwrap_or((rest, "0"));
-        let (minutes, base) = base.split_once(':').unwrap_or(("0", base));
-        let base_ms = parse_seconds(minutes)? * SECONDS_PER_MINUTE as u64 + parse_seconds(base)?;
-        let increment_ms = parse_seconds(increment)?;
-        (1..=MAX_MILLIS).contains(&(base_ms + increment_ms)).then_some(Self { moves, base_ms, increment_ms })
-    }
-}
-
-impl FromStr for TimeControl {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let expected = "expected [MOVES/][MINUTES:]SECONDS[+INCREMENT], such as 8+0.08, 40/60 or 1:30+1";
-        Self::parse(text).ok_or_else(|| expected.into())
-    }
-}
-
-/// As in a PGN's `TimeControl` tag.
-impl fmt::Display for TimeControl {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(moves) = self.moves {
-            write!(f, "{moves}/")?;
-        }
-        write!(f, "{}", seconds(self.base_ms))?;
-        if self.increment_ms > 0 {
-            write!(f, "+{}", seconds(self.increment_ms))?;
-        }
-        Ok(())
-    }
-}
-
 impl fmt::Display for Limit {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
@@ -122,6 +139,9 @@ impl fmt::Display for Limit {
             Self::Depth(depth) => write!(f, "depth {depth}"),
             Self::MoveTime(millis) => write!(f, "{millis} ms a move"),
             Self::Clock(control) => write!(f, "{control} s"),
+            Self::Several(parts) => {
+                f.write_str(&parts.limits().map(|limit| limit.to_string()).collect::<Vec<_>>().join(" and "))
+            }
         }
     }
 }
@@ -130,20 +150,24 @@ impl fmt::Display for Limit {
 mod tests {
     use super::*;
 
+    fn clock(text: &str) -> Limit {
+        Limit::parse_clock(text).unwrap()
+    }
+
     #[test]
-    fn time_controls_parse_and_print() {
-        for (text, moves, base_ms, increment_ms, printed) in [
-            ("8+0.08", None, 8000, 80, "8+0.08"),
-            ("40/1:30+1", Some(40), 90_000, 1000, "40/90+1"),
-            ("0+0.1", None, 0, 100, "0+0.1"),
-            ("60", None, 60_000, 0, "60"),
-        ] {
-            let control: TimeControl = text.parse().unwrap();
-            assert_eq!(control, TimeControl { moves, base_ms, increment_ms });
-            assert_eq!(control.to_string(), printed);
-        }
-        for bad in ["", "0", "0/10", "-1+2", "1+", "nan", "inf", "1e30", "8+0,08", "1+1+1"] {
-            assert!(bad.parse::<TimeControl>().is_err(), "{bad}");
-        }
+    fn limits_of_different_kinds_combine() {
+        let both = clock("8+0.08").and(Limit::Nodes(900)).unwrap();
+        assert_eq!(both.to_string(), "900 nodes and 8+0.08 s");
+        assert_eq!([Limit::Nodes(5), Limit::MoveTime(5), clock("1")].map(|more| both.and(more)), [None; 3]);
+    }
+
+    #[test]
+    fn stretching_changes_only_time_and_lengthening_every_part() {
+        let both = clock("40/8+0.08,2").and(Limit::Nodes(100)).unwrap();
+        assert_eq!(both.stretched(1.5).to_string(), "100 nodes and 40/12+0.12,3 s");
+        assert_eq!(both.lengthened(4, 2).to_string(), "400 nodes and 40/32+0.32,8 s");
+        assert_eq!(Limit::MoveTime(100).stretched(0.5), Limit::MoveTime(50));
+        assert_eq!(Limit::SoftNodes(100).lengthened(4, 2), Limit::SoftNodes(400));
+        assert_eq!(Limit::Depth(3).lengthened(4, 2), Limit::Depth(5));
     }
 }

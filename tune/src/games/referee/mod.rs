@@ -8,11 +8,13 @@ mod record;
 mod rules;
 mod running_engine;
 mod tablebase;
+mod time_control;
 
 pub use clock::Clock;
-pub use limit::{Limit, TimeControl, parse_seconds, seconds};
+pub use limit::{Limit, LimitParts};
 pub use play::{admit, play};
 pub use record::{GameEnd, GameRecord, GameResult, PlayedMove, Score};
 pub use rules::{Draw, GameSettings, Resign, Rules};
 pub use running_engine::{Fault, RunningEngine, Turn, Value};
 pub use tablebase::Syzygy;
+pub use time_control::{TimeControl, parse_seconds, seconds};

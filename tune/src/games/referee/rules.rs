@@ -6,7 +6,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::limit::{Limit, seconds};
+use super::limit::Limit;
+use super::time_control::seconds;
 use super::tablebase::Syzygy;
 
 const ONE_SIDED: &str = "one-sided";

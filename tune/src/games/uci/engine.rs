@@ -106,7 +106,7 @@ impl UciEngine {
         turn: &Turn,
         enough: impl Fn(&PlayedMove) -> bool,
     ) -> Result<PlayedMove, Fault> {
-        let commands = format!("{}\n{}\n", position_command(turn), go_command(turn));
+        let commands = format!("{}\ngo{}\n", position_command(turn), limit_words(turn));
         let mut reply = Reply::default();
         let started = Instant::now();
         let answer = self.process.ask(&commands, turn.clock.patience(), |line| {
@@ -161,22 +161,25 @@ fn position_command(turn: &Turn) -> String {
     command
 }
 
-pub(super) fn go_command(turn: &Turn) -> String {
-    match turn.clock.limit {
-        Limit::Nodes(nodes) | Limit::SoftNodes(nodes) => format!("go nodes {nodes}"),
-        Limit::Depth(depth) => format!("go depth {depth}"),
-        Limit::MoveTime(millis) => format!("go movetime {millis}"),
-        Limit::Clock(_) => {
-            let ours = turn.clock.reading().expect("the limit is a clock");
-            // Some engines need both clocks, even against a player that has none.
-            let theirs = turn.opponent_clock.reading().unwrap_or(ours);
-            let white_to_move = turn.game.position().side_to_move() == Color::White;
-            let (white, black) = if white_to_move { (ours, theirs) } else { (theirs, ours) };
-            let [wtime, btime, winc, binc] =
-                [white.remaining, black.remaining, white.increment, black.increment]
-                    .map(|time| time.as_millis());
-            let moves_to_go = ours.moves_to_go.map_or(String::new(), |moves| format!(" movestogo {moves}"));
-            format!("go wtime {wtime} btime {btime} winc {winc} binc {binc}{moves_to_go}")
-        }
-    }
+/// The words after `go`, each with a space before it.
+pub(super) fn limit_words(turn: &Turn) -> String {
+    let word = |limit| match limit {
+        Limit::Nodes(nodes) => format!(" nodes {nodes}"),
+        Limit::Depth(depth) => format!(" depth {depth}"),
+        Limit::MoveTime(millis) => format!(" movetime {millis}"),
+        _ => clock_words(turn),
+    };
+    turn.clock.limit.parts().limits().map(word).collect()
+}
+
+fn clock_words(turn: &Turn) -> String {
+    let ours = turn.clock.reading().expect("the limit has a clock");
+    // Some engines need both clocks, even against a player that has none.
+    let theirs = turn.opponent_clock.reading().unwrap_or(ours);
+    let white_to_move = turn.game.position().side_to_move() == Color::White;
+    let (white, black) = if white_to_move { (ours, theirs) } else { (theirs, ours) };
+    let [wtime, btime, winc, binc] =
+        [white.remaining, black.remaining, white.increment, black.increment].map(|time| time.as_millis());
+    let moves_to_go = ours.moves_to_go.map_or(String::new(), |moves| format!(" movestogo {moves}"));
+    format!(" wtime {wtime} btime {btime} winc {winc} binc {binc}{moves_to_go}")
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::engine::go_command;
+use super::engine::limit_words;
 use super::{EngineInfo, UciEngine, UciProgram};
 use crate::games::book::Opening;
 use crate::games::cancel::Cancel;
@@ -37,14 +37,12 @@ pub fn check(
         engine.new_game(&[], true)?;
     }
     engine.new_game(&[], false)?;
-    let limit = match limit {
-        Limit::Nodes(nodes) | Limit::SoftNodes(nodes) => {
-            Limit::Nodes(nodes.clamp(PROBE_NODES.0, PROBE_NODES.1))
-        }
-        Limit::Depth(depth) => Limit::Depth(depth.min(MAX_PROBE_DEPTH)),
-        Limit::MoveTime(millis) => Limit::MoveTime(millis.min(MAX_PROBE_MILLIS)),
-        // The clock enforces itself.
-        Limit::Clock(_) => return Ok(engine.info),
+    let limit = match limit.parts().limits().next() {
+        Some(Limit::Nodes(nodes)) => Limit::Nodes(nodes.clamp(PROBE_NODES.0, PROBE_NODES.1)),
+        Some(Limit::Depth(depth)) => Limit::Depth(depth.min(MAX_PROBE_DEPTH)),
+        Some(Limit::MoveTime(millis)) => Limit::MoveTime(millis.min(MAX_PROBE_MILLIS)),
+        // A clock enforces itself.
+        _ => return Ok(engine.info),
     };
     let (command, answer) = trial(&mut engine, limit, rules);
     let name = &engine.info.name;
@@ -80,7 +78,7 @@ fn trial(engine: &mut UciEngine, limit: Limit, rules: &Rules) -> (String, Result
         &Rules { move_timeout_ms: rules.move_timeout_ms.min(MAX_PROBE_TIMEOUT_MS), ..rules.clone() },
     );
     let turn = Turn::alone(&game, &opening, &clock);
-    (go_command(&turn), engine.think_until(&turn, |so_far| is_far_past(limit, so_far)))
+    (format!("go{}", limit_words(&turn)), engine.think_until(&turn, |so_far| is_far_past(limit, so_far)))
 }
 
 fn is_far_past(limit: Limit, played: &PlayedMove) -> bool {

@@ -8,7 +8,7 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::speed::{SPEED, stretched};
+use super::speed::SPEED;
 use super::wire::{PackedGame, PackedPlayer};
 use crate::games::cancel::Cancel;
 use crate::games::executor::engine_pool::{EnginePool, STACK_BYTES};
@@ -63,7 +63,7 @@ impl Worker<'_> {
             let path = self.store.join(&hash);
             let text = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
             let player = serde_json::from_slice::<PackedPlayer>(&text)?.unpack(self.store);
-            let player = Player { limit: stretched(player.limit, slowness), ..player };
+            let player = Player { limit: player.limit.stretched(slowness), ..player };
             self.players.insert(hash.clone(), Arc::new(player));
         }
         Ok(Arc::clone(&self.players[&hash]))
