@@ -22,10 +22,10 @@ pub(crate) use self::explain::explain;
 use self::sink::Sink;
 pub(crate) use self::sum::PawnCache;
 use self::sum::Sum;
-pub(crate) use crate::tapered::Tapered;
 pub use self::trace::{Trace, slot_names, trace};
 use crate::board::{Color, Piece, Position, Role};
 use crate::params::{Params, Term, Tunable};
+pub(crate) use crate::tapered::Tapered;
 
 /// The phase with all pieces on the board.
 pub const PHASE_MAX: i32 = 24;

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use temper_params::ParamSet;
 
-use super::session::DEFAULT_HASH_MEGABYTES;
 use super::say;
+use super::session::DEFAULT_HASH_MEGABYTES;
 use crate::board::{Game, Position};
 use crate::params::Tunable;
 use crate::search::{Engine, Limits, Statistics};

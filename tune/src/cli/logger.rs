@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use indicatif::{ProgressBar, ProgressStyle};
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
+use super::log_file;
 use crate::run::{interrupt, progress};
 
 static STDERR: Stderr = Stderr { bar: Mutex::new(None) };
@@ -36,6 +37,7 @@ impl Log for Stderr {
     }
 
     fn log(&self, record: &Record) {
+        log_file::add(record);
         if !self.enabled(record.metadata()) {
             return;
         }

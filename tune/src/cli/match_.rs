@@ -21,7 +21,7 @@ const MAX_GAMES: u64 = 1_000_000_000_000;
 
 const AFTER_HELP: &str = "\
 A player is PATH[,Option=Value...]: a parameter folder, git:REV, or a UCI program. Keys with @ are the \
-runner's: @name, @tc, @nodes, @depth, @movetime, @arg, @dir, @elo. Write a comma as \\, in a value.
+runner's: @name, @tc, @nodes, @depth, @movetime, @arg, @dir, @elo, @ponder, @restart. Write a comma as \\, in a value.
 With no limit, each move gets 5000 nodes.
 
 Examples:

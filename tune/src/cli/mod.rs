@@ -5,6 +5,7 @@ pub mod common;
 pub mod data;
 mod export;
 pub mod game_flags;
+mod log_file;
 mod logger;
 mod match_;
 mod nnue;

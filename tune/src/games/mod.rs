@@ -9,10 +9,10 @@ mod referee;
 mod uci;
 
 pub use book::{Book, BookOrder, Opening};
-pub use executor::{Analyser, Answer, Backend, Executor, Forfeits, Job, JobResult, Seat, cluster};
+pub use executor::{Analyser, Answer, Backend, Cores, Executor, Forfeits, Job, JobResult, Seat, cluster};
 pub use player::{Player, Program, is_player_option};
 pub use referee::{
-    Draw, GameEnd, GameRecord, GameResult, GameSettings, Limit, LimitParts, PlayedMove, Resign, Rules, Score, Syzygy,
-    TimeControl, Value, parse_seconds,
+    Draw, GameEnd, GameRecord, GameResult, GameSettings, Limit, LimitParts, PlayedMove, Resign, Rules, Score,
+    Syzygy, TimeControl, Value, parse_seconds,
 };
-pub use uci::{EngineInfo, OptionKind, ProcessGroup, UciOption, UciProgram};
+pub use uci::{EngineInfo, OptionKind, ProcessGroup, TALK_LOG, UciOption, UciProgram};

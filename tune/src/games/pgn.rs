@@ -51,7 +51,10 @@ fn tags(record: &GameRecord, white: &Player, black: &Player, round: u64) -> Vec<
         [white, black] if white == black => tags.push(("TimeControl", white)),
         [white, black] => tags.extend([("WhiteTimeControl", white), ("BlackTimeControl", black)]),
     }
-    tags.extend([("PlyCount", record.plies().to_string()), ("Termination", termination(record.ending).into())]);
+    tags.extend([
+        ("PlyCount", record.plies().to_string()),
+        ("Termination", termination(record.ending).into()),
+    ]);
     tags
 }
 
@@ -63,7 +66,9 @@ fn time_control(limit: Limit) -> String {
 
 fn termination(ending: GameEnd) -> &'static str {
     match ending {
-        GameEnd::AdjudicatedWin | GameEnd::AdjudicatedDraw | GameEnd::Tablebase | GameEnd::MoveCap => "adjudication",
+        GameEnd::AdjudicatedWin | GameEnd::AdjudicatedDraw | GameEnd::Tablebase | GameEnd::MoveCap => {
+            "adjudication"
+        }
         GameEnd::TimeLoss => "time forfeit",
         GameEnd::Hang | GameEnd::Flood => "stalled connection",
         GameEnd::Crash => "abandoned",

@@ -13,7 +13,7 @@ use super::revision;
 use crate::games::{Limit, Player, Program, UciProgram, is_player_option};
 
 const REVISION_PREFIX: &str = "git:";
-const RUNNER_KEYS: &str = "@name, @tc, @nodes, @depth, @movetime, @arg, @dir and @elo";
+const RUNNER_KEYS: &str = "@name, @tc, @nodes, @depth, @movetime, @arg, @dir, @elo, @ponder and @restart";
 /// Wider than any rating list.
 const MAX_ELO: f64 = 10_000.0;
 
@@ -26,6 +26,8 @@ pub struct PlayerSpec {
     pub args: Vec<String>,
     pub dir: Option<PathBuf>,
     pub elo: Option<f64>,
+    pub ponders: bool,
+    pub restarts: bool,
 }
 
 impl FromStr for PlayerSpec {
@@ -73,6 +75,7 @@ fn split_at_commas(text: &str) -> Vec<String> {
 impl PlayerSpec {
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         let trimmed = value.trim();
+        let switch = || trimmed.to_ascii_lowercase().parse().map_err(|_| "expected true or false");
         match key.to_ascii_lowercase().as_str() {
             "@name" if trimmed.is_empty() => return Err("the name is empty".into()),
             "@name" => self.name = Some(trimmed.to_owned()),
@@ -82,6 +85,8 @@ impl PlayerSpec {
             "@movetime" => self.set_limit(Limit::parse_move_time(value)?)?,
             "@arg" => self.args.push(value.to_owned()),
             "@dir" => self.dir = Some(value.into()),
+            "@ponder" => self.ponders = switch()?,
+            "@restart" => self.restarts = switch()?,
             "@elo" => {
                 let elo = trimmed.parse().ok().filter(|elo: &f64| elo.abs() <= MAX_ELO);
                 self.elo = Some(elo.ok_or("expected a rating, such as 2850")?);
@@ -93,7 +98,8 @@ impl PlayerSpec {
     }
 
     fn set_limit(&mut self, limit: Limit) -> Result<(), String> {
-        let joined = |first: Limit| first.and(limit).ok_or(format!("the player already has a limit, {first}"));
+        let joined =
+            |first: Limit| first.and(limit).ok_or(format!("the player already has a limit, {first}"));
         self.limit = Some(self.limit.map_or(Ok(limit), joined)?);
         Ok(())
     }
@@ -119,7 +125,7 @@ impl PlayerSpec {
         };
         let player =
             Player::new(self.name.as_ref().unwrap_or(&name), program, self.limit.unwrap_or(default_limit));
-        Ok(Player { options, elo: self.elo, ..player })
+        Ok(Player { options, elo: self.elo, ponders: self.ponders, restarts: self.restarts, ..player })
     }
 
     /// A folder with no parameters, such as an engine's source, doesn't hide a program of its name.
@@ -184,8 +190,8 @@ mod tests {
             name: Some("a,b".into()),
             limit: Some(Limit::Depth(7)),
             args: vec!["-n".into(), "k=v".into()],
-            dir: None,
             elo: Some(2500.0),
+            ..PlayerSpec::default()
         };
         assert_eq!(spec, Ok(expected));
     }

@@ -29,6 +29,9 @@ while read -r line; do
         echo "option name Move Overhead type spin default 10 min 0 max 100"
         echo "option name Threads type spin default 4 min 1 max 8"
         [ "$mode" = many-options ] && seq -f 'option name P%g type spin default 0 min 0 max 9' 5000
+        echo "option name Ponder type check default false"
+        [ "$mode" = noisy ] && printf 'info string \033[2J\rforged\n' && echo grumble >&2
+        [ "$mode" = pinned ] && grep Cpus_allowed_list /proc/$$/status >>"$log"
         printf 'uciok\r\n'
         ;;
     setoption) printf 'info string %0200d\n' 0; printf '%0200d\n' 0 >&2 ;;
@@ -39,6 +42,9 @@ while read -r line; do
         nodes=5000
         [ "$2" = nodes ] && nodes=$3
         case $((plies % 4)) in 0) move=g1f3 ;; 1) move=g8f6 ;; 2) move=f3g1 ;; 3) move=f6g8 ;; esac
+        # It guesses the reply, rightly if it ponders on White's move, and prints more than a pipe holds.
+        case $move in g1f3) guess=g8f6 ;; f3g1) guess=f6g8 ;; *) guess=b1c3 ;; esac
+        [ "$2" = ponder ] && { seq -f 'info string %g' 10000; echo pondered >>"$log"; continue; }
         case $mode in
         oversleeps) sleep 1 ;;
         searches-on) echo "info depth 30 score cp 0 nodes 90000000"; continue ;;
@@ -48,8 +54,10 @@ while read -r line; do
         score=0
         [ "$mode" = tablebase ] && [ $((plies % 2)) = 0 ] && score=19998
         [ "$games" = 2 ] && misbehave
-        printf 'info depth 1 score cp %s nodes %s pv %s\nbestmove %s\n' "$score" "$nodes" "$move" "$move"
+        printf 'info depth 1 score cp %s nodes %s pv %s\nbestmove %s ponder %s\n' "$score" "$nodes" "$move" "$move" "$guess"
         ;;
+    ponderhit) echo "bestmove $move ponder $guess" ;;
+    stop) echo "bestmove a1a1" ;;
     quit) [ "$mode" = ignores-quit ] || exit 0 ;;
     esac
 done

@@ -67,13 +67,80 @@ fn a_clock_may_have_stages_and_a_node_limit() {
     let sandbox = sandbox();
     sandbox.ok(&against("staged", "--games 2 --tc 2/100,1/1000,5000+1 --nodes 3000 --pgn g.pgn"));
     let log = sandbox.read("staged.log");
-    let goes: Vec<Vec<_>> = log.lines().filter(|line| line.starts_with("go nodes 3000 wtime")).map(|line| line.split(' ').collect()).collect();
-    let terms = |go: &[&str]| ((go[4].parse::<f64>().unwrap() / 100_000.0).round(), go[8].to_owned(), go.get(12).map(|it| it.to_string()));
-    let expected = [(1.0, "0", Some("2")), (1.0, "0", Some("1")), (11.0, "0", Some("1")), (61.0, "1000", None)];
+    let goes: Vec<Vec<_>> = log
+        .lines()
+        .filter(|line| line.starts_with("go nodes 3000 wtime"))
+        .map(|line| line.split(' ').collect())
+        .collect();
+    let terms = |go: &[&str]| {
+        (
+            (go[4].parse::<f64>().unwrap() / 100_000.0).round(),
+            go[8].to_owned(),
+            go.get(12).map(|it| it.to_string()),
+        )
+    };
+    let expected =
+        [(1.0, "0", Some("2")), (1.0, "0", Some("1")), (11.0, "0", Some("1")), (61.0, "1000", None)];
     for (go, (hundreds, increment, to_go)) in goes[..4].iter().zip(expected) {
         assert_eq!(terms(go), (hundreds, increment.to_owned(), to_go.map(str::to_owned)));
     }
     assert!(sandbox.read("g.pgn").contains("[TimeControl \"2/100:1/1000:5000+1\"]"));
+}
+
+#[test]
+fn a_pondering_engine_gets_ponderhit_or_stop() {
+    let sandbox = sandbox();
+    let result = sandbox.json(&against("ponders,@ponder=true", "--games 2 --tc 60"));
+    assert_eq!(result["endings"], json!({"repetition": 2}));
+    let log = sandbox.read("ponders.log");
+    let count = |text| log.matches(text).count();
+    assert!(log.contains("Ponder value true\n") && log.contains(" moves g1f3 g8f6\ngo ponder wtime "));
+    // As White it guesses three replies, and the fourth would end the game. As Black it is wrong four times.
+    assert_eq!([count("pondered\nponderhit\n"), count("pondered\nstop\n"), count("go ponder")], [3, 4, 7]);
+    assert!(!sandbox.read("sound.log").to_lowercase().contains("ponder"));
+    sandbox.fails(&against("ponders,@ponder=true", ""), 1, &["pondering needs a clock"]);
+}
+
+#[test]
+fn an_engine_can_be_restarted_for_each_game() {
+    let sandbox = sandbox();
+    // It would crash in the second game of its life.
+    assert_eq!(sandbox.json(&against("crash,@restart=true", "--games 4"))["forfeits"], 0);
+    assert_eq!([pids(&sandbox, "crash").len(), pids(&sandbox, "sound").len()], [1 + 4, 1 + 1]);
+}
+
+#[test]
+fn the_log_holds_the_talk_with_each_engine_as_plain_lines() {
+    let sandbox = sandbox();
+    let output = sandbox.ok("match ./fake,@name=A,@arg=noisy ./fake,@name=B,@arg=illegal --book book.epd --threads 1 --games 2 --log talk.txt");
+    let (log, pid) = (sandbox.read("talk.txt"), pids(&sandbox, "noisy").pop().unwrap());
+    for line in [
+        "<- go nodes 5000",
+        "-> bestmove g1f3 ponder g8f6",
+        "stderr grumble",
+        r"-> info string \u{1b}[2J\rforged",
+    ] {
+        assert!(log.contains(&format!("Z A ({pid}) {line}\n")), "no {line} in {log}");
+    }
+    assert!(log.contains("Z warning: B forfeits") && !output.stderr.contains("bestmove"));
+    assert!(log.lines().all(|line| line.split(' ').next().unwrap().parse::<jiff::Timestamp>().is_ok()));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn engines_inherit_the_cores_of_their_game() {
+    let sandbox = sandbox();
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let allowed = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:\t")).unwrap();
+    let core = allowed.rsplit([',', '-']).next().unwrap();
+    sandbox.ok(&against("pinned", &format!("--games 2 --affinity={core}")));
+    let log = sandbox.read("pinned.log");
+    assert_eq!(
+        log.lines().rfind(|line| line.starts_with("Cpus")).unwrap(),
+        format!("Cpus_allowed_list:\t{core}")
+    );
+    sandbox.fails(&format!("match ./fake ./fake --threads 2 --affinity={core}"), 1, &["lower --threads"]);
+    sandbox.fails("match ./fake ./fake --affinity=8000", 1, &["core 8000"]);
 }
 
 #[test]
@@ -207,7 +274,8 @@ fn a_resume_with_another_engine_is_refused() {
 #[test]
 fn an_outside_engine_is_not_said_to_search_soft_nodes() {
     let sandbox = sandbox();
-    let output = sandbox.run("data generate --engine ./fake,@arg=sound --book book.epd --positions 1 --out g.epd");
+    let output =
+        sandbox.run("data generate --engine ./fake,@arg=sound --book book.epd --positions 1 --out g.epd");
     output.says(&["UCI has no soft node limit, so fake is held to 5,000 nodes"]);
     assert!(!output.stderr.contains("5,000 soft") && sandbox.read("sound.log").contains("go nodes 5000\n"));
 }

@@ -30,7 +30,8 @@ fn tablebases_end_a_game_as_soon_as_it_enters_them() {
         sandbox.write("book.epd", fen);
         sandbox.write("g.pgn", "");
         let tables = shared_data("syzygy");
-        let line = "match a b --book book.epd --games 2 --depth 3 --max-moves 2 --no-adjudication --pgn g.pgn";
+        let line =
+            "match a b --book book.epd --games 2 --depth 3 --max-moves 2 --no-adjudication --pgn g.pgn";
         let result = sandbox.json(&format!("{line} --syzygy {} {flags}", tables.display()));
         (result["endings"].clone(), sandbox.read("g.pgn"))
     };

@@ -196,14 +196,17 @@ impl<'a> Generation<'a> {
 
     fn play(&mut self, steps: &mut Steps) -> Result<()> {
         let progress = Progress::resumed("positions", Some(self.settings.positions), self.positions());
-        let (seat, rules) = (Seat::new(&Arc::new(self.settings.player.clone())), self.settings.games.rules.clone());
+        let (seat, rules) =
+            (Seat::new(&Arc::new(self.settings.player.clone())), self.settings.games.rules.clone());
         let (mut executor, mut out_of_openings) = (self.backend.executor(), None);
         while self.state.positions < self.settings.positions {
             while out_of_openings.is_none()
                 && executor.in_flight() < executor.workers() * GAMES_IN_FLIGHT_PER_WORKER
             {
                 match self.openings.next() {
-                    Ok(opening) => executor.submit(Job::self_play(seat.clone(), vec![opening], rules.clone())),
+                    Ok(opening) => {
+                        executor.submit(Job::self_play(seat.clone(), vec![opening], rules.clone()))
+                    }
                     // The games in flight may yet meet the budget.
                     Err(error) => out_of_openings = Some(error),
                 }

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use anyhow::{Error, Result};
 
 use super::cluster::{Bridge, ClusterWorkers};
+use super::cores::Cores;
 use super::job::{Job, JobResult, Workers};
 use super::local::LocalWorkers;
 use super::reorder_buffer::ReorderBuffer;
@@ -14,12 +15,14 @@ use crate::run::interrupt;
 pub struct Backend {
     /// On this machine, which also makes the checks before a run.
     pub local_threads: usize,
+    /// Those that local games are pinned to.
+    pub cores: Option<Cores>,
     pub cluster: Option<Bridge>,
 }
 
 impl Backend {
     pub fn local(threads: usize) -> Self {
-        Self { local_threads: threads, cluster: None }
+        Self { local_threads: threads, cores: None, cluster: None }
     }
 
     /// How many games can run at once.
@@ -30,15 +33,17 @@ impl Backend {
     pub fn executor(&self) -> Executor<'_> {
         match &self.cluster {
             Some(bridge) => Executor::on(ClusterWorkers::new(bridge)),
-            None => Executor::local(self.local_threads),
+            None => Executor::on(LocalWorkers::new(self.local_threads, self.cores.as_ref())),
         }
     }
 
     /// Timed games that share a core are lost on time, or played at some other speed than stated.
     pub fn warn_if_oversubscribed(&self, players: &[Player]) {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let needed =
-            self.local_threads.saturating_mul(players.iter().map(Player::threads).max().unwrap_or(1));
+        let searches_at_once = if players.iter().any(|player| player.ponders) { 2 } else { 1 };
+        let per_game =
+            players.iter().map(Player::threads).max().unwrap_or(1).saturating_mul(searches_at_once);
+        let needed = self.local_threads.saturating_mul(per_game);
         if self.cluster.is_none() && needed > cores && players.iter().any(|player| player.limit.is_timed()) {
             log::warn!(
                 "timed games need {needed} cores at these settings, and this machine has {cores}; \
@@ -59,7 +64,7 @@ pub struct Executor<'a> {
 
 impl<'a> Executor<'a> {
     pub fn local(threads: usize) -> Self {
-        Self::on(LocalWorkers::new(threads))
+        Self::on(LocalWorkers::new(threads, None))
     }
 
     fn on(workers: impl Workers + 'a) -> Self {

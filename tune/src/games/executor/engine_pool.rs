@@ -26,6 +26,7 @@ impl EngineSlot {
         cancel: &Cancel,
     ) -> Result<&mut dyn RunningEngine> {
         let prepare = |mut engine: Box<dyn RunningEngine>| engine.new_game(values, chess960).map(|()| engine);
+        self.0.take_if(|_| player.restarts);
         // One that died between games has forfeited nothing.
         let engine = match self.0.take().map(prepare) {
             Some(Ok(engine)) => engine,

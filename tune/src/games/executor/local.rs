@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::cores::Cores;
 use super::engine_pool::{EnginePool, STACK_BYTES};
 use super::job::{Job, Workers};
 use crate::games::cancel::Cancel;
@@ -25,10 +26,14 @@ pub struct LocalWorkers {
 }
 
 impl LocalWorkers {
-    pub fn new(threads: usize) -> Self {
+    pub fn new(threads: usize, cores: Option<&Cores>) -> Self {
         let (sender, finished) = mpsc::channel();
         let engines: Arc<[_]> = (0..threads.max(1)).map(|_| Mutex::default()).collect();
-        Self { threads: thread_pool(engines.len()), engines, cancel: Cancel::default(), sender, finished }
+        let threads = thread_pool(engines.len());
+        if let (Ok(threads), Some(cores)) = (&threads, cores) {
+            threads.broadcast(|thread| cores.pin(thread.index(), thread.num_threads()));
+        }
+        Self { threads, engines, cancel: Cancel::default(), sender, finished }
     }
 }
 

@@ -3,6 +3,7 @@
 mod analyser;
 mod backend;
 pub mod cluster;
+mod cores;
 mod engine_pool;
 mod forfeits;
 mod job;
@@ -11,5 +12,6 @@ mod reorder_buffer;
 
 pub use analyser::{Analyser, Answer};
 pub use backend::{Backend, Executor};
+pub use cores::Cores;
 pub use forfeits::Forfeits;
 pub use job::{Job, JobResult, Seat};

@@ -7,7 +7,9 @@ use temper_engine::internal::{Engine, Limits, Outcome, Tunable};
 use temper_params::ParamSet;
 
 use crate::games::cancel::Cancel;
-use crate::games::referee::{Fault, GameEnd, Limit, LimitParts, PlayedMove, RunningEngine, Score, Turn, Value};
+use crate::games::referee::{
+    Fault, GameEnd, Limit, LimitParts, PlayedMove, RunningEngine, Score, Turn, Value,
+};
 use crate::games::uci::{EngineInfo, OptionKind, UciOption};
 
 const HASH: &str = "Hash";
@@ -51,7 +53,10 @@ pub fn check(params: &ParamSet, given: &[(String, String)], limit: Limit) -> Res
 
 fn hash_megabytes(options: &[(String, String)], limit: Limit) -> usize {
     let given = options.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(HASH));
-    let fitting = limit.parts().nodes.map_or(DEFAULT_HASH_MB, |nodes| nodes.div_ceil(NODES_PER_HASH_MB).clamp(1, DEFAULT_HASH_MB));
+    let fitting = limit
+        .parts()
+        .nodes
+        .map_or(DEFAULT_HASH_MB, |nodes| nodes.div_ceil(NODES_PER_HASH_MB).clamp(1, DEFAULT_HASH_MB));
     given.and_then(|(_, value)| value.parse().ok()).unwrap_or(fitting as usize)
 }
 

@@ -5,7 +5,7 @@ mod in_process;
 use std::fs;
 use std::path::{self, Path};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use temper_engine::internal::SOURCE_FINGERPRINT;
 use temper_params::{Change, ParamSet};
@@ -14,7 +14,7 @@ use self::in_process::InProcess;
 pub use self::in_process::is_player_option;
 use super::cancel::Cancel;
 use super::referee::{Limit, Rules, RunningEngine};
-use super::uci::{self, EngineInfo, UciEngine, UciProgram};
+use super::uci::{self, EngineInfo, Launch, UciEngine, UciProgram};
 
 use crate::run::{InputHash, interrupt};
 
@@ -28,6 +28,12 @@ pub struct Player {
     pub elo: Option<f64>,
     /// For a player in process, the engine code that it must be played by.
     pub engine_source: Option<String>,
+    /// A program thinks on its opponent's time.
+    #[serde(default)]
+    pub ponders: bool,
+    /// It is started afresh for each game.
+    #[serde(default)]
+    pub restarts: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,18 +50,33 @@ impl Player {
         let asked = limit;
         let limit = if matches!(program, Program::Uci(_)) { asked.hardened() } else { asked };
         if limit != asked {
-            log::info!("note: UCI has no soft node limit, so {name} is held to {limit}, even in mid-iteration");
+            log::info!(
+                "note: UCI has no soft node limit, so {name} is held to {limit}, even in mid-iteration"
+            );
         }
-        Self { name: name.to_owned(), program, options: Vec::new(), limit, elo: None, engine_source }
+        Self {
+            name: name.to_owned(),
+            program,
+            options: Vec::new(),
+            limit,
+            elo: None,
+            engine_source,
+            ponders: false,
+            restarts: false,
+        }
     }
 
     pub fn temper(name: &str, params: ParamSet, limit: Limit) -> Self {
         Self::new(name, Program::Temper(params), limit)
     }
 
+    fn launch<'a>(&'a self, program: &'a UciProgram) -> Launch<'a> {
+        Launch { name: &self.name, program, options: &self.options, ponders: self.ponders }
+    }
+
     pub(super) fn start(&self, cancel: &Cancel) -> Result<Box<dyn RunningEngine>> {
         match &self.program {
-            Program::Uci(program) => Ok(Box::new(UciEngine::start(program, &self.options, cancel)?)),
+            Program::Uci(program) => Ok(Box::new(UciEngine::start(self.launch(program), cancel)?)),
             Program::Temper(params) => {
                 ensure!(
                     self.engine_source == Some(SOURCE_FINGERPRINT.to_string()),
@@ -70,8 +91,14 @@ impl Player {
     /// Finds out before the first game whether the player starts, takes its options and obeys its limit.
     pub fn check_under(&self, rules: &Rules, chess960: bool) -> Result<EngineInfo> {
         let checked = match &self.program {
+            Program::Temper(_) if self.ponders => {
+                Err(anyhow!("a parameter folder cannot ponder; play the `temper` program"))
+            }
+            Program::Uci(_) if self.ponders && self.limit.parts().clock.is_none() => {
+                Err(anyhow!("pondering needs a clock, such as --tc 8+0.08"))
+            }
             Program::Temper(params) => in_process::check(params, &self.options, self.limit),
-            Program::Uci(program) => uci::check(program, &self.options, self.limit, rules, chess960),
+            Program::Uci(program) => uci::check(self.launch(program), self.limit, rules, chess960),
         };
         interrupt::check()?;
         checked.with_context(|| format!("player {}", self.name))
@@ -90,7 +117,7 @@ impl Player {
             .with_context(|| format!("cannot copy {} to {}", program.path.display(), copy.display()))?;
         let copied =
             UciProgram { sha256: InputHash::of(&copy)?.sha256, copy: Some(copy.clone()), ..program.clone() };
-        if uci::searches(&copied, &self.options) || !uci::searches(program, &self.options) {
+        if uci::searches(self.launch(&copied)) || !uci::searches(self.launch(program)) {
             return Ok(Self { program: Program::Uci(copied), ..self.clone() });
         }
         log::info!(
@@ -128,7 +155,11 @@ impl Player {
         };
         of_program
             .or_else(|| changed("options", &self.options, &other.options))
-            .or_else(|| changed("limit", &self.limit.hardened().to_string(), &other.limit.hardened().to_string()))
+            .or_else(|| changed("@ponder", &self.ponders, &other.ponders))
+            .or_else(|| changed("@restart", &self.restarts, &other.restarts))
+            .or_else(|| {
+                changed("limit", &self.limit.hardened().to_string(), &other.limit.hardened().to_string())
+            })
     }
 
     /// How many cores it searches on.

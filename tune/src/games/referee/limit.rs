@@ -37,9 +37,14 @@ impl LimitParts {
     /// Each as a limit of its own.
     pub fn limits(self) -> impl Iterator<Item = Limit> {
         let Self { nodes, depth, move_time, clock } = self;
-        [nodes.map(Limit::Nodes), depth.map(Limit::Depth), move_time.map(Limit::MoveTime), clock.map(Limit::Clock)]
-            .into_iter()
-            .flatten()
+        [
+            nodes.map(Limit::Nodes),
+            depth.map(Limit::Depth),
+            move_time.map(Limit::MoveTime),
+            clock.map(Limit::Clock),
+        ]
+        .into_iter()
+        .flatten()
     }
 
     /// `None` if there is no part.

@@ -49,6 +49,14 @@ pub fn play(
                 game.push(mv);
                 adjudged = adjudicator.judge(rules, game.position(), played.score);
                 moves.push(played);
+                let now = Turn {
+                    game: &game,
+                    opening,
+                    played: &moves,
+                    clock: &clocks[us],
+                    opponent_clock: &clocks[them],
+                };
+                start_pondering(seats[seat_by_color[us]].0, &now);
             }
             Err(Fault { ending: GameEnd::TimeLoss, detail }) if opponent_cannot_mate(game.position()) => {
                 break (GameResult::Draw, GameEnd::TimeLoss, Some(detail));
@@ -56,7 +64,20 @@ pub fn play(
             Err(Fault { ending, detail }) => break (GameResult::loss_for(white), ending, Some(detail)),
         }
     };
+    seats.iter_mut().for_each(|(engine, _)| engine.end_game());
     Ok(Some(GameRecord { opening: opening.clone(), white_seat, moves, result, ending, fault }))
+}
+
+/// `now` is the game just after the engine's move, with the clocks from its side.
+fn start_pondering(engine: &mut dyn RunningEngine, now: &Turn) {
+    let position = now.game.position();
+    let Some(reply) = engine.expected_reply().and_then(|text| position.parse_move(text)) else { return };
+    let (mut game, mut played) = (now.game.clone(), now.played.to_vec());
+    played.push(PlayedMove { uci: position.move_text(reply, now.opening.chess960), ..PlayedMove::default() });
+    game.push(reply);
+    if game.ending().is_none() {
+        engine.ponder(&Turn { game: &game, played: &played, ..*now });
+    }
 }
 
 fn ended_by_rule(game: &Game) -> Option<(GameResult, GameEnd)> {

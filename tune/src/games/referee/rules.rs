@@ -7,8 +7,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::limit::Limit;
-use super::time_control::seconds;
 use super::tablebase::Syzygy;
+use super::time_control::seconds;
 
 const ONE_SIDED: &str = "one-sided";
 
@@ -103,7 +103,9 @@ impl FromStr for Resign {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let before_word = text.rsplit_once(',').filter(|(_, word)| word.trim() == ONE_SIDED);
         match numbers(before_word.map_or(text, |(rest, _)| rest)) {
-            Some([moves @ (1..), score @ (1..)]) => Ok(Self { moves, score, one_sided: before_word.is_some() }),
+            Some([moves @ (1..), score @ (1..)]) => {
+                Ok(Self { moves, score, one_sided: before_word.is_some() })
+            }
             _ => Err("expected MOVES,CP with both above 0, such as 3,600 or 3,600,one-sided"),
         }
     }
@@ -119,4 +121,3 @@ impl FromStr for Draw {
         }
     }
 }
-

@@ -23,6 +23,17 @@ pub trait RunningEngine: Send {
 
     /// The move is not yet checked for legality.
     fn think(&mut self, turn: &Turn) -> Result<PlayedMove, Fault>;
+
+    /// If the player ponders: the reply that it expects to its last move.
+    fn expected_reply(&self) -> Option<&str> {
+        None
+    }
+
+    /// Starts to think about `turn`, which may never come, and returns at once.
+    fn ponder(&mut self, _turn: &Turn) {}
+
+    /// Ends any pondering, since the game is over.
+    fn end_game(&mut self) {}
 }
 
 /// All that a player is told when it is to move.

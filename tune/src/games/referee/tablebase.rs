@@ -59,12 +59,14 @@ impl Tablebase<'_> {
     /// The tables are exact only just after a capture or a pawn's move, which is how games enter them.
     pub fn result(&self, position: &Position) -> Result<Option<GameResult>> {
         let pieces = position.occupied().len() as usize;
-        let most = self.tables.max_pieces().min(self.settings.max_pieces.map_or(usize::MAX, |most| most as usize));
+        let most =
+            self.tables.max_pieces().min(self.settings.max_pieces.map_or(usize::MAX, |most| most as usize));
         let is_covered = pieces <= most && position.halfmove_clock() == 0;
         let Some(board) = is_covered.then(|| position.to_shakmaty()).flatten() else { return Ok(None) };
         let outcome = match self.tables.probe_wdl_after_zeroing(&board) {
             Err(damage @ SyzygyError::ProbeFailed { .. }) => {
-                return Err(damage).context(format!("a Syzygy table in {} is damaged", self.settings.folder_list()));
+                return Err(damage)
+                    .context(format!("a Syzygy table in {} is damaged", self.settings.folder_list()));
             }
             Err(_) => return Ok(None),
             Ok(outcome) => outcome,

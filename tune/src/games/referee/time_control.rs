@@ -47,7 +47,8 @@ impl Stage {
         let (minutes, base) = base.split_once(':').unwrap_or(("0", base));
         let (minutes_ms, base_ms) = (parse_seconds(minutes)? * SECONDS_PER_MINUTE, parse_seconds(base)?);
         // PGN's `40/7200:3600` means two stages, and not 7,200 minutes.
-        let is_two_stages = moves.is_some() && minutes_ms > 0 && seconds(base_ms) >= SECONDS_PER_MINUTE as f64;
+        let is_two_stages =
+            moves.is_some() && minutes_ms > 0 && seconds(base_ms) >= SECONDS_PER_MINUTE as f64;
         let stage = Self { moves, base_ms: minutes_ms + base_ms, increment_ms: parse_seconds(increment)? };
         (!is_two_stages && (1..=MAX_MILLIS).contains(&(stage.base_ms + stage.increment_ms))).then_some(stage)
     }
@@ -83,7 +84,11 @@ impl TimeControl {
     }
 
     pub(super) fn with_times(self, change: impl Fn(u64) -> u64) -> Self {
-        let changed = |stage: Stage| Stage { base_ms: change(stage.base_ms), increment_ms: change(stage.increment_ms), ..stage };
+        let changed = |stage: Stage| Stage {
+            base_ms: change(stage.base_ms),
+            increment_ms: change(stage.increment_ms),
+            ..stage
+        };
         Self { first: changed(self.first), later: self.later.map(|stage| stage.map(changed)) }
     }
 }

@@ -16,15 +16,26 @@ use crate::games::referee::{Fault, GameEnd, Limit, PlayedMove, RunningEngine, Tu
 const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(20);
 /// Long enough to load a network or tablebases.
 const SET_UP_PATIENCE: Duration = Duration::from_secs(60);
+const STOP_PATIENCE: Duration = Duration::from_secs(10);
 /// Options go out in batches that fit any pipe. An engine that echoes each one can then never
 /// be stuck writing to us while we are stuck writing to it.
 const BATCH_BYTES: usize = 2048;
 const MAX_OPTIONS: usize = 100_000;
+const PONDER: &str = "Ponder";
 const CHESS960: &str = "UCI_Chess960";
 /// With this set, Temper lists its search parameters among its options.
 const SHOW_TUNABLES: &str = "ShowTunables";
 /// Declared options that would spoil a fair game, and what they get unless the user sets them.
-const FAIR_PLAY: [(&str, &str); 3] = [("Threads", "1"), ("OwnBook", "false"), ("Ponder", "false")];
+const FAIR_PLAY: [(&str, &str); 3] = [("Threads", "1"), ("OwnBook", "false"), (PONDER, "false")];
+
+/// A program, and how one player runs it.
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub name: &'a str,
+    pub program: &'a UciProgram,
+    pub options: &'a [(String, String)],
+    pub ponders: bool,
+}
 
 pub struct UciEngine {
     process: Process,
@@ -34,6 +45,10 @@ pub struct UciEngine {
     /// The values of the last job.
     values: Vec<(String, Value)>,
     chess960: bool,
+    ponders: bool,
+    expected_reply: Option<String>,
+    /// The `position` command of the search that runs on the opponent's time.
+    pondering_on: Option<String>,
 }
 
 /// Asks for the engine's name and options, after sending `preamble`.
@@ -49,15 +64,24 @@ fn introduce(process: &mut Process, label: &str, preamble: &str) -> Result<Engin
 }
 
 impl UciEngine {
-    pub fn start(program: &UciProgram, options: &[(String, String)], cancel: &Cancel) -> Result<Self> {
+    pub fn start(Launch { name, program, options, ponders }: Launch, cancel: &Cancel) -> Result<Self> {
         let label = program.path.display().to_string();
-        let mut process =
-            Process::spawn(program.command(), cancel).with_context(|| format!("cannot start {label}"))?;
+        let mut process = Process::spawn(program.command(), name, ponders, cancel)
+            .with_context(|| format!("cannot start {label}"))?;
         let mut info = introduce(&mut process, &label, "")?;
         if info.find(SHOW_TUNABLES).is_some() && options.iter().any(|(name, _)| info.find(name).is_none()) {
             info = introduce(&mut process, &label, &format!("setoption name {SHOW_TUNABLES} value true\n"))?;
         }
-        let mut engine = Self { process, label, info, values: Vec::new(), chess960: false };
+        let mut engine = Self {
+            process,
+            label,
+            info,
+            values: Vec::new(),
+            chess960: false,
+            ponders,
+            expected_reply: None,
+            pondering_on: None,
+        };
         engine.apply(options)?;
         Ok(engine)
     }
@@ -70,9 +94,13 @@ impl UciEngine {
                 OptionKind::Check { default } => default,
                 _ => false,
             });
-            if differs && !options.iter().any(|(given, _)| given.eq_ignore_ascii_case(name)) {
+            let is_wanted = self.ponders && name == PONDER;
+            if differs && !is_wanted && !options.iter().any(|(given, _)| given.eq_ignore_ascii_case(name)) {
                 commands.extend(self.info.command(name, value)?);
             }
+        }
+        if self.ponders {
+            commands.extend(self.info.command(PONDER, "true").context("it cannot ponder")?);
         }
         // The opening decides how castling is spelt, and the engine must agree with us.
         for (name, value) in options.iter().filter(|(name, _)| !name.eq_ignore_ascii_case(CHESS960)) {
@@ -99,6 +127,17 @@ impl UciEngine {
         Ok(())
     }
 
+    /// This is on no clock.
+    fn stop_pondering(&mut self) -> Result<(), Fault> {
+        if self.pondering_on.is_some() {
+            let is_over =
+                |line: &str| if Reply::default().read_line(line) { Break(()) } else { Continue(()) };
+            self.process.ask("stop\n", STOP_PATIENCE, is_over)?;
+            self.pondering_on = None;
+        }
+        Ok(())
+    }
+
     /// Like [`RunningEngine::think`], but it returns with no move once `enough` holds for the
     /// search so far. The engine is then still searching, and only fit to be dropped.
     pub fn think_until(
@@ -106,12 +145,19 @@ impl UciEngine {
         turn: &Turn,
         enough: impl Fn(&PlayedMove) -> bool,
     ) -> Result<PlayedMove, Fault> {
-        let commands = format!("{}\ngo{}\n", position_command(turn), limit_words(turn));
+        let position = position_command(turn);
+        let commands = if self.pondering_on.take_if(|expected| *expected == position).is_some() {
+            "ponderhit\n".to_owned()
+        } else {
+            self.stop_pondering()?;
+            format!("{position}\ngo{}\n", limit_words(turn))
+        };
         let mut reply = Reply::default();
         let started = Instant::now();
         let answer = self.process.ask(&commands, turn.clock.patience(), |line| {
             if reply.read_line(line) || enough(&reply.played) { Break(()) } else { Continue(()) }
         });
+        self.expected_reply = reply.ponder.filter(|_| self.ponders);
         match answer {
             Ok(()) => Ok(PlayedMove { micros: started.elapsed().as_micros() as u64, ..reply.played }),
             Err(fault) if fault.ending == GameEnd::Hang && turn.clock.limit.is_timed() => {
@@ -124,6 +170,7 @@ impl UciEngine {
 
 impl RunningEngine for UciEngine {
     fn new_game(&mut self, values: &[(String, Value)], chess960: bool) -> Result<()> {
+        ensure!(self.pondering_on.is_none(), "{} would not stop pondering", self.label);
         let mut held: HashMap<&str, Value> =
             self.values.iter().map(|(name, value)| (name.as_str(), *value)).collect();
         let mut commands = Vec::new();
@@ -145,6 +192,21 @@ impl RunningEngine for UciEngine {
 
     fn think(&mut self, turn: &Turn) -> Result<PlayedMove, Fault> {
         self.think_until(turn, |_| false)
+    }
+
+    fn expected_reply(&self) -> Option<&str> {
+        self.expected_reply.as_deref()
+    }
+
+    fn ponder(&mut self, turn: &Turn) {
+        let position = position_command(turn);
+        self.process.tell(&format!("{position}\ngo ponder{}\n", limit_words(turn)), STOP_PATIENCE);
+        self.pondering_on = Some(position);
+    }
+
+    fn end_game(&mut self) {
+        // After a failure the next game starts the engine afresh.
+        let _ = self.stop_pondering();
     }
 }
 

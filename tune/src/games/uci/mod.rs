@@ -6,11 +6,13 @@ mod probe;
 mod process;
 mod process_group;
 mod program;
+mod read_ahead;
 mod reply;
 mod watchdog;
 
-pub use engine::UciEngine;
+pub use engine::{Launch, UciEngine};
 pub use options::{EngineInfo, OptionKind, UciOption};
 pub use probe::{check, searches};
+pub use process::TALK_LOG;
 pub use process_group::ProcessGroup;
 pub use program::UciProgram;

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::engine::limit_words;
-use super::{EngineInfo, UciEngine, UciProgram};
+use super::{EngineInfo, Launch, UciEngine};
 use crate::games::book::Opening;
 use crate::games::cancel::Cancel;
 use crate::games::referee::{Clock, Fault, GameEnd, Limit, PlayedMove, Rules, RunningEngine, Turn};
@@ -25,14 +25,8 @@ const NOTABLE_NODE_FACTOR: u64 = 4;
 const DEPTH_SLACK: u32 = 2;
 
 /// Starts the program with its options, and refuses it if it does not obey `limit`.
-pub fn check(
-    program: &UciProgram,
-    options: &[(String, String)],
-    limit: Limit,
-    rules: &Rules,
-    chess960: bool,
-) -> Result<EngineInfo> {
-    let mut engine = UciEngine::start(program, options, &Cancel::default())?;
+pub fn check(launch: Launch, limit: Limit, rules: &Rules, chess960: bool) -> Result<EngineInfo> {
+    let mut engine = UciEngine::start(launch, &Cancel::default())?;
     if chess960 {
         engine.new_game(&[], true)?;
     }
@@ -62,9 +56,9 @@ pub fn check(
 }
 
 /// Whether the program starts and finds a move. Some load their network only when asked to search.
-pub fn searches(program: &UciProgram, options: &[(String, String)]) -> bool {
+pub fn searches(launch: Launch) -> bool {
     let second = Limit::parse_clock("1").expect("the time control is valid");
-    UciEngine::start(program, options, &Cancel::default()).is_ok_and(|mut engine| {
+    UciEngine::start(launch, &Cancel::default()).is_ok_and(|mut engine| {
         engine.new_game(&[], false).is_ok() && trial(&mut engine, second, &Rules::default()).1.is_ok()
     })
 }

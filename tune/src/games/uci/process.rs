@@ -1,7 +1,7 @@
 //! An engine's process, as lines in and lines out, bounded in time and size.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, PipeReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::ControlFlow;
 use std::process::{ChildStderr, ChildStdin, Command, Stdio};
 use std::sync::{Arc, Mutex};
@@ -9,9 +9,13 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use super::ProcessGroup;
+use super::read_ahead::ReadAhead;
 use super::watchdog::{Fate, LAST_LINE, Watchdog};
 use crate::games::cancel::Cancel;
 use crate::games::referee::{Fault, GameEnd};
+
+/// The target under which every line to or from an engine is logged, at the level `Trace`.
+pub const TALK_LOG: &str = "uci";
 
 const MIB: usize = 1 << 20;
 const MAX_LINE_BYTES: usize = MIB;
@@ -24,8 +28,10 @@ const QUIT_GRACE: Duration = Duration::from_millis(500);
 const LAST_WORDS_MILLIS: usize = 100;
 
 pub struct Process {
+    /// For the log: the player and the process id.
+    tag: String,
     input: ChildStdin,
-    output: BufReader<PipeReader>,
+    output: BufReader<Box<dyn Read + Send>>,
     line: Vec<u8>,
     output_tail: Tail,
     error_tail: Arc<Mutex<Tail>>,
@@ -36,7 +42,7 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn spawn(mut command: Command, cancel: &Cancel) -> io::Result<Self> {
+    pub fn spawn(mut command: Command, name: &str, reads_ahead: bool, cancel: &Cancel) -> io::Result<Self> {
         let (output, writer) = io::pipe()?;
         command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(Stdio::piped());
         let group = ProcessGroup::around(&mut command);
@@ -44,17 +50,35 @@ impl Process {
         let input = child.stdin.take().expect("stdin is piped");
         let errors = child.stderr.take().expect("stderr is piped");
         let error_tail = Arc::new(Mutex::new(Tail::default()));
-        let tail = Arc::clone(&error_tail);
+        let tag = format!("{name} ({})", child.id());
+        let (tail, error_tag) = (Arc::clone(&error_tail), tag.clone());
         Ok(Self {
+            tag,
             input,
-            output: BufReader::new(output),
+            output: BufReader::new(if reads_ahead {
+                Box::new(ReadAhead::new(output))
+            } else {
+                Box::new(output)
+            }),
             line: Vec::new(),
             output_tail: Tail::default(),
             error_tail,
-            error_reader: thread::spawn(move || drain(errors, &tail)),
+            error_reader: thread::spawn(move || drain(errors, &tail, &error_tag)),
             watchdog: Watchdog::start(child, group, writer, cancel.clone()),
             listening: true,
         })
+    }
+
+    /// Sends `commands` that get no answer yet. An engine that won't take them within `patience` is ended.
+    pub fn tell(&mut self, commands: &str, patience: Duration) {
+        self.watchdog.allow(patience);
+        let _ = self.write(commands);
+        self.watchdog.relax();
+    }
+
+    fn write(&mut self, commands: &str) -> io::Result<()> {
+        log_lines(&self.tag, "<-", commands);
+        self.input.write_all(commands.as_bytes())
     }
 
     /// Sends `commands`, and hands each line that comes back to `on_line` until that breaks.
@@ -68,7 +92,7 @@ impl Process {
         self.listening = false;
         self.watchdog.allow(patience);
         // If this fails the engine is dead or deaf; reading on tells which, with its last words.
-        let _ = self.input.write_all(commands.as_bytes());
+        let _ = self.write(commands);
         let mut received = 0;
         loop {
             self.line.clear();
@@ -84,6 +108,7 @@ impl Process {
                     format!("flooded its output (over {line} MiB in a line or {answer} MiB in an answer)");
                 return Err(Fault::new(GameEnd::Flood, detail));
             }
+            log_lines(&self.tag, "->", &text);
             self.output_tail.push(&self.line);
             if let ControlFlow::Break(answer) = on_line(text.trim()) {
                 self.watchdog.relax();
@@ -123,16 +148,23 @@ impl Drop for Process {
     fn drop(&mut self) {
         // Armed, in case the engine has let its input fill up and the write blocks.
         self.watchdog.allow(QUIT_GRACE);
-        let asked = self.listening && self.input.write_all(b"quit\n").is_ok();
+        let asked = self.listening && self.write("quit\n").is_ok();
         self.watchdog.await_exit(if asked { QUIT_GRACE } else { Duration::ZERO });
     }
 }
 
+fn log_lines(tag: &str, direction: &str, text: &str) {
+    if log::log_enabled!(target: TALK_LOG, log::Level::Trace) {
+        text.lines().for_each(|line| log::trace!(target: TALK_LOG, "{tag} {direction} {line}"));
+    }
+}
+
 /// Reads stderr for as long as it is open, so that the engine never blocks on it.
-fn drain(mut errors: ChildStderr, tail: &Mutex<Tail>) {
+fn drain(mut errors: ChildStderr, tail: &Mutex<Tail>, tag: &str) {
     let mut buffer = [0; 8192];
     while let (Ok(count @ 1..), Ok(mut tail)) = (errors.read(&mut buffer), tail.lock()) {
         tail.push(&buffer[..count]);
+        log_lines(tag, "stderr", &String::from_utf8_lossy(&buffer[..count]));
     }
 }
 

@@ -8,6 +8,8 @@ const MAX_MOVE_CHARS: usize = 16;
 #[derive(Default)]
 pub struct Reply {
     pub played: PlayedMove,
+    /// The reply that the engine expects.
+    pub ponder: Option<String>,
     has_exact_score: bool,
 }
 
@@ -28,6 +30,7 @@ impl Reply {
             Some("bestmove") => {
                 let text = words.next().unwrap_or_default().chars().take(MAX_MOVE_CHARS);
                 self.played.uci = text.map(|c| c.to_ascii_lowercase()).collect();
+                self.ponder = words.skip_while(|word| *word != "ponder").nth(1).map(str::to_ascii_lowercase);
                 return true;
             }
             Some("info") => self.take(&Info::parse(words)),
@@ -95,6 +98,6 @@ mod tests {
             nodes: 5000,
             micros: 0,
         };
-        assert_eq!(reply.played, expected);
+        assert_eq!((reply.played, reply.ponder.as_deref()), (expected, Some("a1a2")));
     }
 }
