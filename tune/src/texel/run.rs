@@ -116,7 +116,7 @@ impl<'a> Texel<'a> {
         };
         let each = ConfirmConfig {
             max_games: 2 * (RACE_SHARE * confirm.max_games as f64 / 2.0).ceil() as u64,
-            conditions: GameSettings { limit, book: None, ..confirm.conditions },
+            conditions: GameSettings { limit, book: None, ..confirm.conditions.clone() },
             seed: confirm.seed,
         };
         let player =
