@@ -7,6 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
 use super::log_file;
+use crate::games::TALK_LOG;
 use crate::run::{interrupt, progress};
 
 static STDERR: Stderr = Stderr { bar: Mutex::new(None) };
@@ -33,12 +34,12 @@ impl Stderr {
 impl Log for Stderr {
     fn enabled(&self, metadata: &Metadata) -> bool {
         // The library is `temper_tune`, and `main` is `tune`.
-        matches!(metadata.target().split("::").next(), Some(env!("CARGO_CRATE_NAME") | "tune"))
+        matches!(metadata.target().split("::").next(), Some(env!("CARGO_CRATE_NAME") | "tune" | TALK_LOG))
     }
 
     fn log(&self, record: &Record) {
         log_file::add(record);
-        if !self.enabled(record.metadata()) {
+        if !self.enabled(record.metadata()) || record.level() > Level::Info {
             return;
         }
         let label = match record.level() {
