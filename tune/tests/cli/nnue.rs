@@ -52,7 +52,7 @@ fn a_network_that_wins_is_promoted_and_can_be_restored() {
     assert!(result["validation"]["export"]["largest_difference"].as_f64().unwrap() < 1.1);
     assert!(sandbox.read("runs/nnue-0001/report.html").contains("</svg>"));
 
-    let fit = sandbox.ok("texel --data quiet.epd --only material* --scale 174");
+    let fit = sandbox.ok("texel --data quiet.epd --only material* --scale 174 --skip-games");
     fit.says(&["tune params use hand"]);
     assert_eq!(ParamSet::load(&sandbox.path("runs/texel-0001/new")).unwrap().choice.eval(), Eval::Hand);
     assert!(in_play(&sandbox).is_some());
