@@ -11,6 +11,7 @@ mod match_;
 mod nnue;
 mod numbers;
 mod params;
+mod runs;
 mod sprt_flags;
 mod spsa;
 mod stats;
@@ -62,6 +63,8 @@ enum Command {
     /// Run a test suite of positions
     Suite(Box<suite::SuiteArgs>),
     Params(params::ParamsArgs),
+    /// List the runs, with their state, progress and result
+    Runs(runs::RunsArgs),
     /// Print a script that completes `tune` commands in a shell
     #[command(
         after_help = "Example:\n  tune completions bash > ~/.local/share/bash-completion/completions/tune"
@@ -86,6 +89,7 @@ impl Cli {
             Command::Spsa(args) => args.run(),
             Command::Nnue(args) => args.run(),
             Command::Params(args) => args.run(),
+            Command::Runs(args) => args.run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "tune", &mut script);

@@ -173,7 +173,7 @@ impl NnueArgs {
                 self.amend(&mut stored.settings)?;
                 Nnue::resumed(run, stored, &backend)
             })?,
-            None => Run::start(&runs, Nnue::new(self.settings()?, &runs, &backend)?)?,
+            None => Run::load(&runs, || Nnue::new(self.settings()?, &runs, &backend))?,
         };
         let summary = run.complete()?;
         self.common.print(&summary, &summary.text())

@@ -114,8 +114,10 @@ impl SpsaArgs {
                 Spsa::resumed(settings, state, &backend)
             })?,
             None => {
-                let settings = Settings::new(choices, self.game.settings(DEFAULT_NODES)?, &backend)?;
-                Run::start(&self.common.runs_dir()?, Spsa::new(settings, &backend)?)?
+                let games = self.game.settings(DEFAULT_NODES)?;
+                Run::load(&self.common.runs_dir()?, || {
+                    Spsa::new(Settings::new(choices, games, &backend)?, &backend)
+                })?
             }
         };
         let summary = run.complete()?;

@@ -169,7 +169,7 @@ impl TexelArgs {
             }
             None => {
                 let (settings, old) = self.settings()?;
-                Run::start(&self.common.runs_dir()?, Texel::new(settings, old, &backend)?)?
+                Run::load(&self.common.runs_dir()?, || Texel::new(settings, old, &backend))?
             }
         };
         let summary = run.complete()?;

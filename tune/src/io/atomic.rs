@@ -13,6 +13,13 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     file.commit()
 }
 
+/// Without waiting for the disk. Readers never see half a file, but a power cut may leave an empty one.
+pub fn write_lazily(path: &Path, contents: &[u8]) -> Result<()> {
+    let mut file = AtomicFile::create(path)?;
+    file.write_all(contents).with_context(|| cannot_write(path))?;
+    file.replace_target()
+}
+
 /// Unbuffered. It takes the place of its target on [`commit`](Self::commit); dropped, it leaves no trace.
 pub struct AtomicFile {
     temporary: NamedTempFile,
@@ -47,6 +54,10 @@ impl AtomicFile {
 
     pub fn commit(self) -> Result<()> {
         self.temporary.as_file().sync_all().with_context(|| cannot_write(&self.target))?;
+        self.replace_target()
+    }
+
+    fn replace_target(self) -> Result<()> {
         self.temporary
             .persist(&self.target)
             .map_err(|error| error.error)

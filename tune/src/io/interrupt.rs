@@ -56,6 +56,11 @@ fn runs_in_progress() -> MutexGuard<'static, Vec<String>> {
     RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Whether the run in progress is a part of no other.
+pub fn is_outermost() -> bool {
+    runs_in_progress().len() == 1
+}
+
 /// Stops a run in progress as Ctrl-C would. Other commands go on to their end.
 pub fn stop_run() {
     REQUESTED.fetch_or(!runs_in_progress().is_empty(), Ordering::Relaxed);

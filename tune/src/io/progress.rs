@@ -1,12 +1,20 @@
 //! Progress and time left: a bar where one is installed, and otherwise an occasional line in the log.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::cell::RefCell;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
 
 const BAR_INTERVAL: Duration = Duration::from_millis(100);
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 static BAR: OnceLock<&dyn Bar> = OnceLock::new();
+
+thread_local! {
+    static OBSERVERS: RefCell<Vec<Weak<Observer>>> = const { RefCell::new(Vec::new()) };
+}
 
 /// How a terminal shows progress.
 pub trait Bar: Sync {
@@ -19,7 +27,9 @@ pub fn install(bar: &'static dyn Bar) {
 }
 
 /// Threads may share it. The bar is cleared on drop.
-pub struct Progress {
+pub struct Progress(Arc<Counter>);
+
+struct Counter {
     unit: String,
     started: Instant,
     done_before: u64,
@@ -31,6 +41,41 @@ struct State {
     total: Option<u64>,
     note: String,
     shown: Instant,
+    /// How long it took, once it is over.
+    lasted: Option<Duration>,
+}
+
+/// A progress at one moment.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reading {
+    pub done: u64,
+    pub total: Option<u64>,
+    pub unit: String,
+    pub seconds_left: Option<f64>,
+    pub note: String,
+}
+
+/// Lets another thread follow the work of the one that made it.
+pub struct Observer(Mutex<Vec<Arc<Counter>>>);
+
+impl Observer {
+    /// It sees each progress that this thread starts, while no newer observer is alive.
+    pub fn of_this_thread() -> Arc<Self> {
+        let observer = Arc::new(Self(Mutex::default()));
+        OBSERVERS.with_borrow_mut(|observers| observers.push(Arc::downgrade(&observer)));
+        observer
+    }
+
+    /// Of the newest progress that is under way, or else of the one that took longest.
+    pub fn reading(&self) -> Option<Reading> {
+        let counters = locked(&self.0);
+        let counter = counters.iter().max_by_key(|it| locked(&it.state).lasted.unwrap_or(Duration::MAX))?;
+        Some(counter.reading(&locked(&counter.state), counter.started.elapsed()))
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Progress {
@@ -42,8 +87,15 @@ impl Progress {
     /// Starts at `done`, which plays no part in the time left.
     pub fn resumed(unit: &str, total: Option<u64>, done: u64) -> Self {
         let started = Instant::now();
-        let state = Mutex::new(State { done, total, note: String::new(), shown: started });
-        Self { unit: unit.to_owned(), started, done_before: done, state }
+        let state = Mutex::new(State { done, total, note: String::new(), shown: started, lasted: None });
+        let counter = Arc::new(Counter { unit: unit.to_owned(), started, done_before: done, state });
+        OBSERVERS.with_borrow_mut(|observers| {
+            observers.retain(|observer| observer.strong_count() > 0);
+            if let Some(observer) = observers.last().and_then(Weak::upgrade) {
+                locked(&observer.0).push(Arc::clone(&counter));
+            }
+        });
+        Self(counter)
     }
 
     pub fn set(&self, done: u64) {
@@ -60,39 +112,60 @@ impl Progress {
 
     /// Text shown after the counts, such as the Elo so far. It appears with the next count, so that the two agree.
     pub fn set_note(&self, note: impl Into<String>) {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner).note = note.into();
+        locked(&self.0.state).note = note.into();
     }
 
     fn update(&self, change: impl FnOnce(&mut State)) {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = locked(&self.0.state);
         change(&mut state);
         if state.shown.elapsed() < if BAR.get().is_some() { BAR_INTERVAL } else { LOG_INTERVAL } {
             return;
         }
         state.shown = Instant::now();
-        let line = self.describe(&state, self.started.elapsed());
+        let line = self.0.reading(&state, self.0.started.elapsed()).to_string();
         match BAR.get() {
             Some(bar) => bar.show(state.done, state.total, line),
             None => log::info!("{line}"),
         }
     }
+}
 
-    fn describe(&self, state: &State, elapsed: Duration) -> String {
-        let of_total = state.total.map_or(String::new(), |total| format!(" of {}", count(total)));
-        let mut parts = vec![format!("{}{of_total} {}", count(state.done), self.unit)];
-        if let Some(total) = state.total.filter(|_| state.done > self.done_before) {
-            let pace = elapsed.as_secs_f64() / (state.done - self.done_before) as f64;
-            parts.push(format!("{} left", duration(pace * total.saturating_sub(state.done) as f64)));
+impl Counter {
+    fn reading(&self, state: &State, elapsed: Duration) -> Reading {
+        let seconds_left =
+            state.total.filter(|_| state.done > self.done_before && state.lasted.is_none()).map(|total| {
+                let pace = elapsed.as_secs_f64() / (state.done - self.done_before) as f64;
+                pace * total.saturating_sub(state.done) as f64
+            });
+        Reading {
+            done: state.done,
+            total: state.total,
+            unit: self.unit.clone(),
+            seconds_left,
+            note: state.note.clone(),
         }
-        if !state.note.is_empty() {
-            parts.push(state.note.clone());
-        }
-        parts.join(", ")
+    }
+}
+
+impl Reading {
+    /// "1,100 of 2,000 games"
+    pub fn counts(&self) -> String {
+        let of_total = self.total.map_or(String::new(), |total| format!(" of {}", count(total)));
+        format!("{}{of_total} {}", count(self.done), self.unit)
+    }
+}
+
+impl fmt::Display for Reading {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.counts())?;
+        self.seconds_left.iter().try_for_each(|&seconds| write!(f, ", {} left", duration(seconds)))?;
+        if self.note.is_empty() { Ok(()) } else { write!(f, ", {}", self.note) }
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
+        locked(&self.0.state).lasted = Some(self.0.started.elapsed());
         if let Some(bar) = BAR.get() {
             bar.clear();
         }
@@ -122,7 +195,7 @@ mod tests {
     fn time_left_ignores_work_done_before_a_resume() {
         let progress = Progress::resumed("games", Some(2000), 1000);
         progress.add(100);
-        let line = progress.describe(&progress.state.lock().unwrap(), Duration::from_secs(500));
+        let line = progress.0.reading(&locked(&progress.0.state), Duration::from_secs(500)).to_string();
         assert_eq!(line, "1,100 of 2,000 games, 1 h 15 min left");
     }
 }

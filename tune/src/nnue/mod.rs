@@ -7,6 +7,7 @@ mod loss;
 mod model;
 pub mod options;
 mod prepared;
+mod preview;
 mod report;
 pub mod run;
 mod sample;

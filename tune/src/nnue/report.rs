@@ -4,18 +4,21 @@ use super::checkpoint::StageResult;
 use super::summary::{CHECKS_HEADER, ERRORS_HEADER, Summary};
 use crate::report::{BarChart, LineChart, Report};
 
-pub fn page(summary: &Summary) -> Report {
-    let curve = |loss: fn(&StageResult) -> f64| (1..).map(f64::from).zip(summary.stages.iter().map(loss));
-    let losses = LineChart::new("Loss by stage", "stage", "loss")
+pub fn loss_chart(stages: &[StageResult]) -> LineChart {
+    let curve = |loss: fn(&StageResult) -> f64| (1..).map(f64::from).zip(stages.iter().map(loss));
+    LineChart::new("Loss by stage", "stage", "loss")
         .line("training", curve(|stage| stage.train_loss))
-        .line("held out", curve(|stage| stage.validation_loss));
+        .line("held out", curve(|stage| stage.validation_loss))
+}
+
+pub fn page(summary: &Summary) -> Report {
     let ratios = (summary.validation.buckets.iter())
         .map(|bucket| (format!("{}+ cp", bucket.from), bucket.errors.candidate / bucket.errors.current));
     let mut page = Report::new("tune nnue");
     page.facts(summary.facts());
     page.heading("Promotion gate").table(&CHECKS_HEADER, summary.check_rows());
     page.preformatted(&summary.decision.to_string());
-    page.heading("Training").line_chart(&losses);
+    page.heading("Training").line_chart(&loss_chart(&summary.stages));
     page.heading("Held-out error").table(&ERRORS_HEADER, summary.error_rows());
     page.bar_chart(&BarChart::new("The candidate's error over the current eval's", "ratio", ratios));
     page

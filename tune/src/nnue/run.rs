@@ -184,6 +184,10 @@ impl Method for Nnue<'_> {
     fn report(&self, _: &RunDir) -> Option<(Summary, Report)> {
         self.result.as_ref().map(|(_, summary)| (summary.clone(), report::page(summary)))
     }
+
+    fn preview(&self, _: &RunDir) -> Option<(serde_json::Value, Report)> {
+        Some(super::preview::preview(&self.trainer.cursor))
+    }
 }
 
 impl Promotion {

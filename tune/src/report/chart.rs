@@ -7,7 +7,8 @@ use maud::{Markup, PreEscaped, html};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-const LARGE: (u32, u32) = (720, 320);
+/// Two fit side by side, and one is still legible on a phone.
+const LARGE: (u32, u32) = (540, 280);
 const SMALL: (u32, u32) = (360, 190);
 const COLORS: [RGBColor; 5] = [
     RGBColor(0, 114, 178),
@@ -159,7 +160,7 @@ fn figure(caption: Markup, size: (u32, u32), draw: impl FnOnce(&Canvas) -> Resul
     // A chart that fails must not cost the run its report.
     let picture =
         drawn.map_or_else(|error| html! { "cannot draw this chart: " (error) }, |()| PreEscaped(svg));
-    html! { figure { figcaption { (caption) } (picture) } }
+    html! { figure.large[size == LARGE] { figcaption { (caption) } (picture) } }
 }
 
 fn drawable(points: impl IntoIterator<Item = (f64, f64)>) -> Points {

@@ -5,4 +5,4 @@ mod page;
 pub mod table;
 
 pub use chart::{BarChart, LineChart};
-pub use page::{Report, escape};
+pub use page::{Banner, Report, escape};

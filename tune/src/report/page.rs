@@ -6,10 +6,21 @@ use super::chart::{BarChart, LineChart};
 use super::table::is_number;
 
 const STYLE: &str = include_str!("../../assets/report.css");
+const RELOAD_SECONDS: u32 = 3;
 
 pub struct Report {
     title: String,
     body: String,
+}
+
+/// Heads the page of a run that has not finished.
+pub struct Banner {
+    pub headline: String,
+    pub share_done: Option<f64>,
+    pub details: String,
+    /// Its text and its address.
+    pub link: Option<(String, String)>,
+    pub reloads: bool,
 }
 
 impl Report {
@@ -26,7 +37,7 @@ impl Report {
     }
 
     pub fn preformatted(&mut self, text: &str) -> &mut Self {
-        self.push(html! { pre { (text) } })
+        self.push(html! { @if !text.is_empty() { pre { (text) } } })
     }
 
     /// Labels and their values, one to a line.
@@ -35,14 +46,23 @@ impl Report {
     }
 
     /// Cells that hold a number are aligned to the right.
-    pub fn table(&mut self, header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> &mut Self {
+    pub fn table(
+        &mut self,
+        header: &[impl AsRef<str>],
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> &mut Self {
+        let rows: Vec<_> = rows.into_iter().collect();
+        let has_numbers =
+            |column: usize| rows.iter().any(|row| row.get(column).is_some_and(|cell| is_number(cell)));
         self.push(html! {
-            table {
-                thead { tr { @for name in header { th { (name) } } } }
-                @for row in rows {
-                    tr { @for cell in row { td class=[is_number(&cell).then_some("number")] { (cell) } } }
+            div.wide { table {
+                thead { tr { @for (column, name) in header.iter().enumerate() {
+                    th class=[has_numbers(column).then_some("number")] { (name.as_ref()) }
+                } } }
+                @for row in &rows {
+                    tr { @for cell in row { td class=[is_number(cell).then_some("number")] { (cell) } } }
                 }
-            }
+            } }
         })
     }
 
@@ -60,13 +80,30 @@ impl Report {
     }
 
     pub fn to_html(&self) -> String {
+        self.whole(html! {}, false)
+    }
+
+    pub fn to_html_under(&self, banner: &Banner) -> String {
+        let top = html! {
+            div #status .running[banner.reloads] {
+                strong { (banner.headline) }
+                @if let Some(share) = banner.share_done { progress value=(format!("{share:.3}")) {} }
+                @if let Some((text, address)) = &banner.link { div { a href=(address) { (text) } } }
+                div { (banner.details) }
+            }
+        };
+        self.whole(top, banner.reloads)
+    }
+
+    fn whole(&self, top: Markup, reloads: bool) -> String {
         let head = html! {
             meta charset="utf-8";
+            @if reloads { meta http-equiv="refresh" content=(RELOAD_SECONDS); }
             meta name="viewport" content="width=device-width, initial-scale=1";
             title { (self.title) }
             style { (PreEscaped(STYLE)) }
         };
-        let body = html! { h1 { (self.title) } (PreEscaped(&self.body)) };
+        let body = html! { h1 { (self.title) } (top) (PreEscaped(&self.body)) };
         html! { (DOCTYPE) html lang="en" { head { (head) } body { (body) } } }.0
     }
 

@@ -1,8 +1,10 @@
 //! Tables for a terminal.
 
 /// Columns of numbers are aligned to the right. Every line ends in a newline.
-pub fn aligned(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let rows: Vec<Vec<String>> = rows.into_iter().collect();
+pub fn aligned(header: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let header: Vec<&str> = header.iter().map(AsRef::as_ref).collect();
+    let rows: Vec<Vec<String>> =
+        rows.into_iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
     let layout = |(column, title): (usize, &&str)| {
         let cells = || rows.iter().map(|row| row[column].as_str());
         let width = cells().chain([*title]).map(|cell| cell.chars().count()).max().unwrap_or(0);
@@ -19,7 +21,14 @@ pub fn aligned(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
     [&header].into_iter().chain(&rows).map(line).collect()
 }
 
+/// With its control characters escaped, so that it can neither forge a line nor steer a terminal.
+pub fn printable(text: &str) -> String {
+    text.chars()
+        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
+}
+
 pub(super) fn is_number(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_digit())
-        && text.chars().all(|c| c.is_ascii_digit() || "+-±.,% ".contains(c))
+        && text.chars().all(|c| c.is_ascii_digit() || "+-±≥≤.,%/ ".contains(c))
 }

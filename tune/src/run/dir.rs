@@ -3,7 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -15,12 +15,15 @@ use super::InputHash;
 use super::interrupt::Interrupted;
 use super::relocation::{normalised, place_beside_parameters, relocate};
 use crate::io::atomic;
-use crate::report::Report;
 
 const VERSION: u64 = 1;
-const SETTINGS: &str = "settings.json";
+pub(super) const SETTINGS: &str = "settings.json";
 const CHECKPOINT: &str = "checkpoint.json";
-const REPORT: &str = "report.json";
+pub(super) const REPORT: &str = "report.json";
+pub(super) const PAGE: &str = "report.html";
+const LOCK: &str = "lock";
+/// `tune runs` holds a lock for a moment, to see whether it is free.
+const LOCK_PATIENCE: (usize, Duration) = (20, Duration::from_millis(10));
 
 /// An open run folder, locked against other processes until it is dropped.
 #[derive(Debug)]
@@ -107,9 +110,13 @@ impl RunDir {
 
     fn lock(path: &Path, command: &str) -> Result<Self> {
         let lock =
-            File::create(path.join("lock")).with_context(|| format!("cannot write in {}", path.display()))?;
+            File::create(path.join(LOCK)).with_context(|| format!("cannot write in {}", path.display()))?;
         // Any other error means a file system without locks, which is no reason to refuse the run.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        let is_taken = |_| {
+            let is_taken = matches!(lock.try_lock(), Err(TryLockError::WouldBlock));
+            is_taken.then(|| std::thread::sleep(LOCK_PATIENCE.1)).is_some()
+        };
+        if (0..LOCK_PATIENCE.0).all(is_taken) {
             bail!("{} is in use by another tune process", path.display());
         }
         Ok(Self { path: normalised(&std::path::absolute(path)?), command: command.to_owned(), _lock: lock })
@@ -171,17 +178,8 @@ impl RunDir {
         path.exists().then(|| Ok(read_versioned::<CheckpointFile<T>>(&path)?.state)).transpose()
     }
 
-    /// Writes `report.json`, which is the object `json` with a version, and `report.html`.
-    pub fn save_report(&self, json: &impl Serialize, page: &Report) -> Result<()> {
-        #[derive(Serialize)]
-        struct ReportFile<'a, T> {
-            version: u64,
-            #[serde(flatten)]
-            report: &'a T,
-        }
-        let text = serde_json::to_string_pretty(&ReportFile { version: VERSION, report: json })?;
-        atomic::write(&self.path.join(REPORT), text + "\n")?;
-        atomic::write(&self.path.join("report.html"), page.to_html())
+    pub(super) fn save_report(&self, json: &impl Serialize) -> Result<()> {
+        atomic::write(&self.path.join(REPORT), versioned_json(json)?)
     }
 
     /// The error to return after saving on Ctrl-C. `command` is as typed: "spsa", "data generate".
@@ -193,6 +191,26 @@ impl RunDir {
 
 pub fn is_run(path: &Path) -> bool {
     path.join(SETTINGS).is_file()
+}
+
+/// Whether a process has the run open. `None` if its file system cannot tell.
+pub(super) fn is_locked(run: &Path) -> Option<bool> {
+    match File::open(run.join(LOCK)).map(|lock| lock.try_lock_shared()) {
+        Ok(Err(TryLockError::WouldBlock)) => Some(true),
+        Ok(Err(TryLockError::Error(_))) => None,
+        _ => Some(false),
+    }
+}
+
+/// The object `json`, with a version.
+pub(super) fn versioned_json(json: &impl Serialize) -> Result<String> {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        version: u64,
+        #[serde(flatten)]
+        json: &'a T,
+    }
+    Ok(serde_json::to_string_pretty(&Versioned { version: VERSION, json })? + "\n")
 }
 
 /// Reads the settings, with their paths as seen from where the run is now.
@@ -210,7 +228,7 @@ fn read_settings<T: DeserializeOwned>(run: &Path) -> Result<SettingsFile<T>> {
     serde_json::from_value(file).with_context(|| format!("{} is damaged", path.display()))
 }
 
-fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<T> {
+pub(super) fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<T> {
     #[derive(Deserialize)]
     struct Header {
         version: u64,

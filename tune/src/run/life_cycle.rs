@@ -1,13 +1,21 @@
 //! Starting, checkpointing, stopping, resuming and reporting a run, whatever its method.
 
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
+use super::dir::PAGE;
 use super::interrupt::{self, Interrupted};
+use super::live::Live;
+use super::progress::Observer;
+use super::status::resume_command;
 use super::{InputHash, RunDir};
 use crate::report::Report;
 
@@ -16,6 +24,8 @@ const CHECKPOINT_GAP: (Duration, Duration) = (Duration::from_millis(50), Duratio
 const GAPS_IN_TIME_SO_FAR: u32 = 10;
 /// Large checkpoints come less often, so that saving takes about a fiftieth of the time at most.
 const MIN_GAP_IN_SAVES: u32 = 50;
+/// Input that takes longer than this to load gets the run its folder and its page at once.
+const SLOW_LOAD: Duration = Duration::from_secs(5);
 
 /// A kind of run. Its constructor loads and checks the input, so bad input leaves no folder behind.
 /// Only the settings and the state are stored; whatever else it holds is loaded again on a resume.
@@ -56,18 +66,48 @@ pub trait Method {
 
     /// The result so far and its page, or `None` while there is nothing to show.
     fn report(&self, run: &RunDir) -> Option<(Self::Outcome, Report)>;
+
+    /// The same between two steps, for a method that has something to show before it has a result.
+    fn preview(&self, run: &RunDir) -> Option<(Value, Report)> {
+        self.report(run).map(|(outcome, page)| (serde_json::to_value(outcome).unwrap_or_default(), page))
+    }
 }
 
 /// A method in its folder.
 pub struct Run<M> {
     dir: RunDir,
     method: M,
+    was_resumed: bool,
 }
 
 impl<M: Method> Run<M> {
     /// Gives the method the next free folder in `runs`.
     pub fn start(runs: &Path, method: M) -> Result<Self> {
         Self::install(RunDir::create(runs, M::KIND)?, method)
+    }
+
+    /// As [`Self::start`], for a method that may take long to load. If that fails, no folder is left.
+    pub fn load(runs: &Path, load: impl FnOnce() -> Result<M>) -> Result<Self> {
+        let (observer, (loading, loaded)) = (Observer::of_this_thread(), mpsc::channel::<()>());
+        let open_if_slow = move || {
+            let is_slow = loaded.recv_timeout(SLOW_LOAD) == Err(RecvTimeoutError::Timeout);
+            let dir = is_slow.then(|| RunDir::create(runs, M::KIND).ok())??;
+            Some((Live::start(dir.path(), M::KIND, M::COMMAND, Arc::clone(&observer)), dir))
+        };
+        let (method, opened) = thread::scope(|scope| {
+            let (loading, opening) = (loading, scope.spawn(open_if_slow));
+            let method = load();
+            drop(loading);
+            (method, opening.join().ok().flatten())
+        });
+        match (method, opened.map(|(_, dir)| dir)) {
+            (Ok(method), Some(dir)) => Self::install(dir, method),
+            (Ok(method), None) => Self::start(runs, method),
+            (Err(error), dir) => {
+                let _ = dir.map(|dir| std::fs::remove_dir_all(dir.path()));
+                Err(error)
+            }
+        }
     }
 
     /// Starts a run that is a part of another, in a folder that its parent names.
@@ -81,7 +121,7 @@ impl<M: Method> Run<M> {
         method.save(&dir)?;
         // The settings come last, because they mark the folder as a run that can be resumed.
         dir.save_settings(method.settings(), &inputs)?;
-        Ok(Self { dir, method })
+        Ok(Self { dir, method, was_resumed: false })
     }
 
     /// `revive` amends the stored settings by the flags that were typed, and builds the method.
@@ -95,27 +135,49 @@ impl<M: Method> Run<M> {
         interrupt::install();
         dir.update_settings(method.settings())?;
         method.save(&dir)?;
-        Ok(Self { dir, method })
+        Ok(Self { dir, method, was_resumed: true })
     }
 
     /// Works to the end. After Ctrl-C or an error the run is saved, and its report shows how far it came.
     pub fn complete(&mut self) -> Result<M::Outcome> {
         let folder = self.dir.path().display().to_string();
-        let resume = format!("continue with `tune {} --resume {folder}`", M::COMMAND);
+        let resume = format!("continue with `{}`", resume_command(M::COMMAND, self.dir.path()));
         let _running = interrupt::running(format!("the last checkpoint is in {folder}; {resume}"));
+        let mut live = Live::start(self.dir.path(), M::KIND, M::COMMAND, Observer::of_this_thread());
+        if self.was_resumed {
+            live.show(|| self.method.preview(&self.dir));
+        }
+        if interrupt::is_outermost() {
+            log::info!("Live report: {}", self.dir.path().join(PAGE).display());
+        }
+        match self.work(&mut live) {
+            Ok(outcome) => live.end(Ok(&serde_json::to_value(&outcome)?)).map(|()| outcome),
+            Err(error) if error.is::<Interrupted>() => {
+                let _ = live.end(Err(None));
+                Err(Interrupted).context(format!("saved; {resume}"))
+            }
+            Err(error) => {
+                let cause = format!("{error:#}").replace(&format!("{}: ", self.stopped_but_saved()), "");
+                let _ = live.end(Err(Some(cause)));
+                Err(error)
+            }
+        }
+    }
 
-        let stepped = self.method.take_steps(&self.dir, &mut Steps::new(&self.dir));
+    fn stopped_but_saved(&self) -> String {
+        format!("the run stopped, and is saved in {}", self.dir.path().display())
+    }
+
+    fn work(&mut self, live: &mut Live) -> Result<M::Outcome> {
+        let stepped = self.method.take_steps(&self.dir, &mut Steps::new(&self.dir, live));
         if let Err(unsaved) = self.method.save(&self.dir) {
             return Err(stepped.err().filter(|error| !error.is::<Interrupted>()).unwrap_or(unsaved));
         }
-        let stepped = stepped.with_context(|| format!("the run stopped, and is saved in {folder}"));
-        let reported = self.write_report();
-        let concluded = stepped.and(reported).and_then(|_| self.method.conclude(&self.dir));
-        match concluded {
-            Ok(()) => self.write_report()?.context("the run ended without a result"),
-            Err(error) if error.is::<Interrupted>() || interrupt::requested() => {
-                Err(Interrupted).context(format!("saved; {resume}"))
-            }
+        let stepped = stepped.with_context(|| self.stopped_but_saved());
+        let reported = self.write_report(live);
+        match stepped.and(reported).and_then(|_| self.method.conclude(&self.dir)) {
+            Ok(()) => self.write_report(live)?.context("the run ended without a result"),
+            Err(_) if interrupt::requested() => Err(Interrupted.into()),
             Err(error) => Err(error),
         }
     }
@@ -125,24 +187,31 @@ impl<M: Method> Run<M> {
         self.method.report(&self.dir).map(|(outcome, _)| outcome)
     }
 
-    fn write_report(&self) -> Result<Option<M::Outcome>> {
-        let Some((outcome, page)) = self.method.report(&self.dir) else { return Ok(None) };
-        self.dir.save_report(&outcome, &page)?;
-        Ok(Some(outcome))
+    fn write_report(&self, live: &mut Live) -> Result<Option<M::Outcome>> {
+        let mut outcome = None;
+        live.show(|| {
+            let Some((result, page)) = self.method.report(&self.dir) else {
+                return self.method.preview(&self.dir);
+            };
+            Some((serde_json::to_value(outcome.insert(result)).unwrap_or_default(), page))
+        });
+        outcome.iter().try_for_each(|outcome| self.dir.save_report(outcome))?;
+        Ok(outcome)
     }
 }
 
-/// Decides when a checkpoint is due.
+/// Decides when a checkpoint is due, and when a new page.
 pub struct Steps<'a> {
     run: &'a RunDir,
+    live: &'a mut Live,
     started: Instant,
     due: Instant,
 }
 
 impl<'a> Steps<'a> {
-    fn new(run: &'a RunDir) -> Self {
+    fn new(run: &'a RunDir, live: &'a mut Live) -> Self {
         let started = Instant::now();
-        Self { run, started, due: started + CHECKPOINT_GAP.0 }
+        Self { run, live, started, due: started + CHECKPOINT_GAP.0 }
     }
 
     /// Saves a checkpoint if one is due. After Ctrl-C it saves, and fails as interrupted.
@@ -152,6 +221,9 @@ impl<'a> Steps<'a> {
             method.save(self.run)?;
             let gap = ((now - self.started) / GAPS_IN_TIME_SO_FAR).clamp(CHECKPOINT_GAP.0, CHECKPOINT_GAP.1);
             self.due = now + gap.max(now.elapsed() * MIN_GAP_IN_SAVES);
+        }
+        if self.live.wants_drawing() {
+            self.live.show(|| method.preview(self.run));
         }
         Ok(interrupt::check()?)
     }

@@ -3,9 +3,14 @@
 mod dir;
 mod hash;
 mod life_cycle;
+mod listing;
+mod live;
 mod relocation;
+mod status;
 
 pub use crate::io::{interrupt, progress, seeds};
 pub use dir::{RunDir, is_run, prepare_runs_folder};
 pub use hash::{InputHash, crc32};
 pub use life_cycle::{Method, Run, Steps, ensure_kept};
+pub use listing::{Listing, list};
+pub use status::Status;

@@ -17,6 +17,7 @@ mod matches;
 mod nnue;
 mod params;
 mod rebuild;
+mod runs;
 mod spsa;
 mod spsa_outside;
 mod stats;

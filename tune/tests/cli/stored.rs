@@ -42,6 +42,25 @@ fn a_match_goes_on_and_adds_to_its_pgn() {
 }
 
 #[test]
+fn the_runs_are_listed_as_finished_unless_their_report_falls_short() {
+    let project = first_release();
+    let settings = project.read("runs/match-0001/settings.json");
+    let stopped = || {
+        let runs = project.json("runs")["runs"].as_array().unwrap().clone();
+        assert_eq!(runs.len(), 9);
+        let resumes =
+            runs.iter().filter(|run| run["state"] != "finished").map(|run| run["resume"].as_str().unwrap());
+        let mut names: Vec<_> =
+            resumes.map(|command| command.rsplit('/').next().unwrap().to_owned()).collect();
+        names.sort();
+        names
+    };
+    assert_eq!(stopped(), ["texel-0003"]);
+    project.write("runs/match-0001/settings.json", settings.replace("\"games\": 4", "\"games\": 6"));
+    assert_eq!(stopped(), ["match-0001", "texel-0003"]);
+}
+
+#[test]
 fn an_spsa_run_goes_on() {
     let project = first_release();
     let old = report(&project, "spsa-0001");

@@ -93,7 +93,7 @@ impl GenerateArgs {
                 self.amend(&mut settings)?;
                 Generation::resumed(run, settings, state, &backend)
             })?,
-            None => Run::start(&self.common.runs_dir()?, Generation::new(self.settings()?, &backend)?)?,
+            None => Run::load(&self.common.runs_dir()?, || Generation::new(self.settings()?, &backend))?,
         };
         let generated = run.complete().inspect_err(|error| {
             if let Some(so_far) = run.outcome().filter(|_| error.is::<Interrupted>()) {
