@@ -1,19 +1,22 @@
 """Compares `tune match` with fastchess: are the games the same, and how many a second?
 
-    python3 tools/compare_fastchess.py games --fastchess PATH --book BOOK.epd --opponent /usr/games/stockfish
+    python3 tools/compare_fastchess.py games --fastchess PATH --line '-engine cmd=/abs/a -engine ...'
     python3 tools/compare_fastchess.py speed --fastchess PATH --book BOOK.epd
 
 Run it from the root of the checkout, after `cargo build --release`, on an idle machine.
-The book is a plain EPD file. Both runners take it in order, with no adjudication.
+`games` gives both runners one line, which needs absolute paths, fixed nodes and sequential openings.
+`speed` has both take a plain EPD book in order, with no adjudication.
 """
 
 import argparse
 import re
+import shlex
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,8 +44,17 @@ class Contest:
         return [str(self.fastchess), *players, *book, *flags.split()]
 
 
-def play(command: list[str]) -> tuple[float, dict[tuple[str, str], str]]:
-    """The seconds that a match took, and each game's moves and result by round and White."""
+@dataclass(frozen=True)
+class Game:
+    white: str
+    black: str
+    start: str
+    moves: str
+    termination: str
+
+
+def play(command: list[str]) -> tuple[float, Counter[Game]]:
+    """The seconds that a match took, and its games."""
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
         finished = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
@@ -50,25 +62,29 @@ def play(command: list[str]) -> tuple[float, dict[tuple[str, str], str]]:
         if finished.returncode != 0:
             sys.exit(f"{command[0]} failed:\n{finished.stdout}{finished.stderr}")
         parts = Path(folder, "games.pgn").read_text().strip().split("\n\n")
-    games = {}
+    games: Counter[Game] = Counter()
     for header, movetext in zip(parts[::2], parts[1::2], strict=True):
         tags = dict(re.findall(r'\[(\w+) "(.*)"\]', header))
-        moves = re.sub(r"\{[^}]*\}|\d+\.+", " ", movetext)
-        games[tags["Round"], tags["White"]] = " ".join(moves.split())
+        moves = " ".join(re.sub(r"\{[^}]*\}|\d+\.+", " ", movetext).split())
+        # The runners spell castling and en passant rights differently.
+        start = " ".join(tags.get("FEN", "").split()[:2])
+        games[Game(tags["White"], tags["Black"], start, moves, tags["Termination"])] += 1
     return seconds, games
 
 
-def plies(games: dict[tuple[str, str], str]) -> int:
-    return sum(moves.count(" ") for moves in games.values())
+def plies(games: Counter[Game]) -> int:
+    return sum(game.moves.count(" ") for game in games.elements())
 
 
-def compare_games(contest: Contest, engine: Path, opponent: Path) -> None:
-    _, ours = play(contest.with_tune(engine, opponent))
-    _, theirs = play(contest.with_fastchess(engine, opponent))
-    different = [key for key in sorted(ours.keys() | theirs.keys()) if ours.get(key) != theirs.get(key)]
-    print(f"{len(ours)} games, {plies(ours)} plies; {len(different)} differ from fastchess's")
-    for key in different[:1]:
-        sys.exit(f"round and White {key}:\n  tune      {ours.get(key)}\n  fastchess {theirs.get(key)}")
+def compare_games(fastchess: Path, tune: Path, line: str) -> None:
+    arguments = [*shlex.split(line), "-pgnout", "file=games.pgn", "notation=san"]
+    _, ours = play([str(tune), "match", *arguments, "--runs", "runs"])
+    _, theirs = play([str(fastchess), *arguments])
+    endings = Counter(game.termination for game in ours.elements())
+    print(f"{ours.total()} games, {plies(ours)} plies, endings {dict(endings)}")
+    print(f"fastchess played {theirs.total()}, of which {(ours & theirs).total()} are the same")
+    if ours != theirs:
+        sys.exit(f"only tune: {list(ours - theirs)[:1]}\nonly fastchess: {list(theirs - ours)[:1]}")
 
 
 def compare_speed(contest: Contest, engine: Path, params: Path, repeats: int) -> None:
@@ -96,18 +112,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("what", choices=["games", "speed"])
     parser.add_argument("--fastchess", type=path, required=True)
-    parser.add_argument("--book", type=path, required=True)
-    parser.add_argument("--opponent", type=path, default="/usr/games/stockfish")
+    parser.add_argument("--line", help="for games")
+    parser.add_argument("--book", type=path, help="for speed")
     parser.add_argument("--binaries", type=path, default="target/release")
     parser.add_argument("--params", type=path, default="params")
     for flag, default in [("--games", 400), ("--nodes", 1000), ("--threads", 2), ("--repeats", 3)]:
         parser.add_argument(flag, type=int, default=default)
     args = parser.parse_args()
-    contest = Contest(args.fastchess, args.binaries / "tune", args.book, args.games, args.nodes, args.threads)
-    if args.what == "games":
-        compare_games(contest, args.binaries / "temper", args.opponent)
-    else:
+    tune = args.binaries / "tune"
+    if args.what == "games" and args.line:
+        compare_games(args.fastchess, tune, args.line)
+    elif args.what == "speed" and args.book:
+        contest = Contest(args.fastchess, tune, args.book, args.games, args.nodes, args.threads)
         compare_speed(contest, args.binaries / "temper", args.params, args.repeats)
+    else:
+        parser.error("games needs --line, and speed needs --book")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use temper_tune::cli::Cli;
 use temper_tune::cli::common::UsageError;
 use temper_tune::run::interrupt::{self, Interrupted};
@@ -10,7 +9,7 @@ use temper_tune::run::interrupt::{self, Interrupted};
 const BAD_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
-    match Cli::parse().run() {
+    match Cli::from_command_line().and_then(Cli::run) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<Interrupted>() => {
             log::info!("{error:#}");

@@ -24,13 +24,17 @@ pub struct ClusterFlags {
 
     /// Add every line to and from each UCI program to this file, with the warnings
     #[arg(long, value_name = "FILE", conflicts_with = "cluster")]
-    log: Option<PathBuf>,
+    pub log: Option<PathBuf>,
+
+    /// Put only the warnings in the log
+    #[arg(long, requires = "log")]
+    log_warnings_only: bool,
 }
 
 impl ClusterFlags {
     pub fn backend(&self, common: &CommonFlags) -> Result<Backend> {
         if let Some(path) = &self.log {
-            log_file::open(path)?;
+            log_file::open(path, !self.log_warnings_only)?;
         }
         let cores = self.affinity.as_ref().map(|cores| cores.checked(common.threads())).transpose()?;
         let cluster = self.cluster.as_deref().map(Bridge::connect).transpose()?;

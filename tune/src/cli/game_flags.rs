@@ -48,7 +48,7 @@ pub struct GameFlags {
     pub book: Option<PathBuf>,
 
     /// A loss once both engines, or with one-sided the loser, have put a side CP behind for MOVES moves [default: 3,600]
-    #[arg(long, value_name = "MOVES,CP[,one-sided]", help_heading = "Games")]
+    #[arg(long, value_name = "MOVES,CP[,one-sided|any-sign]", help_heading = "Games")]
     pub resign: Option<Resign>,
 
     /// A draw after move FROM, once both have scored within CP for MOVES moves with no capture or pawn move [default: 40,8,10]
@@ -63,6 +63,10 @@ pub struct GameFlags {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Games")]
     pub max_moves: Option<u32>,
 
+    /// For --draw and --max-moves, count moves from the position that the opening starts in
+    #[arg(long, help_heading = "Games")]
+    pub count_from_start: bool,
+
     /// End a game once it is in the Syzygy tables of this folder; repeat the flag for more folders
     #[arg(long, value_name = "DIR", help_heading = "Games")]
     pub syzygy: Vec<PathBuf>,
@@ -74,6 +78,10 @@ pub struct GameFlags {
     /// Count a tablebase win even if the fifty-move rule would draw it
     #[arg(long, requires = "syzygy", help_heading = "Games")]
     pub syzygy_ignore_50: bool,
+
+    /// Pause before each game
+    #[arg(long, value_name = "MS", help_heading = "Games")]
+    pub wait: Option<u64>,
 }
 
 /// For books, suites and PGN files.
@@ -138,6 +146,8 @@ impl GameFlags {
             resign: self.resign.or(base.rules.resign.filter(|_| !self.no_adjudication)),
             draw: self.draw.or(base.rules.draw.filter(|_| !self.no_adjudication)),
             max_moves: self.max_moves.or(base.rules.max_moves),
+            counts_from_start: self.count_from_start || base.rules.counts_from_start,
+            pause_ms: self.wait.unwrap_or(base.rules.pause_ms),
             syzygy: self.syzygy()?.or(base.rules.syzygy.clone()),
             ..self.limits.applied_to(base.rules.clone())
         };

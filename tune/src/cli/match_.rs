@@ -1,16 +1,18 @@
 //! `tune match`
 
+use std::fs::File;
 use std::path::{self, PathBuf};
 
-use anyhow::Result;
-use clap::Args;
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
 
 use super::cluster::ClusterFlags;
 use super::common::{CommonFlags, usage};
 use super::game_flags::{GameFlags, ToleranceFlags};
+use super::match_flags::MatchFlags;
 use super::sprt_flags::SprtFlags;
-use crate::games::{BookOrder, Limit, Player};
-use crate::matches::{Match, MatchSettings, Summary};
+use crate::games::{Backend, BookOrder, Limit, Player};
+use crate::matches::{Match, MatchOptions, MatchSettings, Summary};
 use crate::project::PlayerSpec;
 use crate::run::Run;
 use crate::run::interrupt::Interrupted;
@@ -18,26 +20,33 @@ use crate::run::interrupt::Interrupted;
 const DEFAULT_NODES: u64 = 5000;
 const DEFAULT_GAMES: u64 = 1000;
 const MAX_GAMES: u64 = 1_000_000_000_000;
+/// Each thread keeps every engine running.
+const MAX_PLAYERS: usize = 256;
 
 const AFTER_HELP: &str = "\
 A player is PATH[,Option=Value...]: a parameter folder, git:REV, or a UCI program. Keys with @ are the \
 runner's: @name, @tc, @nodes, @depth, @movetime, @arg, @dir, @elo, @ponder, @restart. Write a comma as \\, in a value.
 With no limit, each move gets 5000 nodes.
 
+The arguments of fastchess and cutechess-cli work too, with their meanings and defaults. Flags of ours may join them, \
+and --as fastchess or --as cutechess says whose they are.
+
 Examples:
   tune match runs/texel-0001/new params --games 2000
   tune match params git:main --sprt 0,10
   tune match ./engine toga2,@elo=2900 glaurung,@elo=2850 --tc 8+0.08 --pgn games.pgn
+  tune match ./a ./b ./c --tournament round-robin --games 200
+  tune match -engine cmd=./a -engine cmd=./b -each tc=8+0.08 -rounds 200 -repeat -concurrency 4
   tune match --resume runs/match-0003";
 
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct MatchArgs {
-    /// Two or more players; the first plays each of the others
+    /// Two or more players; by default the first plays each of the others
     #[arg(value_name = "PLAYER", required_unless_present = "resume")]
     players: Vec<PlayerSpec>,
 
-    /// Games against each opponent; also caps an SPRT [default: 1000, or until the SPRT decides]
+    /// Games between each two players that meet; also caps an SPRT [default: 1000, or until the SPRT decides]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_GAMES))]
     games: Option<u64>,
 
@@ -52,6 +61,17 @@ pub struct MatchArgs {
     /// Take the book from its first line on, not shuffled
     #[arg(long, requires = "book", help_heading = "Games")]
     no_shuffle: bool,
+
+    /// Empty these files first, instead of adding to them
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', conflicts_with = "resume")]
+    overwrite: Vec<OutputKind>,
+
+    /// Warn of an option that a program lacks or would not take, and play without it
+    #[arg(long, help_heading = "Games")]
+    skip_bad_options: bool,
+
+    #[command(flatten)]
+    options: MatchFlags,
 
     #[command(flatten)]
     sprt: SprtFlags,
@@ -69,6 +89,13 @@ pub struct MatchArgs {
     common: CommonFlags,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum OutputKind {
+    Pgn,
+    Epd,
+    Log,
+}
+
 impl MatchArgs {
     pub fn run(self) -> Result<()> {
         let backend = self.cluster.backend(&self.common)?;
@@ -77,7 +104,7 @@ impl MatchArgs {
                 let wanted = self.amended(&stored)?;
                 Match::resumed(run, stored, state, wanted, &backend)
             })?,
-            None => Run::start(&self.common.runs_dir()?, Match::new(self.settings()?, &backend)?)?,
+            None => Run::load(&self.common.runs_dir()?, || self.new_match(&backend))?,
         };
         let error = match run.complete() {
             Ok(summary) => return self.print(&summary),
@@ -86,10 +113,27 @@ impl MatchArgs {
         // The games so far are a result too.
         match run.outcome() {
             Some(summary) if error.is::<Interrupted>() => self.print(&summary)?,
-            Some(summary) if summary.total.games > 0 => log::info!("{}", summary.to_string().trim_end()),
+            Some(summary) if summary.total_games > 0 => log::info!("{}", summary.to_string().trim_end()),
             _ => {}
         }
         Err(error)
+    }
+
+    fn new_match<'a>(&self, backend: &'a Backend) -> Result<Match<'a>> {
+        let settings = self.settings()?;
+        self.cluster.log.iter().try_for_each(|log| settings.ensure_not_an_input(log))?;
+        for kind in &self.overwrite {
+            let path = match kind {
+                OutputKind::Pgn => &settings.pgn,
+                OutputKind::Epd => &settings.options.epd,
+                OutputKind::Log => &self.cluster.log,
+            };
+            if let Some(path) = path.as_ref().filter(|path| path.is_file()) {
+                settings.ensure_not_an_input(path)?;
+                File::create(path).with_context(|| format!("cannot empty {}", path.display()))?;
+            }
+        }
+        Match::new(settings, backend)
     }
 
     fn print(&self, summary: &Summary) -> Result<()> {
@@ -103,12 +147,20 @@ impl MatchArgs {
         if self.players.len() < 2 {
             return Err(usage("a match needs two players, as in `tune match params git:main`"));
         }
-        if self.players.len() > 2 && sprt.is_some() {
-            return Err(usage("--sprt compares two players; give a gauntlet its length with --games"));
+        if self.players.len() > MAX_PLAYERS {
+            return Err(usage(format!("a tournament has at most {MAX_PLAYERS} players")));
         }
-        let conditions = self.game.settings(DEFAULT_NODES)?;
+        if self.players.len() > 2 && sprt.is_some() {
+            return Err(usage("--sprt compares two players; give a tournament its length with --games"));
+        }
+        let mut conditions = self.game.settings(DEFAULT_NODES)?;
+        let players = self.resolved_players(conditions.limit)?;
+        // The default limit would be reported, though nobody plays by it.
+        if self.game.limits.limit().is_none() && self.players.iter().all(|spec| spec.limit.is_some()) {
+            conditions.limit = players[0].limit;
+        }
         Ok(MatchSettings {
-            players: self.resolved_players(conditions.limit)?,
+            players,
             conditions,
             book_order: if self.no_shuffle { BookOrder::AsWritten } else { BookOrder::Shuffled },
             book_tolerance: Some(self.tolerance.tolerance()),
@@ -117,6 +169,7 @@ impl MatchArgs {
             stop_when_clear: false,
             seed: self.common.seed_or_fresh(),
             pgn: self.pgn.as_ref().map(path::absolute).transpose()?,
+            options: self.options.applied_to(&MatchOptions::default())?,
         })
     }
 
@@ -132,11 +185,19 @@ impl MatchArgs {
             sprt: self.sprt.sprt()?.or(stored.sprt),
             seed: self.common.seed.unwrap_or(stored.seed),
             pgn: self.pgn.as_ref().map(path::absolute).transpose()?.or(stored.pgn.clone()),
+            options: self.options.applied_to(&stored.options)?,
             ..*stored
         })
     }
 
     fn resolved_players(&self, limit: Limit) -> Result<Vec<Player>> {
-        self.players.iter().map(|spec| spec.resolve(limit)).collect()
+        let resolve = |spec: &PlayerSpec| {
+            let mut player = spec.resolve(limit)?;
+            if self.skip_bad_options {
+                player.drop_bad_options()?;
+            }
+            Ok(player)
+        };
+        self.players.iter().map(resolve).collect()
     }
 }

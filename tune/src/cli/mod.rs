@@ -8,6 +8,7 @@ pub mod game_flags;
 mod log_file;
 mod logger;
 mod match_;
+mod match_flags;
 mod nnue;
 mod numbers;
 mod params;
@@ -17,6 +18,7 @@ mod spsa;
 mod stats;
 mod suite;
 mod texel;
+mod translate;
 mod value_enum;
 pub mod verify;
 
@@ -56,9 +58,9 @@ enum Command {
     Nnue(Box<nnue::NnueArgs>),
     /// Check, extract, convert or generate positions
     Data(data::DataArgs),
-    /// Play a match, an SPRT or a gauntlet
+    /// Play a match, an SPRT or a tournament
     Match(Box<match_::MatchArgs>),
-    /// Give Elo and LLR from a PGN or from five counts
+    /// Give Elo, LLR and standings from a PGN or from five counts
     Stats(stats::StatsArgs),
     /// Run a test suite of positions
     Suite(Box<suite::SuiteArgs>),
@@ -77,8 +79,13 @@ enum Command {
 }
 
 impl Cli {
-    pub fn run(self) -> Result<()> {
+    /// Exits after `--help`, or on flags that we don't have.
+    pub fn from_command_line() -> Result<Self> {
         logger::install();
+        Ok(Self::parse_from(translate::translated(std::env::args_os().collect())?))
+    }
+
+    pub fn run(self) -> Result<()> {
         self.encoding.into_iter().for_each(crate::io::set_encoding);
         match self.command {
             Command::Data(args) => args.run(),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
 
 use super::common::CommonFlags;
@@ -19,7 +19,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("source").required(true))]
 pub struct StatsArgs {
-    /// The games of a match or gauntlet, from tune, fastchess or cutechess
+    /// The games of a match or tournament, from any runner
     #[arg(value_name = "PGN", group = "source")]
     pgn: Option<PathBuf>,
 
@@ -49,6 +49,10 @@ impl StatsArgs {
             None => Summary::of_counts(self.pentanomial.unwrap_or_default()),
         };
         if let Some(sprt) = sprt {
+            ensure!(
+                !summary.is_tournament,
+                "no player is in every game; choose the one to test with --player"
+            );
             summary.test(sprt)?;
         }
         summary.warn_of_copies();

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use crate::run::interrupt;
 
@@ -12,6 +13,15 @@ pub struct Cancel(Arc<AtomicBool>);
 impl Cancel {
     pub fn set(&self) {
         self.0.store(true, Relaxed);
+    }
+
+    /// Ends early once it is set.
+    pub fn sleep(&self, time: Duration) {
+        const STEP: Duration = Duration::from_millis(20);
+        let started = Instant::now();
+        while started.elapsed() < time && !self.is_set() {
+            std::thread::sleep(STEP.min(time.saturating_sub(started.elapsed())));
+        }
     }
 
     pub fn is_set(&self) -> bool {

@@ -8,7 +8,7 @@ mod player;
 mod referee;
 mod uci;
 
-pub use book::{Book, BookOrder, Opening};
+pub use book::{Book, BookOrder, BookSelection, Opening};
 pub use executor::{Analyser, Answer, Backend, Cores, Executor, Forfeits, Job, JobResult, Seat, cluster};
 pub use player::{Player, Program, is_player_option};
 pub use referee::{

@@ -1,4 +1,4 @@
-//! Writing a game as PGN, with the score comments of cutechess and fastchess.
+//! Writing a game as PGN, with the score comments of cutechess and fastchess, or as its last position.
 
 use std::fmt::Write;
 
@@ -27,6 +27,15 @@ pub fn format(record: &GameRecord, players: [&Player; 2], round: u64) -> Result<
         text += &token;
     }
     Ok(text + "\n\n")
+}
+
+/// One line of EPD.
+pub fn last_position(record: &GameRecord) -> Result<String> {
+    let last = record.replay()?.pop().map(|(before, mv, _)| before.play(mv));
+    let position = last.unwrap_or(*record.opening.game()?.position());
+    let fen = position.fen();
+    let fields = fen.rsplitn(3, ' ').last().unwrap_or_default();
+    Ok(format!("{fields} hmvc {}; fmvn {};\n", position.halfmove_clock(), position.fullmove_number()))
 }
 
 fn tags(record: &GameRecord, white: &Player, black: &Player, round: u64) -> Vec<(&'static str, String)> {

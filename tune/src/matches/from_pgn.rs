@@ -30,50 +30,72 @@ struct Entry {
     forfeit: bool,
 }
 
-/// From the side of `player`; by default, of the one that the match was about.
+/// From the side of `player`; by default, of the one that the games were about, or else of the first.
 pub fn summarise_pgn(path: &Path, player: Option<&str>, tolerance: Tolerance) -> Result<Summary> {
     let entries = read(path, tolerance)?;
     let pairs = pair_up(&entries);
-    let player = match player {
-        Some(player) => player,
-        None => main_player(&entries, &pairs)?,
-    };
-    let side = |entry: &Entry| entry.names.iter().position(|name| name == player);
-    let our_points =
-        |entry: &Entry| entry.half_points.zip(side(entry)).map(|(white, side)| [white, 2 - white][side]);
-
-    let mut opponents: Vec<(&str, Option<f64>, Tally)> = Vec::new();
-    let (mut places, mut seen) = (HashMap::new(), HashSet::new());
+    let mut field = Field::default();
+    let mut seen = HashSet::new();
     for entry in &entries {
-        let (Some(side), Some(points)) = (side(entry), our_points(entry)) else { continue };
-        let name = entry.names[1 - side].as_str();
-        let place = *places.entry(name).or_insert_with(|| {
-            opponents.push((name, entry.ratings[1 - side], Tally::default()));
-            opponents.len() - 1
-        });
-        opponents[place].2.outcomes[points] += 1;
-        opponents[place].2.forfeits += u64::from(entry.forfeit);
-        opponents[place].2.copies += u64::from(!seen.insert((&entry.names, entry.moves)));
+        let Some((tally, points)) = field.enter(entry) else { continue };
+        tally.outcomes[points] += 1;
+        tally.unpaired[points] += 1;
+        tally.forfeits += u64::from(entry.forfeit);
+        tally.copies += u64::from(!seen.insert((&entry.names, entry.moves)));
     }
-    ensure!(
-        !opponents.is_empty(),
-        "{player:?} finished no game in this file, whose players are {}",
-        listed(&entries)
-    );
     for [first, second] in pairs.iter().map(|pair| pair.map(|at| &entries[at])) {
-        if let (Some(side), Some(one), Some(other)) = (side(first), our_points(first), our_points(second)) {
-            opponents[places[first.names[1 - side].as_str()]].2.pentanomial.add(one + other);
+        if let (Some(one), Some((tally, other))) =
+            (field.enter(first).map(|(_, points)| points), field.enter(second))
+        {
+            tally.pentanomial.add(one + other);
+            tally.unpaired[one] -= 1;
+            tally.unpaired[other] -= 1;
         }
     }
-    let summary = Summary::of_tallies(player, &opponents);
+    let us = match player.or_else(|| main_player(&entries, &pairs)) {
+        Some(name) => *field.places.get(name).with_context(|| {
+            format!("{name:?} finished no game in this file, whose players are {}", listed(&entries))
+        })?,
+        None => 0,
+    };
+    let mut summary = Summary::of_results(&field.players, &field.results, us);
+    summary.is_tournament &= player.is_none();
     let unpaired = summary.total.games - 2 * summary.total.pentanomial.pairs();
-    if unpaired > 0 {
+    if unpaired > 0 && !summary.is_tournament {
         log::warn!(
             "{unpaired} games have no finished partner with colours swapped; \
-             they count as wins, draws and losses, but not towards the Elo"
+             they count as wins, draws and losses and in the standings, but not towards the Elo"
         );
     }
     Ok(summary)
+}
+
+/// The players and encounters of the finished games, in the order that they first appear.
+#[derive(Default)]
+struct Field<'a> {
+    players: Vec<(&'a str, Option<f64>)>,
+    places: HashMap<&'a str, usize>,
+    results: Vec<([usize; 2], Tally)>,
+    encounters: HashMap<[usize; 2], usize>,
+}
+
+impl<'a> Field<'a> {
+    /// The tally of a finished game's encounter, and the game's half points from that tally's side.
+    fn enter(&mut self, entry: &'a Entry) -> Option<(&mut Tally, usize)> {
+        let points = entry.half_points?;
+        let [white, black] = [0, 1].map(|side| {
+            *self.places.entry(&entry.names[side]).or_insert_with(|| {
+                self.players.push((&entry.names[side], entry.ratings[side]));
+                self.players.len() - 1
+            })
+        });
+        let players = [white.min(black), white.max(black)];
+        let encounter = *self.encounters.entry(players).or_insert_with(|| {
+            self.results.push((players, Tally::default()));
+            self.results.len() - 1
+        });
+        Some((&mut self.results[encounter].1, if white < black { points } else { 2 - points }))
+    }
 }
 
 fn read(path: &Path, tolerance: Tolerance) -> Result<Vec<Entry>> {
@@ -150,14 +172,10 @@ fn pair_by<'a, K: Hash + Eq>(
 
 /// The player who is in every game. If two are, the one that usually has White first in a pair,
 /// as runners arrange for the first player.
-fn main_player<'a>(entries: &'a [Entry], pairs: &[[usize; 2]]) -> Result<&'a str> {
+fn main_player<'a>(entries: &'a [Entry], pairs: &[[usize; 2]]) -> Option<&'a str> {
     let in_every_game = |name: &&String| entries.iter().all(|entry| entry.names.contains(name));
     let opens = |name: &&String| pairs.iter().filter(|pair| entries[pair[0]].names[0] == **name).count();
-    let found = entries[0].names.iter().rev().filter(in_every_game).max_by_key(opens);
-    let found = found.with_context(|| {
-        format!("no player is in every game; choose one with --player: {}", listed(entries))
-    });
-    found.map(String::as_str)
+    entries[0].names.iter().rev().filter(in_every_game).max_by_key(opens).map(String::as_str)
 }
 
 fn listed(entries: &[Entry]) -> String {

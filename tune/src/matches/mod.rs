@@ -1,11 +1,13 @@
-//! Matches and gauntlets as runs: played, checkpointed, resumed and reported.
+//! Matches and tournaments as runs: played, checkpointed, resumed and reported.
 
 mod from_pgn;
+mod game_file;
 mod gate;
-mod pgn_file;
 mod race;
+mod ranking;
 mod report;
 mod run;
+mod schedule;
 mod settings;
 mod standings;
 mod suite;
@@ -16,7 +18,8 @@ pub use from_pgn::summarise_pgn;
 pub use gate::{Decision, Gate};
 pub use race::{Duel, race};
 pub use run::Match;
-pub use settings::{MatchSettings, ensure_same_player};
+pub use schedule::{NextOpening, Schedule};
+pub use settings::{MatchOptions, MatchSettings, StopOn, ensure_same_player};
 pub use suite::{read_suite, run_suite};
 pub use summary::Summary;
 pub use verify::{ConfirmConfig, Test, Verification, VerifyConfig, VerifySettings, play_child};

@@ -51,6 +51,7 @@ pub fn race(
             stop_when_clear: true,
             seed: each.seed,
             pgn: None,
+            options: Default::default(),
         };
         let total = play_child(&folder.join(index.to_string()), settings, backend)?.total;
         let won = total.estimate.los.map_or(total.wins > total.losses, |los| los > LEAD_TO_TAKE_OVER);

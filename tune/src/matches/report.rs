@@ -1,7 +1,7 @@
 //! A match's `report.html`.
 
+use super::ranking::Ranking;
 use super::standings::Standings;
-use super::summary::with_error;
 use super::{MatchSettings, Summary};
 use crate::games::{Player, Program};
 use crate::report::{BarChart, LineChart, Report};
@@ -12,22 +12,21 @@ const PAIR_LABELS: [&str; 5] = ["0", "½", "1", "1½", "2"];
 const EARLY_ONE_IN: u64 = 20;
 
 pub fn page(settings: &MatchSettings, standings: &Standings, summary: &Summary) -> Report {
-    let names: Vec<_> = settings.opponents().iter().map(|player| player.name.as_str()).collect();
-    let mut page = Report::new(&format!("{} vs {}", settings.players[0].name, names.join(", ")));
-    page.preformatted(&summary.to_string());
-
-    let total = standings.pentanomial();
-    let mut history = standings.history.clone();
-    history.extend((history.last() != Some(&total)).then_some(total));
-    if let Some(sprt) = settings.sprt {
-        page.line_chart(&llr_chart(&sprt, &history));
+    let names: Vec<_> = settings.players.iter().map(|player| player.name.as_str()).collect();
+    let mut page = Report::new(&match summary.is_tournament {
+        true => format!("Tournament of {} players", names.len()),
+        false => format!("{} vs {}", names[0], names[1..].join(", ")),
+    });
+    page.preformatted(&summary.block().to_string());
+    if !summary.is_tournament {
+        add_course(&mut page, settings.sprt, standings);
     }
-    page.line_chart(&elo_chart(&history, total.pairs() / EARLY_ONE_IN));
-    let pairs = PAIR_LABELS.iter().zip(total.0).map(|(&label, count)| (label.to_owned(), count as f64));
-    page.bar_chart(&BarChart::new("Pentanomial counts: points in a pair", "pairs", pairs));
+    if summary.needs_standings() {
+        add_ranking(&mut page, &summary.standings);
+    }
 
     page.heading("How games ended");
-    let share = |count: u64| format!("{:.1}%", 100.0 * count as f64 / summary.total.games as f64);
+    let share = |count: u64| format!("{:.1}%", 100.0 * count as f64 / summary.total_games as f64);
     let endings = standings
         .endings
         .iter()
@@ -35,12 +34,30 @@ pub fn page(settings: &MatchSettings, standings: &Standings, summary: &Summary) 
     page.table(&["Ending", "Games", "Share"], endings);
 
     page.heading("Players");
-    let leads = summary.opponents.iter().map(|opponent| opponent.figures.estimate);
-    let leads = [String::new()].into_iter().chain(leads.map(|lead| with_error(lead.elo, lead.elo_error)));
-    let rows = settings.players.iter().zip(leads).map(|(player, lead)| player_row(player, lead));
-    page.table(&["Name", "Engine", "Limit", "Options", "First player's Elo against it"], rows);
+    page.table(&["Name", "Engine", "Limit", "Options"], settings.players.iter().map(player_row));
     page.heading("Settings").facts(settings.described());
     page
+}
+
+fn add_course(page: &mut Report, sprt: Option<Sprt>, standings: &Standings) {
+    let total = standings.pentanomial();
+    let mut history = standings.history.clone();
+    history.extend((history.last() != Some(&total)).then_some(total));
+    if let Some(sprt) = sprt {
+        page.line_chart(&llr_chart(&sprt, &history));
+    }
+    page.line_chart(&elo_chart(&history, total.pairs() / EARLY_ONE_IN));
+    let pairs = PAIR_LABELS.iter().zip(total.0).map(|(&label, count)| (label.to_owned(), count as f64));
+    page.bar_chart(&BarChart::new("Pentanomial counts: points in a pair", "pairs", pairs));
+}
+
+fn add_ranking(page: &mut Report, ranking: &Ranking) {
+    let (header, rows) = ranking.ratings();
+    page.heading("Standings").table(&header, rows).paragraph(&ranking.notes().join(" "));
+    if let Some((header, rows)) = ranking.cross_table() {
+        page.heading("Cross table").paragraph("Each player's points, out of its games against each rank.");
+        page.table(&header, rows);
+    }
 }
 
 fn games(counts: &Pentanomial) -> f64 {
@@ -67,11 +84,11 @@ fn elo_chart(history: &[Pentanomial], first_pair: u64) -> LineChart {
         .line("Elo", points.iter().map(|&(games, elo, _)| (games, elo)))
 }
 
-fn player_row(player: &Player, lead: String) -> Vec<String> {
+fn player_row(player: &Player) -> Vec<String> {
     let engine = match &player.program {
         Program::Temper(_) => "Temper, in process".to_owned(),
         Program::Uci(program) => program.path.display().to_string(),
     };
     let options: Vec<_> = player.options.iter().map(|(name, value)| format!("{name}={value}")).collect();
-    vec![player.name.clone(), engine, player.limit.to_string(), options.join(", "), lead]
+    vec![player.name.clone(), engine, player.limit.to_string(), options.join(", ")]
 }

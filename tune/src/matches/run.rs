@@ -1,21 +1,24 @@
 //! A match as a run.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::pgn_file::{PgnFile, PgnMark};
+use super::game_file::{FileMark, GameFile};
 use super::standings::Standings;
 use super::summary::{figure, with_error};
-use super::{MatchSettings, Summary, report};
-use crate::games::{Backend, Book, Forfeits, Job, JobResult, Player, Seat, pgn};
+use super::{MatchSettings, NextOpening, StopOn, Summary, report};
+use crate::games::{Backend, Book, Forfeits, GameEnd, Job, JobResult, Player, Seat, pgn};
 use crate::io::is_same_file;
 use crate::report::Report;
 use crate::run::progress::{Progress, count};
 use crate::run::{InputHash, Method, RunDir, Steps};
 use crate::stats::Verdict;
 
+/// What sets a match's games apart from older ones in the PGN, and in the EPD.
+const OUTPUT_GAPS: [&str; 2] = ["\n", ""];
 /// Pairs are counted in order, so this many are queued to keep a thread busy behind one long game.
 const PAIRS_QUEUED_PER_THREAD: usize = 16;
 
@@ -23,6 +26,7 @@ pub struct Match<'a> {
     settings: MatchSettings,
     state: State,
     book: Book,
+    encounters: Vec<[usize; 2]>,
     backend: &'a Backend,
 }
 
@@ -31,7 +35,9 @@ pub struct Match<'a> {
 pub struct State {
     standings: Standings,
     forfeits: Forfeits,
-    pgn: Option<PgnMark>,
+    pgn: Option<FileMark>,
+    #[serde(default)]
+    epd: Option<FileMark>,
 }
 
 impl Method for Match<'_> {
@@ -62,22 +68,21 @@ impl Method for Match<'_> {
         let mut executor = self.backend.executor();
         let players: Vec<_> = self.settings.players.iter().cloned().map(Arc::new).collect();
         let mut submitted = self.state.standings.pairs();
-        let total = self.settings.games.map(|_| self.last_pair().saturating_mul(2));
-        let progress = Progress::resumed("games", total, 2 * submitted);
+        let total =
+            self.settings.games.map(|_| self.games_of_each().saturating_mul(self.encounters.len() as u64));
+        let progress = Progress::resumed("games", total, self.state.standings.games());
         while self.state.standings.pairs() < self.last_pair() && !self.is_decided()? {
             while submitted < self.last_pair()
                 && executor.in_flight() < PAIRS_QUEUED_PER_THREAD * executor.workers()
             {
-                let (opponent, opening) = self.opponent_and_opening(submitted);
-                let seats = [&players[0], &players[1 + opponent]].map(Seat::new);
-                let openings = vec![self.book.opening(opening)];
-                executor.submit(Job::pairs(seats, openings, self.settings.conditions.rules.clone()));
+                executor.submit(self.job(&players, submitted));
                 submitted += 1;
             }
             if let Some(pair) = executor.next()? {
                 self.count(&pair)?;
                 progress.set_note(self.note());
-                progress.add(2);
+                progress.add(pair.games.len() as u64);
+                self.print_if_due(run, pair.games.len() as u64);
             }
             steps.completed(self)?;
         }
@@ -88,52 +93,44 @@ impl Method for Match<'_> {
     }
 
     fn save(&mut self, run: &RunDir) -> Result<()> {
-        if let (Some(path), Some(mut mark)) =
-            (&self.settings.pgn, self.state.pgn.clone().filter(PgnMark::has_pending))
-        {
-            let mut file = PgnFile::open(path)?;
-            file.aim(&mut mark)?;
-            self.state.pgn = Some(mark.clone());
-            run.save_checkpoint(&self.state)?;
-            file.deliver(&mut mark)?;
-            self.state.pgn = Some(mark);
+        for (output, path) in self.settings.outputs().into_iter().enumerate() {
+            if let (Some(path), Some(mut mark)) =
+                (path, self.state.mark(output).clone().filter(FileMark::has_pending))
+            {
+                let mut file = GameFile::open(path)?;
+                file.aim(&mut mark)?;
+                *self.state.mark(output) = Some(mark.clone());
+                run.save_checkpoint(&self.state)?;
+                file.deliver(&mut mark)?;
+                *self.state.mark(output) = Some(mark);
+            }
         }
         run.save_checkpoint(&self.state)
     }
 
     fn report(&self, run: &RunDir) -> Option<(Summary, Report)> {
-        let opponents = self.settings.opponents().iter().zip(&self.state.standings.tallies);
-        let opponents: Vec<_> =
-            opponents.map(|(player, tally)| (player.name.as_str(), player.elo, *tally)).collect();
-        let mut summary = Summary {
-            endings: Some(self.state.standings.endings.clone()),
-            forfeits_by_player: Some(self.state.forfeits.clone()),
-            seed: Some(self.settings.seed),
-            run: Some(run.path().to_owned()),
-            ..Summary::of_tallies(&self.settings.players[0].name, &opponents)
-        };
-        if let Some(sprt) = self.settings.sprt {
-            // An undefined LLR has stopped the games, with its own error.
-            let _ = summary.test(sprt);
-        }
+        let summary = self.summary(run);
         let page = report::page(&self.settings, &self.state.standings, &summary);
         Some((summary, page))
     }
 }
 
 impl<'a> Match<'a> {
-    /// Checks the book, the players and the PGN file.
+    /// Checks the book, the players and the output files.
     pub fn new(mut settings: MatchSettings, backend: &'a Backend) -> Result<Self> {
         settings.make_names_distinct();
         let book = open_book(&settings)?;
         for player in &settings.players {
             player.check_under(&settings.conditions.rules, book.has_chess960())?;
         }
-        let state = State { pgn: first_pgn_mark(&settings)?, ..State::new(&settings) };
-        Ok(Self { settings, state, book, backend })
+        let mut state = State::new(&settings);
+        for output in 0..OUTPUT_GAPS.len() {
+            *state.mark(output) = first_mark(&settings, output)?;
+        }
+        Ok(Self { encounters: settings.encounters(), settings, state, book, backend })
     }
 
-    /// Of `wanted`, only the length and the PGN file may differ from the run's `settings`.
+    /// Of `wanted`, only the length, the outputs and what stops the match may differ from the run's `settings`.
     pub fn resumed(
         run: &RunDir,
         mut settings: MatchSettings,
@@ -141,26 +138,63 @@ impl<'a> Match<'a> {
         wanted: MatchSettings,
         backend: &'a Backend,
     ) -> Result<Self> {
-        let mut state = state.unwrap_or_else(|| State::new(&settings));
+        let (mut state, encounters) = (state.unwrap_or_else(|| State::new(&settings)), settings.encounters());
         ensure!(
-            settings.players.len() > 1 && state.standings.tallies.len() == settings.opponents().len(),
+            !encounters.is_empty() && state.standings.tallies.len() == encounters.len(),
             "{} is damaged: its players don't match its counts",
             run.path().display()
         );
         settings.ensure_continued_by(&wanted)?;
-        match (&settings.pgn, &mut state.pgn) {
-            (Some(path), Some(mark)) if wanted.pgn == settings.pgn => {
-                let mut file = PgnFile::open(path)?;
-                file.remove_uncounted(mark, &run.path().join("uncounted.pgn"))?;
-                file.deliver(mark)?;
+        ensure!(
+            wanted.games == settings.games
+                || state.standings.tallies.iter().all(|it| it.games().is_multiple_of(2)),
+            "cannot resume for longer: the match ended on an odd number of games\n  start a new run"
+        );
+        for (output, (old, new)) in settings.outputs().into_iter().zip(wanted.outputs()).enumerate() {
+            match (old, state.mark(output)) {
+                (Some(path), Some(mark)) if old == new => {
+                    let mut file = GameFile::open(path)?;
+                    file.remove_uncounted(mark, &run.path().join("uncounted.pgn"))?;
+                    file.deliver(mark)?;
+                }
+                (_, mark) => *mark = first_mark(&wanted, output)?,
             }
-            _ => state.pgn = first_pgn_mark(&wanted)?,
+            if let Some(new) = new.as_ref().filter(|_| old != new) {
+                log::info!("note: {} gets only the games from here on", new.display());
+            }
         }
-        if wanted.pgn != settings.pgn {
-            log::info!("note: the new PGN file gets only the games from here on");
+        (settings.games, settings.pgn, settings.options) = (wanted.games, wanted.pgn, wanted.options);
+        Ok(Self { book: open_book(&settings)?, encounters, settings, state, backend })
+    }
+
+    fn summary(&self, run: &RunDir) -> Summary {
+        let State { standings, forfeits, .. } = &self.state;
+        let players: Vec<_> = self.settings.players.iter().map(|it| (it.name.as_str(), it.elo)).collect();
+        let results: Vec<_> =
+            self.encounters.iter().copied().zip(standings.tallies.iter().copied()).collect();
+        let mut summary = Summary {
+            endings: Some(standings.endings.clone()),
+            forfeits_by_player: Some(forfeits.clone()),
+            seed: Some(self.settings.seed),
+            run: Some(run.path().to_owned()),
+            ..Summary::of_results(&players, &results, 0)
+        };
+        if let Some(sprt) = self.settings.sprt {
+            // An undefined LLR has stopped the games, with its own error.
+            let _ = summary.test(sprt);
         }
-        (settings.games, settings.pgn) = (wanted.games, wanted.pgn);
-        Ok(Self { book: open_book(&settings)?, settings, state, backend })
+        summary
+    }
+
+    fn print_if_due(&self, run: &RunDir, new_games: u64) {
+        if self
+            .settings
+            .options
+            .print_every
+            .is_some_and(|every| self.state.standings.games() % every < new_games)
+        {
+            log::info!("{}", self.summary(run));
+        }
     }
 
     fn is_decided(&self) -> Result<bool> {
@@ -171,51 +205,94 @@ impl<'a> Match<'a> {
         Ok(sprt.verdict(sprt.llr(&standings.pentanomial())?) != Verdict::Undecided)
     }
 
-    fn pairs_asked_of_each(&self) -> u64 {
-        self.settings.games.map_or(u64::MAX, |games| games.div_ceil(2))
+    /// An odd number is rounded up, if all encounters share their openings.
+    fn games_asked_of_each(&self) -> u64 {
+        let asked = self.settings.games.unwrap_or(u64::MAX - 1);
+        if self.settings.options.schedule.next_opening != NextOpening::Round {
+            asked
+        } else {
+            asked.next_multiple_of(2)
+        }
+    }
+
+    /// How many games each encounter can play before an opening comes up again.
+    fn games_in_book(&self) -> u64 {
+        let a_round = self.settings.options.schedule.openings_a_round(self.encounters.len() as u64);
+        self.book.size().map_or(u64::MAX, |size| 2 * (size / a_round).max(1))
     }
 
     fn book_falls_short(&self) -> bool {
         self.settings.is_deterministic()
-            && self.book.size().is_some_and(|size| size < self.pairs_asked_of_each())
+            && !self.settings.options.book.allows_duplicates
+            && self.games_in_book() < self.games_asked_of_each()
+    }
+
+    fn games_of_each(&self) -> u64 {
+        if self.book_falls_short() { self.games_in_book() } else { self.games_asked_of_each() }
     }
 
     /// How many pairs there can be in all.
     fn last_pair(&self) -> u64 {
-        let of_each =
-            self.book.size().filter(|_| self.book_falls_short()).unwrap_or(self.pairs_asked_of_each());
-        of_each.saturating_mul(self.settings.opponents().len() as u64)
+        self.games_of_each().div_ceil(2).saturating_mul(self.encounters.len() as u64)
     }
 
-    /// Opponents take turns, and all get the same openings.
-    fn opponent_and_opening(&self, pair: u64) -> (usize, u64) {
-        let opponents = self.settings.opponents().len() as u64;
-        ((pair % opponents) as usize, pair / opponents)
+    fn job(&self, players: &[Arc<Player>], pair: u64) -> Job {
+        let encounters = self.encounters.len() as u64;
+        let seats = self.encounters[(pair % encounters) as usize].map(|player| Seat::new(&players[player]));
+        let games_left = self.games_of_each() - 2 * (pair / encounters);
+        let games = self
+            .settings
+            .options
+            .schedule
+            .games_of(pair, encounters)
+            .into_iter()
+            .take(games_left.min(2) as usize);
+        let games = games.map(|(opening, white_seat)| (self.book.opening(opening), white_seat));
+        Job::listed(seats, games, self.settings.conditions.rules.clone())
     }
 
     fn count(&mut self, pair: &JobResult) -> Result<()> {
-        let (opponent, _) = self.opponent_and_opening(self.state.standings.pairs());
-        let round = self.state.standings.pairs() + 1;
-        let players = [&self.settings.players[0], &self.settings.opponents()[opponent]];
-        if let Some(mark) = &mut self.state.pgn {
-            mark.add(
-                &pair
-                    .games
-                    .iter()
-                    .map(|game| pgn::format(game, players, round))
-                    .collect::<Result<String>>()?,
-            );
+        let before = self.state.standings.pairs();
+        let (encounter, round) = ((before % self.encounters.len() as u64) as usize, before + 1);
+        let players = self.encounters[encounter].map(|player| &self.settings.players[player]);
+        let games = || pair.games.iter();
+        let texts: [Result<String>; 2] = [
+            games()
+                .filter(|_| self.state.pgn.is_some())
+                .map(|game| pgn::format(game, players, round))
+                .collect(),
+            games().filter(|_| self.state.epd.is_some()).map(pgn::last_position).collect(),
+        ];
+        for (output, text) in texts.into_iter().collect::<Result<Vec<_>>>()?.iter().enumerate() {
+            self.state.mark(output).iter_mut().for_each(|mark| mark.add(text));
         }
-        self.state.standings.add_pair(opponent, pair);
-        for game in &pair.games {
+        self.state.standings.add_pair(encounter, pair);
+        let mut crashed = None;
+        for game in games() {
             if let (Some(seat), Some(fault)) = (game.forfeited_by(), &game.fault) {
                 log::warn!("{} forfeits in pair {round}: it {fault}", players[seat].name);
+                if matches!(game.ending, GameEnd::Crash | GameEnd::Hang | GameEnd::Flood) {
+                    crashed = Some(&players[seat].name);
+                }
             }
         }
-        self.state.forfeits.record(players.map(|player| player.name.as_str()), pair)
+        let too_many = self.state.forfeits.record(players.map(|player| player.name.as_str()), pair);
+        match (self.settings.options.stop_on, crashed) {
+            (StopOn::Forfeits, _) => too_many,
+            (StopOn::Crash, Some(name)) => {
+                bail!(
+                    "{name} crashed or hung\n  to play on, resume with --stop-on nothing, or start with -recover"
+                )
+            }
+            _ => Ok(()),
+        }
     }
 
+    /// Counts over several encounters measure a player only if it is in all of them.
     fn note(&self) -> String {
+        if self.encounters.iter().any(|&[first, _]| first != 0) {
+            return String::new();
+        }
         let counts = self.state.standings.pentanomial();
         let estimate = counts.estimate();
         let llr = self.settings.sprt.map(|sprt| format!(", LLR {}", figure(sprt.llr(&counts).ok())));
@@ -226,7 +303,10 @@ impl<'a> Match<'a> {
         let MatchSettings { players, games, sprt, seed, .. } = &self.settings;
         let described: Vec<_> =
             players.iter().map(|player| format!("{} ({})", player.name, player.limit)).collect();
-        log::info!("{} vs {}", described[0], described[1..].join(", "));
+        match self.encounters.len() < players.len() {
+            true => log::info!("{} vs {}", described[0], described[1..].join(", ")),
+            false => log::info!("{} encounters among {}", self.encounters.len(), described.join(", ")),
+        }
         log::info!("run {}, seed {seed}", run.path().display());
         if let Some(sprt) = sprt {
             let cap = games.map_or(String::new(), |games| format!(", and stops at {}", count(games)));
@@ -235,11 +315,12 @@ impl<'a> Match<'a> {
                 count(sprt.typical_games())
             );
         }
-        if games.is_some_and(|games| games % 2 == 1) {
+        if games.is_some_and(|games| games < self.games_asked_of_each()) {
             log::info!("note: games come in pairs, so one more is played than asked");
         }
         let needed = games.or(sprt.map(|sprt| sprt.typical_games())).unwrap_or(0).div_ceil(2);
-        if let Some(size) = self.book.size().filter(|&size| size < needed) {
+        if let Some(size) = self.book.size().filter(|_| self.games_in_book() < 2 * needed) {
+            let needed = needed.saturating_mul(self.encounters.len() as u64);
             let outcome = match self.book_falls_short() {
                 true => {
                     "with no clock, an opening played again gives duplicate games, so the match ends with the book"
@@ -254,20 +335,27 @@ impl<'a> Match<'a> {
 
 impl State {
     fn new(settings: &MatchSettings) -> Self {
-        let standings = Standings::new(settings.players.len().saturating_sub(1));
-        Self { standings, forfeits: Forfeits::default(), pgn: None }
+        let standings = Standings::new(settings.encounters().len());
+        Self { standings, forfeits: Forfeits::default(), pgn: None, epd: None }
+    }
+
+    /// In the order of [`MatchSettings::outputs`].
+    fn mark(&mut self, output: usize) -> &mut Option<FileMark> {
+        if output == 0 { &mut self.pgn } else { &mut self.epd }
     }
 }
 
-fn first_pgn_mark(settings: &MatchSettings) -> Result<Option<PgnMark>> {
-    let Some(path) = &settings.pgn else { return Ok(None) };
-    let programs = settings.players.iter().filter_map(|player| Some(player.input()?.path));
+fn first_mark(settings: &MatchSettings, output: usize) -> Result<Option<FileMark>> {
+    let Some(path) = settings.outputs()[output] else { return Ok(None) };
+    settings.ensure_not_an_input(path)?;
+    let file = GameFile::open(path)?;
+    let is_shared = |other: &PathBuf| is_same_file(other, path);
     ensure!(
-        !programs.chain(settings.conditions.book.clone()).any(|input| is_same_file(&input, path)),
-        "{} is also an input of the match, and adding games would spoil it\n  give --pgn another name",
+        !settings.outputs()[1 - output].as_ref().is_some_and(is_shared),
+        "{} cannot be both the PGN and the EPD",
         path.display()
     );
-    PgnFile::open(path)?.first_mark().map(Some)
+    file.first_mark(OUTPUT_GAPS[output]).map(Some)
 }
 
 fn open_book(settings: &MatchSettings) -> Result<Book> {
@@ -275,6 +363,7 @@ fn open_book(settings: &MatchSettings) -> Result<Book> {
         settings.conditions.book.as_deref(),
         settings.seed,
         settings.book_order,
+        settings.options.book,
         settings.book_tolerance,
     )
 }

@@ -1,23 +1,24 @@
 //! What a match is: fixed when it starts, except for its length.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::Schedule;
 use crate::formats::Tolerance;
-use crate::games::{BookOrder, GameSettings, Player};
+use crate::games::{BookOrder, BookSelection, GameSettings, Player};
+use crate::io::is_same_file;
 use crate::run::ensure_kept;
 use crate::stats::Sprt;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MatchSettings {
-    /// The first plays each of the others.
     pub players: Vec<Player>,
     pub conditions: GameSettings,
     pub book_order: BookOrder,
     pub book_tolerance: Option<Tolerance>,
-    /// Against each opponent. `None`: until the SPRT decides.
+    /// In each encounter. `None`: until the SPRT decides.
     pub games: Option<u64>,
     pub sprt: Option<Sprt>,
     /// Ends the match once it is plain who is ahead.
@@ -25,11 +26,52 @@ pub struct MatchSettings {
     pub stop_when_clear: bool,
     pub seed: u64,
     pub pgn: Option<PathBuf>,
+    #[serde(default)]
+    pub options: MatchOptions,
+}
+
+/// What only `tune match` varies. The matches inside other runs have the defaults.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MatchOptions {
+    pub schedule: Schedule,
+    pub book: BookSelection,
+    pub stop_on: StopOn,
+    /// Gets the last position of each game.
+    pub epd: Option<PathBuf>,
+    /// The result so far is shown after each so many games.
+    pub print_every: Option<u64>,
+}
+
+/// The misbehaviour that ends a match early.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StopOn {
+    #[default]
+    Forfeits,
+    Crash,
+    Nothing,
 }
 
 impl MatchSettings {
-    pub fn opponents(&self) -> &[Player] {
-        &self.players[1..]
+    pub(super) fn encounters(&self) -> Vec<[usize; 2]> {
+        self.options.schedule.encounters(self.players.len())
+    }
+
+    /// The PGN and the EPD.
+    pub(super) fn outputs(&self) -> [&Option<PathBuf>; 2] {
+        [&self.pgn, &self.options.epd]
+    }
+
+    /// Refuses to write into the book or a program.
+    pub fn ensure_not_an_input(&self, output: &Path) -> Result<()> {
+        let programs = self.players.iter().filter_map(|player| Some(player.input()?.path));
+        ensure!(
+            !programs.chain(self.conditions.book.clone()).any(|input| is_same_file(&input, output)),
+            "{} is also an input of the match, and writing to it would spoil it\n  give the output another name",
+            output.display()
+        );
+        Ok(())
     }
 
     /// With no clock, replaying an opening would only repeat its games.
@@ -59,12 +101,14 @@ impl MatchSettings {
     }
 
     /// Every setting but the players and the length, in words.
-    pub(super) fn described(&self) -> [(&'static str, String); 6] {
+    pub(super) fn described(&self) -> [(&'static str, String); 8] {
         let GameSettings { limit, book, rules } = &self.conditions;
         [
             ("limit", limit.to_string()),
             ("book", book.as_ref().map_or("built in".into(), |book| book.display().to_string())),
             ("book order", self.book_order.to_string()),
+            ("openings used", self.options.book.to_string()),
+            ("schedule", self.options.schedule.to_string()),
             ("rules", rules.to_string()),
             ("SPRT", self.sprt.map_or("none".into(), |sprt| sprt.to_string())),
             ("seed", self.seed.to_string()),

@@ -14,12 +14,15 @@ const MAX_HISTORY: usize = 400;
 const MIN_CLEAR_GAMES: u64 = 100;
 const CLEAR_STANDARD_ERRORS: f64 = 3.0;
 
-/// Results against one opponent, from the first player's side.
+/// The results of one encounter, from its first player's side.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     /// Losses, draws and wins.
     pub outcomes: [u64; 3],
     pub pentanomial: Pentanomial,
+    /// Those of the outcomes that belong to no pair.
+    #[serde(default)]
+    pub unpaired: [u64; 3],
     /// By either side.
     pub forfeits: u64,
     /// Games that repeat an earlier one, move for move and with the same player as White.
@@ -29,7 +32,7 @@ pub struct Tally {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Standings {
-    /// One for each opponent.
+    /// One for each encounter.
     pub tallies: Vec<Tally>,
     pub endings: BTreeMap<GameEnd, u64>,
     /// The total counts after every `stride` pairs.
@@ -41,10 +44,23 @@ pub struct Standings {
 }
 
 impl Tally {
+    pub fn games(&self) -> u64 {
+        self.outcomes.iter().sum()
+    }
+
+    /// From the other player's side.
+    pub fn flipped(mut self) -> Self {
+        self.outcomes.reverse();
+        self.unpaired.reverse();
+        self.pentanomial.0.reverse();
+        self
+    }
+
     pub fn sum<'a>(tallies: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut sum = Self::default();
         for tally in tallies {
             sum.outcomes = std::array::from_fn(|outcome| sum.outcomes[outcome] + tally.outcomes[outcome]);
+            sum.unpaired = std::array::from_fn(|outcome| sum.unpaired[outcome] + tally.unpaired[outcome]);
             sum.pentanomial += tally.pentanomial;
             sum.forfeits += tally.forfeits;
             sum.copies += tally.copies;
@@ -54,9 +70,9 @@ impl Tally {
 }
 
 impl Standings {
-    pub fn new(opponents: usize) -> Self {
+    pub fn new(encounters: usize) -> Self {
         Self {
-            tallies: vec![Tally::default(); opponents],
+            tallies: vec![Tally::default(); encounters],
             endings: BTreeMap::new(),
             history: Vec::new(),
             stride: 1,
@@ -68,24 +84,31 @@ impl Standings {
         Tally::sum(&self.tallies).pentanomial
     }
 
+    pub fn games(&self) -> u64 {
+        self.tallies.iter().map(Tally::games).sum()
+    }
+
+    /// A last game without a partner counts as a pair.
     pub fn pairs(&self) -> u64 {
-        self.pentanomial().pairs()
+        self.tallies.iter().map(|tally| tally.games().div_ceil(2)).sum()
     }
 
     /// Whether it is plain who is ahead. Pairs that all went the same way have no error, so any lead will do.
     pub fn is_clear(&self) -> bool {
-        let Some((mean, variance)) = self.pentanomial().moments() else { return false };
-        let error = (variance / self.pairs() as f64).sqrt();
-        2 * self.pairs() >= MIN_CLEAR_GAMES && (mean - 0.5).abs() > CLEAR_STANDARD_ERRORS * error
+        let counts = self.pentanomial();
+        let Some((mean, variance)) = counts.moments() else { return false };
+        let error = (variance / counts.pairs() as f64).sqrt();
+        2 * counts.pairs() >= MIN_CLEAR_GAMES && (mean - 0.5).abs() > CLEAR_STANDARD_ERRORS * error
     }
 
-    pub fn add_pair(&mut self, opponent: usize, pair: &JobResult) {
-        let tally = &mut self.tallies[opponent];
+    pub fn add_pair(&mut self, encounter: usize, pair: &JobResult) {
+        let tally = &mut self.tallies[encounter];
         pair.pair_scores().for_each(|score| tally.pentanomial.add(score));
         for game in &pair.games {
             tally.outcomes[game.half_points()] += 1;
+            tally.unpaired[game.half_points()] += u64::from(pair.games.len() == 1);
             tally.forfeits += u64::from(game.ending.is_forfeit());
-            tally.copies += u64::from(!self.seen.insert(hash_of(game, opponent)));
+            tally.copies += u64::from(!self.seen.insert(hash_of(game, encounter)));
             *self.endings.entry(game.ending).or_default() += 1;
         }
         if self.pairs().is_multiple_of(self.stride) {
@@ -98,11 +121,11 @@ impl Standings {
     }
 }
 
-fn hash_of(game: &GameRecord, opponent: usize) -> u64 {
+fn hash_of(game: &GameRecord, encounter: usize) -> u64 {
     let start = [game.opening.fen.as_deref().unwrap_or_default()];
     let moves =
         game.opening.moves.split_whitespace().chain(game.moves.iter().map(|played| played.uci.as_str()));
-    let players = GameHash::default().with(opponent as u64).with(game.white_seat as u64);
+    let players = GameHash::default().with(encounter as u64).with(game.white_seat as u64);
     start.into_iter().chain(moves).fold(players, GameHash::with_text).value()
 }
 

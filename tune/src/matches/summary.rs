@@ -6,8 +6,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::ranking::Ranking;
 use super::standings::Tally;
 use crate::games::{Forfeits, GameEnd};
+use crate::report::table::printable;
 use crate::run::progress::count;
 use crate::stats::{Estimate, Pentanomial, Sprt, SprtError, Verdict, estimate_rating};
 
@@ -27,6 +29,15 @@ pub struct Summary {
     pub rating: Option<f64>,
     pub rating_error: Option<f64>,
     pub opponents: Vec<Opponent>,
+    /// Among all the players.
+    pub total_games: u64,
+    pub standings: Ranking,
+    /// Of the total games, those that repeat an earlier one.
+    #[serde(skip)]
+    pub(super) copies: u64,
+    /// The text is about the whole field, and leaves out the first player's figures.
+    #[serde(skip)]
+    pub is_tournament: bool,
     /// Known only for a match that we played, like the rest.
     pub endings: Option<BTreeMap<GameEnd, u64>>,
     #[serde(serialize_with = "forfeits_by_player")]
@@ -77,7 +88,7 @@ impl Figures {
 
     fn of_tally(tally: &Tally) -> Self {
         let [losses, draws, wins] = tally.outcomes.map(Some);
-        let games: u64 = tally.outcomes.iter().sum();
+        let games = tally.games();
         let (distinct_games, forfeits) = (Some(games - tally.copies), Some(tally.forfeits));
         Self { games, distinct_games, wins, draws, losses, forfeits, ..Self::of_counts(tally.pentanomial) }
     }
@@ -85,25 +96,44 @@ impl Figures {
 
 impl Summary {
     pub fn of_counts(counts: Pentanomial) -> Self {
-        Self { total: Figures::of_counts(counts), ..Self::default() }
+        Self { total: Figures::of_counts(counts), total_games: 2 * counts.pairs(), ..Self::default() }
     }
 
-    /// Each opponent comes with its name and, if known, its rating.
-    pub(super) fn of_tallies(player: &str, opponents: &[(&str, Option<f64>, Tally)]) -> Self {
+    /// From the side of `players[us]`. Each player has a name and perhaps a known rating, and each tally is from
+    /// the side of the first of its two players.
+    pub(super) fn of_results(
+        players: &[(&str, Option<f64>)],
+        results: &[([usize; 2], Tally)],
+        us: usize,
+    ) -> Self {
+        let ours = results.iter().filter(|(players, _)| players.contains(&us));
+        let ours: Vec<_> = ours
+            .map(
+                |&([first, second], tally)| {
+                    if first == us { (players[second], tally) } else { (players[first], tally.flipped()) }
+                },
+            )
+            .collect();
         let rated: Vec<_> =
-            opponents.iter().filter_map(|(_, rating, tally)| Some(((*rating)?, tally.pentanomial))).collect();
+            ours.iter().filter_map(|((_, rating), tally)| Some(((*rating)?, tally.pentanomial))).collect();
         let rating = estimate_rating(&rated);
-        let opponent = |(name, rating, tally): &(&str, _, _)| Opponent {
-            name: (*name).to_owned(),
-            rating: *rating,
-            figures: Figures::of_tally(tally),
+        let opponent = |&((name, rating), tally): &((&str, _), _)| Opponent {
+            name: name.to_owned(),
+            rating,
+            figures: Figures::of_tally(&tally),
         };
+        let names: Vec<_> = players.iter().map(|(name, _)| *name).collect();
+        let all = Tally::sum(results.iter().map(|(_, tally)| tally));
         Self {
-            player: Some(player.to_owned()),
-            total: Figures::of_tally(&Tally::sum(opponents.iter().map(|(_, _, tally)| tally))),
+            player: Some(names[us].to_owned()),
+            total: Figures::of_tally(&Tally::sum(ours.iter().map(|(_, tally)| tally))),
             rating: rating.map(|rating| rating.elo),
             rating_error: rating.and_then(|rating| rating.error),
-            opponents: opponents.iter().map(opponent).collect(),
+            opponents: ours.iter().map(opponent).collect(),
+            total_games: all.games(),
+            standings: Ranking::new(&names, results),
+            copies: all.copies,
+            is_tournament: ours.len() < results.len(),
             ..Self::default()
         }
     }
@@ -117,8 +147,13 @@ impl Summary {
     }
 
     fn too_few_distinct_games(&self) -> Option<u64> {
-        let Figures { games, distinct_games, .. } = self.total;
-        distinct_games.filter(|&distinct| (distinct as f64) < MIN_DISTINCT_SHARE * games as f64)
+        let distinct = self.total_games - self.copies;
+        ((distinct as f64) < MIN_DISTINCT_SHARE * self.total_games as f64).then_some(distinct)
+    }
+
+    /// Whether the standings tell more than the first player's figures do.
+    pub(super) fn needs_standings(&self) -> bool {
+        self.standings.0.len() > 2 || (self.total.games > 0 && self.total.pentanomial.pairs() == 0)
     }
 
     pub fn warn_of_copies(&self) {
@@ -127,7 +162,7 @@ impl Summary {
                 "only {} of the {} games differ; the rest are duplicates, so the error bar is too narrow \
                  and an SPRT decides too soon\n  play from a book with more openings",
                 count(distinct),
-                count(self.total.games)
+                count(self.total_games)
             );
         }
     }
@@ -147,7 +182,8 @@ impl Summary {
             let elo = with_error(figures.estimate.elo, figures.estimate.elo_error);
             writeln!(
                 f,
-                "  vs {name:width$}  +{wins} -{losses} ={draws}, Elo: {elo}, {}",
+                "  vs {:width$}  +{wins} -{losses} ={draws}, Elo: {elo}, {}",
+                printable(name),
                 figures.pentanomial
             )?;
         }
@@ -170,12 +206,39 @@ pub(super) fn with_error(value: Option<f64>, error: Option<f64>) -> String {
     format!("{} +/- {}", figure(value), figure(error))
 }
 
-impl fmt::Display for Summary {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Figures { games, wins, draws, losses, pentanomial, estimate, forfeits, .. } = &self.total;
+impl Summary {
+    /// All of the text but the standings.
+    pub(super) fn block(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| {
+            match self.is_tournament {
+                true => writeln!(f, "Players: {}, Games: {}", self.standings.0.len(), self.total_games)?,
+                false => self.write_figures(f)?,
+            }
+            if let Some(distinct) = self.too_few_distinct_games() {
+                writeln!(f, "Distinct games: only {distinct}")?;
+            }
+            if !self.is_tournament {
+                self.write_test(f)?;
+                self.write_opponents(f)?;
+            }
+            if let Some(forfeits @ 1..) = self
+                .forfeits_by_player
+                .as_ref()
+                .map(Forfeits::total)
+                .or(self.total.forfeits.filter(|_| !self.is_tournament))
+            {
+                writeln!(f, "Forfeits: {forfeits}")?;
+                self.forfeits_by_player.iter().try_for_each(|forfeits| writeln!(f, "{forfeits}"))?;
+            }
+            Ok(())
+        })
+    }
+
+    fn write_figures(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Figures { games, wins, draws, losses, pentanomial, estimate, .. } = &self.total;
         if let Some(player) = &self.player {
             let names: Vec<_> = self.opponents.iter().map(|opponent| opponent.name.as_str()).collect();
-            writeln!(f, "Results of {player} vs {}:", names.join(", "))?;
+            writeln!(f, "Results of {} vs {}:", printable(player), printable(&names.join(", ")))?;
         }
         let (elo, nelo) =
             (with_error(estimate.elo, estimate.elo_error), with_error(estimate.nelo, estimate.nelo_error));
@@ -184,16 +247,13 @@ impl fmt::Display for Summary {
         if let (Some(wins), Some(draws), Some(losses)) = (wins, draws, losses) {
             write!(f, ", Wins: {wins}, Losses: {losses}, Draws: {draws}")?;
         }
-        writeln!(f, "\nPtnml(0-2): {pentanomial}")?;
-        if let Some(distinct) = self.too_few_distinct_games() {
-            writeln!(f, "Distinct games: only {distinct}")?;
-        }
-        self.write_test(f)?;
-        self.write_opponents(f)?;
-        if let Some(forfeits @ 1..) = forfeits {
-            writeln!(f, "Forfeits: {forfeits}")?;
-            self.forfeits_by_player.iter().try_for_each(|forfeits| writeln!(f, "{forfeits}"))?;
-        }
-        Ok(())
+        writeln!(f, "\nPtnml(0-2): {pentanomial}")
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.block())?;
+        if self.needs_standings() { write!(f, "\n{}", self.standings) } else { Ok(()) }
     }
 }

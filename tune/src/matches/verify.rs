@@ -95,6 +95,7 @@ impl Test {
             stop_when_clear: sprt.is_none(),
             seed,
             pgn: None,
+            options: Default::default(),
         };
         let summary = play_child(&parent.join(folder), settings, backend)?;
         summary.warn_of_copies();

@@ -73,6 +73,21 @@ fn split_at_commas(text: &str) -> Vec<String> {
 }
 
 impl PlayerSpec {
+    /// The text that has these fields. `None` if one holds a comma that would be taken for the end of a Windows folder.
+    pub fn join(fields: &[String]) -> Option<String> {
+        let before_comma = |piece: &str| piece.to_owned() + &piece[piece.trim_end_matches('\\').len()..];
+        let escaped = |(at, field): (usize, &String)| {
+            let (pieces, last) =
+                field.rsplit_once(',').map_or((None, &field[..]), |(pieces, last)| (Some(pieces), last));
+            let start =
+                pieces.into_iter().flat_map(|it| it.split(',')).map(|piece| before_comma(piece) + "\\,");
+            start.collect::<String>()
+                + &if at + 1 < fields.len() { before_comma(last) } else { last.to_owned() }
+        };
+        let text = fields.iter().enumerate().map(escaped).collect::<Vec<_>>().join(",");
+        (split_at_commas(&text) == fields).then_some(text)
+    }
+
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         let trimmed = value.trim();
         let switch = || trimmed.to_ascii_lowercase().parse().map_err(|_| "expected true or false");

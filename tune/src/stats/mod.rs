@@ -1,9 +1,12 @@
-//! Elo, the sequential test and ratings, as pure functions of game-pair counts.
+//! Elo, the sequential test and ratings, as pure functions of game counts, and the algebra that they share with the fitter.
 
+pub mod cholesky;
+mod field;
 mod pentanomial;
 mod rating;
 mod sprt;
 
+pub use field::{Encounter, FieldRating, MAX_RATED_GROUP, rate_field};
 pub use pentanomial::{Estimate, Pentanomial};
 pub use rating::{Rating, estimate_rating};
 pub use sprt::{Bounds, Model, Sprt, SprtError, Verdict};

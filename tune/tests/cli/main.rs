@@ -27,4 +27,5 @@ mod support;
 mod texel;
 mod texel_recipes;
 mod texel_trace;
+mod tournaments;
 mod usage;

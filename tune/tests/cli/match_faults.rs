@@ -184,6 +184,18 @@ fn a_flag_fall_against_a_side_that_cannot_mate_is_a_draw_and_a_forfeit() {
 }
 
 #[test]
+fn a_fastchess_line_stops_at_a_crash_unless_it_recovers_and_only_warns_of_a_bad_option() {
+    let sandbox = sandbox();
+    let line = "match -engine cmd=./fake name=A args=crash -engine cmd=./fake name=B args=sound \
+        -each nodes=5000 option.Hash=16 option.Threads=2 -openings file=book.epd -rounds 12 -log file=log";
+    sandbox.fails(line, 1, &["A crashed", "-recover", "A plays without Hash=16"]);
+    let result = sandbox.json(&format!("{line} -recover"));
+    assert_eq!([&result["games"], &result["forfeits"]], [24, 12]);
+    assert!(sandbox.read("sound.log").contains("setoption name Threads value 2"));
+    assert!(sandbox.read("log").contains("A forfeits") && !sandbox.read("log").contains("uciok"));
+}
+
+#[test]
 fn the_summary_names_forfeits_and_many_stop_the_run() {
     let sandbox = sandbox();
     let summary = sandbox.ok(&against("crash", "--games 2")).stdout;

@@ -79,8 +79,8 @@ fn a_file_that_is_no_match_is_refused() {
     );
     sandbox.write("twins.pgn", game(1, "a", "a", "e4", "1-0"));
     sandbox.write("book.epd", "4k3/8/8/8/8/8/8/R3K3 w - -\n");
-    sandbox.fails("stats all.pgn", 1, &["--player", "\"a\", \"b\", \"c\""]);
-    sandbox.fails("stats all.pgn --player d", 1, &["\"d\" finished no game"]);
+    assert_eq!(sandbox.json("stats all.pgn")["standings"].as_array().unwrap().len(), 3);
+    sandbox.fails("stats all.pgn --player d", 1, &["\"d\" finished no game", "\"a\", \"b\", \"c\""]);
     sandbox.fails("stats twins.pgn", 1, &["line 1", "both \"a\""]);
     sandbox.fails("stats book.epd", 1, &["not a PGN"]);
 }

@@ -1,6 +1,7 @@
 //! Opening books: EPD, PGN, or the built-in random lines.
 
 mod opening;
+mod selection;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use temper_engine::internal::board::{Game, Move, Position};
 
 pub use self::opening::Opening;
+pub use self::selection::BookSelection;
 use crate::formats::{Skip, Tally, Tolerance, epd, pgn};
 use crate::io::Source;
 use crate::run::seeds;
@@ -39,7 +41,7 @@ pub struct Book {
 impl Book {
     /// The file at `path`, shuffled by `seed`; with none, the built-in openings of that seed.
     pub fn open(path: Option<&Path>, seed: u64) -> Result<Self> {
-        Self::open_with(path, seed, BookOrder::Shuffled, None)
+        Self::open_with(path, seed, BookOrder::Shuffled, BookSelection::default(), None)
     }
 
     /// `tolerance` is `None` for a command that has no flag to change it.
@@ -47,15 +49,23 @@ impl Book {
         path: Option<&Path>,
         seed: u64,
         order: BookOrder,
+        selection: BookSelection,
         tolerance: Option<Tolerance>,
     ) -> Result<Self> {
-        let mut openings = path.map(|path| read(path, tolerance)).transpose()?.unwrap_or_default();
+        let mut openings = match path {
+            Some(path) => read(path, selection, tolerance)?,
+            None if selection.start_position => vec![Opening::new(&Position::startpos(), &[])],
+            None => Vec::new(),
+        };
         if order != BookOrder::AsWritten {
             openings.shuffle(&mut seeds::stream(seed, BOOK_STREAM));
         }
         if order == BookOrder::ShuffledBackwards {
             openings.reverse();
         }
+        let first = selection.skipped.checked_rem(openings.len()).unwrap_or(0);
+        openings.rotate_left(first);
+        openings.truncate(selection.size.unwrap_or(usize::MAX));
         Ok(Self { openings, seed: seeds::derive(seed, BOOK_STREAM), order })
     }
 
@@ -80,10 +90,10 @@ impl Book {
     }
 }
 
-fn read(path: &Path, tolerance: Option<Tolerance>) -> Result<Vec<Opening>> {
+fn read(path: &Path, selection: BookSelection, tolerance: Option<Tolerance>) -> Result<Vec<Opening>> {
     let mut text = Source::open(path)?.into_text().context("a book must be EPD or PGN")?;
     let name = text.name().to_owned();
-    let mut reader = BookReader::default();
+    let mut reader = BookReader { selection, ..BookReader::default() };
     if text.peek_block()?.is_some_and(|block| pgn::looks_like_pgn(&block.text)) {
         for game in pgn::games(text) {
             let game = game?;
@@ -116,6 +126,7 @@ fn read(path: &Path, tolerance: Option<Tolerance>) -> Result<Vec<Opening>> {
 
 #[derive(Default)]
 struct BookReader {
+    selection: BookSelection,
     openings: Vec<Opening>,
     /// Where each opening ends. Two that transpose would give the same games.
     seen: HashSet<u64>,
@@ -134,14 +145,15 @@ impl BookReader {
     }
 
     fn admit(&mut self, start: &Position, moves: &[Move]) -> Result<Opening, Skip> {
+        let moves = &moves[..moves.len().min(self.selection.plies.unwrap_or(usize::MAX))];
         let mut game = Game::new(*start);
         moves.iter().for_each(|&mv| game.push(mv));
         if game.ending().is_some() {
             Err(Skip::filtered("the game is already over"))
-        } else if !self.seen.insert(game.position().key()) {
+        } else if !self.selection.allows_duplicates && !self.seen.insert(game.position().key()) {
             Err(Skip::filtered("duplicate opening"))
         } else {
-            Ok(Opening::new(start, moves))
+            Ok(Opening::in_variant(start, moves, self.selection.chess960 || start.is_chess960()))
         }
     }
 }

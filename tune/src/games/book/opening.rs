@@ -20,7 +20,10 @@ pub struct Opening {
 
 impl Opening {
     pub fn new(start: &Position, moves: &[Move]) -> Self {
-        let chess960 = start.is_chess960();
+        Self::in_variant(start, moves, start.is_chess960())
+    }
+
+    pub(super) fn in_variant(start: &Position, moves: &[Move], chess960: bool) -> Self {
         let mut position = *start;
         let spell = |&mv: &Move| {
             let text = position.move_text(mv, chess960);

@@ -1,6 +1,7 @@
 //! One thread's running engines.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
@@ -48,6 +49,7 @@ pub struct EnginePool([Vec<(Arc<Player>, EngineSlot)>; 2]);
 impl EnginePool {
     /// `None` if cancelled.
     pub fn play(&mut self, job: &Job, game: usize, cancel: &Cancel) -> Result<Option<GameRecord>> {
+        cancel.sleep(Duration::from_millis(job.rules.pause_ms));
         if cancel.is_set() {
             return Ok(None);
         }

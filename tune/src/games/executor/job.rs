@@ -22,11 +22,14 @@ pub struct Job {
     pub seats: Vec<Seat>,
     pub openings: Vec<Opening>,
     pub rules: Rules,
+    /// If not empty, each opening is played once, and these seats have White.
+    #[serde(default)]
+    pub white_seats: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JobResult {
-    /// In the order of the openings; the first seat has White first.
+    /// In the order of the openings. Unless the job says otherwise, the first seat has White first.
     pub games: Vec<GameRecord>,
 }
 
@@ -38,20 +41,29 @@ impl Seat {
 
 impl Job {
     pub fn pairs(seats: [Seat; 2], openings: Vec<Opening>, rules: Rules) -> Self {
-        Self { seats: seats.into(), openings, rules }
+        Self { seats: seats.into(), openings, rules, white_seats: Vec::new() }
+    }
+
+    /// Each game is an opening, and the seat that has White.
+    pub fn listed(seats: [Seat; 2], games: impl IntoIterator<Item = (Opening, usize)>, rules: Rules) -> Self {
+        let (openings, white_seats) = games.into_iter().unzip();
+        Self { seats: seats.into(), openings, rules, white_seats }
     }
 
     pub fn self_play(seat: Seat, openings: Vec<Opening>, rules: Rules) -> Self {
-        Self { seats: vec![seat], openings, rules }
+        Self { seats: vec![seat], openings, rules, white_seats: Vec::new() }
     }
 
     pub fn game_count(&self) -> usize {
-        self.seats.len() * self.openings.len()
+        if self.white_seats.is_empty() { self.seats.len() * self.openings.len() } else { self.openings.len() }
     }
 
     /// The opening of the `index`-th game, and the seat that has White in it.
     pub(super) fn game(&self, index: usize) -> (&Opening, usize) {
-        (&self.openings[index / self.seats.len()], index % self.seats.len())
+        match self.white_seats.get(index) {
+            Some(&white_seat) => (&self.openings[index], white_seat),
+            None => (&self.openings[index / self.seats.len()], index % self.seats.len()),
+        }
     }
 }
 

@@ -104,6 +104,20 @@ impl Player {
         checked.with_context(|| format!("player {}", self.name))
     }
 
+    /// Drops, with a warning, each option that its program lacks or would not take.
+    pub fn drop_bad_options(&mut self) -> Result<()> {
+        let Program::Uci(program) = &self.program else { return Ok(()) };
+        let info =
+            UciEngine::declared(self.launch(program)).with_context(|| format!("player {}", self.name))?;
+        self.options.retain(|(name, value)| {
+            let checked = info.check_value(name, value);
+            checked
+                .map_err(|error| log::warn!("{} plays without {name}={value}: {error:#}", self.name))
+                .is_ok()
+        });
+        Ok(())
+    }
+
     /// The same player, safe from a rebuild: its binary is copied into `dir`, which is made if need be.
     /// A script stays where it is, as does a program that works nowhere else, or that a run has already copied.
     pub fn copied_into(&self, dir: &Path) -> Result<Self> {

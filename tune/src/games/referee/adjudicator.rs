@@ -11,10 +11,15 @@ pub struct Adjudicator {
     behind: [u32; 2],
     ahead: [u32; 2],
     level_plies: u32,
+    lopsided_plies: u32,
     plies: u32,
 }
 
 impl Adjudicator {
+    pub fn new(rules: &Rules, opening_plies: usize) -> Self {
+        Self { plies: if rules.counts_from_start { opening_plies as u32 } else { 0 }, ..Self::default() }
+    }
+
     /// Takes the position after each move, and the mover's score. A move without one breaks its streaks.
     pub fn judge(
         &mut self,
@@ -25,9 +30,17 @@ impl Adjudicator {
         let white_moved = after.side_to_move() == Color::Black;
         let score = score.map(Score::ordinal);
         self.plies += 1;
+        let moves_made = if rules.counts_from_start {
+            self.plies / 2
+        } else {
+            u32::from(after.fullmove_number()).saturating_sub(1)
+        };
         if rules.resign.is_some_and(|rule| self.resigns(rule, white_moved, score)) {
             Some((GameResult::loss_for(white_moved), GameEnd::AdjudicatedWin))
-        } else if rules.draw.is_some_and(|rule| self.is_drawn(rule, after, score)) {
+        } else if rules
+            .draw
+            .is_some_and(|rule| self.is_level(rule, after, score) && moves_made >= rule.from_move)
+        {
             Some((GameResult::Draw, GameEnd::AdjudicatedDraw))
         } else {
             let is_capped = rules.max_moves.is_some_and(|moves| self.plies / 2 >= moves);
@@ -39,15 +52,19 @@ impl Adjudicator {
         let (us, them, margin) = (usize::from(!white_moved), usize::from(white_moved), i64::from(rule.score));
         extend(&mut self.behind[us], score.is_some_and(|score| score <= -margin));
         extend(&mut self.ahead[us], score.is_some_and(|score| score >= margin));
+        extend(&mut self.lopsided_plies, score.is_some_and(|score| score.abs() >= margin));
+        if rule.any_sign {
+            return self.behind[us] > 0 && self.lopsided_plies / 2 >= rule.moves;
+        }
         self.behind[us] >= rule.moves && (rule.one_sided || self.ahead[them] >= rule.moves)
     }
 
-    fn is_drawn(&mut self, rule: Draw, after: &Position, score: Option<i64>) -> bool {
+    fn is_level(&mut self, rule: Draw, after: &Position, score: Option<i64>) -> bool {
         if after.halfmove_clock() == 0 {
             self.level_plies = 0;
         }
         extend(&mut self.level_plies, score.is_some_and(|score| score.abs() <= rule.score.into()));
-        self.level_plies / 2 >= rule.moves && u32::from(after.fullmove_number()) > rule.from_move
+        self.level_plies / 2 >= rule.moves
     }
 }
 
@@ -97,6 +114,13 @@ mod tests {
         assert_eq!(verdict(&cp([-500, -20, -500])), Some((3, GameResult::BlackWins)));
         assert_eq!(verdict(&[None, Some(Score::Mate(-9))].repeat(2)), Some((4, GameResult::WhiteWins)));
         assert_eq!(verdict(&cp([900, -900, 900, 0, 900, -900, 900])), None);
+    }
+
+    #[test]
+    fn resigning_with_any_sign_asks_only_for_large_scores_and_a_last_one_below_zero() {
+        let verdict = |scores: &[_]| verdict(&rules("2,500,any-sign", ""), KNIGHT_MOVES, scores);
+        assert_eq!(verdict(&cp([900, 900, 900, -500])), Some((4, GameResult::WhiteWins)));
+        assert_eq!(verdict(&cp([900, -499, 900, -900, 900, 900, -900])), Some((7, GameResult::BlackWins)));
     }
 
     #[test]

@@ -25,7 +25,7 @@ pub fn play(
     let mut clocks = seat_by_color.map(|seat| Clock::new(seats[seat].1, rules));
     let mut game = opening.game()?;
     let mut moves: Vec<PlayedMove> = Vec::new();
-    let mut adjudicator = Adjudicator::default();
+    let mut adjudicator = Adjudicator::new(rules, opening.moves.split_ascii_whitespace().count());
     let mut adjudged = None;
     let tablebase = rules.syzygy.as_ref().map(Syzygy::open).transpose()?;
 

@@ -64,7 +64,18 @@ fn introduce(process: &mut Process, label: &str, preamble: &str) -> Result<Engin
 }
 
 impl UciEngine {
-    pub fn start(Launch { name, program, options, ponders }: Launch, cancel: &Cancel) -> Result<Self> {
+    pub fn start(launch: Launch, cancel: &Cancel) -> Result<Self> {
+        let mut engine = Self::connect(launch, cancel)?;
+        engine.apply(launch.options)?;
+        Ok(engine)
+    }
+
+    /// What the program declares, whether or not its options fit that.
+    pub fn declared(launch: Launch) -> Result<EngineInfo> {
+        Ok(Self::connect(launch, &Cancel::default())?.info)
+    }
+
+    fn connect(Launch { name, program, options, ponders }: Launch, cancel: &Cancel) -> Result<Self> {
         let label = program.path.display().to_string();
         let mut process = Process::spawn(program.command(), name, ponders, cancel)
             .with_context(|| format!("cannot start {label}"))?;
@@ -72,7 +83,7 @@ impl UciEngine {
         if info.find(SHOW_TUNABLES).is_some() && options.iter().any(|(name, _)| info.find(name).is_none()) {
             info = introduce(&mut process, &label, &format!("setoption name {SHOW_TUNABLES} value true\n"))?;
         }
-        let mut engine = Self {
+        Ok(Self {
             process,
             label,
             info,
@@ -81,9 +92,7 @@ impl UciEngine {
             ponders,
             expected_reply: None,
             pondering_on: None,
-        };
-        engine.apply(options)?;
-        Ok(engine)
+        })
     }
 
     fn apply(&mut self, options: &[(String, String)]) -> Result<()> {

@@ -3,8 +3,8 @@
 
 use ndarray::{Array1, Array2};
 
+use crate::stats::cholesky::Cholesky;
 use crate::texel::model::{Model, Term};
-use crate::texel::optimize::cholesky::Cholesky;
 use crate::texel::optimize::curvature::{Curvature, submatrix};
 
 /// Shorter arrays are not searched for overlaps.

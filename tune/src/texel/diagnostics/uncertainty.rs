@@ -3,11 +3,11 @@
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 
 use super::centre::Centring;
+use crate::stats::cholesky::add_product;
 use crate::texel::data::dataset::Chunk;
 use crate::texel::data::sparse::add;
 use crate::texel::data::split::Split;
 use crate::texel::model::prior::Prior;
-use crate::texel::optimize::cholesky::add_product;
 use crate::texel::optimize::curvature::{Curvature, Factor, diagonal, jacobian, submatrix};
 use crate::texel::optimize::gram::{Entry, Vectors, gram};
 use crate::texel::optimize::pass::Problem;

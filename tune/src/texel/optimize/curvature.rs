@@ -3,9 +3,9 @@
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
-use super::cholesky::Cholesky;
 use super::gram::{Entry, Vectors, gram};
 use super::pass::Problem;
+use crate::stats::cholesky::Cholesky;
 use crate::texel::data::dataset::Chunk;
 use crate::texel::data::sparse::{Coefficient, add, times};
 use crate::texel::model::prior::Prior;

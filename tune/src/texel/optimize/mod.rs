@@ -1,7 +1,6 @@
 //! Finds the minimum of the loss, and the scale and shrinkage that define it.
 
 pub mod adam;
-pub mod cholesky;
 pub mod compare;
 pub mod curvature;
 pub mod descent;

@@ -50,8 +50,13 @@ impl Worker<'_> {
         let slowness = game.reference_speed.map_or(1.0, |reference| reference / *SPEED);
         let seat = |(hash, values)| Ok(Seat { player: self.player(hash, slowness)?, values });
         let seats = game.seats.into_iter().map(seat).collect::<Result<_>>()?;
-        let job = Job { seats, openings: vec![game.opening], rules: game.rules };
-        let mut record = self.engines.play(&job, game.white_seat, &self.cancel)?;
+        let job = Job {
+            seats,
+            openings: vec![game.opening],
+            rules: game.rules,
+            white_seats: vec![game.white_seat],
+        };
+        let mut record = self.engines.play(&job, 0, &self.cancel)?;
         for played in record.iter_mut().flat_map(|record| &mut record.moves) {
             played.micros = (played.micros as f64 / slowness) as u64;
         }

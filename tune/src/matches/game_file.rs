@@ -1,4 +1,4 @@
-//! The PGN of a match. Other matches may share the file, so games are only ever added to it.
+//! The PGN or EPD of a match. Other matches may share the file, so games are only ever added to it.
 //!
 //! Games first enter a checkpoint, together with the place where they will go, and only then the
 //! file. So a resumed match can tell how many of them arrived, and none is lost or written twice.
@@ -16,7 +16,7 @@ const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// The part of a checkpoint that keeps the file in step with it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct PgnMark {
+pub struct FileMark {
     /// The length of the file before `pending`.
     bytes: u64,
     /// Games that are counted, but may not be in the file yet.
@@ -28,12 +28,12 @@ pub struct PgnMark {
 }
 
 /// Locked against other matches while it is open.
-pub struct PgnFile<'a> {
+pub struct GameFile<'a> {
     path: &'a Path,
     file: File,
 }
 
-impl<'a> PgnFile<'a> {
+impl<'a> GameFile<'a> {
     pub fn open(path: &'a Path) -> Result<Self> {
         let cannot_write = || format!("cannot write {}", path.display());
         ensure!(path.is_file() || !path.exists(), "{}: it is not a plain file", cannot_write());
@@ -47,29 +47,29 @@ impl<'a> PgnFile<'a> {
         Ok(Self { path, file })
     }
 
-    /// The mark of a match that has written nothing here yet.
-    pub fn first_mark(&self) -> Result<PgnMark> {
-        let mut mark = PgnMark::default();
+    /// The mark of a match that has written nothing here yet. `gap` sets its games apart from older ones.
+    pub fn first_mark(&self, gap: &str) -> Result<FileMark> {
+        let mut mark = FileMark::default();
         self.aim(&mut mark)?;
         if mark.bytes > 0 {
             log::info!("note: {} is not empty; the games are added at its end", self.path.display());
-            mark.add("\n");
+            mark.add(gap);
         }
         Ok(mark)
     }
 
     /// Notes where the pending games will go. A checkpoint must store that before [`Self::deliver`].
-    pub fn aim(&self, mark: &mut PgnMark) -> Result<()> {
+    pub fn aim(&self, mark: &mut FileMark) -> Result<()> {
         mark.bytes = self.file.metadata()?.len();
         Ok(())
     }
 
     /// Adds as much of the pending games as is not yet in the file.
-    pub fn deliver(&mut self, mark: &mut PgnMark) -> Result<()> {
+    pub fn deliver(&mut self, mark: &mut FileMark) -> Result<()> {
         ensure!(
             self.file.metadata()?.len() >= mark.bytes,
             "cannot resume: {} no longer starts with this run's games\n  \
-             put it back, or name another file for the remaining games with --pgn",
+             put it back, or name another file for the remaining games",
             self.path.display()
         );
         if !mark.pending.is_empty() {
@@ -80,7 +80,7 @@ impl<'a> PgnFile<'a> {
         Ok(())
     }
 
-    fn append(&mut self, mark: &PgnMark) -> io::Result<()> {
+    fn append(&mut self, mark: &FileMark) -> io::Result<()> {
         let bytes = self.packed(&mark.pending)?;
         let arrived = self.read(mark.bytes, bytes.len() as u64)?;
         self.file.seek(SeekFrom::End(0))?;
@@ -90,7 +90,7 @@ impl<'a> PgnFile<'a> {
 
     /// Games that release 0.1 wrote after its last checkpoint are played again. A kill leaves half a
     /// game at their end, which tells them from another match's games. They move to `spill`.
-    pub fn remove_uncounted(&mut self, mark: &mut PgnMark, spill: &Path) -> io::Result<()> {
+    pub fn remove_uncounted(&mut self, mark: &mut FileMark, spill: &Path) -> io::Result<()> {
         let tail = mark.sha256.take().map_or(Ok(Vec::new()), |_| self.read(mark.bytes, u64::MAX))?;
         if !tail.is_empty() && !tail.ends_with(b"\n\n") {
             File::options().append(true).create(true).open(spill)?.write_all(&tail)?;
@@ -122,7 +122,7 @@ impl<'a> PgnFile<'a> {
     }
 }
 
-impl PgnMark {
+impl FileMark {
     pub fn add(&mut self, games: &str) {
         self.pending.push_str(games);
     }
@@ -152,8 +152,8 @@ mod tests {
             ("old theirs ", "old theirs ours"),
         ] {
             std::fs::write(&path, after_kill).unwrap();
-            let mut mark = PgnMark { bytes: 4, pending: "ours".into(), sha256: None };
-            PgnFile::open(&path).unwrap().deliver(&mut mark).unwrap();
+            let mut mark = FileMark { bytes: 4, pending: "ours".into(), sha256: None };
+            GameFile::open(&path).unwrap().deliver(&mut mark).unwrap();
             assert_eq!(std::fs::read_to_string(&path).unwrap(), expected);
         }
     }
