@@ -1,0 +1,129 @@
+//! Puts new numbers into source code, and keeps its columns straight.
+
+use std::ops::Range;
+
+use super::initialiser::NumberTable;
+use super::literal::Literal;
+
+/// A number with the spaces before it.
+struct Field<'a> {
+    literal: &'a Literal,
+    column: usize,
+    spaces: usize,
+    /// How many of them must stay.
+    gap: usize,
+    new: String,
+}
+
+impl Field<'_> {
+    fn end(&self) -> usize {
+        self.column + self.literal.span.len()
+    }
+
+    fn growth(&self) -> isize {
+        self.new.len() as isize - self.literal.span.len() as isize
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Alignment {
+    None,
+    Left,
+    Right,
+}
+
+/// `text` with each number of its `definitions` replaced by what `value_of` gives for its name, if anything.
+pub fn splice<'a>(
+    text: &str,
+    definitions: impl IntoIterator<Item = &'a [NumberTable]>,
+    value_of: impl Fn(&str) -> Option<f64>,
+) -> String {
+    let mut edits: Vec<(Range<usize>, String)> = Vec::new();
+    for tables in definitions {
+        let elements = tables.iter().flat_map(NumberTable::elements);
+        let fields: Vec<_> = elements.map(|(name, literal)| field(text, literal, value_of(&name))).collect();
+        let lines: Vec<_> = fields.chunk_by(|a, b| a.literal.line == b.literal.line).collect();
+        for (field, spaces) in fields.iter().zip(spacing(text, &lines)) {
+            let span = &field.literal.span;
+            edits.push((span.start - field.spaces..span.end, " ".repeat(spaces) + &field.new));
+        }
+    }
+    edits.sort_by_key(|edit| edit.0.start);
+    let (mut spliced, mut done) = (String::with_capacity(text.len()), 0);
+    for (span, new) in edits {
+        spliced.extend([&text[done..span.start], &new]);
+        done = span.end;
+    }
+    spliced + &text[done..]
+}
+
+fn field<'a>(text: &str, literal: &'a Literal, value: Option<f64>) -> Field<'a> {
+    let before = &text[..literal.span.start];
+    let unpadded = before.trim_end_matches(' ');
+    let spaces = before.len() - unpadded.len();
+    // A number may touch an opening bracket, but one space stays after anything else.
+    let may_touch = unpadded.ends_with(['(', '[', '{', '\t']);
+    let new = value.filter(|&value| value != literal.value).map(|value| literal.spell(value, text));
+    Field {
+        literal,
+        column: before.len() - before.rfind('\n').map_or(0, |at| at + 1),
+        spaces,
+        gap: spaces.min(usize::from(!may_touch)),
+        new: new.unwrap_or_else(|| text[literal.span.clone()].to_owned()),
+    }
+}
+
+/// The spaces before each field. A column grows in every line if one of its numbers needs the room.
+fn spacing(text: &str, lines: &[&[Field]]) -> Vec<usize> {
+    let alignment = alignment(text, lines);
+    let wanted = |line: &[Field], at: usize| {
+        let taken = match alignment {
+            Alignment::Right => line[at].growth(),
+            Alignment::Left if at > 0 => line[at - 1].growth(),
+            _ => 0,
+        };
+        line[at].spaces as isize - taken
+    };
+    let mut widening = vec![0; lines.iter().map(|line| line.len()).max().unwrap_or(0)];
+    for (line, at) in lines.iter().flat_map(|line| (0..line.len()).map(move |at| (line, at))) {
+        widening[at] = widening[at].max(line[at].gap as isize - wanted(line, at));
+    }
+    let of_line = |line: &&[Field]| -> Vec<_> {
+        (0..line.len()).map(|at| (wanted(line, at) + widening[at]) as usize).collect()
+    };
+    lines.iter().flat_map(of_line).collect()
+}
+
+fn alignment(text: &str, lines: &[&[Field]]) -> Alignment {
+    let after_tab = |field: &Field| text[..field.literal.span.start].ends_with('\t');
+    if lines.iter().any(|line| line[1..].iter().any(after_tab)) {
+        return Alignment::None;
+    }
+    if let [line] = lines {
+        // The lines around it may be other definitions in the same columns.
+        let is_padded = line.iter().any(|field| field.spaces > field.gap);
+        return if is_padded || ends_under_a_digit(text, &line[0]) {
+            Alignment::Right
+        } else {
+            Alignment::None
+        };
+    }
+    let stacked: Vec<_> = lines.windows(2).flat_map(|two| two[0].iter().zip(two[1])).collect();
+    let right = stacked.iter().filter(|(above, below)| above.end() == below.end()).count();
+    let left = stacked.iter().filter(|(above, below)| above.column == below.column).count();
+    match right.max(left) {
+        most if 3 * most < 2 * stacked.len() => Alignment::None,
+        _ if right >= left => Alignment::Right,
+        _ => Alignment::Left,
+    }
+}
+
+/// Whether a number on the line above or below ends in the same column.
+fn ends_under_a_digit(text: &str, field: &Field) -> bool {
+    let (before, after) = text.split_at(field.literal.span.start);
+    let neighbours = [before.rsplit('\n').nth(1), after.split('\n').nth(1)];
+    neighbours.into_iter().flatten().any(|line| {
+        let is_digit = |at: usize| line.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+        is_digit(field.end() - 1) && !is_digit(field.end())
+    })
+}

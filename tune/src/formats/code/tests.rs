@@ -1,0 +1,155 @@
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::Language::*;
+use super::*;
+
+fn tables(text: &str, language: Language) -> Vec<NumberTable> {
+    let found = definitions(text, language).into_iter().filter(|definition| !definition.is_local);
+    found.filter_map(|definition| definition.tables.ok()).flatten().collect()
+}
+
+fn listed(text: &str, language: Language) -> String {
+    let tables = tables(text, language);
+    let elements = tables.iter().flat_map(NumberTable::elements);
+    elements.map(|(name, literal)| format!("{name}={}", literal.value)).collect::<Vec<_>>().join(" ")
+}
+
+fn rewritten(text: &str, language: Language, value_of: impl Fn(&str) -> Option<f64>) -> String {
+    let found: Vec<_> = definitions(text, language).into_iter().filter_map(|it| it.tables.ok()).collect();
+    splice(text, found.iter().map(Vec::as_slice), value_of)
+}
+
+#[test]
+fn each_language_has_its_ways_to_write_a_table() {
+    for (language, text) in [
+        (C, "static const int T[2 + 1] /* 7 */ = { 1, -2, // 8,\n +30, };"),
+        (C, "const char *s = \"int X = 4;\"; short T[] =\n{1,- 2,3'0};"),
+        (Cpp, "namespace e { inline constexpr std::array<int, 3> T{{1, -2, 30}}; }"),
+        (Cpp, "class E { public: static constexpr auto T = std::array<int, 3>{1, -2, 30L}; };"),
+        (
+            Rust,
+            "#[rustfmt::skip]\npub(crate) const T: [i16; 3] = [1i16, -2, 3_0_i16]; /* /* */ const X: i8 = 1; */",
+        ),
+        (Rust, "fn f<'a>(c: &'a str) { let q = '\"'; }\nstatic T: &'static [i32] = &[1, -2, 30];"),
+        (Go, "var (\n\tT = [3]int{1, -2, 30}\n)\nfunc f() { x := 5 }"),
+        (Go, "var T [3]int = [...]int{\n1, -2, 30,\n}\n"),
+        (Java, "class E { private static final int[] T = new int[] {1, -2, 30}; int f() { int x = 0; } }"),
+        (CSharp, "class E { static ReadOnlySpan<short> T => X; static readonly int[] T = [1, -2, 30]; }"),
+        (JavaScript, "export const T = Object.freeze([1, -2, 30])\nlet s = `const X = 4`"),
+        (JavaScript, "const T = new Int16Array([1, -2, 30]);"),
+        (Python, "'''X = 4'''\nT: list[int] = [1, -2, # 8,\n 30]\ndef f(a=3):\n    x = 5\nT[0] = 9"),
+        (Python, "T = np.array((1, -2, 3_0))\nf(x=3)"),
+    ] {
+        assert_eq!(listed(text, language), "T[0]=1 T[1]=-2 T[2]=30", "{text}");
+        let new = rewritten(text, language, |name| (name == "T[1]").then_some(17.0));
+        assert_eq!(listed(&new, language), "T[0]=1 T[1]=17 T[2]=30", "{new}");
+    }
+}
+
+#[test]
+fn constants_pairs_and_nested_tables_have_names() {
+    for (language, text, expected) in [
+        (
+            C,
+            "#define A (-5) // x\n#define F(x) 3\n#define B \\\n S(1, 2)\nenum { C = 3, D, E = 4 };",
+            "A=-5 B.mg=1 B.eg=2 C=3 E=4",
+        ),
+        (C, "int A = 1, B = 2; int f() { int x = 3; x = 4; static const int K = 5; }", "A=1 B=2 K=5"),
+        (
+            C,
+            "int M[2][3] = {{0, make_score(1, 2)}, {S(3, 4)}};",
+            "M[0][1].mg=1 M[0][1].eg=2 M[1][0].mg=3 M[1][0].eg=4",
+        ),
+        (
+            Rust,
+            "const A: S = Score::new(1, 2); const B: [S; 1] = [S { mg: 3, eg: 4 }];",
+            "A.mg=1 A.eg=2 B[0].mg=3 B[0].eg=4",
+        ),
+        (Rust, "const A: f32 = -0.5f32; const B: (f64, f64) = (1., 2e-2);", "A=-0.5 B.mg=1 B.eg=0.02"),
+        (Python, "v = {'P': 100, chess.KING: (1, 2, 3)}", "v[P]=100 v[KING][0]=1 v[KING][1]=2 v[KING][2]=3"),
+        (Go, "const (\n\tA = 1\n\tB int16 = 2\n)", "A=1 B=2"),
+    ] {
+        assert_eq!(listed(text, language), expected, "{text}");
+    }
+    let rank = "{1, 2, 3, 4, 5, 6, 7, 8},";
+    let flat = format!("int A[8][8] = {{{}}}; int B[] = {{{}}};", rank.repeat(8), "0,".repeat(128));
+    let shapes: Vec<_> = tables(&flat, C).into_iter().map(|table| (table.name, table.cells.len())).collect();
+    assert_eq!(shapes, [("A".into(), 64), ("B[0]".into(), 64), ("B[1]".into(), 64)]);
+}
+
+#[test]
+fn an_expression_is_given_with_its_line() {
+    for (language, text, token) in [
+        (C, "int A[] = {1,\n2 * 3};", "*"),
+        (C, "int A[] = {1,\nPAWN};", "PAWN"),
+        (C, "\nint A = B[3];", "B"),
+        (C, "\n#define A 1 << 4", "<<"),
+        (C, "\nint A = 0x10;", "0x10"),
+        (C, "\nint A = 010;", "010"),
+        (Rust, "\nconst A: [i32; 4] = [0; 4];", ";"),
+        (Python, "\nA = 7 // 2", "/"),
+        (Python, "\nA = [0] * 64", "*"),
+        (Python, "\nA = 5 if b else 6", "if"),
+        (JavaScript, "const A = 5\n + b", "+"),
+    ] {
+        assert_eq!(definitions(text, language)[0].tables, Err((2, token.to_owned())), "{text}");
+    }
+}
+
+#[test]
+fn a_number_keeps_to_its_type() {
+    for (language, text, value, expected) in [
+        (C, "int8_t A = 1;", 300.0, "int8_t A = 127;"),
+        (C, "unsigned char A = 1;", -3.0, "unsigned char A = 0;"),
+        (C, "typedef short V; V A = 1'000;", -1e6, "typedef short V; V A = -32'768;"),
+        (C, "int A = +1;", 2.4, "int A = +2;"),
+        (C, "double A = 1;", 2.25, "double A = 2.25;"),
+        (C, "int A=S(1,1);", 1e6, "int A=S(32767,1);"),
+        (Rust, "const A: usize = 1_000usize;", -1.0, "const A: usize = 0usize;"),
+        (Rust, "const A: f32 = 0.5;", 2.0, "const A: f32 = 2.0;"),
+        (Java, "float A = 1.5f;", -0.12345, "float A = -0.123f;"),
+        (Java, "float A = 1;", 2.25, "float A = 2;"),
+        (Python, "A = 0.00125", 0.0021234, "A = 0.00212"),
+    ] {
+        let table = &tables(text, language)[0];
+        let (name, literal) = table.elements().next().unwrap();
+        assert_eq!(rewritten(text, language, |it| (it == name).then(|| literal.nearest(value))), expected);
+    }
+}
+
+#[test]
+fn columns_stay_straight() {
+    let value_of = |name: &str| {
+        [("T[1]", -123.0), ("T[3]", 4.0), ("T[0].eg", -100.0)].iter().find(|it| it.0 == name).map(|it| it.1)
+    };
+    for (old, new) in [
+        ("T = [\r\n   1,  2, 3, # a\r\n  10, 20, 3]", "T = [\r\n   1, -123, 3, # a\r\n   4,   20, 3]"),
+        ("T = [\n  1,  2,   3,\n  10, 200, 3]", "T = [\n  1,  -123, 3,\n  4,  200,  3]"),
+        ("T = [\n S( 1, 2),\n S(10,20)]", "T = [\n S( 1, -100),\n S(10,   20)]"),
+        ("T = [1, 2, 3, 40]", "T = [1, -123, 3, 4]"),
+        ("T = [\n1\t,\t2,\t3,\n10\t,\t20]", "T = [\n1\t,\t-123,\t3,\n4\t,\t20]"),
+    ] {
+        assert_eq!(rewritten(old, Python, value_of), new);
+    }
+    let stacked = "int Aa = S(-11, 48);\nint Bb = S(  8, 16);";
+    assert_eq!(rewritten(stacked, C, |name| (name == "Aa.mg").then_some(3.0)), stacked.replace("-11", "  3"));
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_text_survives_a_rewrite(
+        pieces in prop::collection::vec(prop::sample::select(&[
+            "int A", " B", "=", " = ", "{", "}", "(", ")", "[", "]", ",", ";", "\n", " ", "1", "-2", "3.", ".5e", "S", "\"",
+            "'", "/*", "//", "#", "#define C ", ":", "<", ">", "\\", "\u{e9}", "const ", "def ", "type ", "\t",
+        ][..]), 0..30),
+        language in prop::sample::select(&[C, Rust, Go, Python][..]),
+    ) {
+        let text = pieces.concat();
+        prop_assert_eq!(&text_of(&bytes_of(&text)), &text);
+        prop_assert_eq!(&rewritten(&text, language, |_| None), &text);
+        rewritten(&text, language, |_| Some(-77.0));
+    }
+}
