@@ -8,6 +8,8 @@ use anyhow::{Context, Result};
 use clap::Args;
 use serde::Serialize;
 
+use crate::games::{Limit, Player};
+use crate::project::outside::Project;
 use crate::project::{ParamsHome, WritePolicy};
 use crate::run::seeds;
 
@@ -26,7 +28,7 @@ pub fn usage(message: impl Into<String>) -> anyhow::Error {
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Common options")]
 pub struct CommonFlags {
-    /// The parameter folder [default: params/ here or in a parent folder]
+    /// The parameter folder [default: params/ here or in a parent folder, or the engine of a tune.toml there]
     #[arg(long, value_name = "DIR")]
     pub params: Option<PathBuf>,
 
@@ -71,8 +73,28 @@ impl CommonFlags {
         self.seed.unwrap_or(seeds::FIXED)
     }
 
+    /// The engine whose `tune.toml` is here or above, unless `--params` names Temper's parameters.
+    pub fn project(&self) -> Result<Option<Project>> {
+        if self.params.is_some() { Ok(None) } else { Project::find() }
+    }
+
+    /// For what only Temper can do.
     pub fn params_home(&self) -> Result<ParamsHome> {
+        if let Some(project) = self.project()? {
+            return Err(usage(format!(
+                "this works only on Temper, and {} holds another engine's tune.toml\n  name Temper's parameters with --params",
+                project.root().display()
+            )));
+        }
         ParamsHome::find(self.params.as_deref())
+    }
+
+    /// The engine that is being tuned, as it is on disk. `name` is what Temper is called.
+    pub fn own_player(&self, name: &str, limit: Limit) -> Result<Player> {
+        match self.project()? {
+            Some(project) => project.own_player(limit),
+            None => Ok(Player::temper(name, self.params_home()?.load_for_tuning()?, limit)),
+        }
     }
 
     /// The parameter folder, only if `--params` was typed.
@@ -81,9 +103,10 @@ impl CommonFlags {
     }
 
     pub fn runs_dir(&self) -> Result<PathBuf> {
-        match &self.runs {
-            Some(dir) => Ok(dir.clone()),
-            None => Ok(self.params_home()?.runs_dir()),
+        match (&self.runs, self.project()?) {
+            (Some(dir), _) => Ok(dir.clone()),
+            (None, Some(project)) => Ok(project.runs_dir()),
+            (None, None) => Ok(self.params_home()?.runs_dir()),
         }
     }
 

@@ -5,6 +5,7 @@ pub mod common;
 pub mod data;
 mod export;
 pub mod game_flags;
+mod init;
 mod log_file;
 mod logger;
 mod match_;
@@ -12,6 +13,7 @@ mod match_flags;
 mod nnue;
 mod numbers;
 mod params;
+mod params_outside;
 mod runs;
 mod sprt_flags;
 mod spsa;
@@ -29,6 +31,7 @@ use encoding_rs::Encoding;
 
 const EXAMPLES: &str = "\
 Examples:
+  tune init                      Set up your own engine, in its folder
   tune texel --data quiet.epd    Fit the eval to labelled positions
   tune spsa --iterations 2000    Tune the search by self-play
   tune params show 'rfp_*'       List parameters";
@@ -53,6 +56,7 @@ fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::InitArgs),
     Texel(Box<texel::TexelArgs>),
     Spsa(Box<spsa::SpsaArgs>),
     Nnue(Box<nnue::NnueArgs>),
@@ -88,6 +92,7 @@ impl Cli {
     pub fn run(self) -> Result<()> {
         self.encoding.into_iter().for_each(crate::io::set_encoding);
         match self.command {
+            Command::Init(args) => args.run(),
             Command::Data(args) => args.run(),
             Command::Match(args) => args.run(),
             Command::Stats(args) => args.run(),

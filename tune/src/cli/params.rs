@@ -9,6 +9,7 @@ use temper_params::{Change, Element, Eval, ParamSet};
 
 use super::common::CommonFlags;
 use super::export::{ExportFormat, export};
+use super::params_outside as outside;
 use crate::project::exchange::Import;
 use crate::project::{self, Difference, WritePolicy};
 use crate::report::table;
@@ -113,7 +114,19 @@ struct RunArgs {
 impl ParamsArgs {
     pub fn run(self) -> Result<()> {
         match self.action {
-            Action::Show { globs, common } => show(&globs, &common),
+            Action::Show { globs, common } => match common.project()? {
+                Some(project) => outside::show(&project, &globs, &common),
+                None => show(&globs, &common),
+            },
+            Action::Diff { a, b, common } if outside::has_source(&a) => {
+                outside::diff(&a, b.as_deref(), &common)
+            }
+            Action::Apply(RunArgs { run, force, common }) if outside::has_source(&run) => {
+                outside::apply(&run, false, force, &common)
+            }
+            Action::Restore(RunArgs { run, force, common }) if outside::has_source(&run) => {
+                outside::apply(&run, true, force, &common)
+            }
             Action::Diff { a, b, common } => diff(&a, b.as_deref(), &common),
             Action::Apply(RunArgs { run, force, common }) => {
                 print_written(&project::apply(&common.params_home()?, &run, force)?, &common)

@@ -51,7 +51,7 @@ pub struct SpsaArgs {
     #[arg(long, value_name = "H", group = "budget", value_parser = parse_hours)]
     hours: Option<f64>,
 
-    /// Game pairs in an iteration [default: 2]
+    /// Game pairs in an iteration [default: 2, or what pays for the builds of constants in the source]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MAX_PAIRS))]
     pairs: Option<u32>,
 
@@ -109,9 +109,9 @@ impl SpsaArgs {
         let (choices, backend) = (self.choices()?, self.cluster.backend(&self.common)?);
         interrupt::install();
         let mut run = match &self.resume {
-            Some(path) => Run::resume(path, |_, mut settings: Settings, state| {
+            Some(path) => Run::resume(path, |run, mut settings: Settings, state| {
                 settings.amend(choices, &self.game.applied_to(&settings.games)?)?;
-                Spsa::resumed(settings, state, &backend)
+                Spsa::resumed(run, settings, state, &backend)
             })?,
             None => {
                 let games = self.game.settings(DEFAULT_NODES)?;
@@ -139,6 +139,7 @@ impl SpsaArgs {
         ];
         Ok(Choices {
             home: self.common.typed_home()?,
+            project: self.common.project()?,
             engine: self.engine.clone(),
             selection: Selection { config, only: self.only.clone(), freeze: self.freeze.clone() },
             schedule: self.schedule,

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::common::CommonFlags;
 use super::game_flags::{LimitFlags, ToleranceFlags};
-use crate::games::{Limit, Player, Rules};
+use crate::games::{Limit, Rules};
 use crate::matches::{read_suite, run_suite};
 use crate::project::PlayerSpec;
 
@@ -46,7 +46,7 @@ impl SuiteArgs {
         let limit = self.limits.limit().unwrap_or(DEFAULT_LIMIT);
         let player = match &self.engine {
             Some(spec) => spec.resolve(limit)?,
-            None => Player::temper("Temper", self.common.params_home()?.load_for_tuning()?, limit),
+            None => self.common.own_player("Temper", limit)?,
         };
         log::info!("{} ({})", player.name, player.limit);
         let result =

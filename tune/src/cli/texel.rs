@@ -19,9 +19,11 @@ use crate::games::{Limit, Player};
 use crate::io;
 use crate::matches::ConfirmConfig;
 use crate::project::ParamsHome;
+use crate::project::outside::Config;
 use crate::run::{Run, ensure_kept};
 use crate::texel::model::loss::Loss;
 use crate::texel::options::{DEFAULT_VALIDATION, Optimizer, Options};
+use crate::texel::probe::DEFAULT_POSITIONS;
 use crate::texel::run::Texel;
 use crate::texel::settings::{Eval, Settings};
 
@@ -39,6 +41,7 @@ Examples:
   tune texel --data quiet.epd --verify                 Write back only if the new weights win an SPRT
   tune texel --data quiet.epd --only 'passer_*'        Fit some terms only
   tune texel --data quiet.epd --ablate                 Rank the terms by what they are worth
+  tune init && tune texel --data quiet.epd             Tune the source of your own engine, in its folder
   tune texel --trace my.trace --out weights.json       Fit another engine's eval";
 
 value_enum!(Loss {
@@ -55,7 +58,7 @@ value_enum!(Optimizer {
 #[derive(Args)]
 #[command(after_help = EXAMPLES, group(ArgGroup::new("source").required(true).args(["data", "trace", "resume"])))]
 pub struct TexelArgs {
-    /// Positions to fit Temper's eval to; with a teacher they need no labels; - is standard input
+    /// Positions to fit the eval to, Temper's or that of a tune.toml; with a teacher they need no labels; - is standard input
     #[arg(long, value_name = "FILE", num_args = 1..)]
     data: Vec<PathBuf>,
     /// Another engine's trace, to fit its eval; Temper's parameters are left alone
@@ -83,7 +86,7 @@ pub struct TexelArgs {
     #[arg(long, conflicts_with_all = ["verify", "verify_games", "confirm_games"], help_heading = "Write-back")]
     skip_games: bool,
     /// The most games of the confirming match; each match of the race has 30% of them [default: 1000]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(2..), conflicts_with = "trace", help_heading = "Write-back")]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(2..), help_heading = "Write-back")]
     confirm_games: Option<u64>,
     #[command(flatten)]
     verify: VerifyFlags,
@@ -104,6 +107,9 @@ struct FitFlags {
     /// Widened positions for each given one; 0 labels them as they are [default: about 400,000 in all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=MAX_WIDENING))]
     widen: Option<u32>,
+    /// With a tune.toml: the most positions to probe on, of the files and of the teacher each [default: 120000]
+    #[arg(long, value_name = "N")]
+    positions: Option<NonZeroUsize>,
     /// Start from zero instead of the current values
     #[arg(long)]
     from_zero: bool,
@@ -191,9 +197,9 @@ impl TexelArgs {
     /// Applies the flags about games to new settings, or to those of a run that is resumed.
     fn plan_games(&self, settings: &mut Settings) -> Result<()> {
         let is_verified = self.verify.settings()?.is_some() || settings.verify.is_some();
-        if is_verified && matches!(settings.eval, Eval::Trace { .. }) {
+        if is_verified && matches!(settings.eval, Eval::Trace { project: None, .. }) {
             return Err(usage(
-                "--verify cannot rebuild another engine\n  build it with the new weights, then run `tune match NEW OLD --sprt 0,10`",
+                "--verify cannot rebuild another engine without a tune.toml\n  run `tune init`; or build it with the new weights, then run `tune match NEW OLD --sprt 0,10`",
             ));
         }
         if is_verified {
@@ -243,21 +249,42 @@ impl TexelArgs {
     fn settings(&self) -> Result<(Settings, Option<ParamSet>)> {
         self.ensure_consistent()?;
         let fit = &self.fit;
-        let (eval, files, old) = if self.trace.is_empty() {
-            let home = self.common.params_home()?;
-            let old = home.load_for_tuning()?;
-            (Eval::Own { home }, &self.data, Some(old))
-        } else {
-            (Eval::Trace { start: self.start.clone(), out: self.out.clone() }, &self.trace, None)
-        };
-        let plays = old.is_some() && !self.skip_games && fit.ablate.is_none();
-        let races = plays && !fit.name_a_recipe();
-        let teacher = match old.as_ref().filter(|_| races || fit.asks_for_teaching()) {
-            Some(old) => {
-                let own = || Ok(Player::temper("", old.clone(), Limit::Nodes(DEFAULT_NODES)));
-                fit.teacher.clone().unwrap_or_default().resolve(None, own)?
+        let config =
+            self.common.project()?.map(|project| anyhow::Ok((project.config()?, project))).transpose()?;
+        // A trace that starts from another file is not of the weights in the source.
+        let has_weights =
+            |it: &(Config, _)| self.trace.is_empty() || (!it.0.weights.is_empty() && self.start.is_none());
+        let (config, project) = config.filter(has_weights).unzip();
+        let (eval, files, old) = match project {
+            project if !self.trace.is_empty() => {
+                (Eval::Trace { start: self.start.clone(), out: self.out.clone(), project }, &self.trace, None)
             }
-            None => None,
+            Some(project) => {
+                let positions = fit.positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get);
+                (Eval::Source { project, positions }, &self.data, None)
+            }
+            None => {
+                let home = self.common.params_home()?;
+                let old = home.load_for_tuning()?;
+                (Eval::Own { home }, &self.data, Some(old))
+            }
+        };
+        if fit.positions.is_some() && !matches!(eval, Eval::Source { .. }) {
+            return Err(usage(
+                "--positions is for an eval that is probed in its source, and needs a tune.toml",
+            ));
+        }
+        let can_play = old.is_some() || config.is_some_and(|config| config.engine.is_some());
+        let plays = can_play && !self.skip_games && fit.ablate.is_none();
+        let races = plays && !fit.name_a_recipe() && self.trace.is_empty();
+        let limit = Limit::Nodes(DEFAULT_NODES);
+        let own = || match &old {
+            Some(old) => Ok(Player::temper("", old.clone(), limit)),
+            None => Ok(eval.project().expect("a trace has no teacher").player()?.player("", limit)),
+        };
+        let teacher = match races || fit.asks_for_teaching() {
+            true => fit.teacher.clone().unwrap_or_default().resolve(None, own)?,
+            false => None,
         };
         let conditions = GameFlags::default().settings(DEFAULT_NODES)?;
         let confirm = ConfirmConfig {

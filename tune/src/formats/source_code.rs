@@ -84,8 +84,11 @@ fn rows(numbers: &[String]) -> String {
     numbers.chunks(VALUES_PER_LINE).map(row).collect::<String>() + "\n"
 }
 
-/// Upper case, which no keyword is: `pst[1]_mg` becomes `PST_1_MG`.
+/// Upper case, which no keyword is: `pst[1]_mg` becomes `PST_1_MG`. Compilers differ on what else is a letter, so
+/// `x²` becomes `X_UB2`.
 fn identifier(name: &str) -> String {
+    let in_ascii = |c: char| if c.is_ascii() { c.to_string() } else { format!("_u{:x}_", u32::from(c)) };
+    let name: String = name.chars().map(in_ascii).collect();
     let words: Vec<_> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let name = words.join("_").to_uppercase();
     if name.starts_with(char::is_alphabetic) { name } else { format!("W_{name}") }
@@ -146,6 +149,7 @@ mod tests {
     fn fractions_make_floats_and_clashing_names_are_refused() {
         let floats = export(&[table("a", true, &[&[1.0, 0.5]])], Format::Rust).unwrap();
         assert_eq!(floats, "pub const A: [f64; 2] = [1.0, 0.5];\n");
+        assert_eq!(["x²", "ü_1"].map(identifier), ["X_UB2", "UFC_1"]);
         let clash = [table("a_mg", false, &[&[1.0]]), table("a", false, &[&[1.0], &[2.0]])];
         assert!(export(&clash, Format::C).unwrap_err().to_string().contains("both be called A_MG"));
     }

@@ -1,4 +1,4 @@
-//! The syntax of the lines of a trace. `docs/other-engines.md` has the format.
+//! The syntax of the lines of a trace. `docs/traces.md` has the format.
 
 use std::hash::Hasher;
 
@@ -19,7 +19,16 @@ pub enum Comment {
     /// `# trace 1`
     Header,
     Weight(Table),
+    Rule(Rule),
     Other,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Rule {
+    /// `# bounds GLOB MIN MAX`
+    Bounds(String, [f64; 2]),
+    /// `# centre TABLE WEIGHT`: the weight takes the table's mean.
+    Centre(String, String),
 }
 
 /// All of a position's line but its counts.
@@ -47,16 +56,42 @@ pub fn comment(text: &str) -> Result<Comment> {
         );
         return Ok(Comment::Header);
     }
-    // Prose may begin with the word too, but has no number in that place.
-    if keyword.eq_ignore_ascii_case("weight")
-        && !rest.trim_start().starts_with(char::is_alphabetic)
-        && !word.is_empty()
-    {
-        return declaration(word, rest)
+    let is = |wanted: &str| keyword.eq_ignore_ascii_case(wanted);
+    // Prose may begin with these words too, but has no number, index or pair in that place.
+    let has_values =
+        !rest.trim_start().starts_with(char::is_alphabetic) || word.contains('[') || as_lists(rest).is_some();
+    if is("weight") && has_values && !word.is_empty() {
+        return declaration(word, &as_lists(rest).unwrap_or_else(|| rest.to_owned()))
             .map(Comment::Weight)
-            .map_err(|error| anyhow!("{error}\n  expected # weight name[SIZE] MG … / EG …"));
+            .map_err(|error| {
+                anyhow!("{error}\n  expected # weight name[SIZE] MG … / EG …, or pairs as S(MG, EG)")
+            });
     }
-    Ok(Comment::Other)
+    match rest.split_whitespace().collect::<Vec<_>>()[..] {
+        [first, ..] if is("bounds") && decimal(first).is_some() => {
+            let bounds = rest.split_whitespace().map(|bound| number(bound, "the bound", MAX_VALUE));
+            match bounds.collect::<Result<Vec<_>>>()?[..] {
+                [min, max] if min <= max => Ok(Comment::Rule(Rule::Bounds(word.to_owned(), [min, max]))),
+                _ => bail!("expected # bounds NAME MIN MAX"),
+            }
+        }
+        [carrier] if is("centre") || is("center") => {
+            Ok(Comment::Rule(Rule::Centre(word.to_owned(), carrier.to_owned())))
+        }
+        _ => Ok(Comment::Other),
+    }
+}
+
+/// `S(10, 20) S(30, 40)`, under any name, as `10 30 / 20 40`.
+fn as_lists(pairs: &str) -> Option<String> {
+    let halves = |call: &str| {
+        let (name, inside) = call.trim_start_matches([',', ' ', '\t']).split_once('(')?;
+        let (mg, eg) = inside.split_once(',').filter(|_| !name.trim().contains(' '))?;
+        decimal(mg.trim()).map(|_| (mg.to_owned(), eg.to_owned()))
+    };
+    let calls = pairs.trim_end_matches([',', ' ', '\t']).strip_suffix(')')?.split(')');
+    let (mg, eg): (Vec<_>, Vec<_>) = calls.map(halves).collect::<Option<_>>()?;
+    Some(format!("{} / {}", mg.join(" "), eg.join(" ")))
 }
 
 fn declaration(name: &str, values: &str) -> Result<Table> {

@@ -1,6 +1,7 @@
 //! The gate before a write-back: new values must beat the old ones in games.
 
 use std::fmt;
+use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -8,9 +9,13 @@ use temper_params::ParamSet;
 
 use super::verify::{Test, Verification};
 use crate::games::{Backend, Limit, Player, Program};
-use crate::project::{self, ParamsHome, WritePolicy};
+use crate::project::outside::{Source, Tuning};
+use crate::project::{self, ParamsHome, SavedPlayer, WritePolicy};
 use crate::run::RunDir;
 use crate::run::progress::count;
+
+/// The folder that values go to, and what writes them there unless it is given a reason not to.
+type Destination<'a> = (&'a Path, &'a dyn Fn(Option<&str>) -> Result<bool>);
 
 pub struct Gate<'a> {
     pub run: &'a RunDir,
@@ -57,17 +62,53 @@ impl Gate<'_> {
 
     /// Plays the test or continues it, at its own limit, and writes the new values back if they pass.
     pub fn decide_between(self, new: Player, old: Player) -> Result<Decision> {
-        let Self { run, backend, home, policy, test, opponent, mut objection } = self;
-        let sets = match (&old.program, &new.program) {
-            (Program::Temper(old), Program::Temper(new)) => Some((old, new)),
-            _ => None,
-        };
-        match (sets, home) {
-            (Some((old, new)), Some(home)) => project::save_result(home, run, old, new)?,
-            (Some((old, new)), None) => run.save_sets(old, new)?,
-            _ => {}
+        let (run, policy, has_changed) = (self.run, self.policy, old.difference(&new).is_some());
+        let players = Some([new.clone(), old.clone()]);
+        match (&old.program, &new.program, self.home) {
+            (Program::Temper(old), Program::Temper(new), Some(home)) => {
+                project::save_result(home, run, old, new)?;
+                let write = |guard: Option<&str>| project::write_back(home, run, old, new, policy, guard);
+                return self.judge(players, has_changed, Some((home.dir(), &write)));
+            }
+            (Program::Temper(old), Program::Temper(new), None) => run.save_sets(old, new)?,
+            _ => save_players(run, [&new, &old])?,
         }
-        let has_changed = old.difference(&new).is_some();
+        self.judge(players, has_changed, None)
+    }
+
+    /// For an engine that is tuned in its source. `options` are the UCI options of the new player and of the old.
+    pub fn decide_source(
+        self,
+        tuning: &Tuning,
+        new: &Source,
+        options: [Vec<(String, String)>; 2],
+    ) -> Result<Decision> {
+        let (run, policy, project, old) = (self.run, self.policy, &tuning.workshop.project, &tuning.old);
+        project.save_result(run, old, new)?;
+        let has_changed = old.files != new.files || options[0] != options[1];
+        let mut players = None;
+        if tuning.can_play() {
+            let builds = [(new.files.clone(), run.new_dir()), (old.files.clone(), run.old_dir())];
+            let built = tuning.workshop.build_players(&builds)?;
+            let [new, old] = [(0, "new"), (1, "old")].map(|(at, name)| Player {
+                options: options[at].clone(),
+                ..built[at].clone().player(name, Limit::Depth(1))
+            });
+            save_players(run, [&new, &old])?;
+            players = Some([new, old]);
+        }
+        let write = |guard: Option<&str>| project.write_back(run, [old, new], policy, guard);
+        self.judge(players, has_changed, Some((project.root(), &write)))
+    }
+
+    /// `players` are the new and the old.
+    fn judge(
+        self,
+        players: Option<[Player; 2]>,
+        has_changed: bool,
+        destination: Option<Destination>,
+    ) -> Result<Decision> {
+        let Self { run, backend, policy, test, opponent, mut objection, .. } = self;
         let can_pass = |objection: &Option<String>| objection.is_none() || policy.force;
         let is_wanted = |test: &Test| matches!(test, Test::Verify(_)) || !policy.force;
         let mut decision = Decision::default();
@@ -75,9 +116,10 @@ impl Gate<'_> {
             true => "The strength of the new values is untested: no games were played.".to_owned(),
             false => "No value changed, so there is nothing to test.".to_owned(),
         };
-        if let Some(test) = test.filter(|test| has_changed && can_pass(&objection) && is_wanted(test)) {
+        let test = test.filter(|test| has_changed && can_pass(&objection) && is_wanted(test));
+        if let Some((test, players)) = test.zip(players) {
             let limit = test.conditions().limit;
-            let [new, old] = [&new, &old].map(|player| Player { limit, ..player.clone() });
+            let [new, old] = players.map(|player| Player { limit, ..player });
             let played = test.play(run.path(), new.clone(), old, backend)?;
             objection = objection.or(played.objection());
             let estimate = played.summary.total.estimate;
@@ -95,10 +137,10 @@ impl Gate<'_> {
             }
         }
         let mut fate = "The values were not written back; they are in the run folder.".to_owned();
-        if let Some(((old, new), home)) = sets.zip(home) {
-            decision.written = project::write_back(home, run, old, new, policy, objection.as_deref())?;
+        if let Some((folder, write)) = destination {
+            decision.written = write(objection.as_deref())?;
             if decision.written {
-                fate = format!("The values were written to {}.", home.dir().display());
+                fate = format!("The values were written to {}.", folder.display());
             } else if let Some(objection) = objection.filter(|_| !policy.force) {
                 fate = format!("The values were not written back: {objection}.");
             }
@@ -107,6 +149,12 @@ impl Gate<'_> {
         decision.closing = if has_changed { format!("{strength}\n{fate}") } else { strength };
         Ok(decision)
     }
+}
+
+/// So that `RUN/new` and `RUN/old` can play, as they do for our own engine.
+fn save_players(run: &RunDir, players: [&Player; 2]) -> Result<()> {
+    let folders = players.into_iter().zip([run.new_dir(), run.old_dir()]);
+    folders.filter_map(|(player, dir)| Some(SavedPlayer::of(player)?.save(&dir))).collect()
 }
 
 fn in_words(played: &Verification, limit: Limit) -> String {

@@ -3,8 +3,10 @@
 pub mod checkout;
 pub mod exchange;
 mod home;
+pub mod outside;
 mod player_spec;
 mod revision;
+mod saved_player;
 mod write;
 
 use std::path::Path;
@@ -15,6 +17,7 @@ use temper_params::{Change, Error, Eval, EvalChoice, ParamSet};
 
 pub use home::{ParamsHome, load_set};
 pub use player_spec::PlayerSpec;
+pub use saved_player::{SavedPlayer, with_obeyed_limit};
 pub use temper_params::holds_a_set;
 use write::with_earlier_result;
 pub use write::{WritePolicy, save_result, write_back};

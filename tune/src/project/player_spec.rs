@@ -9,7 +9,9 @@ use temper_params::{Change, holds_a_set};
 
 use super::checkout::ensure_same_source;
 use super::home::load_set;
+use super::outside::{CONFIG_FILE, Project};
 use super::revision;
+use super::saved_player::{SavedPlayer, holds_player, with_obeyed_limit};
 use crate::games::{Limit, Player, Program, UciProgram, is_player_option};
 
 const REVISION_PREFIX: &str = "git:";
@@ -123,7 +125,12 @@ impl PlayerSpec {
     pub fn resolve(&self, default_limit: Limit) -> Result<Player> {
         let path = Path::new(&self.path);
         let mut options = self.options.clone();
-        let (name, program) = if let Some(revision) = self.path.strip_prefix(REVISION_PREFIX) {
+        let (name, program) = if let Some(mut saved) = self.saved_player()? {
+            options.splice(..0, saved.options);
+            saved.program.args.extend(self.args.iter().cloned());
+            saved.program.dir = self.dir.as_ref().map_or(Ok(saved.program.dir), std::path::absolute)?;
+            (self.path.trim_end_matches('/').to_owned(), Program::Uci(saved.program))
+        } else if let Some(revision) = self.path.strip_prefix(REVISION_PREFIX) {
             let binary = revision::build(revision).with_context(|| format!("cannot build {}", self.path))?;
             (self.path.clone(), self.uci_program(binary)?)
         } else if self.is_folder() {
@@ -140,7 +147,24 @@ impl PlayerSpec {
         };
         let player =
             Player::new(self.name.as_ref().unwrap_or(&name), program, self.limit.unwrap_or(default_limit));
-        Ok(Player { options, elo: self.elo, ponders: self.ponders, restarts: self.restarts, ..player })
+        with_obeyed_limit(Player {
+            options,
+            elo: self.elo,
+            ponders: self.ponders,
+            restarts: self.restarts,
+            ..player
+        })
+    }
+
+    /// Another author's engine: a run's `old` or `new`, a folder with a `tune.toml`, or a revision of one.
+    fn saved_player(&self) -> Result<Option<SavedPlayer>> {
+        let path = Path::new(&self.path);
+        let saved = match self.path.strip_prefix(REVISION_PREFIX) {
+            Some(revision) => Project::find()?.map(|project| project.player_at(revision)),
+            None if holds_player(path) => Some(SavedPlayer::load(path)),
+            None => path.join(CONFIG_FILE).is_file().then(|| Project::at(path)?.player()),
+        };
+        saved.transpose().with_context(|| format!("player {}", self.path))
     }
 
     /// A folder with no parameters, such as an engine's source, doesn't hide a program of its name.

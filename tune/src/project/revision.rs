@@ -18,11 +18,7 @@ const BINARY: &str = "temper";
 
 /// The engine's binary at `revision` of the repository around the current folder; built once.
 pub fn build(revision: &str) -> Result<PathBuf> {
-    let git_dir = git(&["rev-parse", "--path-format=absolute", "--git-common-dir"], |_| {})
-        .context("git:REV works only inside a checkout of the engine")?;
-    let commit =
-        git(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")], |_| {})
-            .with_context(|| format!("this repository has no revision {revision:?}"))?;
+    let (git_dir, commit) = find(revision)?;
     let cache = Path::new(&git_dir).join(CACHE);
     let binary = cache.join(&commit).join(BINARY).with_extension(EXE_EXTENSION);
     if binary.is_file() {
@@ -46,8 +42,24 @@ pub fn build(revision: &str) -> Result<PathBuf> {
     Ok(binary)
 }
 
+/// The git folder of the repository around the current folder, and the commit that `revision` names.
+pub fn find(revision: &str) -> Result<(String, String)> {
+    let git_dir = git(&["rev-parse", "--path-format=absolute", "--git-common-dir"], |_| {})
+        .context("git:REV works only inside a checkout of the engine")?;
+    let commit =
+        git(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")], |_| {})
+            .with_context(|| format!("this repository has no revision {revision:?}"))?;
+    Ok((git_dir, commit))
+}
+
+pub fn path_in_repository(folder: &Path) -> Result<String> {
+    git(&["rev-parse", "--show-prefix"], |command| {
+        command.current_dir(folder);
+    })
+}
+
 /// Writes the commit's files afresh, so that cargo takes none of them for already built.
-fn export(git_dir: &str, commit: &str, cache: &Path) -> Result<PathBuf> {
+pub fn export(git_dir: &str, commit: &str, cache: &Path) -> Result<PathBuf> {
     let scratch = cache.join("checkout");
     let source = scratch.join("source");
     if scratch.exists() {
@@ -60,12 +72,12 @@ fn export(git_dir: &str, commit: &str, cache: &Path) -> Result<PathBuf> {
     };
     git(&["read-tree", commit], aside)?;
     git(&["checkout-index", "--all"], aside)?;
-    // Without this check cargo would look upwards, and build the user's work tree instead.
-    ensure!(source.join("Cargo.toml").is_file(), "that revision has no Cargo.toml at its root");
     Ok(source)
 }
 
 fn compile(source: &Path, target: &Path) -> Result<PathBuf> {
+    // Without this check cargo would look upwards, and build the user's work tree instead.
+    ensure!(source.join("Cargo.toml").is_file(), "that revision has no Cargo.toml at its root");
     let mut cargo = Command::new("cargo");
     cargo.args(["build", "--release", "--package", PACKAGE, "--bin", BINARY]);
     cargo.args(["--message-format=json-render-diagnostics", "--target-dir"]).arg(target);

@@ -228,7 +228,8 @@ fn read_settings<T: DeserializeOwned>(run: &Path) -> Result<SettingsFile<T>> {
     serde_json::from_value(file).with_context(|| format!("{} is damaged", path.display()))
 }
 
-pub(super) fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<T> {
+/// Reads one of our JSON files, unless it is of a later version.
+pub fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<T> {
     #[derive(Deserialize)]
     struct Header {
         version: u64,

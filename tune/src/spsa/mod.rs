@@ -8,6 +8,7 @@ mod parameter;
 mod preflight;
 mod run;
 mod settings;
+mod source;
 mod state;
 mod summary;
 pub mod target;

@@ -1,5 +1,6 @@
 //! A run in progress: probes out, results in, and the gate at the end.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -7,10 +8,11 @@ use anyhow::{Result, ensure};
 
 use super::optimizer::Probe;
 use super::state::State;
-use super::{Settings, Summary, announce, confirm, page, preflight};
+use super::{Settings, Summary, announce, confirm, page, preflight, source};
 use crate::games::{Backend, Book, Job, Player, Seat};
 use crate::io::atomic;
 use crate::matches::{Decision, Gate};
+use crate::project::outside::Tuning;
 use crate::report::Report;
 use crate::run::progress::{Progress, count};
 use crate::run::{InputHash, Method, RunDir, Steps, interrupt};
@@ -23,16 +25,29 @@ pub struct Spsa<'a> {
     state: State,
     decision: Decision,
     backend: &'a Backend,
+    /// For an engine with a `tune.toml`.
+    tuning: Option<Tuning>,
 }
 
 impl<'a> Spsa<'a> {
     pub fn new(settings: Settings, backend: &'a Backend) -> Result<Self> {
         let state = State::new(&settings, backend.threads())?;
-        Ok(Self { settings, state, decision: Decision::default(), backend })
+        Self::with(None, settings, state, backend)
+    }
+
+    fn with(run: Option<&RunDir>, settings: Settings, state: State, backend: &'a Backend) -> Result<Self> {
+        let tuning =
+            settings.project.as_ref().map(|it| Tuning::new(it, run, backend.local_threads)).transpose()?;
+        Ok(Self { settings, state, decision: Decision::default(), backend, tuning })
     }
 
     /// The budget in `settings` may be larger than the one that `state` was saved under.
-    pub fn resumed(settings: Settings, state: Option<State>, backend: &'a Backend) -> Result<Self> {
+    pub fn resumed(
+        run: &RunDir,
+        settings: Settings,
+        state: Option<State>,
+        backend: &'a Backend,
+    ) -> Result<Self> {
         let Some(mut state) = state else { return Self::new(settings, backend) };
         let planned = state.optimizer.plan().iterations;
         if let Some(seconds) = settings.budget.seconds() {
@@ -49,17 +64,24 @@ impl<'a> Spsa<'a> {
             preflight::check_book(&settings.book()?, state.optimizer.plan())?;
         }
         log::info!("Resuming after {} iterations", count(state.optimizer.done()));
-        Ok(Self { settings, state, decision: Decision::default(), backend })
+        Self::with(Some(run), settings, state, backend)
     }
 
     /// Each iteration has its own openings, so a resumed run repeats none.
-    fn job(&self, player: &Arc<Player>, book: &Book, probe: &Probe) -> Job {
+    fn job(&self, run: &RunDir, player: &Arc<Player>, book: &Book, probe: &Probe) -> Result<Job> {
         let Settings { target, pairs, games, .. } = &self.settings;
-        let seat = |values: &Vec<f64>| Seat { player: Arc::clone(player), values: target.options_at(values) };
+        let players = match self.tuning.as_ref().filter(|_| target.needs_builds()) {
+            Some(tuning) => source::build_sides(tuning, target, run, probe)?.map(Arc::new),
+            None => [Arc::clone(player), Arc::clone(player)],
+        };
+        let seat = |side: usize| Seat {
+            player: Arc::clone(&players[side]),
+            values: target.options_at(&probe.sides[side]),
+        };
         let pairs = u64::from(*pairs);
         let openings =
             ((probe.iteration - 1) * pairs..probe.iteration * pairs).map(|index| book.opening(index));
-        Job::pairs(probe.sides.each_ref().map(seat), openings.collect(), games.rules.clone())
+        Ok(Job::pairs([0, 1].map(seat), openings.collect(), games.rules.clone()))
     }
 }
 
@@ -84,7 +106,14 @@ impl Method for Spsa<'_> {
             set.save(&run.old_dir())?;
         }
         let mut inputs = InputHash::of_all(selection.config.iter().chain(&games.book))?;
-        inputs.extend(target.player.input());
+        match &self.tuning {
+            Some(tuning) => {
+                tuning.old.save(&run.old_dir())?;
+                target.player.program =
+                    tuning.player("", &HashMap::new(), &run.old_dir(), target.player.limit)?.program;
+            }
+            None => inputs.extend(target.player.input()),
+        }
         Ok(inputs)
     }
 
@@ -104,10 +133,13 @@ impl Method for Spsa<'_> {
             let queued = 1 + (GAMES_QUEUED_PER_THREAD * executor.workers() as u64).div_ceil(games) as usize;
             let unsent = self.state.optimizer.pending().take(queued).skip(executor.in_flight());
             for probe in unsent.take_while(|_| !interrupt::requested()) {
-                executor.submit(self.job(&player, &book, probe));
+                executor.submit(self.job(run, &player, &book, probe)?);
             }
             if let Some(result) = executor.next()?.filter(|_| !interrupt::requested()) {
                 self.state.record(&player.name, &result)?;
+                if self.tuning.is_some() {
+                    source::remove_sides(run, self.state.optimizer.done());
+                }
                 self.state.seconds = seconds_before + started.elapsed().as_secs_f64();
                 if let Some(seconds) = self.settings.budget.seconds() {
                     self.state.fit_to(seconds);
@@ -141,7 +173,22 @@ impl Method for Spsa<'_> {
             opponent: None,
             objection: None,
         };
-        self.decision = gate.decide_between(target.player_at("new", &values)?, old)?;
+        let new = target.player_at("new", &values)?;
+        self.decision = match &self.tuning {
+            Some(tuning) if target.needs_builds() => {
+                if !new.options.is_empty() {
+                    log::info!(
+                        "note: only constants are written to the source; the values of options are in the result"
+                    );
+                }
+                gate.decide_source(
+                    tuning,
+                    &tuning.old.with(&target.constants_at(&values))?,
+                    [new.options, old.options],
+                )?
+            }
+            _ => gate.decide_between(new, old)?,
+        };
         Ok(())
     }
 

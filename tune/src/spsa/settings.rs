@@ -1,13 +1,14 @@
 //! All that decides a run's result, and how it comes from the user's choices.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::optimizer::{Plan, Schedule};
-use super::preflight;
 use super::target::{Selection, Target};
+use super::{preflight, source};
 use crate::games::{Backend, Book, GameSettings, Player};
 use crate::matches::{VerifySettings, ensure_same_player};
+use crate::project::outside::{CONFIG_FILE, Project, Tuning};
 use crate::project::{ParamsHome, PlayerSpec, WritePolicy};
 use crate::run::{ensure_kept, seeds};
 
@@ -16,6 +17,9 @@ const DEFAULT_ITERATIONS: u64 = 2000;
 const DEFAULT_PAIRS: u32 = 2;
 /// With the default pairs, two games for each of 64 cores.
 const DEFAULT_IN_FLIGHT: u32 = 32;
+const MAX_PAIRS_FOR_A_BUILD: u32 = 1024;
+/// However large the batches are, fewer steps than this go nowhere.
+const MIN_DEFAULT_ITERATIONS: u64 = 50;
 const MAX_ITERATIONS: u64 = 1_000_000_000;
 const SECONDS_PER_HOUR: f64 = 3600.0;
 
@@ -37,6 +41,7 @@ pub enum Budget {
 #[derive(Default)]
 pub struct Choices {
     pub home: Option<ParamsHome>,
+    pub project: Option<Project>,
     pub engine: Option<PlayerSpec>,
     pub selection: Selection,
     pub schedule: Option<Schedule>,
@@ -53,6 +58,9 @@ pub struct Choices {
 pub struct Settings {
     /// Where the result is written back. `None` with `--engine`.
     pub home: Option<ParamsHome>,
+    /// The engine whose source is tuned, in place of `home`.
+    #[serde(default)]
+    pub project: Option<Project>,
     pub selection: Selection,
     pub target: Target,
     /// Parameters that changed no sample search.
@@ -81,10 +89,12 @@ impl Budget {
 impl Settings {
     /// Runs every check that needs no scored game.
     pub fn new(choices: Choices, games: GameSettings, backend: &Backend) -> Result<Self> {
-        let (home, player) = match (&choices.engine, choices.home) {
+        let project = choices.project.filter(|_| choices.engine.is_none());
+        let (home, player) = match (&choices.engine, &project) {
             (Some(spec), _) => (None, spec.resolve(games.limit)?),
-            (None, home) => {
-                let home = home.map_or_else(|| ParamsHome::find(None), Ok)?;
+            (None, Some(project)) => (None, project.own_player(games.limit)?),
+            (None, None) => {
+                let home = choices.home.map_or_else(|| ParamsHome::find(None), Ok)?;
                 let player = Player::temper("Temper", home.load_for_tuning()?, games.limit);
                 (Some(home), player)
             }
@@ -92,9 +102,22 @@ impl Settings {
         let seed = choices.seed.unwrap_or_else(seeds::fresh);
         let book = open_book(&games, seed)?;
         let info = player.check_under(&games.rules, book.has_chess960())?;
+        let tuning = project.as_ref().map(|it| Tuning::new(it, None, backend.local_threads)).transpose()?;
+        let Selection { config, only, .. } = &choices.selection;
+        let target = match &tuning {
+            Some(tuning) if config.is_none() && !tuning.old.config.search.is_empty() => {
+                source::target(tuning, player, &info, &choices.selection)?
+            }
+            Some(_) if config.is_none() && only.is_empty() => bail!(
+                "{CONFIG_FILE} names nothing for SPSA\n  \
+                 under [search], give each constant or UCI option its range: \"src/search.c:FUTILITY_MARGIN\" = [50, 300]"
+            ),
+            _ => Target::new(player, &info, &choices.selection)?,
+        };
         let mut settings = Self {
             home,
-            target: Target::new(player, &info, &choices.selection)?,
+            project,
+            target,
             selection: choices.selection,
             left_out: Vec::new(),
             schedule: choices.schedule.unwrap_or(Schedule::Auto),
@@ -110,6 +133,15 @@ impl Settings {
         };
         preflight::note_narrow_probes(&settings.target);
         settings.leave_out_idle(&book, backend.local_threads)?;
+        if let Some(tuning) = tuning.filter(|_| settings.target.needs_builds() && choices.pairs.is_none()) {
+            let pairs = source::pairs_worth_a_build(&tuning, &settings.target, settings.seconds_per_game)?;
+            settings.pairs = (pairs as u32).clamp(DEFAULT_PAIRS, MAX_PAIRS_FOR_A_BUILD);
+            let as_usual = |usual: u64| (usual * u64::from(DEFAULT_PAIRS)).div_ceil(settings.pairs.into());
+            settings.in_flight =
+                choices.in_flight.unwrap_or(as_usual(DEFAULT_IN_FLIGHT.into()).max(2) as u32);
+            let iterations = as_usual(DEFAULT_ITERATIONS).max(MIN_DEFAULT_ITERATIONS);
+            settings.budget = choices.budget.unwrap_or(Budget::Iterations(iterations));
+        }
         preflight::check_book(&book, &settings.plan(backend.threads())?)?;
         Ok(settings)
     }
@@ -121,8 +153,12 @@ impl Settings {
             log::info!("note: {reason}, so parameters that change nothing cannot be found and left out");
             Vec::new()
         });
+        // The samples were searched by one build, so they say nothing of its constants.
+        let constants = &self.target.constants;
         let chosen = self.target.parameters.iter_mut().filter(|(_, tuned)| *tuned);
-        for ((parameter, tuned), _) in chosen.zip(idle).filter(|(_, idle)| *idle) {
+        for ((parameter, tuned), _) in
+            chosen.zip(idle).filter(|(it, idle)| *idle && !constants.contains(&it.0.name))
+        {
             *tuned = false;
             self.left_out.push(parameter.name.clone());
         }

@@ -1,5 +1,6 @@
 //! What is tuned: which engine, which of its parameters, and over what ranges.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -32,6 +33,9 @@ pub struct Target {
     pub parameters: Vec<(Parameter, bool)>,
     /// The format of the result, if it has a file.
     pub format: Option<Format>,
+    /// The parameters that are numbers in the source, and no options.
+    #[serde(default)]
+    pub constants: Vec<String>,
 }
 
 impl Target {
@@ -49,7 +53,7 @@ impl Target {
                 (all_tuned(of_spins(&player, info, selection)?), Some(Format::Openbench))
             }
         };
-        let mut target = Self { player, parameters, format };
+        let mut target = Self { player, parameters, format, constants: Vec::new() };
         ensure!(target.tuned().next().is_some(), "no parameter is left to tune\n  check --only and --freeze");
         target.play_the_tuned_eval();
         Ok(target)
@@ -100,7 +104,17 @@ impl Target {
         let option = |Parameter { name, integer, start, .. }| {
             (name, if integer { Value::Int(start as i64) } else { Value::Float(start) })
         };
-        self.at(values).into_iter().map(option).collect()
+        self.at(values).into_iter().filter(|it| !self.constants.contains(&it.name)).map(option).collect()
+    }
+
+    /// What the engine must be built with to play with `values`.
+    pub fn constants_at(&self, values: &[f64]) -> HashMap<String, f64> {
+        let constants = self.at(values).into_iter().filter(|it| self.constants.contains(&it.name));
+        constants.map(|constant| (constant.name, constant.start)).collect()
+    }
+
+    pub fn needs_builds(&self) -> bool {
+        self.tuned().any(|parameter| self.constants.contains(&parameter.name))
     }
 
     /// A player that has `values` built in.
@@ -109,6 +123,7 @@ impl Target {
         for Parameter { name, start, .. } in self.at(values) {
             match &mut player.program {
                 Program::Temper(set) => set.set(&name, start as i32)?,
+                Program::Uci(_) if self.constants.contains(&name) => {}
                 Program::Uci(_) => player.options.push((name, start.to_string())),
             }
         }
@@ -233,7 +248,11 @@ fn matches(pattern: &str, name: &str) -> bool {
 
 impl Selection {
     /// Which of the parameters `only` and `freeze` leave. A glob that matches nothing is an error.
-    fn choose(&self, parameters: &[Parameter], unmatched: impl Fn(&str) -> String) -> Result<Vec<bool>> {
+    pub(super) fn choose(
+        &self,
+        parameters: &[Parameter],
+        unmatched: impl Fn(&str) -> String,
+    ) -> Result<Vec<bool>> {
         for pattern in self.only.iter().chain(&self.freeze) {
             ensure!(parameters.iter().any(|parameter| matches(pattern, &parameter.name)), unmatched(pattern));
         }

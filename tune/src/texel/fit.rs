@@ -116,6 +116,7 @@ pub fn fit(data: &mut Dataset, model: &Model, options: &Options) -> Result<Fit> 
     }
     let Uncertainty { errors, undetermined } =
         centre_and_find_errors(&problem, &plan, ridge, dense, &mut values);
+    let values = model.mirrored(values);
     let rounded = model.round(&values);
     let losses = [&before, &values, &rounded]
         .map(|values| Step::of(&problem.pass(values, None), &plan.split, seconds));

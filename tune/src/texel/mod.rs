@@ -11,6 +11,7 @@ pub mod model;
 mod optimize;
 pub mod options;
 mod plan;
+pub mod probe;
 mod recipe;
 pub mod report;
 pub mod run;

@@ -11,8 +11,10 @@ use temper_params::{EvalChoice, ParamSet};
 
 use super::data::own_eval::{Tracer, with_values};
 use super::data::positions::Positions;
-use super::load::load;
+use super::load::{load, load_source};
 use super::model::Model;
+use super::probe::weights::by_name;
+use super::probe::{self, Prober, Sample};
 use super::recipe::{self, Candidate, Fitted, Recipe};
 use super::report::page::page;
 use super::report::summary::{Course, Summary};
@@ -22,18 +24,24 @@ use crate::formats::weights;
 use crate::games::{Backend, GameSettings, Limit, Player, Rules};
 use crate::io::{self, atomic};
 use crate::matches::{ConfirmConfig, Gate, Test, race};
+use crate::project::outside::{Fens, Tuning};
 use crate::project::{self, ParamsHome};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
 
 /// Each match of the race has this share of the confirming match's games.
 const RACE_SHARE: f64 = 0.3;
+const NO_SCORES: &str = "the teacher gave no position a score, so there is nothing to fit";
 
 pub struct Texel<'a> {
     settings: Settings,
     backend: &'a Backend,
-    /// With the hand-written eval in play. `None` for a trace.
+    /// With the hand-written eval in play. `None` for another engine.
     old: Option<ParamSet>,
+    /// For an engine with a `tune.toml`.
+    tuning: Option<Tuning>,
+    /// The positions to probe its eval on, unless it has a trace.
+    sample: Sample,
     model: Model,
     positions: Positions,
     course: Course,
@@ -42,22 +50,43 @@ pub struct Texel<'a> {
 }
 
 impl<'a> Texel<'a> {
-    /// `old` is the set on disk, unless the eval is a trace's.
-    pub fn new(settings: Settings, mut old: Option<ParamSet>, backend: &'a Backend) -> Result<Self> {
+    /// `old` is the set on disk, if the eval is ours.
+    pub fn new(settings: Settings, old: Option<ParamSet>, backend: &'a Backend) -> Result<Self> {
+        Self::load(None, settings, old, backend)
+    }
+
+    fn load(
+        run: Option<&RunDir>,
+        mut settings: Settings,
+        mut old: Option<ParamSet>,
+        backend: &'a Backend,
+    ) -> Result<Self> {
         old.iter_mut().for_each(|old| old.choice = EvalChoice::of(None));
         settings
             .teacher
             .iter()
             .try_for_each(|teacher| teacher.check_under(&Rules::default(), false).map(drop))?;
         let started = Instant::now();
-        let (model, positions) = load(&settings, old.as_ref())?;
+        let tuning =
+            settings.eval.project().map(|it| Tuning::new(it, run, backend.local_threads)).transpose()?;
+        let (model, positions, sample) = match (&settings.eval, tuning.as_ref().map(|tuning| &tuning.old)) {
+            (Eval::Source { positions, .. }, Some(source)) => load_source(&settings, source, *positions)?,
+            (_, source) => load(&settings, old.as_ref(), source).map(|it| (it.0, it.1, Sample::default()))?,
+        };
+        if let Some(project) = settings.eval.project() {
+            let confirm = settings.confirm.iter_mut().map(|confirm| &mut confirm.conditions.limit);
+            for limit in confirm.chain(settings.verify.iter_mut().map(|verify| &mut verify.conditions.limit))
+            {
+                *limit = project.own_player(*limit)?.limit;
+            }
+        }
         let course = Course {
             positions: positions.read,
             load_seconds: started.elapsed().as_secs_f64(),
             teacher: settings.teacher.as_ref().map(teach::describe),
             ..Course::default()
         };
-        Ok(Self { settings, backend, old, model, positions, course, chosen: None })
+        Ok(Self { settings, backend, old, tuning, sample, model, positions, course, chosen: None })
     }
 
     pub fn resumed(run: &RunDir, settings: Settings, backend: &'a Backend) -> Result<Self> {
@@ -69,20 +98,48 @@ impl<'a> Texel<'a> {
             Eval::Own { home } => {
                 Some(home.load_for_tuning().and_then(|_| project::load_set(&run.old_dir()))?)
             }
-            Eval::Trace { .. } => None,
+            _ => None,
         };
-        Self::new(settings, old, backend)
+        Self::load(Some(run), settings, old, backend)
+    }
+
+    fn start_teacher(&self, run: &RunDir) -> Result<Option<(Widener, Teacher)>> {
+        let Some(teacher) = &self.settings.teacher else { return Ok(None) };
+        log::info!("Teacher: {}", teach::describe(teacher));
+        let cache = run.path().with_file_name(teach::CACHE_FOLDER);
+        let started = Teacher::start(teacher, &Rules::default(), self.backend.threads(), Some(cache))?;
+        Ok(Some((Widener::new(teacher, self.settings.options.seed), started)))
+    }
+
+    /// As [`Self::fit_all`], for an eval that is probed on at most `most` positions of each recipe.
+    fn probe_and_fit_all(&mut self, run: &RunDir, most: usize) -> Result<Vec<Fitted>> {
+        let (Settings { options, races, teacher, widen, .. }, given) =
+            (&self.settings, std::mem::take(&mut self.sample));
+        let Tuning { old, workshop } = self.tuning.as_ref().expect("a probed eval has a source");
+        let prober =
+            Prober::new(workshop, old, &Fens::of(given.rows.iter().map(|row| &row.record.position)))?;
+        let mut samples = Vec::new();
+        if let Some((widener, teacher)) = self.start_teacher(run)? {
+            let widened = given.widened(*widen, most, &widener, &teacher)?;
+            self.course.widened_positions = widened.len();
+            samples.push((Recipe::Widened, widened));
+        }
+        if *races || teacher.is_none() {
+            samples.push((if *races { Recipe::Played } else { Recipe::Plain }, given.labelled()));
+        }
+        samples.retain(|(_, sample)| sample.len() > 0);
+        ensure!(!samples.is_empty(), NO_SCORES);
+        let (fits, probing) = probe::fit_all(&prober, &mut self.model, samples, options)?;
+        self.positions.notes.extend(probing.notes());
+        self.course.probing = Some(probing);
+        Ok(fits)
     }
 
     /// The more trusted fit comes first.
     fn fit_all(&mut self, run: &RunDir) -> Result<Vec<Fitted>> {
         let Settings { options, races, teacher, .. } = &self.settings;
         let mut recipes = Vec::new();
-        if let Some((teacher, old)) = teacher.as_ref().zip(self.old.as_ref()) {
-            log::info!("Teacher: {}", teach::describe(teacher));
-            let cache = run.path().with_file_name(teach::CACHE_FOLDER);
-            let widener = Widener::new(teacher, options.seed);
-            let teacher = Teacher::start(teacher, &Rules::default(), self.backend.threads(), Some(cache))?;
+        if let Some(((widener, teacher), old)) = self.start_teacher(run)?.zip(self.old.as_ref()) {
             let data = self.positions.widened(&Tracer::new(old, &self.model), &widener, &teacher)?;
             self.course.widened_positions = data.positions();
             recipes.push((Recipe::Widened, data));
@@ -92,7 +149,7 @@ impl<'a> Texel<'a> {
             recipes.push((recipe, std::mem::take(&mut self.positions.labelled)));
         }
         recipes.retain(|(_, data)| data.positions() > 0);
-        ensure!(!recipes.is_empty(), "the teacher gave no position a score, so there is nothing to fit");
+        ensure!(!recipes.is_empty(), NO_SCORES);
         let fit = |(recipe, data): (Recipe, _)| {
             if *races {
                 log::info!("Fitting the {} positions", recipe.name());
@@ -103,9 +160,7 @@ impl<'a> Texel<'a> {
     }
 
     fn choose(&mut self, run: &RunDir, fits: &[Fitted]) -> Result<Candidate> {
-        let Some((confirm, old)) =
-            self.settings.confirm.as_ref().zip(self.old.as_ref()).filter(|_| self.settings.races)
-        else {
+        let Some(confirm) = self.settings.confirm.as_ref().filter(|_| self.settings.races) else {
             return Ok(Candidate::of(fits, 0));
         };
         let mut candidates = recipe::candidates(fits, &self.model, self.settings.options.from_zero);
@@ -120,8 +175,19 @@ impl<'a> Texel<'a> {
             seed: confirm.seed,
         };
         let player =
-            |it: &Candidate| Ok(Player::temper(&it.name, with_values(old, &self.model, &it.values)?, limit));
-        let players = candidates.iter().map(player).collect::<Result<Vec<_>>>()?;
+            |(index, Candidate { name, values, .. }): (usize, &Candidate)| match (&self.old, &self.tuning) {
+                (Some(old), _) => Ok(Player::temper(name, with_values(old, &self.model, values)?, limit)),
+                (None, tuning) => {
+                    let folder = run.path().join("candidates").join(index.to_string());
+                    tuning.as_ref().expect("only engines race").player(
+                        name,
+                        &by_name(&self.model, values),
+                        &folder,
+                        limit,
+                    )
+                }
+            };
+        let players = candidates.iter().enumerate().map(player).collect::<Result<Vec<_>>>()?;
         let winner;
         (winner, self.course.race) = race(&run.path().join("race"), &players, &each, self.backend)?;
         Ok(candidates.swap_remove(winner))
@@ -145,6 +211,7 @@ impl Method for Texel<'_> {
 
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
         self.old.iter().try_for_each(|old| old.save(&run.old_dir()))?;
+        self.tuning.iter().try_for_each(|tuning| tuning.old.save(&run.old_dir()))?;
         let settings = &mut self.settings;
         settings.make_paths_absolute()?;
         if let Some(teacher) = &mut settings.teacher {
@@ -163,7 +230,10 @@ impl Method for Texel<'_> {
     }
 
     fn take_steps(&mut self, run: &RunDir, _: &mut Steps) -> Result<()> {
-        let mut fits = self.fit_all(run)?;
+        let mut fits = match self.settings.eval {
+            Eval::Source { positions, .. } => self.probe_and_fit_all(run, positions)?,
+            _ => self.fit_all(run)?,
+        };
         let candidate = self.choose(run, &fits)?;
         let mut fitted = fits.swap_remove(candidate.fitted);
         fitted.fit.adopt(&fitted.data, &self.model, &candidate.values);
@@ -177,44 +247,39 @@ impl Method for Texel<'_> {
         let Settings { eval, options, write, verify, confirm, .. } = &self.settings;
         let (candidate, Fitted { fit, .. }) = self.chosen.as_ref().context("there is no fit")?;
         let objection = fit.objection().filter(|_| confirm.is_none());
-        match (eval, &self.old) {
-            (Eval::Trace { start, out }, _) => {
-                let result = weights::to_json(&self.model.tables(&candidate.values));
-                let kept = run.path().join(weights::RESULT_FILE);
-                atomic::write(&kept, &result)?;
-                objection.iter().for_each(|objection| log::warn!("{objection}"));
-                // The guard protects `out` only where it holds the weights that the fit started from.
-                let is_start = |out: &Path| start.as_ref().is_some_and(|start| io::is_same_file(start, out));
-                let is_guarded = |out: &Path| objection.is_some() && !write.force && is_start(out);
-                let out = out
-                    .as_ref()
-                    .filter(|out| !write.no_write && options.ablate.is_none() && !is_guarded(out));
-                if let Some(out) = out {
-                    atomic::write(out, result)
-                        .with_context(|| format!("the result is safe in {}", kept.display()))?;
-                }
-                self.course.decision.written = out.is_some();
-                self.course.weights_file = Some(out.cloned().unwrap_or(kept));
+        let test = verify.clone().map(Test::Verify).or(confirm.clone().map(Test::Confirm));
+        let gate =
+            Gate { run, backend: self.backend, home: None, policy: *write, test, opponent: None, objection };
+        if let Eval::Trace { start, out, project } = eval {
+            let result = weights::to_json(&self.model.tables(&candidate.values));
+            let kept = run.path().join(weights::RESULT_FILE);
+            atomic::write(&kept, &result)?;
+            gate.objection
+                .iter()
+                .filter(|_| project.is_none())
+                .for_each(|objection| log::warn!("{objection}"));
+            // The guard protects `out` only where it holds the weights that the fit started from.
+            let is_start = |out: &Path| start.as_ref().is_some_and(|start| io::is_same_file(start, out));
+            let is_guarded = |out: &Path| gate.objection.is_some() && !write.force && is_start(out);
+            let out =
+                out.as_ref().filter(|out| !write.no_write && options.ablate.is_none() && !is_guarded(out));
+            if let Some(out) = out {
+                atomic::write(out, result)
+                    .with_context(|| format!("the result is safe in {}", kept.display()))?;
             }
-            (Eval::Own { home }, old) => {
-                let old = old.as_ref().expect("our eval has parameters");
-                let new = with_values(old, &self.model, &candidate.values)?;
-                if options.ablate.is_some() {
-                    return run.save_sets(old, &new);
-                }
-                let test = verify.clone().map(Test::Verify).or(confirm.clone().map(Test::Confirm));
-                let gate = Gate {
-                    run,
-                    backend: self.backend,
-                    home: Some(home),
-                    policy: *write,
-                    test,
-                    opponent: None,
-                    objection,
-                };
-                self.course.decision = gate.decide(&new, old)?;
-                note_if_network_plays(home);
+            self.course.decision.written = out.is_some();
+            self.course.weights_file = project.is_none().then(|| out.cloned().unwrap_or(kept));
+        }
+        if let Some(tuning) = self.tuning.as_ref().filter(|_| options.ablate.is_none()) {
+            let new = tuning.old.with(&by_name(&self.model, &candidate.values))?;
+            self.course.decision = gate.decide_source(tuning, &new, Default::default())?;
+        } else if let (Eval::Own { home }, Some(old)) = (eval, &self.old) {
+            let new = with_values(old, &self.model, &candidate.values)?;
+            if options.ablate.is_some() {
+                return run.save_sets(old, &new);
             }
+            self.course.decision = Gate { home: Some(home), ..gate }.decide(&new, old)?;
+            note_if_network_plays(home);
         }
         Ok(())
     }

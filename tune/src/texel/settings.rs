@@ -10,6 +10,7 @@ use crate::formats::ReadOptions;
 use crate::games::Player;
 use crate::io;
 use crate::matches::{ConfirmConfig, VerifyConfig};
+use crate::project::outside::Project;
 use crate::project::{ParamsHome, WritePolicy};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,15 +42,33 @@ pub enum Eval {
     /// Temper's: the files hold positions.
     Own { home: ParamsHome },
     /// Another engine's: the files are traces.
-    Trace { start: Option<PathBuf>, out: Option<PathBuf> },
+    Trace {
+        start: Option<PathBuf>,
+        out: Option<PathBuf>,
+        /// The source that its weights are in.
+        #[serde(default)]
+        project: Option<Project>,
+    },
+    /// Another engine's, probed in its source: the files hold positions, and each recipe takes at most so many.
+    Source { project: Project, positions: usize },
+}
+
+impl Eval {
+    pub fn project(&self) -> Option<&Project> {
+        match self {
+            Self::Own { .. } => None,
+            Self::Trace { project, .. } => project.as_ref(),
+            Self::Source { project, .. } => Some(project),
+        }
+    }
 }
 
 impl Settings {
     /// So that a resumed run finds its files from anywhere.
     pub fn make_paths_absolute(&mut self) -> Result<()> {
         let own = match &mut self.eval {
-            Eval::Trace { start, out } => [start.as_mut(), out.as_mut()],
-            Eval::Own { .. } => [None, None],
+            Eval::Trace { start, out, .. } => [start.as_mut(), out.as_mut()],
+            _ => [None, None],
         };
         for path in self.files.iter_mut().chain(&mut self.validation_files).chain(own.into_iter().flatten()) {
             *path = io::lasting_path(path)?;

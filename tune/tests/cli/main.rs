@@ -15,6 +15,8 @@ mod match_peers;
 mod match_rules;
 mod matches;
 mod nnue;
+mod outside_games;
+mod outside_texel;
 mod params;
 mod rebuild;
 mod runs;

@@ -53,6 +53,9 @@ fn spin_options_give_their_own_ranges_and_idle_ones_are_left_out() {
     assert!(
         sandbox.read("runs/spsa-0001/result.txt").starts_with("Rfp Margin, int, 75, 0, 200, 10, 0.002\n")
     );
+    let played =
+        sandbox.json("match runs/spsa-0001/new runs/spsa-0001/old,RfpDepth=1 --book book.epd --games 2");
+    assert_eq!((&played["draws"], values_sent(&sandbox, "RfpDepth").contains(&1.0)), (&json!(2), true));
     sandbox.fails(TUNE, 2, &["--config", "--only"]);
     sandbox.fails(&format!("{TUNE} --only RfpDeph"), 1, &["the nearest is \"RfpDepth\""]);
     sandbox.fails(&format!("{TUNE} --only Unused"), 1, &["nothing is left to tune"]);

@@ -6,7 +6,7 @@ use crate::support::{Output, Sandbox, repo, shared_data};
 
 /// The one block of `language` in the manual's page on traces.
 fn example(language: &str) -> String {
-    let page = std::fs::read_to_string(repo("docs/other-engines.md")).unwrap();
+    let page = std::fs::read_to_string(repo("docs/traces.md")).unwrap();
     page.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0.to_owned()
 }
 

@@ -18,7 +18,7 @@ use crate::data::held_out::{HeldOut, SPLIT_BLOCK};
 use crate::data::teach;
 use crate::formats::output::OutputFormat;
 use crate::formats::{FileSummary, ReadOptions};
-use crate::games::{Limit, Player, Rules};
+use crate::games::{Limit, Rules};
 use crate::io::progress::count;
 use crate::project::PlayerSpec;
 use crate::run::interrupt;
@@ -163,7 +163,7 @@ impl ConvertArgs {
     fn relabelling(&self) -> Result<Option<Relabelling>> {
         let limit = self.limits.limit();
         let usual = limit.unwrap_or(Limit::Nodes(DEFAULT_RELABEL_NODES));
-        let own = || Ok(Player::temper("", self.common.params_home()?.load_for_tuning()?, usual));
+        let own = || self.common.own_player("", usual);
         let (player, lesson) = match (&self.relabel, self.teaching.teacher(limit, own)?) {
             (Some(spec), _) => (spec.resolve(usual)?, None),
             (_, Some(teacher)) => {

@@ -126,7 +126,7 @@ impl GenerateArgs {
     fn player(&self, limit: Limit) -> Result<Player> {
         match &self.engine {
             Some(spec) => spec.resolve(limit),
-            None => Ok(Player::temper("temper", self.common.params_home()?.load_for_tuning()?, limit)),
+            None => self.common.own_player("temper", limit),
         }
     }
 

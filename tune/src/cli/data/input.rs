@@ -87,7 +87,7 @@ impl InputFlags {
         common: &CommonFlags,
         output: Option<OutputFormat>,
     ) -> Result<ReadOptions> {
-        let resolves = self.tactical == Some(Tactical::Resolve);
+        let resolves = self.tactical == Some(Tactical::Resolve) && common.project()?.is_none();
         Ok(ReadOptions {
             tactical: self.tactical.or((output == Some(OutputFormat::Viriformat)).then_some(Tactical::Keep)),
             for_training: false,

@@ -6,7 +6,7 @@ use anyhow::Result;
 use temper_params::{Eval, ParamSet};
 
 use crate::games::{Limit, Player, Program};
-use crate::project::PlayerSpec;
+use crate::project::{PlayerSpec, with_obeyed_limit};
 
 /// Many shallow labels teach more than a few deep ones.
 const DEFAULT_LIMIT: Limit = Limit::Nodes(300);
@@ -68,7 +68,7 @@ impl TeacherSpec {
         {
             set.choice = set.choice.switched_to(Eval::Network);
         }
-        Ok(Some(Player { name: name.to_owned(), limit: limit.unwrap_or(usual), ..player }))
+        with_obeyed_limit(Player { name: name.to_owned(), limit: limit.unwrap_or(usual), ..player }).map(Some)
     }
 }
 

@@ -73,6 +73,10 @@ impl EnginePool {
 }
 
 fn slot_of<'a>(known: &'a mut Vec<(Arc<Player>, EngineSlot)>, player: &Arc<Player>) -> &'a mut EngineSlot {
+    // SPSA builds new players for each iteration, and never goes back to the old.
+    if player.is_built() {
+        known.retain(|(other, _)| other.name != player.name || other == player);
+    }
     let found = known.iter().position(|(other, _)| Arc::ptr_eq(other, player) || other == player);
     let at = found.unwrap_or(known.len());
     known.extend(found.is_none().then(|| (Arc::clone(player), EngineSlot::default())));

@@ -142,6 +142,11 @@ impl Player {
         Ok(self.clone())
     }
 
+    /// Whether we built it from an author's source.
+    pub fn is_built(&self) -> bool {
+        matches!(&self.program, Program::Uci(program) if program.source.is_some())
+    }
+
     /// The file that is started, for a run to list among its inputs.
     pub fn input(&self) -> Option<InputHash> {
         let Program::Uci(program) = &self.program else { return None };
@@ -160,10 +165,14 @@ impl Player {
                     old.choice.change_to(&new.choice).map(|change| format!("the eval has changed {change}"))
                 }
             },
-            (Program::Uci(old), Program::Uci(new)) if old.sha256 != new.sha256 => Some(format!(
-                "the program {} differs from the one that the run began with",
-                new.path.display()
-            )),
+            (Program::Uci(old), Program::Uci(new))
+                if (&old.sha256, &old.source) != (&new.sha256, &new.source) =>
+            {
+                Some(format!(
+                    "the program {} differs from the one that the run began with",
+                    new.path.display()
+                ))
+            }
             (Program::Uci(old), Program::Uci(new)) => changed("arguments", &old.args, &new.args),
             _ => Some("one is a parameter folder and the other a program".into()),
         };

@@ -80,7 +80,7 @@ impl UciEngine {
         let mut process = Process::spawn(program.command(), name, ponders, cancel)
             .with_context(|| format!("cannot start {label}"))?;
         let mut info = introduce(&mut process, &label, "")?;
-        if info.find(SHOW_TUNABLES).is_some() && options.iter().any(|(name, _)| info.find(name).is_none()) {
+        if info.find(SHOW_TUNABLES).is_some() {
             info = introduce(&mut process, &label, &format!("setoption name {SHOW_TUNABLES} value true\n"))?;
         }
         Ok(Self {

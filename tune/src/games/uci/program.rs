@@ -20,12 +20,15 @@ pub struct UciProgram {
     pub args: Vec<String>,
     /// Its working folder.
     pub dir: PathBuf,
+    /// Names the source that we built it from. An interpreter is the same file for any source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
 }
 
 impl UciProgram {
     pub fn new(path: &Path, args: Vec<String>, dir: &Path) -> Result<Self> {
         let InputHash { path, sha256 } = InputHash::of(path)?;
-        Ok(Self { path, copy: None, sha256, args, dir: path::absolute(dir)? })
+        Ok(Self { path, copy: None, sha256, args, dir: path::absolute(dir)?, source: None })
     }
 
     pub fn executable(&self) -> &Path {

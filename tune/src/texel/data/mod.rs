@@ -15,6 +15,7 @@ pub mod trace;
 use anyhow::{Result, ensure};
 
 use self::dataset::Dataset;
+pub use super::model::first_few;
 use crate::io::progress::count;
 
 /// How far an engine's integer arithmetic may take its eval from the model's.
@@ -39,10 +40,4 @@ pub fn check_labels(data: &Dataset, result_weight: f64) -> Result<Vec<String>> {
         })
     };
     Ok(lacks.into_iter().filter_map(note).collect())
-}
-
-pub fn first_few(names: &[String]) -> String {
-    const NAMES_SHOWN: usize = 6;
-    let more = if names.len() > NAMES_SHOWN { ", …" } else { "" };
-    names[..names.len().min(NAMES_SHOWN)].join(", ") + more
 }

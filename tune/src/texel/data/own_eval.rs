@@ -137,7 +137,7 @@ impl Tracer {
     }
 }
 
-fn ply(position: &Position) -> u16 {
+pub fn ply(position: &Position) -> u16 {
     position
         .fullmove_number()
         .saturating_mul(2)

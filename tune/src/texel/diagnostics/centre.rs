@@ -33,12 +33,16 @@ pub fn find(model: &Model, curvature: &Curvature, free: &[bool], start: &[f64]) 
     for (term, lane) in model.terms.iter().flat_map(|term| term.lanes().map(move |lane| (term, lane))) {
         let table = model.lane(term, lane);
         let overlaps = match (term.mean_in, curvature) {
+            _ if let Some(probed) = &model.overlaps => {
+                probed.iter().filter(|it| it.1 == table).map(|it| (it.0, table.clone(), 1.0)).collect()
+            }
             (Some(slot), _) => vec![(model.slots[slot][lane], table.clone(), 1.0)],
             (None, Curvature::Dense(matrix)) if !declared => discover(model, matrix, term, lane),
             (None, _) => Vec::new(),
         };
         // Weights that stay were right for the table's old level, so it keeps that level unless they are blank.
-        let keeps_level = table.iter().any(|&weight| !free[weight] && start[weight] != 0.0);
+        let keeps_level =
+            model.overlaps.is_some() || table.iter().any(|&weight| !free[weight] && start[weight] != 0.0);
         for (carrier, mut members, rate) in overlaps {
             let whole = members.iter().all(|&weight| model.weights[weight].selected);
             members.retain(|&weight| free[weight]);

@@ -9,7 +9,7 @@ pub mod prior;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use temper_params::Role;
+use temper_params::{Glob, Role};
 
 use crate::formats::weights::Table;
 
@@ -23,6 +23,8 @@ pub struct Model {
     /// For each slot, the weight in each lane.
     pub slots: Vec<[usize; 2]>,
     pub shape: Shape,
+    /// Piece values, each with the weights of its table, where probing has looked for them. Such a table keeps its mean.
+    pub overlaps: Option<Vec<(usize, Vec<usize>)>>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,11 +56,21 @@ pub struct Weight {
     pub selected: bool,
     /// A piece value: it carries the mean of tables.
     pub carrier: bool,
+    /// Those of its number in the source, if it has one.
+    pub decimals: Option<usize>,
+    /// Its mirror image, whose value it takes, and the sign between them.
+    pub follows: Option<(usize, f64)>,
 }
 
 impl Weight {
     pub fn clamp(&self, value: f64) -> f64 {
         value.clamp(self.min, self.max)
+    }
+
+    /// The nearest value that its number in the source can have.
+    pub fn nearest(&self, value: f64) -> f64 {
+        let parts = 10f64.powi(self.decimals.unwrap_or(0) as i32);
+        self.clamp((value * parts).round() / parts) + 0.0
     }
 }
 
@@ -81,6 +93,8 @@ impl Model {
                     max: f64::INFINITY,
                     selected: true,
                     carrier: false,
+                    decimals: None,
+                    follows: None,
                 });
             }
             self.slots.push([first, self.weights.len() - 1]);
@@ -104,6 +118,60 @@ impl Model {
         self.slots[term.slots.clone()].iter().map(|weights| weights[lane]).collect()
     }
 
+    /// The weights of each term in each lane.
+    pub fn lanes(&self) -> impl Iterator<Item = Vec<usize>> {
+        self.terms.iter().flat_map(|term| term.lanes().map(|lane| self.lane(term, lane)))
+    }
+
+    pub fn selected(&self) -> impl Iterator<Item = usize> {
+        (0..self.weights.len()).filter(|&weight| self.weights[weight].selected)
+    }
+
+    /// Whether the fit may set it. A mirror image only follows.
+    pub fn moves(&self, weight: usize) -> bool {
+        self.weights[weight].selected && self.weights[weight].follows.is_none()
+    }
+
+    pub fn mirrored(&self, mut values: Vec<f64>) -> Vec<f64> {
+        for (weight, (leader, sign)) in
+            self.weights.iter().enumerate().filter_map(|(at, it)| Some((at, it.follows?)))
+        {
+            values[weight] = sign * values[leader] + 0.0;
+        }
+        values
+    }
+
+    /// The weights that a glob names by themselves, by their element or by their term. `wholes` may have one more
+    /// name for each term.
+    pub fn matching(&self, pattern: &str, wholes: &[&str]) -> Result<Vec<usize>> {
+        let glob = Glob::new(pattern);
+        let matches = |&weight: &usize| {
+            let Weight { name, term, .. } = &self.weights[weight];
+            let element = &name[..name.len() - if self.terms[*term].tapered { ".mg".len() } else { 0 }];
+            [name, element, &self.terms[*term].name]
+                .iter()
+                .chain(wholes.get(*term))
+                .any(|name| glob.matches(name))
+        };
+        let found: Vec<_> = (0..self.weights.len()).filter(matches).collect();
+        let names = || self.terms.iter().map(|term| term.name.clone()).collect::<Vec<_>>();
+        ensure!(!found.is_empty(), "{pattern} matches no weight\n  the terms are {}", first_few(&names()));
+        Ok(found)
+    }
+
+    /// Applies `--only` and `--freeze`.
+    pub fn select(&mut self, only: &[String], freeze: &[String], wholes: &[&str]) -> Result<()> {
+        self.weights.iter_mut().for_each(|weight| weight.selected = only.is_empty());
+        for (pattern, selected) in
+            only.iter().map(|glob| (glob, true)).chain(freeze.iter().map(|glob| (glob, false)))
+        {
+            self.matching(pattern, wholes)?
+                .into_iter()
+                .for_each(|weight| self.weights[weight].selected = selected);
+        }
+        Ok(())
+    }
+
     pub fn ensure_some_selected(&self) -> Result<()> {
         let is_any = self.weights.iter().any(|weight| weight.selected);
         ensure!(is_any, "there is no eval weight to fit\n  check --only and --freeze");
@@ -115,9 +183,12 @@ impl Model {
         let parts =
             if self.weights.iter().all(|weight| weight.value.fract() == 0.0) { 1.0 } else { FRACTIONS };
         // Adding zero turns -0 into 0.
-        let round =
-            |value: f64, old: f64| if value == old { old } else { (value * parts).round() / parts + 0.0 };
-        values.iter().zip(&self.weights).map(|(&value, weight)| round(value, weight.value)).collect()
+        let round = |(&value, weight): (&f64, &Weight)| match weight.decimals {
+            _ if value == weight.value => weight.value,
+            Some(_) => weight.nearest(value),
+            None => (value * parts).round() / parts + 0.0,
+        };
+        self.mirrored(values.iter().zip(&self.weights).map(round).collect())
     }
 
     pub fn tables(&self, values: &[f64]) -> Vec<Table> {
@@ -152,6 +223,12 @@ impl Term {
     pub fn lanes(&self) -> Range<usize> {
         0..if self.tapered { 2 } else { 1 }
     }
+}
+
+pub fn first_few(names: &[String]) -> String {
+    const NAMES_SHOWN: usize = 6;
+    let more = if names.len() > NAMES_SHOWN { ", …" } else { "" };
+    names[..names.len().min(NAMES_SHOWN)].join(", ") + more
 }
 
 /// A position's counts come in three parts, each with two sums: linear (middlegame, endgame),

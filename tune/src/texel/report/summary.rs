@@ -15,6 +15,7 @@ use crate::texel::optimize::objective::Step;
 use crate::texel::optimize::shrinkage::RidgeResult;
 use crate::texel::options::Optimizer;
 use crate::texel::plan::ScaleSource;
+use crate::texel::probe::Probing;
 use crate::texel::recipe::Recipe;
 
 const CHANGES_SHOWN: usize = 8;
@@ -28,6 +29,7 @@ pub struct Course {
     /// In words.
     pub teacher: Option<String>,
     pub race: Vec<Duel>,
+    pub probing: Option<Probing>,
     #[serde(flatten)]
     pub decision: Decision,
     #[serde(skip)]
@@ -120,13 +122,14 @@ impl Summary {
                 .collect()
         };
         let free = |weight| plan.free.binary_search(&weight).is_ok();
+        let leader = |weight: usize| model.weights[weight].follows.map_or(weight, |it| it.0);
         let estimate = |weight: usize| Estimate {
             name: model.weights[weight].name.clone(),
             old: model.weights[weight].value,
             new: fit.rounded[weight],
             unrounded: fit.values[weight],
-            error: fit.errors[weight],
-            positions: plan.support.positions[weight],
+            error: fit.errors[leader(weight)],
+            positions: plan.support.positions[leader(weight)],
         };
         Self {
             recipe: recipe.to_owned(),
@@ -148,7 +151,7 @@ impl Summary {
             seconds: Seconds { load: course.load_seconds, fit: fit.seconds },
             course,
             run,
-            unsupported: names(&|weight| !free(weight)),
+            unsupported: names(&|weight| !free(weight) && model.moves(weight)),
             undetermined: names(&|weight| fit.undetermined.binary_search(&weight).is_ok()),
             at_bound: names(&|weight| {
                 free(weight)

@@ -1,4 +1,4 @@
-//! Another engine's eval, read from the trace that it prints. `docs/other-engines.md` has the format.
+//! Another engine's eval, read from the trace that it prints. `docs/traces.md` has the format.
 
 mod check;
 mod piece;

@@ -4,7 +4,7 @@ use anyhow::{Context, Error, Result, anyhow, ensure};
 use rustc_hash::FxHashMap;
 
 use super::words::{KnownWords, Word};
-use crate::formats::trace::{self, Comment, Line};
+use crate::formats::trace::{self, Comment, Line, Rule};
 use crate::formats::weights::Table;
 use crate::formats::{Skip, Tally};
 use crate::io::Block;
@@ -29,6 +29,7 @@ pub struct Piece {
     pub uses: Vec<Use>,
     /// With their lines.
     pub declarations: Vec<(Table, u64)>,
+    pub rules: Vec<(Rule, u64)>,
     /// The engine's own eval of each row.
     pub evals: Vec<Option<f32>>,
     pub tally: Tally,
@@ -49,8 +50,10 @@ pub fn parse(file: &str, blocks: &[Block], header_line: u64) -> Result<Piece> {
     {
         let text = text.trim();
         if let Some(comment) = text.strip_prefix('#') {
-            if let Comment::Weight(table) = trace::comment(comment).map_err(at(file, number))? {
-                piece.declarations.push((table, number));
+            match trace::comment(comment).map_err(at(file, number))? {
+                Comment::Weight(table) => piece.declarations.push((table, number)),
+                Comment::Rule(rule) => piece.rules.push((rule, number)),
+                Comment::Header | Comment::Other => {}
             }
         } else if !text.is_empty() && number < header_line {
             piece.tally.skip(number, Skip::filtered("before the header"));

@@ -3,20 +3,23 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 
 use super::piece::{self, Piece, at};
 use super::terms::{self, Built, Terms};
+use crate::formats::trace::Rule;
 use crate::formats::weights::Table;
 use crate::formats::{Tally, Tolerance};
 use crate::io::interrupt;
 use crate::io::progress::Progress;
 use crate::io::{self as input, Meter, Source, Text};
 use crate::texel::data::ROUNDING;
-use crate::texel::data::dataset::{Chunk, Dataset};
+use crate::texel::data::dataset::{Chunk, ChunkWriter, Dataset, Row};
 use crate::texel::data::evals::evals;
 use crate::texel::data::first_few;
 use crate::texel::data::memory::MemoryGuard;
-use crate::texel::model::Model;
+use crate::texel::data::sparse::Coefficient;
+use crate::texel::model::{LINEAR, Model, Taper};
 use crate::texel::options::Options;
 
 /// Blocks of text that make a chunk of a few thousand positions.
@@ -34,6 +37,8 @@ pub struct Reader {
     data: Dataset,
     /// The engine's own eval of each row.
     evals: Vec<Option<f32>>,
+    /// With their files and lines.
+    rules: Vec<(Rule, String, u64)>,
     notes: Vec<String>,
 }
 
@@ -109,6 +114,7 @@ impl Reader {
             renumber(&mut chunk, &elements);
             self.data.chunks.push(Chunk { held_out, ..chunk });
         }
+        self.rules.extend(piece.rules.into_iter().map(|(rule, line)| (rule, file.to_owned(), line)));
         self.evals.extend(piece.evals);
         Ok(())
     }
@@ -118,7 +124,11 @@ impl Reader {
         let mut built = std::mem::take(&mut self.terms).build(start, &mut self.notes)?;
         ensure!(!built.slot_of.is_empty(), "the trace has no name:count, so there is nothing to fit");
         self.data.chunks.iter_mut().for_each(|chunk| renumber(chunk, &built.slot_of));
+        count_untapered_in_full(&mut self.data, &built.model);
         self.check_evals(&built)?;
+        for (rule, file, line) in &self.rules {
+            terms::apply(rule, &mut built.model).map_err(at(file, *line))?;
+        }
         if options.result_weight < 1.0 {
             ensure!(
                 follows_results(&self.data, self.data.rows().map(|(chunk, row)| chunk.notes[row].score)),
@@ -126,7 +136,7 @@ impl Reader {
                  print both from White's side, or leave out --result-weight"
             );
         }
-        terms::select(&mut built.model, &options.only, &options.freeze)?;
+        built.model.select(&options.only, &options.freeze, &[])?;
         Ok(Loaded { data: self.data, model: built.model, notes: self.notes })
     }
 
@@ -170,6 +180,43 @@ fn renumber(chunk: &mut Chunk, slots: &[u32]) {
     for coefficient in chunk.parts.iter_mut().flat_map(|part| &mut part.dictionary) {
         coefficient.slot = slots[coefficient.slot as usize];
     }
+}
+
+/// The model multiplies every count by its lane's share, and an untapered weight is in both lanes. Where the shares
+/// don't add up to 1, as in a scaled ending, they are moved into the tapered counts.
+fn count_untapered_in_full(data: &mut Dataset, model: &Model) {
+    const SHARES_AS_PRINTED: f32 = 1e-3;
+    let is_untapered = |slot: u32| model.slots[slot as usize][0] == model.slots[slot as usize][1];
+    let is_scaled = |taper: Taper| (taper.mg + taper.eg - 1.0).abs() > SHARES_AS_PRINTED;
+    let rewrite = |chunk: Chunk| {
+        let counts = &chunk.parts[LINEAR];
+        if !(counts.dictionary.iter().any(|it| is_untapered(it.slot))
+            && chunk.rows().any(|row| is_scaled(chunk.taper(row))))
+        {
+            return vec![chunk];
+        }
+        let (mut writer, mut shared) = (ChunkWriter::new(&chunk.file), Vec::new());
+        for row in chunk.rows() {
+            let mut taper = chunk.taper(row);
+            shared.clear();
+            counts.for_each_in_row(row, |&coefficient| shared.push(coefficient));
+            if is_scaled(taper) {
+                for Coefficient { slot, counts } in &mut shared {
+                    *counts = if is_untapered(*slot) { [1.0, 0.0] } else { [taper.mg, taper.eg] }
+                        .map(|it| it * counts[0]);
+                }
+                (taper.mg, taper.eg) = (1.0, 1.0);
+            }
+            writer.push(Row {
+                parts: [&shared, &[], &[]],
+                taper,
+                note: chunk.notes[row],
+                diagram: chunk.diagram(row).cloned(),
+            });
+        }
+        writer.finish().into_iter().map(|new| Chunk { held_out: chunk.held_out, ..new }).collect()
+    };
+    data.chunks = std::mem::take(&mut data.chunks).into_par_iter().flat_map_iter(rewrite).collect();
 }
 
 /// Whether `values`, one for each row, tend to favour the winner, or are too few to tell.

@@ -1,14 +1,14 @@
 //! Gathers the terms that a trace declares or counts, and makes the model of them.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
-use temper_params::{Glob, Role};
+use temper_params::Role;
 
 use super::piece::Use;
-use crate::formats::trace::MAX_SLOTS;
+use crate::formats::trace::{MAX_SLOTS, Rule};
 use crate::formats::weights::Table;
 use crate::texel::data::first_few;
-use crate::texel::model::Model;
+use crate::texel::model::{Model, Weight};
 
 /// A term with one of these in its name, in any letter case, holds piece values.
 const CARRIER_WORDS: [&str; 2] = ["material", "value"];
@@ -166,22 +166,28 @@ impl Terms {
     }
 }
 
-/// Applies `--only` and `--freeze`. A glob names a weight, an element or a whole term.
-pub fn select(model: &mut Model, only: &[String], freeze: &[String]) -> Result<()> {
-    model.weights.iter_mut().for_each(|weight| weight.selected = only.is_empty());
-    for (pattern, selected) in
-        only.iter().map(|glob| (glob, true)).chain(freeze.iter().map(|glob| (glob, false)))
-    {
-        let (glob, mut matched) = (Glob::new(pattern), false);
-        for weight in &mut model.weights {
-            let term = &model.terms[weight.term];
-            let element = &weight.name[..weight.name.len() - if term.tapered { ".mg".len() } else { 0 }];
-            if [&weight.name, element, &term.name].iter().any(|name| glob.matches(name)) {
-                (weight.selected, matched) = (selected, true);
+pub fn apply(rule: &Rule, model: &mut Model) -> Result<()> {
+    match rule {
+        Rule::Bounds(pattern, [min, max]) => {
+            for weight in model.matching(pattern, &[])? {
+                let Weight { name, value, .. } = &model.weights[weight];
+                ensure!((min..=max).contains(&value), "{name} is {value}, which is outside its bounds");
+                (model.weights[weight].min, model.weights[weight].max) = (*min, *max);
             }
         }
-        let names = || model.terms.iter().map(|term| term.name.clone()).collect::<Vec<_>>();
-        ensure!(matched, "{pattern} matches no weight of the trace\n  its terms are {}", first_few(&names()));
+        Rule::Centre(table, carrier) => {
+            let term = model.terms.iter().position(|term| term.name == *table && term.len.is_some());
+            let term = term.with_context(|| format!("the trace has no array {table} to centre"))?;
+            let carriers = model.matching(carrier, &[])?;
+            let slot = model.weights[carriers[0]].slot;
+            ensure!(
+                carriers.iter().eq(&model.slots[slot][model.terms[term].lanes()])
+                    && !model.terms[term].slots.contains(&slot),
+                "{carrier} cannot take the mean of {table}: it must be one weight outside it, tapered if the table is"
+            );
+            model.terms[term].mean_in = Some(slot);
+            carriers.into_iter().for_each(|weight| model.weights[weight].carrier = true);
+        }
     }
     Ok(())
 }

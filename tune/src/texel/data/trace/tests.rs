@@ -9,6 +9,7 @@ use crate::io::Source;
 use crate::io::seeds;
 use crate::texel::data::evals::evals;
 use crate::texel::fit::fit;
+use crate::texel::model::loss::logistic;
 use crate::texel::options::Options;
 
 const SAMPLE: &str = "# trace 1
@@ -43,6 +44,7 @@ fn every_spelling_reads_alike() {
             .replace("\n0.5 ", "\n1/2-1/2 ")
             .replace("-48", "-48 # odd"),
         SAMPLE.replace("passer[1]:-2", "passer[1]:+1 tempo:0 passer[1]:-3").replace("10 20", "10, 20,"),
+        SAMPLE.replace("10 20 / 30 40", "S(10,30), make_score( 20, 40)"),
         SAMPLE.replace("passer", "pst[3]").replace("trace", "Trace").replace("eval", "EVAL"),
     ] {
         assert_eq!(labels_and_evals(&text), expected, "{text}");
@@ -58,6 +60,11 @@ fn a_fault_is_named_with_its_line() {
         ("# trace 1\n", "", "t is not a trace"),
         ("trace 1", "trace 2", "line 1: the trace has version 2"),
         ("10 20 /", "10 /", "line 2: passer has size 2, but a list of 1"),
+        ("10 20 / 30 40", "S(10,30)", "line 2: passer has size 2, but a list of 1"),
+        ("10 20 / 30 40", "PASSERS", "line 2: the value is \"PASSERS\""),
+        ("tempo 8", "tempo 8\n# bounds tempo 9 20", "line 4: tempo is 8, which is outside"),
+        ("tempo 8", "tempo 8\n# bounds pasesr 0 1", "line 4: pasesr matches no weight"),
+        ("tempo 8", "tempo 8\n# centre passer tempo", "line 4: tempo cannot take the mean"),
         ("tempo 8", "tempo 8\n# weight tempo 9", "line 4: tempo was declared with other values"),
         ("\n0.5 1", "\n2-0 1", "line 5: the label \"2-0\" is not a result"),
         ("0.5 1 0 0", "0.5 1 0", "line 5: OFFSET is \"passer[1]:-2\", not a number"),
@@ -81,6 +88,36 @@ fn a_fault_is_named_with_its_line() {
             .to_string();
         assert!(error.contains(message), "{error}");
     }
+}
+
+#[test]
+fn an_untapered_weight_counts_in_full_whatever_the_shares() {
+    let text = format!("{SAMPLE}1 0.25 0.25 0 passer[0]:2 tempo:1 eval=28\n1 0 0 0 tempo:-1 eval=-8\n");
+    let evals: Vec<_> = labels_and_evals(&text).into_iter().map(|row| row.1).collect();
+    assert_eq!(evals, [30.0, -48.0, -19.0, 28.0, -8.0]);
+}
+
+#[test]
+fn declared_bounds_hold_and_a_declared_table_is_centred() {
+    let mut random = seeds::stream(1, 0);
+    let line = |game| {
+        let (square, count, other) =
+            (random.random_range(0..2), random.random_range(-2..=2), random.random_range(-2..=2));
+        let label = logistic(f64::from([90, 110][square] * count + 50 * other) / 200.0);
+        format!("{label} 1 0 0 pawn:{count} squares[{square}]:{count} other:{other} game={game}\n")
+    };
+    let text =
+        "# trace 1\n# weight pawn 0\n# weight squares[2] 70 70\n# weight other 0\n# centre squares pawn\n"
+            .to_owned()
+            + &(0..300).map(line).collect::<String>();
+    let fitted = |text: &str| {
+        let Loaded { mut data, model, .. } = load(text.as_bytes(), Tolerance::Strict).unwrap();
+        fit(&mut data, &model, &Options { ridge: Some(0.0), scale: Some(200.0), ..Options::default() })
+            .unwrap()
+            .rounded
+    };
+    assert_eq!(fitted(&text), [100.0, -10.0, 10.0, 50.0]);
+    assert_eq!(fitted(&format!("{text}# bounds oth* -5 20"))[3], 20.0);
 }
 
 #[test]

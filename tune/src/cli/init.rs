@@ -1,0 +1,51 @@
+//! `tune init`
+
+use anyhow::{Context, Result};
+use clap::Args;
+
+use super::common::CommonFlags;
+use crate::project::outside::init::{Given, init};
+use crate::run::interrupt;
+
+const EXAMPLES: &str = "\
+It builds the engine in a scratch copy, finds its tables and constants, and tries which of them move the eval.
+No file of yours is changed.
+
+Examples:
+  tune init && tune texel --data quiet.epd && git diff
+  tune init --build 'make -C src dev'";
+
+/// Write tune.toml for the engine in this folder, so that its source can be tuned
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct InitArgs {
+    /// The shell command that builds it, or '' for none [default: guessed from the files]
+    #[arg(long, value_name = "COMMAND")]
+    build: Option<String>,
+    /// The UCI program, with any arguments [default: what the build makes]
+    #[arg(long, value_name = "COMMAND")]
+    engine: Option<String>,
+    /// A command that reads FENs and prints one eval a line [default: the UCI command `eval`, or else `ENGINE evals`]
+    #[arg(long, value_name = "COMMAND")]
+    eval: Option<String>,
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+impl InitArgs {
+    pub fn run(self) -> Result<()> {
+        let Self { build, engine, eval, common } = self;
+        interrupt::install();
+        let here = std::env::current_dir().context("cannot read the current folder")?;
+        let proposal = init(&here, Given { build, engine, eval }, common.threads())?;
+        let text = format!(
+            "{}\n\nWrote {}, with {} weights in these {} tables and constants. Look it over, then run:\n  \
+             tune texel --data quiet.epd",
+            proposal.weights.join("\n"),
+            proposal.file.display(),
+            proposal.numbers,
+            proposal.weights.len()
+        );
+        common.print(&proposal, &text)
+    }
+}

@@ -1,0 +1,203 @@
+//! Asks a built engine for its evals: through the `eval` command of `tune.toml`, or else through UCI.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::ops::Range;
+use std::time::Instant;
+
+use anyhow::{Result, bail, ensure};
+use temper_engine::internal::board::{Color, Position};
+
+use super::config::{CONFIG_FILE, EvalSide};
+use super::scratch::{POLL_INTERVAL, Scratch};
+use crate::run::interrupt;
+use crate::run::progress::count;
+
+/// The most that a program may print with no eval in it.
+const MAX_BYTES_BETWEEN_EVALS: usize = 1 << 20;
+/// A program that fails may have this many evals still in its buffer.
+const MAX_BUFFERED_EVALS: usize = 8192;
+const MAX_EVAL: f32 = 1e9;
+/// In a UCI engine's table of terms, the last line with one of these words has the eval.
+const TOTAL_WORDS: [&str; 4] = ["eval", "total", "score", "final"];
+
+/// Positions as they are sent, each with whether White is to move.
+pub struct Fens(pub Vec<(String, bool)>);
+
+impl Fens {
+    pub fn of<'a>(positions: impl IntoIterator<Item = &'a Position>) -> Self {
+        Self(positions.into_iter().map(|it| (it.fen(), it.side_to_move() == Color::White)).collect())
+    }
+}
+
+/// Takes the evals out of a program's lines.
+struct Answers {
+    is_uci: bool,
+    evals: Vec<f32>,
+    /// In UCI: whether the greeting is over, and the best number since the last `readyok` with whether it is a total.
+    is_ready: bool,
+    candidate: Option<(f32, bool)>,
+}
+
+impl Answers {
+    fn take(&mut self, line: &str) -> Result<(), String> {
+        let number = |word: &str| {
+            let value = word.parse().or_else(|_| word.replacen(',', ".", 1).parse());
+            value.ok().filter(|value: &f32| value.abs() <= MAX_EVAL)
+        };
+        if !self.is_uci {
+            match number(line) {
+                Some(eval) => self.evals.push(eval),
+                None if self.evals.is_empty() || line.is_empty() => {}
+                None => return Err(format!("printed {:?}, which is no eval", format!("{line:.80}"))),
+            }
+        } else if line == "readyok" {
+            let candidate = self.candidate.take();
+            if std::mem::replace(&mut self.is_ready, true) {
+                self.evals.push(candidate.ok_or("gave no number in answer to `eval`")?.0);
+            }
+        } else if let Some(eval) = line.split([' ', '\t', ':', '=']).find_map(number) {
+            let is_total =
+                number(line).is_some() || TOTAL_WORDS.iter().any(|it| line.to_lowercase().contains(it));
+            if is_total || self.candidate.is_none_or(|(_, was_total)| !was_total) {
+                self.candidate = Some((eval, is_total));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How a program failed, and after how many evals.
+struct Failure {
+    answered: usize,
+    cause: String,
+    /// Whether the evals before the fault have all been seen.
+    is_exact: bool,
+}
+
+impl Scratch {
+    /// From White's side. A failure is named with its position.
+    pub fn evals(&self, fens: &Fens) -> Result<Vec<f32>> {
+        let failure = match self.ask(&fens.0)? {
+            Ok(evals) => return Ok(evals),
+            Err(failure) => failure,
+        };
+        let (said, last) = (self.last_lines(), fens.0.len() - 1);
+        let first = failure.answered.min(last);
+        let suspects = first..(first + if failure.is_exact { 1 } else { MAX_BUFFERED_EVALS }).min(last + 1);
+        bail!(
+            "`{}` {}, after {} of {} evals\n  the position: {}{said}",
+            self.config.eval.as_ref().or(self.config.engine.as_ref()).map_or("", String::as_str),
+            failure.cause,
+            count(failure.answered as u64),
+            count(fens.0.len() as u64),
+            fens.0[self.culprit(fens, suspects)?].0
+        )
+    }
+
+    /// `None` after any failure.
+    pub fn evals_if_sound(&self, fens: &Fens) -> Result<Option<Vec<f32>>> {
+        Ok(self.ask(&fens.0)?.ok())
+    }
+
+    /// The first of `suspects` that fails alone, or else the first of all.
+    fn culprit(&self, fens: &Fens, suspects: Range<usize>) -> Result<usize> {
+        let fails = |range: Range<usize>| anyhow::Ok(self.ask(&fens.0[range])?.is_err());
+        let (Range { mut start, mut end }, mut len) = (suspects.clone(), 1);
+        // Doubling first, so that a program that always hangs is waited for only once more.
+        while start + len < end && !fails(start..start + len)? {
+            (start, len) = (start + len, 2 * len);
+        }
+        end = end.min(start + len);
+        while end - start > 1 {
+            let middle = start.midpoint(end);
+            if fails(start..middle)? { end = middle } else { start = middle }
+        }
+        Ok(if start == suspects.start || fails(start..end)? { start } else { suspects.start })
+    }
+
+    /// Files stand in for pipes, so that neither side ever waits for the other.
+    fn ask(&self, fens: &[(String, bool)]) -> Result<Result<Vec<f32>, Failure>> {
+        let config = &self.config;
+        ensure!(
+            config.eval.is_some() || config.engine.is_some(),
+            "{CONFIG_FILE} needs an `eval` or an `engine`"
+        );
+        let is_uci = config.eval.is_none();
+        let [first, before, after, last] = match is_uci {
+            true => ["uci\nisready\n", "position fen ", "\neval\nisready\n", "quit\n"],
+            false => ["", "", "\n", ""],
+        };
+        let lines = fens.iter().flat_map(|(fen, _)| [before, fen, after]);
+        let [input, output] = ["in", "out"].map(|extension| self.dir.with_extension(extension));
+        fs::write(&input, [first].into_iter().chain(lines).chain([last]).collect::<String>())?;
+        let mut command = config.eval.as_ref().map_or_else(|| self.engine(), |line| Ok(self.shell(line)))?;
+        command.stdin(File::open(&input)?).stdout(File::create(&output)?).stderr(File::create(self.log())?);
+        let (mut running, mut output) = (self.start(&mut command)?, File::open(output)?);
+
+        let mut answers = Answers { is_uci, evals: Vec::new(), is_ready: false, candidate: None };
+        let (mut unread, mut since_eval, mut last_eval) = (Vec::new(), 0, Instant::now());
+        let (cause, is_exact) = loop {
+            interrupt::check()?;
+            let status = running.child.try_wait()?;
+            let read = output.by_ref().take(MAX_BYTES_BETWEEN_EVALS as u64).read_to_end(&mut unread)?;
+            let has_ended = status.filter(|_| read == 0);
+            let whole = match has_ended {
+                Some(status) if status.success() => unread.len(),
+                _ => memchr::memrchr(b'\n', &unread).map_or(0, |at| at + 1),
+            };
+            let known = answers.evals.len();
+            let taken =
+                String::from_utf8_lossy(&unread[..whole]).lines().try_for_each(|it| answers.take(it.trim()));
+            unread.drain(..whole);
+            since_eval += read;
+            if answers.evals.len() > known {
+                (since_eval, last_eval) = (0, Instant::now());
+            }
+            match (taken, has_ended) {
+                _ if answers.evals.len() > fens.len() => {
+                    break ("printed more numbers than it got positions".into(), true);
+                }
+                _ if answers.evals.len() == fens.len() => {
+                    let sign = |is_white: bool| {
+                        if is_white || config.eval_side == EvalSide::White { 1.0 } else { -1.0 }
+                    };
+                    return Ok(Ok(answers
+                        .evals
+                        .iter()
+                        .zip(fens)
+                        .map(|(eval, fen)| eval * sign(fen.1))
+                        .collect()));
+                }
+                (Err(cause), _) => break (cause, true),
+                (_, Some(status)) if status.success() => break ("printed too few lines".into(), false),
+                (_, Some(status)) => break (format!("crashed ({status})"), false),
+                _ if since_eval > MAX_BYTES_BETWEEN_EVALS => break ("flooded its output".into(), true),
+                _ if last_eval.elapsed().as_secs_f64() > config.eval_timeout => {
+                    break (format!("hung for the eval_timeout of {} s", config.eval_timeout), false);
+                }
+                _ if status.is_none() && read < MAX_BYTES_BETWEEN_EVALS => std::thread::sleep(POLL_INTERVAL),
+                _ => {}
+            }
+        };
+        Ok(Err(Failure { answered: answers.evals.len(), cause, is_exact }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_eval_is_found_among_an_engines_other_lines() {
+        let evals = |is_uci, text: &str| {
+            let mut answers = Answers { is_uci, evals: Vec::new(), is_ready: false, candidate: None };
+            text.lines().try_for_each(|line| answers.take(line)).map(|()| answers.evals)
+        };
+        assert_eq!(evals(false, "Mine 1.0\n\n-5\n\n+0,25"), Ok(vec![-5.0, 0.25]));
+        assert!(evals(false, "5\nnan").unwrap_err().contains("\"nan\""));
+        let uci = "id name Mine 2\nreadyok\n8 r n b\n31\nreadyok\nPawns 3 4\nFinal evaluation: +0.12 (white side)\nphase 9\nreadyok";
+        assert_eq!(evals(true, uci), Ok(vec![31.0, 0.12]));
+        assert!(evals(true, "readyok\nUnknown command: eval\nreadyok").is_err());
+    }
+}

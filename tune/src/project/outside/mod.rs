@@ -1,0 +1,21 @@
+//! Another author's engine, tuned in its own source code. `docs/other-engines.md` describes `tune.toml`.
+
+mod built;
+mod config;
+mod eval;
+mod files;
+pub mod init;
+mod patch;
+mod project;
+mod scratch;
+mod source;
+mod tuning;
+mod write;
+
+pub use self::config::{CONFIG_FILE, Config};
+pub use self::eval::Fens;
+pub use self::patch::{Image, images};
+pub use self::project::Project;
+pub use self::scratch::{Scratch, Workshop};
+pub use self::source::{Change, Entry, Source, holds_source};
+pub use self::tuning::Tuning;

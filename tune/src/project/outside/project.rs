@@ -1,0 +1,68 @@
+//! Finding an engine's folder, and reading its source.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use temper_params::holds_a_set;
+
+use super::config::{CONFIG_FILE, Config};
+use super::files::{self, WORK_FOLDER};
+use super::source::Source;
+use crate::io::atomic;
+
+/// A folder with a `tune.toml`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Project {
+    pub(super) root: PathBuf,
+}
+
+impl Project {
+    pub fn at(root: &Path) -> Result<Self> {
+        Ok(Self { root: root.canonicalize().with_context(|| format!("cannot find {}", root.display()))? })
+    }
+
+    /// The project here or above, unless Temper's parameters are nearer.
+    pub fn find() -> Result<Option<Self>> {
+        let here = std::env::current_dir().context("cannot read the current folder")?;
+        let is_project = |dir: &&Path| dir.join(CONFIG_FILE).is_file();
+        let nearest = here.ancestors().find(|dir| is_project(dir) || holds_a_set(&dir.join("params")));
+        nearest.filter(is_project).map(Self::at).transpose()
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn runs_dir(&self) -> PathBuf {
+        self.root.join("runs")
+    }
+
+    pub fn config(&self) -> Result<Config> {
+        Config::read(&self.root.join(CONFIG_FILE))
+    }
+
+    /// Reads the numbers that `tune.toml` names, and says which engine they are of.
+    pub fn load(&self) -> Result<Source> {
+        log::info!("Engine: {}", self.root.join(CONFIG_FILE).display());
+        let source = self.read(self.config()?)?;
+        source.notes.iter().for_each(|note| log::info!("note: {note}"));
+        Ok(source)
+    }
+
+    pub(super) fn read(&self, config: Config) -> Result<Source> {
+        self.finish_pending_write()?;
+        Source::new(config, |file| files::read_source(&self.root, file))
+    }
+
+    /// A folder for our own files, which git ignores.
+    pub fn work_dir(&self, name: &str) -> Result<PathBuf> {
+        let (work, dir) = (self.root.join(WORK_FOLDER), self.root.join(WORK_FOLDER).join(name));
+        fs::create_dir_all(&dir).with_context(|| format!("cannot create {}", dir.display()))?;
+        if !work.join(".gitignore").exists() {
+            atomic::write(&work.join(".gitignore"), "*\n")?;
+        }
+        Ok(dir)
+    }
+}

@@ -1,0 +1,295 @@
+//! Scratch copies of a project, in which its source is changed and built.
+//!
+//! They outlast the command, so that the next one need not build from cold.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result, ensure};
+
+use super::Project;
+use super::config::{CONFIG_FILE, Config, words};
+use super::files::{self, Listed};
+use super::source::Files;
+use crate::formats::code;
+use crate::games::ProcessGroup;
+use crate::io::atomic;
+use crate::run::interrupt;
+
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(2);
+const LAST_LINES: usize = 15;
+
+/// A process that starts while a program is being written would hold it open, and it could not be run.
+static STARTING: Mutex<()> = Mutex::new(());
+
+/// The size and time of each file when it was copied; `None` if it has been changed in the copy.
+type Stamps = BTreeMap<String, Option<(u64, SystemTime)>>;
+
+/// The scratch copies of one command.
+pub struct Workshop {
+    pub project: Project,
+    pub config: Config,
+    pub(super) threads: usize,
+    idle: Mutex<Vec<Scratch>>,
+}
+
+pub struct Scratch {
+    pub(super) dir: PathBuf,
+    pub(super) config: Config,
+    stamps: Stamps,
+    /// What the programs in it were built from.
+    built: Option<Files>,
+    builds: u64,
+    _lock: File,
+}
+
+/// A command that ends, with all that it started, when this is dropped.
+pub(super) struct Running {
+    pub child: Child,
+    _group: ProcessGroup,
+}
+
+impl Workshop {
+    pub fn new(project: &Project, config: &Config, threads: usize) -> Self {
+        Self { project: project.clone(), config: config.clone(), threads, idle: Mutex::default() }
+    }
+
+    pub fn with<T>(&self, work: impl FnOnce(&mut Scratch) -> Result<T>) -> Result<T> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let taken = idle().pop();
+        let mut scratch =
+            taken.map_or_else(|| Scratch::open(&self.project, self.project.root(), &self.config), Ok)?;
+        let result = work(&mut scratch);
+        idle().push(scratch);
+        result
+    }
+
+    /// How often the build command has run.
+    pub fn builds(&self) -> u64 {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).iter().map(|scratch| scratch.builds).sum()
+    }
+
+    /// Does the jobs in parallel, each in some copy, and stops at the first error.
+    pub fn map<J: Sync, T: Send>(
+        &self,
+        jobs: &[J],
+        work: impl Fn(&mut Scratch, &J) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let next = AtomicUsize::new(0);
+        let worker = |scratch: &mut Scratch| {
+            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let done = indices.map_while(|at| Some(work(scratch, jobs.get(at)?).map(|result| (at, result))));
+            done.collect::<Result<Vec<_>>>().inspect_err(|_| next.store(jobs.len(), Ordering::Relaxed))
+        };
+        let shares = std::thread::scope(|scope| {
+            let workers: Vec<_> =
+                (0..self.threads.min(jobs.len())).map(|_| scope.spawn(|| self.with(worker))).collect();
+            workers
+                .into_iter()
+                .map(|it| it.join().expect("a worker does not panic"))
+                .collect::<Result<Vec<_>>>()
+        })?;
+        let mut done: Vec<_> = shares.into_iter().flatten().collect();
+        done.sort_by_key(|result| result.0);
+        Ok(done.into_iter().map(|result| result.1).collect())
+    }
+}
+
+impl Scratch {
+    /// Takes the project's first copy that is not in use, and makes it equal to the folder `from`.
+    pub(super) fn open(project: &Project, from: &Path, config: &Config) -> Result<Self> {
+        let copies = project.work_dir("copies")?;
+        let mut number = 0;
+        let (dir, lock) = loop {
+            number += 1;
+            let dir = copies.join(number.to_string());
+            let lock = File::create(dir.with_extension("lock"))
+                .with_context(|| format!("cannot write in {}", copies.display()))?;
+            if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
+                break (dir, lock);
+            }
+        };
+        let stamps =
+            fs::read(dir.with_extension("json")).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        if stamps.is_none() {
+            fs::remove_dir_all(&dir).ok();
+        }
+        fs::create_dir_all(&dir).with_context(|| format!("cannot create {}", dir.display()))?;
+        let mut scratch =
+            Self { dir, config: config.clone(), stamps: Stamps::new(), built: None, builds: 0, _lock: lock };
+        scratch.update(from, stamps.unwrap_or_default())?;
+        Ok(scratch)
+    }
+
+    fn update(&mut self, from: &Path, mut old: Stamps) -> Result<()> {
+        // Without its stamps, a copy that was cut short is made afresh.
+        fs::remove_file(self.dir.with_extension("json")).ok();
+        let mut listed = files::list(from, false)?;
+        // Oldest first, so that make finds the same files out of date as in the original.
+        listed.sort_by_key(|file| file.metadata.modified().ok());
+        for Listed { path, metadata } in listed {
+            let (stamp, copy) = (Some((metadata.len(), metadata.modified()?)), self.dir.join(&path));
+            if old.remove(&path) != Some(stamp) || !copy.exists() {
+                let _starting = STARTING.lock();
+                files::copy(&from.join(&path), &metadata, &copy)?;
+                if metadata.is_file() {
+                    touch(&copy);
+                }
+            }
+            self.stamps.insert(path, stamp);
+        }
+        old.keys().for_each(|gone| drop(fs::remove_file(self.dir.join(gone))));
+        self.save_stamps()
+    }
+
+    fn save_stamps(&self) -> Result<()> {
+        atomic::write(&self.dir.with_extension("json"), serde_json::to_vec(&self.stamps)?)
+    }
+
+    /// Whether the file came from the project, and not from us or from a build.
+    pub(super) fn is_original(&self, file: &str) -> bool {
+        self.stamps.get(file).is_some_and(Option::is_some)
+    }
+
+    fn replace(&mut self, file: &str, bytes: &[u8]) -> Result<()> {
+        if self.stamps.insert(file.to_owned(), None) != Some(None) {
+            self.save_stamps()?;
+        }
+        let (path, _starting) = (self.dir.join(file), STARTING.lock());
+        let permissions = path.metadata().map(|metadata| metadata.permissions());
+        let written = files::clear(&path).and_then(|()| fs::write(&path, bytes));
+        written.with_context(|| format!("cannot write {}", path.display()))?;
+        permissions.and_then(|permissions| fs::set_permissions(&path, permissions)).ok();
+        touch(&path);
+        Ok(())
+    }
+
+    /// Builds the copy with `files` in place of its own.
+    pub fn build(&mut self, files: &Files) -> Result<()> {
+        interrupt::check()?;
+        let built = self.built.take();
+        for (file, text) in
+            files.iter().filter(|(file, text)| built.as_ref().and_then(|it| it.get(*file)) != Some(text))
+        {
+            self.replace(file, &code::bytes_of(text))?;
+        }
+        if let Some(build) = self.config.build.as_ref().filter(|_| built.as_ref() != Some(files)) {
+            self.builds += 1;
+            let log = File::create(self.log())?;
+            let mut running =
+                self.start(self.shell(build).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log))?;
+            let status = loop {
+                interrupt::check()?;
+                match running.child.try_wait()? {
+                    Some(status) => break status,
+                    None => std::thread::sleep(POLL_INTERVAL),
+                }
+            };
+            ensure!(
+                status.success(),
+                "the build failed ({status}): {build}\n  in the scratch copy {}{}",
+                self.dir.display(),
+                self.last_lines()
+            );
+        }
+        self.built = Some(files.clone());
+        Ok(())
+    }
+
+    /// Makes sure that the programs exist, whatever their values.
+    pub(super) fn build_once(&mut self, files: &Files) -> Result<()> {
+        if self.builds > 0 { Ok(()) } else { self.build(files) }
+    }
+
+    /// The compiled file that prints the evals, if the project makes one.
+    pub(super) fn eval_program(&self) -> Option<String> {
+        let command =
+            self.config.build.as_ref().and(self.config.eval.as_ref().or(self.config.engine.as_ref()))?;
+        let file = self.program_file(words(command).ok()?.first()?)?;
+        files::is_native_program(&self.dir.join(&file)).then_some(file)
+    }
+
+    /// The file in the copy that a command's first word names.
+    pub(super) fn program_file(&self, word: &str) -> Option<String> {
+        let word = word.trim_start_matches("./");
+        let names = [format!("{word}{}", std::env::consts::EXE_SUFFIX), word.to_owned()];
+        let is_inside = Path::new(word).is_relative() && !word.contains("..");
+        names.into_iter().find(|name| is_inside && self.dir.join(name).is_file())
+    }
+
+    /// Puts a patched program in the place of the built one.
+    pub(super) fn install(&mut self, program: &str, bytes: &[u8]) -> Result<()> {
+        self.built = None;
+        self.replace(program, bytes)
+    }
+
+    pub(super) fn shell(&self, line: &str) -> Command {
+        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+        let mut command = Command::new(shell);
+        let first = line.split_whitespace().next().unwrap_or_default();
+        let is_here = cfg!(unix) && !first.contains('/') && self.dir.join(first).is_file();
+        command.arg(flag).arg(if is_here { format!("./{}", line.trim_start()) } else { line.to_owned() });
+        command
+    }
+
+    pub(super) fn engine(&self) -> Result<Command> {
+        let words = self.config.engine_words()?;
+        let mut command = Command::new(self.find_program(&words[0])?);
+        command.args(&words[1..]);
+        Ok(command)
+    }
+
+    pub(super) fn find_program(&self, word: &str) -> Result<PathBuf> {
+        let found = self
+            .program_file(word)
+            .map(|file| self.dir.join(file))
+            .or_else(|| which::which_global(word).ok());
+        found.with_context(|| {
+            format!(
+                "there is no program {word} after the build\n  check `build` and `engine` in {CONFIG_FILE}"
+            )
+        })
+    }
+
+    pub(super) fn start(&self, command: &mut Command) -> Result<Running> {
+        // Python takes a cached module for current if its source has the same size and second.
+        command.current_dir(&self.dir).env("PYTHONDONTWRITEBYTECODE", "1").env_remove("CARGO_TARGET_DIR");
+        let _starting = STARTING.lock();
+        let group = ProcessGroup::around(command);
+        let child =
+            command.spawn().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+        Ok(Running { child, _group: group })
+    }
+
+    pub(super) fn log(&self) -> PathBuf {
+        self.dir.with_extension("log")
+    }
+
+    /// What the last command said, indented for the end of a message.
+    pub(super) fn last_lines(&self) -> String {
+        let log = fs::read(self.log()).unwrap_or_default();
+        let log = String::from_utf8_lossy(&log);
+        let lines: Vec<_> = log.trim_end().lines().collect();
+        lines[lines.len().saturating_sub(LAST_LINES)..]
+            .iter()
+            .map(|line| format!("\n    {line:.300}"))
+            .collect()
+    }
+}
+
+/// The file system's own clock is too coarse to order a write after the build before it.
+fn touch(path: &Path) {
+    let file = File::options().write(true).open(path).or_else(|_| File::open(path));
+    file.and_then(|file| file.set_modified(SystemTime::now())).ok();
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
+}

@@ -1,0 +1,40 @@
+//! A run's hold on a project: the source that it began with, and players built from other values.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Project;
+use super::scratch::Workshop;
+use super::source::Source;
+use crate::games::{Limit, Player};
+use crate::run::RunDir;
+
+pub struct Tuning {
+    pub old: Source,
+    pub workshop: Workshop,
+}
+
+impl Tuning {
+    /// From the source on disk, or from that of the run which is `resumed`.
+    pub fn new(project: &Project, resumed: Option<&RunDir>, threads: usize) -> Result<Self> {
+        let old = resumed.map_or_else(|| project.load(), |run| Source::saved_in(&run.old_dir()))?;
+        Ok(Self { workshop: Workshop::new(project, &old.config, threads), old })
+    }
+
+    pub fn can_play(&self) -> bool {
+        self.old.config.engine.is_some()
+    }
+
+    /// Built in `dir`.
+    pub fn player(
+        &self,
+        name: &str,
+        values: &HashMap<String, f64>,
+        dir: &Path,
+        limit: Limit,
+    ) -> Result<Player> {
+        Ok(self.workshop.build_player(&self.old.files_with(values), dir)?.player(name, limit))
+    }
+}

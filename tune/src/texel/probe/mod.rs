@@ -1,0 +1,104 @@
+//! An eval with no trace code: change a number in its source, rebuild, and see what the eval does.
+//!
+//! `prober` runs the engine, `slopes` turns its answers into a linear model, and `refine` fits that model and checks
+//! the fit against the engine. `docs/other-engines.md` describes the method.
+
+mod boards;
+mod cache;
+mod linear;
+mod prober;
+mod refine;
+mod sample;
+mod slopes;
+mod ties;
+pub mod weights;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+pub use self::prober::Prober;
+pub use self::sample::{DEFAULT_POSITIONS, Sample};
+use self::slopes::Found;
+use super::data::first_few;
+use super::model::Model;
+use super::options::Options;
+use super::recipe::{Fitted, Recipe};
+use crate::project::outside::Fens;
+use crate::run::progress::count;
+
+/// What probing cost and found, for the report.
+#[derive(Clone, Default, Serialize)]
+pub struct Probing {
+    pub builds: u64,
+    /// Of the eval over the positions, with a build or a patch each.
+    pub passes: u64,
+    /// They make the eval jump, and keep their values.
+    pub thresholds: Vec<String>,
+    /// They were probed again at their fitted values.
+    pub non_linear: Vec<String>,
+    /// Each follows its mirror image.
+    pub mirrored: usize,
+    /// The most that a fit's built eval is off its prediction: the root mean square, in the eval's units.
+    pub miss: f64,
+}
+
+impl Probing {
+    pub fn notes(&self) -> Vec<String> {
+        let listed = |names: &[String], what: &str| {
+            (!names.is_empty()).then(|| format!("{} weights {what}: {}", names.len(), first_few(names)))
+        };
+        let notes = [
+            listed(&self.thresholds, "also act as thresholds, which cannot be modelled, and are left out"),
+            listed(&self.non_linear, "are not linear, and were probed again where the fit took them"),
+            (self.mirrored > 0)
+                .then(|| format!("{} weights are mirror images of others, and stay so", self.mirrored)),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+}
+
+/// Probes the eval on the positions of all recipes at once, and fits each. It settles in `model` which weights move.
+pub fn fit_all(
+    prober: &Prober,
+    model: &mut Model,
+    samples: Vec<(Recipe, Sample)>,
+    options: &Options,
+) -> Result<(Vec<Fitted>, Probing)> {
+    let mut positions: Vec<_> = samples.iter().flat_map(|(_, sample)| sample.positions()).collect();
+    log::info!(
+        "Probing {} weights on {} positions",
+        count(model.selected().count() as u64),
+        count(positions.len() as u64)
+    );
+    let twins = ties::add_twins(&mut positions);
+    let mut found = Found::default();
+    let whole = slopes::probe(prober, model, &positions, &twins, &mut found)?;
+    ensure!(
+        whole.columns.iter().any(|column| !column.is_empty()),
+        "no weight moves the eval in a way that can be fitted\n  \
+         does `build` rebuild the program when these files change? If a Makefile overlooks them, use `make -B`"
+    );
+    let (mut fits, mut start) = (Vec::new(), 0);
+    for (recipe, mut sample) in samples {
+        let range = start..start + sample.len();
+        start = range.end;
+        log::info!("Fitting the {} positions", recipe.name());
+        let (fens, linear) = (Fens::of(&positions[range.clone()]), whole.part(range));
+        let options = sample.put_in_units_of(&linear.evals, options);
+        fits.push(refine::fit(prober, model, (recipe, &sample, &fens), linear, options, &mut found)?);
+    }
+    let names = |weights: &std::collections::BTreeSet<usize>| {
+        weights.iter().map(|&it| model.weights[it].name.clone()).collect()
+    };
+    let (builds, passes) = prober.effort();
+    log::info!("Probing took {} builds and {} passes of the eval", count(builds), count(passes));
+    let probing = Probing {
+        builds,
+        passes,
+        thresholds: names(&found.thresholds),
+        non_linear: names(&(&found.curved - &found.thresholds)),
+        mirrored: model.weights.iter().filter(|weight| weight.follows.is_some()).count(),
+        miss: found.miss,
+    };
+    Ok((fits, probing))
+}

@@ -1,0 +1,162 @@
+//! Runs the engine's eval with other values: from the cache, by a patch, or by a build.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::{Context, Result, bail, ensure};
+use sha2::{Digest, Sha256};
+
+use super::cache::Cache;
+use super::linear::{Column, Linear, rms};
+use super::weights::by_name;
+use crate::project::outside::{Fens, Image, Source, Workshop, images};
+use crate::run::progress::Progress;
+use crate::texel::model::Model;
+
+/// So many positions are asked for twice, in another order.
+const POSITIONS_REPEATED: usize = 2000;
+/// Finding tables in a program takes a few builds, so it pays only past this many probes.
+const MIN_PROBES_TO_PATCH: usize = 8;
+/// Evals that are smaller than this on average count in pawns, if they have fractions.
+const MAX_SIZE_IN_PAWNS: f64 = 20.0;
+const CENTIPAWNS: f32 = 100.0;
+
+pub struct Prober<'a> {
+    workshop: &'a Workshop,
+    source: &'a Source,
+    cache: Cache,
+    /// What the engine's evals are multiplied by.
+    pub unit: f32,
+    passes: AtomicU64,
+}
+
+impl<'a> Prober<'a> {
+    /// Builds the engine as it is, and makes sure that its eval depends on the position alone.
+    pub fn new(workshop: &'a Workshop, source: &'a Source, fens: &Fens) -> Result<Self> {
+        let forward =
+            Fens(fens.0.iter().step_by(fens.0.len().div_ceil(POSITIONS_REPEATED)).cloned().collect());
+        let backward = Fens(forward.0.iter().rev().cloned().collect());
+        let (first, second) = workshop.with(|scratch| {
+            scratch.build(&source.files)?;
+            Ok((scratch.evals(&forward)?, scratch.evals(&backward)?))
+        })?;
+        let mut both = forward.0.iter().zip(first.iter().zip(second.iter().rev()));
+        if let Some(((fen, _), (first, second))) = both.find(|(_, (first, second))| first != second) {
+            bail!(
+                "the eval differs between calls: it gave White {first}, and then {second}\n  the position: {fen}\n  \
+                 turn off any noise, and clear what it keeps from the position before"
+            );
+        }
+        ensure_whites(&forward, &first)?;
+        let is_in_pawns =
+            first.iter().any(|eval| eval.fract() != 0.0) && rms(first.iter().copied()) < MAX_SIZE_IN_PAWNS;
+        let cache = Cache::new(&workshop.project, &workshop.fingerprint(&source.files)?)?;
+        Ok(Self {
+            workshop,
+            source,
+            cache,
+            unit: if is_in_pawns { CENTIPAWNS } else { 1.0 },
+            passes: AtomicU64::new(0),
+        })
+    }
+
+    /// The builds and the passes of the eval so far.
+    pub fn effort(&self) -> (u64, u64) {
+        (self.workshop.builds(), self.passes.load(Ordering::Relaxed))
+    }
+
+    /// From a real build.
+    pub fn evals(&self, model: &Model, values: &[f64], fens: &Fens) -> Result<Vec<f32>> {
+        self.passes.fetch_add(1, Ordering::Relaxed);
+        self.workshop.with(|scratch| {
+            scratch.build(&self.source.files_with(&by_name(model, values)))?;
+            Ok(scratch.evals(fens)?.into_iter().map(|eval| eval * self.unit).collect())
+        })
+    }
+
+    /// How the evals of `around` change with each of `probes`. A probe lists new values for weights of one term.
+    pub fn changes(
+        &self,
+        model: &Model,
+        around: &Linear,
+        fens: &Fens,
+        probes: &[Vec<(usize, f64)>],
+    ) -> Result<Vec<Column>> {
+        let mut key = Sha256::new_with_prefix(bytemuck::cast_slice(&around.evals));
+        fens.0.iter().for_each(|(fen, _)| key.update(fen));
+        model.weights.iter().for_each(|weight| key.update(&weight.name));
+        let values = |probe: &[(usize, f64)]| model.mirrored(around.point_with(probe));
+        let terms = |probe: &[(usize, f64)]| -> BTreeSet<&str> {
+            let values = values(probe);
+            let moved = (0..values.len()).filter(|&weight| values[weight] != around.point[weight]);
+            moved.map(|weight| model.terms[model.weights[weight].term].name.as_str()).collect()
+        };
+        let to_make = probes.iter().filter(|probe| !self.cache.holds(&key, &values(probe)));
+        let in_tables = to_make.filter(|probe| model.terms[model.weights[probe[0].0].term].len.is_some());
+        let images =
+            self.images(model, around, fens, &in_tables.map(|probe| terms(probe)).collect::<Vec<_>>())?;
+
+        let progress = Progress::new("probes", Some(probes.len() as u64));
+        self.workshop.map(probes, |scratch, probe| {
+            let (values, terms) = (values(probe), terms(probe));
+            let make = || {
+                match images.iter().find(|image| terms.iter().all(|term| image.holds(term))) {
+                    Some(image) => image.install(scratch, &by_name(model, &values))?,
+                    None => scratch.build(&self.source.files_with(&by_name(model, &values)))?,
+                }
+                self.passes.fetch_add(1, Ordering::Relaxed);
+                Ok(scratch
+                    .evals(fens)?
+                    .iter()
+                    .zip(&around.evals)
+                    .map(|(new, old)| new * self.unit - old)
+                    .collect())
+            };
+            let changes = self.cache.get_or_make(&key, &values, make).with_context(|| {
+                let (name, value) = (&model.weights[probe[0].0].name, probe[0].1);
+                format!("cannot probe {name} at {value}; if it is no weight, take it out of tune.toml")
+            })?;
+            progress.add(1);
+            Ok((0..).zip(changes).filter(|&(_, change)| change != 0.0).collect())
+        })
+    }
+
+    /// `probes` has the tables that each probe changes.
+    fn images(
+        &self,
+        model: &Model,
+        around: &Linear,
+        fens: &Fens,
+        probes: &[BTreeSet<&str>],
+    ) -> Result<Vec<Image>> {
+        if probes.len() < MIN_PROBES_TO_PATCH || self.unit != 1.0 || self.workshop.config.build.is_none() {
+            return Ok(Vec::new());
+        }
+        let tables = self.source.weights().flat_map(|entry| &entry.tables);
+        let tables = tables.filter(|table| probes.iter().any(|terms| terms.contains(table.name.as_str())));
+        let (values, tables) = (by_name(model, &around.point), tables.collect());
+        self.workshop.with(|scratch| images(scratch, self.source, &values, tables, (fens, &around.evals)))
+    }
+}
+
+/// With the wrong `eval_side`, evals follow the material when White is to move, and oppose it otherwise.
+fn ensure_whites(fens: &Fens, evals: &[f32]) -> Result<()> {
+    const MIN_WITNESSES: usize = 20;
+    let lead = |fen: &str| {
+        let men = fen.split(' ').next().unwrap_or_default().chars().filter(char::is_ascii_alphabetic);
+        men.map(|man| if man.is_ascii_uppercase() { 1.0 } else { -1.0 }).sum::<f32>()
+    };
+    let [with_white, with_black] = [true, false].map(|side| {
+        let signs =
+            fens.0.iter().zip(evals).filter(|(fen, _)| fen.1 == side).map(|(fen, eval)| lead(&fen.0) * eval);
+        let (agree, oppose): (Vec<_>, Vec<_>) =
+            signs.filter(|&sign| sign != 0.0).partition(|&sign| sign > 0.0);
+        [agree.len() > 2 * oppose.len() + MIN_WITNESSES, oppose.len() > 2 * agree.len() + MIN_WITNESSES]
+    });
+    ensure!(
+        !(with_white[0] && with_black[1]),
+        "when Black is to move, the evals favour the side that has fewer men\n  \
+         change eval_side in tune.toml: it is \"mover\" or \"white\""
+    );
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! Fits the linear model, builds the result, and fits again from there until the engine does what was predicted.
+
+use anyhow::Result;
+
+use super::linear::{Linear, rms};
+use super::prober::Prober;
+use super::sample::Sample;
+use super::slopes::{self, Found, MISS_SHARE, ROUNDING};
+use crate::project::outside::Fens;
+use crate::texel::model::Model;
+use crate::texel::options::Options;
+use crate::texel::recipe::{Fitted, Recipe};
+
+/// Newton's method has settled by then, so a fit that is merely close is taken.
+const USUAL_ROUNDS: usize = 4;
+const MAX_ROUNDS: usize = 8;
+
+pub fn fit(
+    prober: &Prober,
+    model: &mut Model,
+    (recipe, sample, fens): (Recipe, &Sample, &Fens),
+    mut linear: Linear,
+    mut options: Options,
+    found: &mut Found,
+) -> Result<Fitted> {
+    let (old_evals, mut scale_source, mut has_searched) = (linear.evals.clone(), None, false);
+    for round in 1.. {
+        let mut fitted = recipe.fit(linear.dataset(model, sample), model, &options)?;
+        // Later models are true near the fitted values, and could not tell the scale of the old ones.
+        options.scale = Some(fitted.fit.plan.scale);
+        fitted.fit.plan.scale_source = *scale_source.get_or_insert(fitted.fit.plan.scale_source);
+        let values = &fitted.fit.rounded;
+        if *values == model.values() {
+            return Ok(fitted);
+        }
+        let (real, predicted) = (prober.evals(model, values, fens)?, linear.predicted_change(values));
+        let miss =
+            rms(real.iter().zip(&linear.evals).zip(predicted).map(|((real, from), step)| real - from - step));
+        let change = rms(real.iter().zip(&old_evals).map(|(new, old)| new - old));
+        log::info!(
+            "Built with the fit, the eval changes by {change:.1} and misses the prediction by {miss:.1}"
+        );
+
+        let moving = |model: &Model, found: &Found| {
+            found.curved.iter().copied().filter(|&it| model.moves(it)).collect()
+        };
+        let curved: Vec<_> = moving(model, found);
+        let is_close = miss <= ROUNDING.0 + MISS_SHARE * change;
+        let is_settled =
+            miss <= ROUNDING.0 / 2.0 || (is_close && (curved.is_empty() || round >= USUAL_ROUNDS));
+        if is_settled || round > MAX_ROUNDS + 1 {
+            if !is_settled {
+                log::warn!(
+                    "the model stays off the built eval by {miss:.1}, so only games can vouch for this fit"
+                );
+            }
+            found.miss = found.miss.max(miss);
+            return Ok(fitted);
+        }
+        (linear.point, linear.evals) = (fitted.fit.rounded, real);
+        if round == MAX_ROUNDS {
+            found.thresholds.extend(curved);
+        } else if !is_close && !std::mem::replace(&mut has_searched, true) {
+            let weights: Vec<_> =
+                model.selected().filter(|&weight| !linear.columns[weight].is_empty()).collect();
+            found.curved.extend(slopes::stale(prober, model, &linear, fens, &weights)?);
+        }
+        found.thresholds.iter().for_each(|&weight| model.weights[weight].selected = false);
+        let curved: Vec<_> = moving(model, found);
+        slopes::probe_finely(prober, model, &mut linear, fens, &curved, found)?;
+    }
+    unreachable!("the rounds are limited")
+}

@@ -1,0 +1,113 @@
+//! The commands that play games, on the example engine and its `tune.toml`.
+
+use std::fs;
+use std::process::Command;
+
+use crate::support::{Output, Sandbox, repo};
+
+const COMMANDS: &str = "build = 'make CFLAGS=-O0'\nengine = 'ember'\neval = 'ember evals'\n";
+
+fn example(config: Option<&str>) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for file in ["Makefile", "ember.h", "board.c", "eval.c", "search.c", "main.c"] {
+        sandbox.write(file, fs::read(repo("tools/example-engine").join(file)).unwrap());
+    }
+    config.map(|rest| sandbox.write("tune.toml", format!("{COMMANDS}{rest}")));
+    sandbox
+}
+
+fn edit(sandbox: &Sandbox, file: &str, old: &str, new: &str) {
+    assert!(sandbox.read(file).contains(old));
+    sandbox.write(file, sandbox.read(file).replace(old, new));
+}
+
+#[test]
+fn init_finds_the_commands_and_the_weights_and_overwrites_nothing() {
+    let sandbox = example(None);
+    edit(&sandbox, "Makefile", "-O2", "-O0");
+    edit(&sandbox, "main.c", "\"evals\"", "\"other\"");
+    sandbox.fails("init", 1, &["prints no eval", "strcmp(argv[1], \"evals\")"]);
+    assert!(!sandbox.path("tune.toml").exists());
+
+    edit(&sandbox, "main.c", "\"other\"", "\"evals\"");
+    let found = sandbox.json("init --threads 2");
+    let names =
+        ["Material", "BishopPair", "DoubledPawn", "PawnAdvance", "Centre", "KnightTable", "KingFromEdge"];
+    assert_eq!(found["weights"], serde_json::json!(names.map(|name| format!("eval.c:{name}"))));
+    assert_eq!([&found["engine"], &found["eval"]], ["ember", "ember evals"]);
+    assert_eq!(sandbox.json("params show Material")["params"]["Material[4].eg"]["value"], 900);
+    assert!(!sandbox.path("ember").exists());
+
+    let written = sandbox.read("tune.toml");
+    sandbox.fails("init", 1, &["exists"]);
+    assert_eq!(sandbox.read("tune.toml"), written);
+    sandbox.fails("params use hand", 2, &["only on Temper"]);
+}
+
+#[test]
+fn a_spoiled_eval_is_won_back_in_games_and_both_versions_can_play() {
+    let sandbox = example(Some("weights = ['eval.c:Material']"));
+    edit(&sandbox, "eval.c", "S(300, 300), S(300, 300), S(500, 500)", "S(20, 20), S(20, 20), S(20, 20)");
+    let git = |line: &str| {
+        Output::of(Command::new("git").args(line.split(' ')).current_dir(sandbox.path(""))).with_status(0)
+    };
+    for line in ["init -q", "add .", "-c user.name=t -c user.email=t@example.org commit -qm spoiled"] {
+        git(line);
+    }
+    let data = repo("data/quiet.epd");
+    let run = sandbox.json(&format!(
+        "texel --data {} --positions 2000 --teacher temper,@nodes=50 --nodes 400 --confirm-games 40 --seed 1",
+        data.display()
+    ));
+    assert_eq!((&run["written"], run["race"].as_array().unwrap().is_empty()), (&true.into(), false));
+    assert_eq!(git("status --short").stdout, " M eval.c\n");
+
+    fs::rename(sandbox.path("runs/texel-0001"), sandbox.path("runs/kept")).unwrap();
+    let score = |players: &str| {
+        let played = sandbox.json(&format!("match {players} --games 12 --nodes 400 --seed 2"));
+        ["wins", "losses"].map(|key| played[key].as_u64().unwrap())
+    };
+    let [wins, losses] = score("runs/kept/new runs/kept/old");
+    assert!(wins > losses);
+    assert_eq!(score(". git:HEAD"), [wins, losses]);
+    assert!(
+        sandbox.json("data generate --positions 50 --nodes 400 --out mine.epd")["positions"].as_u64()
+            >= Some(50)
+    );
+    sandbox.ok("params restore runs/kept");
+    assert_eq!(git("diff").stdout, "");
+}
+
+#[test]
+fn spsa_builds_its_sides_and_plays_by_depth_if_nodes_are_ignored() {
+    let sandbox = example(Some("[search]\n'eval.c:SIGN' = [0, 1]"));
+    edit(&sandbox, "eval.c", "int evaluate(", "#define SIGN 0\nint evaluate(");
+    edit(&sandbox, "eval.c", "* board->side;", "* board->side * (SIGN ? 1 : -1);");
+    edit(&sandbox, "main.c", "number_after(line, \"nodes\")", "strstr(line, \"nodes\") ? 100000 : 0");
+    let output =
+        sandbox.ok("spsa --iterations 8 --pairs 2 --in-flight 2 --nodes 100 --seed 1 --skip-games --json");
+    assert_eq!(output.says(&["ignores node limits, so it searches at depth 1"]).json()["values"]["SIGN"], 1);
+    assert!(sandbox.read("eval.c").contains("#define SIGN 1\n"));
+    assert_eq!(fs::read_dir(sandbox.path("runs/spsa-0001/sides")).unwrap().count(), 0);
+    assert_eq!(sandbox.json("spsa --resume runs/spsa-0001 --iterations 9")["iterations"], 9);
+    sandbox.ok("params restore runs/spsa-0001");
+    assert!(sandbox.read("eval.c").contains("#define SIGN 0\n"));
+}
+
+#[test]
+fn a_trace_is_tested_in_games_and_written_into_the_source() {
+    let sandbox = example(Some("weights = ['eval.c:Material']"));
+    edit(&sandbox, "eval.c", "S(300, 300), S(300, 300), S(500, 500)", "S(20, 20), S(20, 20), S(20, 20)");
+    let line = |game: usize| {
+        let (role, mg, count) = (1 + game % 3, game / 3 % 2, [1.0, -1.0][game / 6 % 2]);
+        let label = 1.0 / (1.0 + (-count * [300.0, 320.0, 500.0][role - 1] / 200.0f64).exp());
+        format!("{label} {mg} {} 0 Material[{role}]:{count} unnamed:0 game={game}\n", 1 - mg)
+    };
+    sandbox.write("my.trace", "# trace 1\n".to_owned() + &(0..240).map(line).collect::<String>());
+    let run =
+        sandbox.json("texel --trace my.trace --scale 200 --ridge 0 --nodes 400 --confirm-games 20 --seed 1");
+    assert!(run["written"] == true && run["confirm"].is_object(), "{run}");
+    assert!(
+        sandbox.read("eval.c").contains("{S(100, 100), S(300, 300), S(320, 320), S(500, 500), S(900, 900)}")
+    );
+}
