@@ -16,6 +16,7 @@ mod uci;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::fingerprint::source_fingerprint;
+    pub use crate::memory::{prefer_huge_pages, prefetch};
     pub use crate::params::{RETIRED_PARAMETERS, Tunable};
     pub use crate::search::{Clock, Engine, Limits, Outcome, Score};
     pub use crate::uci::run as run_uci;

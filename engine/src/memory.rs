@@ -15,7 +15,7 @@ pub(crate) fn filled<T: Clone, const LEN: usize>(item: T) -> Box<[T; LEN]> {
 
 /// Asks for huge pages, so that a random read rarely waits for an address translation.
 /// It counts only before the memory is first written, and the system may ignore it.
-pub(crate) fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
+pub fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
     let (start, bytes) = (memory.as_mut_ptr().cast::<u8>(), size_of_val(memory));
     let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
     if bytes >= skipped + HUGE_PAGE {
@@ -30,7 +30,7 @@ pub(crate) fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
 
 /// Starts to load `item` into the cache.
 #[inline(always)]
-pub(crate) fn prefetch<T>(item: &T) {
+pub fn prefetch<T>(item: &T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE, and a prefetch only hints; it reads and writes nothing.
     unsafe {

@@ -8,40 +8,15 @@ use std::sync::Arc;
 use multiversion::multiversion;
 use temper_params::network::{LANES, Lanes, Network};
 
-use super::{View, layers, output_bucket};
-use crate::board::{Bitboard, Color, Piece, Position, Role, Square};
+use super::inputs::{View, output_bucket};
+use super::placement::Placement;
+use super::threat_sums::ThreatSums;
+use super::{layers, stack};
+use crate::board::{Bitboard, Color, Position, Square};
 use crate::search::MAX_PLY;
 
 /// The squares that a plain move changes.
 const ONE_MOVE: i32 = 2;
-
-#[derive(Clone, Copy)]
-struct Placement {
-    by_role: [Bitboard; 6],
-    by_color: [Bitboard; 2],
-    mailbox: [Option<Piece>; 64],
-}
-
-impl Placement {
-    const EMPTY: Self =
-        Self { by_role: [Bitboard::EMPTY; 6], by_color: [Bitboard::EMPTY; 2], mailbox: [None; 64] };
-
-    #[inline(always)]
-    fn of(position: &Position) -> Self {
-        Self {
-            by_role: Role::ALL.map(|role| position.by_role(role)),
-            by_color: Color::ALL.map(|color| position.by_color(color)),
-            mailbox: *position.mailbox(),
-        }
-    }
-
-    #[inline(always)]
-    fn differences(&self, other: &Self) -> Bitboard {
-        let roles = self.by_role.iter().zip(&other.by_role);
-        let boards = roles.chain(self.by_color.iter().zip(&other.by_color));
-        boards.fold(Bitboard::EMPTY, |changed, (&ours, &theirs)| changed | (ours ^ theirs))
-    }
-}
 
 /// What was last evaluated at one ply.
 #[derive(Clone, Copy)]
@@ -58,6 +33,7 @@ pub struct Accumulators {
     /// The last position of each view, for a king that comes back to a bucket.
     cached: Vec<Placement>,
     cached_sums: Vec<Lanes>,
+    threats: Option<ThreatSums>,
 }
 
 impl Accumulators {
@@ -67,6 +43,7 @@ impl Accumulators {
             sums: network.hidden_biases.repeat(2 * MAX_PLY),
             cached: vec![Placement::EMPTY; View::COUNT],
             cached_sums: network.hidden_biases.repeat(View::COUNT),
+            threats: network.shape.threats.then(|| ThreatSums::new(&network)),
             network,
         }
     }
@@ -97,12 +74,11 @@ impl Accumulators {
 fn evaluate(state: &mut Accumulators, position: &Position, ply: usize) -> i32 {
     let placement = Placement::of(position);
     let (base, changed) = state.nearest(&placement, ply);
-    let Accumulators { network, frames, sums, cached, cached_sums } = state;
-    let len = network.shape.width / LANES;
+    let Accumulators { network, frames, sums, cached, cached_sums, threats } = state;
+    let len = network.shape.row_len() / LANES;
     let span = |index: usize| index * len..(index + 1) * len;
-    let mut views = [None; 2];
-    for color in Color::ALL {
-        let (view, side) = (View::new(&network.shape, color, position.king(color)), color.index());
+    let views = Color::ALL.map(|color| View::new(&network.shape, color, position.king(color)));
+    for (side, view) in views.into_iter().enumerate() {
         let own = span(2 * ply + side);
         if frames[base].views[side] == Some(view) {
             sums.copy_within(span(2 * base + side), own.start);
@@ -113,25 +89,32 @@ fn evaluate(state: &mut Accumulators, position: &Position, ply: usize) -> i32 {
             *old = placement;
             sums[own].copy_from_slice(cached_sums);
         }
-        views[side] = Some(view);
     }
-    frames[ply] = Frame { placement, views };
+    let mut by_color = [&sums[span(2 * ply)], &sums[span(2 * ply + 1)]];
+    if let Some(threats) = threats {
+        threats.update(network, views, [base, ply], [&frames[base].placement, &placement], changed);
+        by_color = threats.added_to(by_color, ply);
+    }
+    frames[ply] = Frame { placement, views: views.map(Some) };
     let (mover, pieces) = (position.side_to_move(), position.occupied().len() as usize);
-    let sides = [&sums[span(2 * ply + mover.index())], &sums[span(2 * ply + (!mover).index())]];
-    layers::output(network, sides, output_bucket(&network.shape, pieces))
+    let (sides, bucket) =
+        ([by_color[mover.index()], by_color[(!mover).index()]], output_bucket(&network.shape, pieces));
+    match network.shape.has_stacks() {
+        true => stack::output(network, sides, bucket),
+        false => layers::output(network, sides, bucket),
+    }
 }
 
 #[inline(always)]
 fn update(sums: &mut [Lanes], network: &Network, view: View, [old, new]: [&Placement; 2], changed: Bitboard) {
     let len = sums.len();
     let row = |placement: &Placement, square: Square| {
-        let piece = placement.mailbox[square.index()].unwrap_or(Piece::WhitePawn);
-        &network.hidden_weights[view.input(piece, square) * len..][..len]
+        &network.hidden_weights[view.input(placement.piece_on(square), square) * len..][..len]
     };
-    for square in changed & (old.by_color[0] | old.by_color[1]) {
+    for square in changed & old.occupied() {
         layers::combine(sums, row(old, square), i16::wrapping_sub);
     }
-    for square in changed & (new.by_color[0] | new.by_color[1]) {
+    for square in changed & new.occupied() {
         layers::combine(sums, row(new, square), i16::wrapping_add);
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! It is all wrapping integer arithmetic, so every instruction set gives the same result for any file.
 
-use temper_params::network::{HIDDEN_ONE, LANES, Lanes, Network, OUTPUT_CENTIPAWNS, OUTPUT_ONE};
+use temper_params::network::{HIDDEN_ONE, LANES, Lanes, Network, OUTPUT_ONE};
 
 #[inline(always)]
 pub(super) fn combine(sums: &mut [Lanes], row: &[Lanes], operation: impl Fn(i16, i16) -> i16) {
@@ -22,7 +22,8 @@ pub(super) fn output(network: &Network, sums: [&[Lanes]; 2], bucket: usize) -> i
     let (ours, theirs) = network.output_weights[2 * bucket * len..][..2 * len].split_at(len);
     let total = squared_dot(sums[0], ours).wrapping_add(squared_dot(sums[1], theirs));
     let total = i64::from(total / i32::from(HIDDEN_ONE)) + i64::from(network.output_biases[bucket]);
-    (total * i64::from(OUTPUT_CENTIPAWNS) / (i64::from(HIDDEN_ONE) * i64::from(OUTPUT_ONE))) as i32
+    (total * i64::from(network.shape.output_centipawns()) / (i64::from(HIDDEN_ONE) * i64::from(OUTPUT_ONE)))
+        as i32
 }
 
 /// Multiplying by the weight before squaring keeps both factors within 16 bits.

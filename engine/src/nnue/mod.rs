@@ -1,11 +1,18 @@
-//! The network eval: piece-square inputs, a hidden layer for each side, and an output chosen by material.
+//! The network eval: piece-square inputs, a hidden layer for each side, and an output or a layer stack
+//! chosen by material.
 
 mod accumulators;
 mod inputs;
 mod layers;
+mod placement;
+mod stack;
+mod threat_sums;
+mod threats;
 
 pub use accumulators::Accumulators;
 pub use inputs::{View, output_bucket};
+pub use placement::Placement;
+pub use threats::{ThreatNumbering, Threats};
 
 use crate::board::{Color, Position};
 

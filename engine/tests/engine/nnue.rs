@@ -1,85 +1,164 @@
+use std::collections::BTreeMap;
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use temper_engine::internal::board::{Color, Position};
 use temper_engine::internal::nnue::Accumulators;
 use temper_params::ParamSet;
-use temper_params::network::{LANES, Lanes, Network, Shape};
+use temper_params::network::{Architecture, Lanes, Network, Shape};
 
 use crate::support::{Uci, position, random_game};
 
-fn random_network(king_buckets: u8, width: usize, output_buckets: usize) -> Network {
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-    let mut table = |rows: usize| {
-        let lanes = |_| Lanes(std::array::from_fn(|_| random.random_range(-40..=40)));
-        (0..rows * width / LANES).map(lanes).collect()
-    };
-    let bucket_of_king = std::array::from_fn(|square| square as u8 % king_buckets);
-    Network {
-        shape: Shape { bucket_of_king, width, output_buckets },
-        hidden_weights: table(768 * usize::from(king_buckets)),
-        hidden_biases: table(1),
-        output_weights: table(2 * output_buckets),
-        output_biases: (0..output_buckets as i32).map(|bucket| 1000 * bucket).collect(),
-    }
+fn mirrored(king_buckets: u8, width: usize, output_buckets: usize) -> Shape {
+    Shape::mirrored(std::array::from_fn(|square| square as u8 % king_buckets), width, output_buckets)
 }
 
-/// Straight from the description in docs/nnue.md, with none of the engine's code.
-fn from_scratch(network: &Network, position: &Position) -> i32 {
-    let Shape { bucket_of_king, width, output_buckets } = network.shape;
-    let at = |table: &[Lanes], index: usize| i64::from(table[index / LANES].0[index % LANES]);
-    let (mover, mut total) = (position.side_to_move(), 0);
-    let output = (position.occupied().len() as usize - 1) * output_buckets / 32;
-    for (side, color) in [mover, !mover].into_iter().enumerate() {
-        let flip =
-            if color == Color::Black { 56 } else { 0 } | if position.king(color).file() > 3 { 7 } else { 0 };
-        let king = position.king(color).index() ^ flip;
-        let bucket = usize::from(bucket_of_king[king / 8 * 4 + king % 8]);
-        for unit in 0..width {
-            let mut sum = at(&network.hidden_biases, unit);
-            for square in position.occupied() {
-                let piece = position.piece_at(square).unwrap();
-                let kind = 2 * piece.role().index() + usize::from(piece.color() != color);
-                sum += at(
-                    &network.hidden_weights,
-                    (768 * bucket + 64 * kind + (square.index() ^ flip)) * width + unit,
-                );
-            }
-            total +=
-                sum.clamp(0, 255).pow(2) * at(&network.output_weights, (2 * output + side) * width + unit);
+fn random_network(shape: Shape) -> Network {
+    let (mut network, mut random) = (Network::zeroed(shape), Xoshiro256PlusPlus::seed_from_u64(1));
+    let Network { hidden_weights, hidden_biases, threat_weights, output_weights, .. } = &mut network;
+    for lanes in [hidden_weights, hidden_biases, threat_weights, output_weights].into_iter().flatten() {
+        lanes.0.fill_with(|| random.random_range(-40..=40));
+    }
+    network.output_biases = (0..shape.output_buckets as i32).map(|bucket| 100 * bucket).collect();
+    network
+}
+
+/// The attacker's kind, its square, the target's square and the target's kind, of every threat input in order.
+static THREATS: LazyLock<Vec<[usize; 4]>> = LazyLock::new(|| {
+    let targets: [&[usize]; 5] =
+        [&[0, 1, 3], &[0, 1, 2, 3, 4], &[0, 1, 2, 3], &[0, 1, 2, 3], &[0, 1, 2, 3, 4]];
+    let mut all = Vec::new();
+    for (kind, from) in (0..10).flat_map(|kind| (0..64).map(move |from| (kind, from))) {
+        for to in reach(kind, from, 0).filter(|_| kind > 1 || (8..56).contains(&from)) {
+            all.extend(
+                (0..10)
+                    .filter(|target| targets[kind / 2].contains(&(target / 2)))
+                    .map(|target| [kind, from, to, target]),
+            );
         }
     }
-    ((total / 255 + i64::from(network.output_biases[output])) * 256 / (255 * 64)) as i32
+    all
+});
+
+/// By shakmaty, with the own pieces as White's.
+fn reach(kind: usize, from: usize, occupied: u64) -> impl Iterator<Item = usize> {
+    let piece = shakmaty::Role::ALL[kind / 2].of(shakmaty::Color::from_white(kind.is_multiple_of(2)));
+    shakmaty::attacks::attacks(shakmaty::Square::new(from as u32), piece, occupied.into())
+        .into_iter()
+        .map(usize::from)
+}
+
+/// One side's accumulator, straight from docs/networks.md, with none of the engine's code.
+fn sums(network: &Network, position: &Position, color: Color) -> Vec<i64> {
+    let Shape { architecture, bucket_of_king, width, threats, .. } = network.shape;
+    let mirrors = architecture != Architecture::Simple && position.king(color).file() > 3;
+    let flip = if color == Color::Black { 56 } else { 0 } | if mirrors { 7 } else { 0 };
+    let king = position.king(color).index() ^ flip;
+    let bucket = usize::from(bucket_of_king[king / 8 * 4 + king % 8 % 4]);
+    let (kinds, row_len) = if architecture == Architecture::HalfKa { (11, width + 16) } else { (12, width) };
+    let seen = |square| {
+        let piece = position.piece_at(square).unwrap();
+        (square.index() ^ flip, 2 * piece.role().index() + usize::from(piece.color() != color))
+    };
+    let pieces: BTreeMap<usize, usize> = position.occupied().into_iter().map(seen).collect();
+    let occupied = pieces.keys().map(|square| 1 << square).sum();
+    let mut rows = vec![values(&network.hidden_biases)];
+    for (&square, &kind) in &pieces {
+        let input = 64 * (kinds * bucket + kind.min(kinds - 1)) + square;
+        rows.push(&values(&network.hidden_weights)[input * row_len..][..row_len]);
+        let attacks =
+            reach(kind, square, occupied).filter_map(|to| Some([kind, square, to, *pieces.get(&to)?]));
+        for input in attacks.filter(|_| threats).filter_map(|threat| THREATS.binary_search(&threat).ok()) {
+            rows.push(&values(&network.threat_weights)[input * width..][..width]);
+        }
+    }
+    (0..row_len)
+        .map(|unit| rows.iter().filter_map(|row| row.get(unit)).map(|&weight| i64::from(weight)).sum())
+        .collect()
+}
+
+fn values(table: &[Lanes]) -> &[i16] {
+    bytemuck::cast_slice(table)
+}
+
+/// In centipawns. A shallow network is defined in integers, and `halfka` in real numbers.
+fn from_scratch(network: &Network, position: &Position) -> f64 {
+    let Shape { architecture, width, output_buckets, .. } = network.shape;
+    let (mover, pieces) = (position.side_to_move(), position.occupied().len() as usize);
+    let sides = [mover, !mover].map(|color| sums(network, position, color));
+    let (bucket, scale) = match architecture {
+        Architecture::Simple => ((pieces - 2) / 32_usize.div_ceil(output_buckets), 400),
+        _ => ((pieces - 1) * output_buckets / 32, 256),
+    };
+    let (weights, bias) = (values(&network.output_weights), network.output_biases[bucket]);
+    let weights = weights.chunks(weights.len() / output_buckets).nth(bucket).unwrap();
+    if architecture != Architecture::HalfKa {
+        let units = sides.concat().into_iter().zip(weights);
+        let total: i64 = units.map(|(sum, &weight)| sum.clamp(0, 255).pow(2) * i64::from(weight)).sum();
+        return ((total / 255 + i64::from(bias)) * scale / (255 * 64)) as f64;
+    }
+    let mut weights = weights.iter().map(|&weight| f64::from(weight) / 256.0);
+    let mut layer = |inputs: &[f64], units: usize, biases: usize| {
+        let mut sums: Vec<f64> =
+            (0..units).map(|_| inputs.iter().zip(&mut weights).map(|(x, w)| x * w).sum()).collect();
+        sums.iter_mut()
+            .zip(weights.by_ref().take(biases).collect::<Vec<_>>())
+            .for_each(|(sum, bias)| *sum += bias);
+        sums
+    };
+    let clipped = |sum: i64| sum.clamp(0, 255) as f64 / 255.0;
+    let pairs = sides
+        .iter()
+        .flat_map(|sums| (0..width / 2).map(|unit| clipped(sums[unit]) * clipped(sums[width / 2 + unit])));
+    let first = [layer(&pairs.collect::<Vec<_>>(), 31, 32), vec![0.0]].concat();
+    let active = first.iter().map(|x| (x * x).min(1.0)).chain(first.iter().map(|x| x.clamp(0.0, 1.0)));
+    let second: Vec<_> =
+        layer(&active.collect::<Vec<_>>(), 32, 32).iter().map(|x| x.clamp(0.0, 1.0)).collect();
+    256.0 * layer(&second, 1, 0)[0]
+        + f64::from(bias)
+        + (sides[0][width + bucket] - sides[1][width + bucket]) as f64 / 2.0
 }
 
 #[test]
 fn incremental_sums_equal_a_full_refresh_through_random_games() {
-    for network in [random_network(1, 32, 1), random_network(5, 96, 8), random_network(32, 32, 3)] {
-        let (network, mut random) = (Arc::new(network), Xoshiro256PlusPlus::seed_from_u64(2));
+    let shallow = [mirrored(1, 32, 1), mirrored(5, 96, 8), mirrored(32, 32, 3), Shape::simple(32, 5)];
+    for shape in shallow.into_iter().chain([Shape::half_ka(64, false), Shape::half_ka(32, true)]) {
+        let (network, mut random) = (Arc::new(random_network(shape)), Xoshiro256PlusPlus::seed_from_u64(2));
         let mut accumulators = Accumulators::new(network.clone());
-        for (ply, position) in (0..6).flat_map(|seed| random_game(seed).into_iter().enumerate()) {
-            // As in a search, some nodes are never evaluated, and at others every move is tried.
-            if random.random_ratio(1, 5) {
-                continue;
-            }
-            assert_eq!(
-                accumulators.evaluate(&position, ply),
-                from_scratch(&network, &position),
-                "{position:?}"
-            );
-            let tries_all = random.random_ratio(1, 30);
-            let moves = position.legal_moves().into_iter();
-            for mv in moves.filter(|mv| tries_all || mv.is_castling() || mv.is_en_passant()) {
-                let child = position.play(mv);
+        let mut check = |position: &Position, ply| {
+            let eval = accumulators.evaluate(position, ply);
+            if shape.has_stacks() {
                 assert_eq!(
-                    accumulators.evaluate(&child, ply + 1),
-                    from_scratch(&network, &child),
-                    "{child:?}"
+                    eval,
+                    Accumulators::new(network.clone()).evaluate(position, 0),
+                    "{shape}: {position:?}"
                 );
             }
+            // Rounding to whole centipawns takes a half, and the fixed-point units a little more.
+            let expected = from_scratch(&network, position);
+            assert!(
+                (f64::from(eval) - expected).abs() < 0.6,
+                "{shape}: {eval} for {expected} in {position:?}"
+            );
+        };
+        let mut special_moves = [0; 3];
+        for (ply, position) in (0..8).flat_map(|seed| random_game(seed).into_iter().enumerate()) {
+            // As in a search, some nodes are never evaluated, and at others every move is tried.
+            if !random.random_ratio(1, 5) {
+                check(&position, ply);
+            }
+            let tries_all = random.random_ratio(1, 30);
+            for mv in position.legal_moves() {
+                let kinds = [mv.is_castling(), mv.is_en_passant(), mv.promotion().is_some()];
+                special_moves.iter_mut().zip(kinds).for_each(|(count, is)| *count += usize::from(is));
+                if tries_all || kinds.contains(&true) {
+                    check(&position.play(mv), ply + 1);
+                }
+            }
         }
+        assert!(!special_moves.contains(&0), "{special_moves:?}");
     }
 }
 
@@ -106,7 +185,8 @@ fn eval_file_takes_any_shape_and_a_bad_file_changes_nothing() {
     };
     let (hand, shipped) = (bench(&mut engine, "none").1, bench(&mut engine, "network").1);
     assert!([&hand, &shipped].contains(&&bench(&mut engine, "<empty>").1));
-    let good = random_network(2, 1024, 2).to_bytes();
+    let network = random_network(mirrored(2, 1024, 2));
+    let good = network.to_bytes();
     let loaded = bench(&mut engine, &file(&good)).1;
     assert!(hand != shipped && loaded != hand && loaded != shipped);
 
@@ -116,12 +196,21 @@ fn eval_file_takes_any_shape_and_a_bad_file_changes_nothing() {
         (changed(8), "version 3"),
         (changed(5000), "checksum"),
         (good[..999].into(), "truncated"),
+        (Network { shape: mirrored(3, 1024, 2), ..network.clone() }.to_bytes(), "shorter than its shape"),
+        (Network { shape: mirrored(2, 1 << 40, 2), ..network.clone() }.to_bytes(), "the limits are"),
+        (
+            Network { shape: Shape { output_buckets: 2, ..Shape::half_ka(32, false) }, ..network }.to_bytes(),
+            "do not go with",
+        ),
     ];
     for (bytes, cause) in cases {
         let (message, nodes) = bench(&mut engine, &file(&bytes));
         assert!(message.contains("EvalFile is unchanged") && message.contains(cause), "{message}");
         assert_eq!(nodes, loaded);
     }
+    let huge = file(&good);
+    std::fs::File::options().write(true).open(&huge).unwrap().set_len(1 << 33).unwrap();
+    assert!(bench(&mut engine, &huge).0.contains("limit of 192 MiB"));
     engine.send("setoption name Threads value 2\nsetoption name rfp_margin value 99\neval");
     assert!(engine.line("In play").contains("768×2 → 1024×2 → 2"));
 }
@@ -130,7 +219,9 @@ fn eval_file_takes_any_shape_and_a_bad_file_changes_nothing() {
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 #[ignore = "needs qemu-user"]
 fn a_processor_without_avx2_searches_the_same_nodes() {
-    for eval_file in ["none", "network"] {
+    let threats = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&threats, random_network(Shape::half_ka(32, true)).to_bytes()).unwrap();
+    for eval_file in ["none", "network", threats.path().to_str().unwrap()] {
         let mut old_processor = Command::new("qemu-x86_64");
         old_processor.args(["-cpu", "qemu64", env!("CARGO_BIN_EXE_temper")]);
         let output = old_processor

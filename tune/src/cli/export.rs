@@ -1,20 +1,64 @@
 //! `tune params export`
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use clap::Args;
 use serde::Serialize;
+use serde_json::json;
 use temper_params::{Glob, ParamSet};
 
+use super::common::{CommonFlags, usage};
 use crate::formats::spsa::Format;
-use crate::formats::{source_code, weights};
+use crate::formats::{bullet_network, source_code, weights};
+use crate::io::{Output, is_stdin};
 use crate::project::{self, ParamsHome};
 use crate::run::is_run;
 use crate::spsa::target;
 
+/// Give the parameters as SPSA settings for another tool or as source code, or the network as bullet's file
+#[derive(Args)]
+#[command(after_help = "Examples:\n  tune params export --format openbench --only 'nmp_*'\n  \
+    tune params export --format cpp --from runs/texel-0001\n  \
+    tune params export --format bullet --from runs/nnue-0001 --out quantised.bin")]
+pub struct ExportArgs {
+    #[arg(long)]
+    format: ExportFormat,
+    /// A parameter folder, or a run for its result [default: the parameters in use]
+    #[arg(long, value_name = "DIR|RUN")]
+    from: Option<PathBuf>,
+    /// Only what matches
+    #[arg(long, value_name = "GLOB", num_args = 1..)]
+    only: Vec<String>,
+    /// Write this file instead of printing
+    #[arg(long, value_name = "FILE", required_if_eq("format", "bullet"))]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+impl ExportArgs {
+    pub fn run(self) -> Result<()> {
+        let Self { format, from, only, out, common } = self;
+        if common.json && out.as_deref().is_some_and(is_stdin) {
+            return Err(usage("--json and --out - both want standard output"));
+        }
+        let bytes = export(&common.params_home()?, from.as_deref(), format, &only)?;
+        let Some(out) = out else {
+            let text = String::from_utf8(bytes)?;
+            return common.print(&json!({ "format": format, "text": text }), &text);
+        };
+        let mut file = Output::create(&out, from.as_slice())?;
+        file.write(&bytes)?;
+        file.commit()?;
+        log::info!("Wrote {} bytes to {}", bytes.len(), out.display());
+        common.print(&json!({ "format": format, "file": out }), "")
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
-pub enum ExportFormat {
+enum ExportFormat {
     /// SPSA settings: name,start,min,max,c_end,r_end
     Fishtest,
     /// SPSA settings: name, int, start, min, max, c_end, r_end
@@ -30,15 +74,12 @@ pub enum ExportFormat {
     Rust,
     /// One row for each number: name, value
     Csv,
+    /// quantised.bin, for a network of --architecture simple
+    Bullet,
 }
 
 /// `from` is a parameter folder, a run or a fit's result; `None` is the parameter folder in use.
-pub fn export(
-    home: &ParamsHome,
-    from: Option<&Path>,
-    format: ExportFormat,
-    only: &[String],
-) -> Result<String> {
+fn export(home: &ParamsHome, from: Option<&Path>, format: ExportFormat, only: &[String]) -> Result<Vec<u8>> {
     let set = || from.map_or_else(|| home.load(), set_to_export);
     let settings = |format: Format| Ok(format.write(&target::of_set(&set()?, only, &[])?));
     let source = |format: source_code::Format| {
@@ -57,7 +98,11 @@ pub fn export(
         tables.retain(|table| only.is_empty() || globs.iter().any(|glob| glob.matches(&table.name)));
         source_code::export(&tables, format)
     };
-    match format {
+    let text = match format {
+        ExportFormat::Bullet if !only.is_empty() => {
+            Err(usage("--only selects values, and a network goes whole"))
+        }
+        ExportFormat::Bullet => return network_for_bullet(&from.map_or_else(|| home.load(), project::load)?),
         ExportFormat::Fishtest => settings(Format::Fishtest),
         ExportFormat::Openbench => settings(Format::Openbench),
         ExportFormat::WeatherFactory => settings(Format::WeatherFactory),
@@ -65,7 +110,14 @@ pub fn export(
         ExportFormat::Cpp => source(source_code::Format::Cpp),
         ExportFormat::Rust => source(source_code::Format::Rust),
         ExportFormat::Csv => source(source_code::Format::Csv),
-    }
+    };
+    text.map(String::into_bytes)
+}
+
+fn network_for_bullet(set: &ParamSet) -> Result<Vec<u8>> {
+    let network =
+        set.choice.network().context("the set has no network\n  name a run of `tune nnue` with --from")?;
+    bullet_network::write(network)
 }
 
 /// The values of a run that trained a network are not its result, so they are not passed off as that.
@@ -77,7 +129,8 @@ fn set_to_export(from: &Path) -> Result<ParamSet> {
     ensure!(
         old.choice.change_to(&new.choice).is_none(),
         "the result of {run} is a network, which these formats cannot hold\n  \
-         the network is {run}/network.nnue; for the values that the run left alone, use --from {run}/new",
+         the network is {run}/new/network.nnue, and --format bullet exports a simple one\n  \
+         for the values that the run left alone, use --from {run}/new",
         run = from.display()
     );
     Ok(new)

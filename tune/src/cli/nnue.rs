@@ -1,10 +1,12 @@
 //! `tune nnue`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
-use temper_params::network::{KING_SQUARES, MAX_OUTPUT_BUCKETS, MAX_WIDTH, WIDTH_STEP};
+use temper_params::network::{
+    Architecture, KING_SQUARES, MAX_OUTPUT_BUCKETS, MAX_SIMPLE_WIDTH, MAX_WIDTH, Shape, WIDTH_STEP,
+};
 
 use super::cluster::ClusterFlags;
 use super::common::{CommonFlags, usage};
@@ -13,13 +15,20 @@ use super::game_flags::GameFlags;
 use super::numbers::{fraction, number, scale, share};
 use super::value_enum::value_enum;
 use super::verify::VerifyFlags;
+use crate::games::Backend;
 use crate::io::lasting_path;
+use crate::matches::{Ladder, VerifyConfig};
 use crate::nnue::options::{DataOptions, Freeze, Layer, LossOptions, Start, Training, WantedShape};
 use crate::nnue::run::{Nnue, Promotion, Settings, Stored};
+use crate::nnue::start;
 use crate::project::{ParamsHome, PlayerSpec, WritePolicy};
 use crate::run::Run;
 
 const DEFAULT_EPOCHS: u32 = 4;
+const DEFAULT_THREAT_EPOCHS: u32 = 2;
+const DEFAULT_BATCH: u32 = 2048;
+/// A batch of `halfka` uses thousands of rows, and a larger one shares their cost among more positions.
+const DEFAULT_HALF_KA_BATCH: u32 = 16384;
 const MAX_EPOCHS: i64 = 10_000;
 const MAX_BATCH: i64 = 1 << 20;
 const EXAMPLES: &str = "\
@@ -27,7 +36,19 @@ Examples:
   tune nnue --data selfplay.epd.zst --teach 50000000       Train, and promote the network if it wins
   tune nnue --data more.epd.zst --start current --tc 4+0.04
   tune nnue --data lichess_db_eval.jsonl.zst --sample 0.1 --width 512 --no-promote
+  tune nnue --data selfplay.epd.zst --architecture simple  A network that other engines can load
+  tune nnue --data selfplay.epd.zst --architecture halfka --threats
   tune nnue --resume runs/nnue-0001 --epochs 10";
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ArchitectureName {
+    /// One hidden layer, over a board that is mirrored by the king's side
+    Mirrored,
+    /// bullet's plain network, which `tune params export --format bullet` writes
+    Simple,
+    /// Inputs for every square of the king, and layer stacks
+    Halfka,
+}
 
 value_enum!(Layer { Hidden "hidden", Output "output" });
 
@@ -84,13 +105,19 @@ struct ShapeFlags {
     /// material, current, a network file, or a run for its checkpoint
     #[arg(long, value_name = "FROM", default_value = "material")]
     start: PathBuf,
-    /// Hidden units for each side [default: 256]
+    /// The design of the network [default: mirrored]
+    #[arg(long, value_name = "NAME", ignore_case = true)]
+    architecture: Option<ArchitectureName>,
+    /// For halfka: add inputs for which piece attacks which, and from where
+    #[arg(long)]
+    threats: bool,
+    /// Hidden units for each side [default: 256, for halfka 1024]
     #[arg(long, value_name = "N", value_parser = width)]
     width: Option<usize>,
-    /// Sets of input weights, chosen by the king's square [default: 1]
+    /// For mirrored: sets of input weights, chosen by the king's square [default: 1]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=KING_SQUARES as i64))]
     king_buckets: Option<u8>,
-    /// Sets of output weights, chosen by the number of pieces [default: 4]
+    /// Sets of output weights, chosen by the number of pieces [default: 4, for simple 1]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=MAX_OUTPUT_BUCKETS as i64))]
     output_buckets: Option<u8>,
 }
@@ -101,12 +128,21 @@ struct TrainingFlags {
     /// First learn the hand-written eval, on this many positions made from the data by random moves
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u64).range(..1 << 48))]
     teach: u64,
+    /// For halfka: first passes that train only the piece-square outputs [default: 1 from material, else 0]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=MAX_EPOCHS))]
+    psqt_epochs: Option<u32>,
+    /// For halfka: then passes that train only the layer stacks [default: 1 from material, else 0]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=MAX_EPOCHS))]
+    stack_epochs: Option<u32>,
+    /// For --threats: passes after --epochs, in which the threats learn too [default: 2]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=MAX_EPOCHS))]
+    threat_epochs: Option<u32>,
     /// Further passes, in which the rate falls to zero and the weights get rounded
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u32).range(1..=MAX_EPOCHS))]
     finish_epochs: u32,
-    /// Positions in a step
-    #[arg(long, value_name = "N", default_value_t = 2048, value_parser = value_parser!(u32).range(1..=MAX_BATCH))]
-    batch: u32,
+    /// Positions in a step [default: 2048, for halfka 16384]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MAX_BATCH))]
+    batch: Option<u32>,
     /// AdamW's learning rate
     #[arg(long, value_name = "R", default_value_t = 0.001, value_parser = share)]
     rate: f64,
@@ -128,6 +164,12 @@ struct TrainingFlags {
     /// The weight of a Huber loss on centipawns
     #[arg(long, value_name = "W", default_value_t = 0.0, value_parser = share)]
     huber: f64,
+    /// Let decisive positions count up to half as much again
+    #[arg(long)]
+    bucket_weighting: bool,
+    /// Fit the scale of the output after training
+    #[arg(long)]
+    calibrate_output: bool,
 }
 
 #[derive(Args)]
@@ -137,23 +179,31 @@ struct PromotionFlags {
     #[arg(long, visible_alias = "no-write", conflicts_with_all = ["force", "promote_without_games"])]
     no_promote: bool,
     /// Play no games, and so don't promote
-    #[arg(long, conflicts_with_all = ["verify", "verify_games", "opponent"])]
+    #[arg(long, conflicts_with_all = ["verify", "verify_games", "opponent", "opponent_games"])]
     skip_games: bool,
     /// Play no games, and promote on validation alone
-    #[arg(long, conflicts_with_all = ["verify", "verify_games", "opponent"])]
+    #[arg(long, conflicts_with_all = ["verify", "verify_games", "opponent", "opponent_games"])]
     promote_without_games: bool,
     /// Promote despite failed checks
     #[arg(long)]
     force: bool,
-    /// Also require the same SPRT against this player
-    #[arg(long, value_name = "PLAYER")]
-    opponent: Option<PlayerSpec>,
+    /// A ladder: against these players the network must also score better than the eval in use
+    #[arg(long, value_name = "PLAYER", num_args = 1..)]
+    opponent: Vec<PlayerSpec>,
+    /// The games of either eval against each of them [default: 200, or --verify-games if that is less]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(2..))]
+    opponent_games: Option<u64>,
 }
 
 fn width(text: &str) -> Result<usize, String> {
-    let fits = |width: f64| (1.0..=MAX_WIDTH as f64).contains(&width) && width % WIDTH_STEP as f64 == 0.0;
-    number(text, fits, &format!("up to {MAX_WIDTH} that is a multiple of {WIDTH_STEP}"))
-        .map(|width| width as usize)
+    let fits =
+        |width: f64| (1.0..=MAX_SIMPLE_WIDTH as f64).contains(&width) && width % WIDTH_STEP as f64 == 0.0;
+    number(
+        text,
+        fits,
+        &format!("that is a multiple of {WIDTH_STEP}, up to {MAX_WIDTH} or for simple {MAX_SIMPLE_WIDTH}"),
+    )
+    .map(|width| width as usize)
 }
 
 fn freeze(text: &str) -> Result<Freeze, &'static str> {
@@ -173,7 +223,7 @@ impl NnueArgs {
                 self.amend(&mut stored.settings)?;
                 Nnue::resumed(run, stored, &backend)
             })?,
-            None => Run::load(&runs, || Nnue::new(self.settings()?, &runs, &backend))?,
+            None => Run::load(&runs, || self.method(&runs, &backend))?,
         };
         let summary = run.complete()?;
         self.common.print(&summary, &summary.text())
@@ -193,8 +243,10 @@ impl NnueArgs {
     /// What is typed replaces what a resumed run has stored.
     fn promotion(&self, stored: Option<&Promotion>) -> Result<Promotion> {
         let flags = &self.promotion;
-        let asks_games =
-            self.verify != VerifyFlags::default() || self.game.given() || flags.opponent.is_some();
+        let asks_games = self.verify != VerifyFlags::default()
+            || self.game.given()
+            || !flags.opponent.is_empty()
+            || flags.opponent_games.is_some();
         let kept = stored.filter(|_| !asks_games);
         let skips = flags.skip_games || flags.promote_without_games;
         let verify = match kept {
@@ -205,66 +257,118 @@ impl NnueArgs {
                 self.verify.always(stored.as_ref()).trial(&self.game, &self.common, stored)?
             }
         };
-        let opponent = match (&flags.opponent, &verify) {
-            (Some(spec), Some(verify)) => {
-                let opponent = spec.resolve(verify.conditions.limit)?;
-                opponent.check_under(&verify.conditions.rules, false)?;
-                Some(opponent)
-            }
-            _ => stored.and_then(|stored| stored.opponent.clone()),
-        };
         let typed = WritePolicy { no_write: flags.no_promote, force: flags.force };
         let keeps_policy = typed == WritePolicy::default() && !flags.promote_without_games;
         Ok(Promotion {
             write: stored.filter(|_| keeps_policy).map_or(typed, |stored| stored.write),
             without_games: flags.promote_without_games
                 || !skips && kept.is_some_and(|kept| kept.without_games),
+            ladder: self.ladder(verify.as_ref(), stored.and_then(Promotion::stored_ladder))?,
             verify,
-            opponent,
+            opponent: None,
         })
     }
 
-    fn settings(&self) -> Result<Settings> {
-        let (shape, flags, seed) = (&self.shape, &self.training, self.common.seed_or_fixed());
+    fn ladder(&self, verify: Option<&VerifyConfig>, stored: Option<Ladder>) -> Result<Option<Ladder>> {
+        let PromotionFlags { opponent: specs, opponent_games: games, .. } = &self.promotion;
+        let Some(VerifyConfig { conditions, test, .. }) = verify.filter(|_| !specs.is_empty()) else {
+            if games.is_some() && stored.is_none() {
+                return Err(usage("--opponent-games is for --opponent"));
+            }
+            return Ok(stored.map(|stored| Ladder { games: games.unwrap_or(stored.games), ..stored }));
+        };
+        let checked = |spec: &PlayerSpec| {
+            let opponent = spec.resolve(conditions.limit)?;
+            opponent.check_under(&conditions.rules, false).map(|_| opponent)
+        };
+        let games = games.unwrap_or(Ladder::DEFAULT_GAMES.min(test.max_games));
+        Ok(Some(Ladder { opponents: specs.iter().map(checked).collect::<Result<_>>()?, games }))
+    }
+
+    fn method<'a>(&self, runs: &Path, backend: &'a Backend) -> Result<Nnue<'a>> {
+        let ((start, shape), seed) = (self.shape.wanted()?, self.common.seed_or_fixed());
         let lasting =
             |paths: &[PathBuf]| paths.iter().map(|path| lasting_path(path)).collect::<Result<_, _>>();
-        Ok(Settings {
-            home: self.common.params_home()?,
-            data: DataOptions {
-                files: lasting(&self.data)?,
-                validation_files: lasting(&self.selection.validation_data)?,
-                read: self.input.options(),
-                validation: self.selection.validation,
-                sample: self.selection.sample,
-                seed,
+        let data = DataOptions {
+            files: lasting(&self.data)?,
+            validation_files: lasting(&self.selection.validation_data)?,
+            read: self.input.options(),
+            validation: self.selection.validation,
+            sample: self.selection.sample,
+            seed,
+        };
+        let (home, promotion) = (self.common.params_home()?, self.promotion(None)?);
+        let old = home.load_for_tuning()?;
+        let model = start::model(&start, shape, &old, seed)?;
+        let training = self.training.of(&model.shape, &start, self.epochs.unwrap_or(DEFAULT_EPOCHS), seed)?;
+        Nnue::new(Settings { home, data, start, shape, training, promotion }, old, model, runs, backend)
+    }
+}
+
+impl ShapeFlags {
+    fn wanted(&self) -> Result<(Start, WantedShape)> {
+        let start = match self.start.to_str() {
+            Some("material") => Start::Material,
+            Some("current") => Start::Current,
+            _ => Start::Path(self.start.clone()),
+        };
+        let wanted = WantedShape {
+            architecture: self.architecture.map(|name| match name {
+                ArchitectureName::Mirrored => Architecture::Mirrored,
+                ArchitectureName::Simple => Architecture::Simple,
+                ArchitectureName::Halfka => Architecture::HalfKa,
+            }),
+            threats: self.threats,
+            king_buckets: self.king_buckets.map(usize::from),
+            width: self.width,
+            output_buckets: self.output_buckets.map(usize::from),
+        };
+        if start == Start::Material {
+            let shape = start::shape(wanted).map_err(|error| usage(error.to_string()))?;
+            if wanted.threats && !shape.threats {
+                return Err(usage("--threats is for --architecture halfka"));
+            }
+            if !wanted.admits(&shape) {
+                return Err(usage(format!("the architecture sets these buckets itself: {shape}")));
+            }
+        }
+        Ok((start, wanted))
+    }
+}
+
+impl TrainingFlags {
+    fn of(&self, shape: &Shape, start: &Start, epochs: u32, seed: u64) -> Result<Training> {
+        let stage = |typed: Option<u32>, exists: bool, default: u32, flag: &str| match typed {
+            Some(1..) if !exists => Err(usage(format!("{flag} trains a part that the shape {shape} lacks"))),
+            _ => Ok(typed.unwrap_or(if exists { default } else { 0 })),
+        };
+        let (has_stacks, first_passes) = (shape.has_stacks(), u32::from(*start == Start::Material));
+        Ok(Training {
+            teach: self.teach,
+            piece_square_epochs: stage(self.psqt_epochs, has_stacks, first_passes, "--psqt-epochs")?,
+            stack_epochs: stage(self.stack_epochs, has_stacks, first_passes, "--stack-epochs")?,
+            epochs,
+            threat_epochs: stage(
+                self.threat_epochs,
+                shape.threats,
+                DEFAULT_THREAT_EPOCHS,
+                "--threat-epochs",
+            )?,
+            finish_epochs: self.finish_epochs,
+            calibrate_output: self.calibrate_output,
+            batch: self.batch.unwrap_or(if has_stacks { DEFAULT_HALF_KA_BATCH } else { DEFAULT_BATCH })
+                as usize,
+            rate: self.rate as f32,
+            rate_decay: self.rate_decay as f32,
+            weight_decay: self.weight_decay as f32,
+            freeze: self.freeze.clone(),
+            loss: LossOptions {
+                scale: self.scale as f32,
+                result_weight: self.result_weight as f32,
+                huber_weight: self.huber as f32,
+                bucket_weighting: self.bucket_weighting,
             },
-            start: match shape.start.to_str() {
-                Some("material") => Start::Material,
-                Some("current") => Start::Current,
-                _ => Start::Path(shape.start.clone()),
-            },
-            shape: WantedShape {
-                king_buckets: shape.king_buckets.map(usize::from),
-                width: shape.width,
-                output_buckets: shape.output_buckets.map(usize::from),
-            },
-            training: Training {
-                teach: flags.teach,
-                epochs: self.epochs.unwrap_or(DEFAULT_EPOCHS),
-                finish_epochs: flags.finish_epochs,
-                batch: flags.batch as usize,
-                rate: flags.rate as f32,
-                rate_decay: flags.rate_decay as f32,
-                weight_decay: flags.weight_decay as f32,
-                freeze: flags.freeze.clone(),
-                loss: LossOptions {
-                    scale: flags.scale as f32,
-                    result_weight: flags.result_weight as f32,
-                    huber_weight: flags.huber as f32,
-                },
-                seed,
-            },
-            promotion: self.promotion(None)?,
+            seed,
         })
     }
 }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, Subcommand, ValueEnum};
 use serde_json::{Map, Value, json};
+use temper_params::network::MAX_OUTPUT_BUCKETS;
 use temper_params::{Change, Element, Eval, ParamSet};
 
 use super::common::CommonFlags;
-use super::export::{ExportFormat, export};
+use super::export::ExportArgs;
 use super::params_outside as outside;
 use crate::project::exchange::Import;
 use crate::project::{self, Difference, WritePolicy};
@@ -63,27 +64,18 @@ enum Action {
         common: CommonFlags,
     },
 
-    /// Print the parameters as SPSA settings for another tool, or as source code
-    #[command(after_help = "Examples:\n  tune params export --format openbench --only 'nmp_*'\n  \
-        tune params export --format cpp --from runs/texel-0001")]
-    Export {
-        #[arg(long)]
-        format: ExportFormat,
-        /// A parameter folder, or a run for its result [default: the parameters in use]
-        #[arg(long, value_name = "DIR|RUN")]
-        from: Option<PathBuf>,
-        /// Only what matches
-        #[arg(long, value_name = "GLOB", num_args = 1..)]
-        only: Vec<String>,
-        #[command(flatten)]
-        common: CommonFlags,
-    },
+    Export(ExportArgs),
 
-    /// Take values from SPSA settings, or from lines of `name, value`
-    #[command(after_help = "Example:\n  tune params import openbench-result.txt")]
+    /// Take values from SPSA settings or from lines of `name, value`, or take a network
+    #[command(
+        after_help = "Examples:\n  tune params import openbench-result.txt\n  tune params import quantised.bin"
+    )]
     Import {
-        /// In the format of fishtest, OpenBench or weather-factory; - for stdin
+        /// In the format of fishtest, OpenBench or weather-factory (- for stdin); or a network, ours or bullet's
         file: PathBuf,
+        /// For a network of bullet's whose length fits several shapes
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=MAX_OUTPUT_BUCKETS as i64))]
+        output_buckets: Option<u8>,
         /// Leave the result in the run folder
         #[arg(long)]
         no_write: bool,
@@ -141,15 +133,13 @@ impl ParamsArgs {
                 };
                 print_written(&project::switch(&common.params_home()?, eval)?, &common)
             }
-            Action::Export { format, from, only, common } => {
-                let text = export(&common.params_home()?, from.as_deref(), format, &only)?;
-                common.print(&json!({ "format": format, "text": text }), &text)
-            }
-            Action::Import { file, no_write, common } => {
+            Action::Export(args) => args.run(),
+            Action::Import { file, output_buckets, no_write, common } => {
                 let policy = WritePolicy { no_write, force: false };
-                let import = Import::new(common.params_home()?, &file, policy)?;
+                let import =
+                    Import::new(common.params_home()?, &file, output_buckets.map(usize::from), policy)?;
                 let imported = Run::start(&common.runs_dir()?, import)?.complete()?;
-                common.print(&imported, &changes_table(&imported.changes))
+                common.print(&imported, &difference_text(&imported.difference))
             }
         }
     }

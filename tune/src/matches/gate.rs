@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 use temper_params::ParamSet;
 
+use super::ladder::{Ladder, LadderResult};
 use super::verify::{Test, Verification};
 use crate::games::{Backend, Limit, Player, Program};
 use crate::project::outside::{Source, Tuning};
@@ -25,8 +26,8 @@ pub struct Gate<'a> {
     pub policy: WritePolicy,
     /// `None` plays no games. `--force` drops a confirming match, but not an SPRT.
     pub test: Option<Test>,
-    /// A player that the new values must also pass the test against.
-    pub opponent: Option<Player>,
+    /// Played after the test, under its conditions.
+    pub ladder: Option<Ladder>,
     /// The method's own reason not to write. No games are spent then, unless `--force` overrides it.
     pub objection: Option<String>,
 }
@@ -41,6 +42,8 @@ pub struct Decision {
     pub written: bool,
     pub confirm: Option<Verification>,
     pub verify: Option<Verification>,
+    pub ladder: Option<LadderResult>,
+    /// The new values' games on the ladder.
     pub opponent: Option<Verification>,
     /// Whether values changed and no game tested them.
     #[serde(skip)]
@@ -108,7 +111,7 @@ impl Gate<'_> {
         has_changed: bool,
         destination: Option<Destination>,
     ) -> Result<Decision> {
-        let Self { run, backend, policy, test, opponent, mut objection, .. } = self;
+        let Self { run, backend, policy, test, ladder, mut objection, .. } = self;
         let can_pass = |objection: &Option<String>| objection.is_none() || policy.force;
         let is_wanted = |test: &Test| matches!(test, Test::Verify(_)) || !policy.force;
         let mut decision = Decision::default();
@@ -120,7 +123,7 @@ impl Gate<'_> {
         if let Some((test, players)) = test.zip(players) {
             let limit = test.conditions().limit;
             let [new, old] = players.map(|player| Player { limit, ..player });
-            let played = test.play(run.path(), new.clone(), old, backend)?;
+            let played = test.play(run.path(), new.clone(), old.clone(), backend)?;
             objection = objection.or(played.objection());
             let estimate = played.summary.total.estimate;
             (decision.elo, decision.elo_error) = (estimate.elo, estimate.elo_error);
@@ -129,11 +132,10 @@ impl Gate<'_> {
                 Test::Confirm(_) => decision.confirm = Some(played),
                 Test::Verify(_) => decision.verify = Some(played),
             }
-            if let Some(opponent) = opponent.filter(|_| can_pass(&objection)) {
-                let name = opponent.name.clone();
-                let played = test.play(&run.path().join("opponent"), new, opponent, backend)?;
-                objection = objection.or(played.objection().map(|reason| format!("{reason} against {name}")));
-                decision.opponent = Some(played);
+            if let Some(ladder) = ladder.filter(|_| can_pass(&objection)) {
+                let (result, games) = ladder.play(run.path(), &test, [new, old], backend)?;
+                objection = objection.or(result.objection());
+                (decision.ladder, decision.opponent) = (Some(result), Some(games));
             }
         }
         let mut fate = "The values were not written back; they are in the run folder.".to_owned();
@@ -182,7 +184,7 @@ fn in_words(played: &Verification, limit: Limit) -> String {
 impl fmt::Display for Decision {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.verify.iter().try_for_each(|verification| writeln!(f, "{verification}"))?;
-        self.opponent.iter().try_for_each(|verification| write!(f, "{}", verification.summary))?;
+        self.ladder.iter().try_for_each(|ladder| f.write_str(&ladder.table()))?;
         f.write_str(&self.closing)
     }
 }

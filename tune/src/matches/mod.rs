@@ -3,6 +3,7 @@
 mod from_pgn;
 mod game_file;
 mod gate;
+mod ladder;
 mod race;
 mod ranking;
 mod report;
@@ -16,6 +17,7 @@ mod verify;
 
 pub use from_pgn::summarise_pgn;
 pub use gate::{Decision, Gate};
+pub use ladder::{Ladder, LadderResult};
 pub use race::{Duel, race};
 pub use run::Match;
 pub use schedule::{NextOpening, Schedule};

@@ -74,19 +74,13 @@ impl Test {
         conditions
     }
 
-    /// Plays `new` against `old` as a match in `parent/confirm` or `parent/verify`, or continues that match.
-    pub fn play(&self, parent: &Path, new: Player, old: Player, backend: &Backend) -> Result<Verification> {
-        let (folder, max_games, sprt, seed) = match self {
-            Self::Confirm(confirm) => ("confirm", confirm.max_games, None, confirm.seed),
-            Self::Verify(VerifyConfig { test, seed, .. }) => {
-                ("verify", test.max_games, Some(test.sprt), *seed)
-            }
+    pub(super) fn settings(&self, players: Vec<Player>) -> MatchSettings {
+        let (max_games, sprt, seed) = match self {
+            Self::Confirm(confirm) => (confirm.max_games, None, confirm.seed),
+            Self::Verify(VerifyConfig { test, seed, .. }) => (test.max_games, Some(test.sprt), *seed),
         };
-        if sprt.is_none() {
-            log::info!("Confirming the new values, in at most {} games", count(max_games));
-        }
-        let settings = MatchSettings {
-            players: vec![new, old],
+        MatchSettings {
+            players,
             conditions: self.conditions().clone(),
             book_order: BookOrder::ShuffledBackwards,
             book_tolerance: None,
@@ -96,6 +90,19 @@ impl Test {
             seed,
             pgn: None,
             options: Default::default(),
+        }
+    }
+
+    /// Plays `new` against `old` as a match in `parent/confirm` or `parent/verify`, or continues that match.
+    pub fn play(&self, parent: &Path, new: Player, old: Player, backend: &Backend) -> Result<Verification> {
+        let settings = self.settings(vec![new, old]);
+        let max_games = settings.games.unwrap_or_default();
+        let folder = match self {
+            Self::Confirm(_) => {
+                log::info!("Confirming the new values, in at most {} games", count(max_games));
+                "confirm"
+            }
+            Self::Verify(_) => "verify",
         };
         let summary = play_child(&parent.join(folder), settings, backend)?;
         summary.warn_of_copies();

@@ -1,20 +1,27 @@
 //! All that training needs to go on exactly: a line of JSON, the model's state as little-endian floats,
 //! and a CRC-32 of both.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use flate2::{CrcReader, CrcWriter};
 use serde::{Deserialize, Serialize};
 use temper_params::network::Shape;
 
 use super::model::Model;
-use crate::io::atomic;
+use super::model::lanes::{Lanes, UNITS};
+use crate::io::atomic::AtomicFile;
 
 /// Version 1 has no checksum.
 const VERSION: u64 = 2;
-/// Up to the start of the finish.
+/// Up to the end of the last epoch.
 const MAIN_FILE: &str = "checkpoint.bin";
 const FINISH_FILE: &str = "checkpoint-finish.bin";
+const BUFFER_BYTES: usize = 1 << 20;
+/// The history of the longest run fits.
+const MAX_HEADER_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StageResult {
@@ -30,12 +37,15 @@ pub struct Cursor {
     pub history: Vec<StageResult>,
     /// Within the current stage.
     pub windows: u64,
+    /// Within the current window.
+    #[serde(default)]
+    pub window_positions: usize,
     pub stage_positions: u64,
     pub stage_loss: f64,
     pub steps: u64,
     pub positions: u64,
     pub quantised: bool,
-    /// The number of epochs that the finish began after, once it has.
+    /// The number of epochs that the threats or else the finish began after, once they have.
     pub finish_after: Option<u32>,
 }
 
@@ -56,12 +66,22 @@ struct Header {
 pub fn save(run: &Path, model: &mut Model, cursor: &Cursor) -> Result<()> {
     cursor.ensure_finite()?;
     let path = run.join(if cursor.finish_after.is_some() { FINISH_FILE } else { MAIN_FILE });
-    let mut bytes =
-        serde_json::to_vec(&Header { version: VERSION, shape: model.shape, cursor: cursor.clone() })?;
-    bytes.push(b'\n');
-    bytes.extend(model.state().flat_map(|value| value.to_le_bytes()));
-    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    atomic::write(&path, bytes)
+    let header =
+        serde_json::to_string(&Header { version: VERSION, shape: model.shape, cursor: cursor.clone() })?;
+    let mut file = BufWriter::with_capacity(BUFFER_BYTES, CrcWriter::new(AtomicFile::create(&path)?));
+    let write = || {
+        writeln!(file, "{header}")?;
+        state(model).try_for_each(|lanes| file.write_all(lanes.0.map(f32::to_le_bytes).as_flattened()))?;
+        let mut file = file.into_inner()?;
+        file.write_all(&file.crc().sum().to_le_bytes()).map(|()| file.into_inner())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))?.commit()
+}
+
+/// Each row's weights, then its moments.
+fn state(model: &mut Model) -> impl Iterator<Item = &mut Lanes> {
+    let rows = model.state().into_iter().flat_map(|rows| rows.weights.iter_mut().zip(&mut rows.moments));
+    rows.flat_map(|(weights, [means, variances])| [weights, means, variances])
 }
 
 /// The furthest point on the way to a finish after `epochs`.
@@ -78,31 +98,34 @@ pub fn latest_weights(run: &Path) -> Result<Model> {
     let path = [FINISH_FILE, MAIN_FILE].into_iter().map(|name| run.join(name)).find(|path| path.exists());
     let (mut model, _) =
         load(&path.with_context(|| format!("{} is not a run of `tune nnue`", run.display()))?)?;
-    model.forget_moments();
-    model.refresh(false);
+    model.state().into_iter().for_each(|rows| rows.moments.fill(Default::default()));
+    model.reading.rounded = false;
     Ok(model)
 }
 
 fn load(path: &Path) -> Result<(Model, Cursor)> {
     let read = || {
-        let bytes = std::fs::read(path)?;
-        let line = bytes.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
-        let header: serde_json::Value = serde_json::from_slice(line).context("it is damaged")?;
+        let (mut file, mut line) =
+            (CrcReader::new(BufReader::with_capacity(BUFFER_BYTES, File::open(path)?)), Vec::new());
+        file.by_ref().take(MAX_HEADER_BYTES).read_until(b'\n', &mut line)?;
+        let header: serde_json::Value = serde_json::from_slice(&line).context("it is damaged")?;
         let version = header["version"].as_u64().context("it is damaged")?;
         ensure!(version <= VERSION, "it has version {version}; upgrade tune to open it");
-        let mut content = &bytes[..];
-        if version > 1 {
-            let whole =
-                bytes.split_last_chunk().filter(|(rest, sum)| crc32fast::hash(rest).to_le_bytes() == **sum);
-            content = whole.context("it is damaged: its checksum differs")?.0;
-        }
-        let Header { shape, cursor, .. } = serde_json::from_value(header)?;
+        let Header { shape, cursor, .. } = serde_json::from_value(header).context("it is damaged")?;
         shape.check().map_err(|cause| anyhow!(cause))?;
-        let (mut model, (floats, _)) =
-            (Model::zeroed(shape), content[line.len().min(content.len())..].as_chunks());
-        ensure!(floats.len() == model.state().count(), "it is damaged: its length is wrong");
-        model.state().zip(floats).for_each(|(value, &bytes)| *value = f32::from_le_bytes(bytes));
-        model.refresh(cursor.quantised);
+        let (mut model, mut floats) = (Model::zeroed(shape), [[0; size_of::<f32>()]; UNITS]);
+        for lanes in state(&mut model) {
+            file.read_exact(floats.as_flattened_mut()).context("it is damaged: its length is wrong")?;
+            lanes.0 = floats.map(f32::from_le_bytes);
+        }
+        let (sum, mut rest) = (file.crc().sum().to_le_bytes(), Vec::new());
+        file.take(sum.len() as u64 + 1).read_to_end(&mut rest)?;
+        ensure!(
+            if version > 1 { rest == sum } else { rest.is_empty() },
+            "it is damaged: its checksum differs"
+        );
+        model.reading.rounded = cursor.quantised;
+        model.note_threat_weights();
         Ok((model, cursor))
     };
     read().with_context(|| format!("cannot read the checkpoint {}", path.display()))

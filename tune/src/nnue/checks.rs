@@ -2,15 +2,13 @@
 
 use serde::Serialize;
 
-use super::validate::{Bucket, Validation};
-use crate::matches::{Decision, Verification};
+use super::validate::Validation;
+use crate::matches::{Decision, LadderResult, Verification};
 use crate::stats::Verdict;
 
 /// The engine truncates twice, and the output bias is rounded.
 const MAX_EXPORT_DIFFERENCE: f64 = 2.0;
 const MAX_BUCKET_RATIO: f64 = 1.25;
-/// A smaller bucket is mostly noise.
-const MIN_BUCKET_POSITIONS: usize = 200;
 /// The search's margins are in centipawns, so an eval that shrinks them all plays worse than its loss says.
 const MIN_SPREAD_RATIO: f64 = 0.8;
 
@@ -23,9 +21,8 @@ pub struct Check {
 
 /// The checks that need no games.
 pub fn of_validation(Validation { overall, buckets, spread, export }: &Validation) -> Vec<Check> {
-    let ratio = |bucket: &Bucket| bucket.errors.candidate / bucket.errors.current;
-    let telling = buckets.iter().filter(|bucket| bucket.errors.positions >= MIN_BUCKET_POSITIONS);
-    let worst = telling.map(ratio).reduce(f64::max);
+    let ratios = buckets.iter().map(|bucket| (bucket.errors.ratio(), bucket.name()));
+    let (worst, worst_name) = ratios.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
     let expected_spread = spread.labels.map_or(spread.current, |labels| labels.min(spread.current));
     let check = |name, passed, detail| Check { name, passed, detail };
     vec![
@@ -44,10 +41,10 @@ pub fn of_validation(Validation { overall, buckets, spread, export }: &Validatio
         ),
         check(
             "buckets",
-            worst.is_none_or(|worst| worst <= MAX_BUCKET_RATIO),
-            worst.map_or(format!("none has {MIN_BUCKET_POSITIONS} positions"), |worst| {
-                format!("the worst has {worst:.2} times its error now; the limit is {MAX_BUCKET_RATIO}")
-            }),
+            worst <= MAX_BUCKET_RATIO,
+            format!(
+                "the worst has {worst:.2} times its error now ({worst_name}); the limit is {MAX_BUCKET_RATIO}"
+            ),
         ),
         check(
             "spread",
@@ -58,18 +55,22 @@ pub fn of_validation(Validation { overall, buckets, spread, export }: &Validatio
 }
 
 pub fn of_matches(decision: &Decision) -> impl Iterator<Item = Check> {
-    let matches = [("match", &decision.verify), ("opponent", &decision.opponent)];
-    matches.into_iter().filter_map(|(name, played)| Some(of_match(name, played.as_ref()?)))
+    let of_ladder = |ladder: &LadderResult| Check {
+        name: "opponent",
+        passed: ladder.objection().is_none(),
+        detail: format!("it scored {}", ladder.in_words()),
+    };
+    decision.verify.iter().map(of_match).chain(decision.ladder.iter().map(of_ladder))
 }
 
-fn of_match(name: &'static str, verification: &Verification) -> Check {
+fn of_match(verification: &Verification) -> Check {
     let verdict = match verification.summary.verdict.unwrap_or(Verdict::Undecided) {
         Verdict::Accepted => "passed",
         Verdict::Rejected => "failed",
         Verdict::Undecided => "is undecided",
     };
     let detail = format!("the SPRT {verdict} after {} games", verification.summary.total.games);
-    Check { name, passed: verification.objection().is_none(), detail }
+    Check { name: "match", passed: verification.objection().is_none(), detail }
 }
 
 /// The failed checks, as a reason not to promote.

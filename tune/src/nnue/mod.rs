@@ -1,10 +1,10 @@
 //! `tune nnue`: trains a network on the CPU, validates it, and promotes it if it wins.
 
+mod calibrate;
 mod checkpoint;
 mod checks;
-mod lanes;
 mod loss;
-mod model;
+pub mod model;
 pub mod options;
 mod prepared;
 mod preview;
@@ -12,10 +12,9 @@ mod report;
 pub mod run;
 mod sample;
 mod schedule;
-mod start;
+pub mod start;
 pub mod summary;
 mod teacher;
-mod tile;
 mod train;
 mod validate;
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use temper_params::network::{Architecture, Shape};
 
 use crate::formats::ReadOptions;
 
@@ -31,9 +32,25 @@ pub enum Start {
 /// `None` takes the default, or the starting network's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct WantedShape {
+    pub architecture: Option<Architecture>,
+    #[serde(default)]
+    pub threats: bool,
     pub king_buckets: Option<usize>,
     pub width: Option<usize>,
     pub output_buckets: Option<usize>,
+}
+
+impl WantedShape {
+    pub fn admits(&self, shape: &Shape) -> bool {
+        let sizes = [
+            (self.king_buckets, shape.king_buckets()),
+            (self.width, shape.width),
+            (self.output_buckets, shape.output_buckets),
+        ];
+        sizes.iter().all(|&(wanted, found)| wanted.is_none_or(|wanted| wanted == found))
+            && self.architecture.is_none_or(|wanted| wanted == shape.architecture)
+            && (shape.threats || !self.threats)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,14 +73,24 @@ pub struct LossOptions {
     pub scale: f32,
     pub result_weight: f32,
     pub huber_weight: f32,
+    #[serde(default)]
+    pub bucket_weighting: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Training {
     /// Positions labelled by the hand-written eval, before the first epoch.
     pub teach: u64,
+    #[serde(default)]
+    pub piece_square_epochs: u32,
+    #[serde(default)]
+    pub stack_epochs: u32,
     pub epochs: u32,
+    #[serde(default)]
+    pub threat_epochs: u32,
     pub finish_epochs: u32,
+    #[serde(default)]
+    pub calibrate_output: bool,
     pub batch: usize,
     pub rate: f32,
     pub rate_decay: f32,

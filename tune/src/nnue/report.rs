@@ -13,7 +13,7 @@ pub fn loss_chart(stages: &[StageResult]) -> LineChart {
 
 pub fn page(summary: &Summary) -> Report {
     let ratios = (summary.validation.buckets.iter())
-        .map(|bucket| (format!("{}+ cp", bucket.from), bucket.errors.candidate / bucket.errors.current));
+        .map(|bucket| (format!("{}+ cp", bucket.from), bucket.errors.ratio()));
     let mut page = Report::new("tune nnue");
     page.facts(summary.facts());
     page.heading("Promotion gate").table(&CHECKS_HEADER, summary.check_rows());

@@ -9,15 +9,17 @@ use temper_engine::internal::Tunable;
 use temper_params::network::Network;
 use temper_params::{EvalChoice, ParamSet};
 
+use super::calibrate::calibrate;
+use super::model::Model;
 use super::options::{DataOptions, Start, Training, WantedShape};
 use super::prepared::{Location, Prepared};
 use super::summary::Summary;
 use super::train::Trainer;
 use super::validate::{Export, Validation};
-use super::{checkpoint, checks, report, start};
+use super::{checkpoint, checks, report};
 use crate::games::{Backend, Player};
-use crate::io::atomic;
-use crate::matches::{Decision, Gate, Test, VerifyConfig};
+use crate::io::{atomic, interrupt};
+use crate::matches::{Decision, Gate, Ladder, Test, VerifyConfig};
 use crate::project::{ParamsHome, WritePolicy, load_set};
 use crate::report::Report;
 use crate::run::progress::Progress;
@@ -25,6 +27,7 @@ use crate::run::{InputHash, Method, RunDir, Steps};
 
 const NETWORK_FILE: &str = "network.nnue";
 const EXPORT_CHECK_POSITIONS: usize = 20_000;
+const CALIBRATION_POSITIONS: usize = 200_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
@@ -42,6 +45,9 @@ pub struct Promotion {
     /// `None` skips the games.
     #[serde(rename = "trial")]
     pub verify: Option<VerifyConfig>,
+    pub ladder: Option<Ladder>,
+    /// Release 0.1 stored this in place of a ladder.
+    #[serde(skip_serializing)]
     pub opponent: Option<Player>,
     pub without_games: bool,
 }
@@ -64,11 +70,15 @@ pub struct Nnue<'a> {
 }
 
 impl<'a> Nnue<'a> {
-    /// Prepares the data in `runs`, where later runs find it too.
-    pub fn new(settings: Settings, runs: &Path, backend: &'a Backend) -> Result<Self> {
-        let Settings { home, data, start, shape, training, .. } = &settings;
-        let old = home.load_for_tuning()?;
-        let model = start::model(start, *shape, &old, training.seed)?;
+    /// Prepares the data in `runs`, where later runs find it too. `old` is the set in use.
+    pub fn new(
+        settings: Settings,
+        old: ParamSet,
+        model: Model,
+        runs: &Path,
+        backend: &'a Backend,
+    ) -> Result<Self> {
+        let Settings { data, training, .. } = &settings;
         let inputs = InputHash::of_all(data.files.iter().chain(&data.validation_files))?;
         let prepared = Location::new(runs, data, &inputs)?;
         let data = Prepared::open_or_make(&prepared, data)?;
@@ -77,7 +87,7 @@ impl<'a> Nnue<'a> {
     }
 
     pub fn resumed(run: &RunDir, mut stored: Stored, backend: &'a Backend) -> Result<Self> {
-        stored.settings.promotion.copy_opponent(run)?;
+        stored.settings.promotion.copy_opponents(run)?;
         stored.prepared.follow(run.path());
         let Settings { home, data, training, .. } = &stored.settings;
         home.load_for_tuning()?;
@@ -97,11 +107,14 @@ impl<'a> Nnue<'a> {
     /// Writes the network, and judges the file as the engine reads it.
     fn export(&mut self, run: &RunDir, positions_per_second: Option<f64>) -> Result<(ParamSet, Summary)> {
         let Trainer { options, data, model, cursor } = &mut self.trainer;
-        model.refresh(true);
-        let path = run.path().join(NETWORK_FILE);
-        atomic::write(&path, model.to_network().to_bytes())?;
-        let network = Arc::new(Network::read(&path)?);
+        model.reading.rounded = true;
         let mut samples = data.window(options.seed, 0)?;
+        samples.truncate(CALIBRATION_POSITIONS);
+        let calibration =
+            options.calibrate_output.then(|| calibrate(model, &samples, &options.loss)).transpose()?;
+        let path = run.path().join(NETWORK_FILE);
+        atomic::write(&path, model.export().to_bytes())?;
+        let network = Arc::new(Network::read(&path)?);
         samples.truncate(EXPORT_CHECK_POSITIONS);
         let export = Export::check(&samples, model, &network, &options.loss);
         let validation = Validation::new(&data.held_out, &self.old, &network, &options.loss, export);
@@ -115,6 +128,7 @@ impl<'a> Nnue<'a> {
             current: self.old.choice.describe(),
             positions: data.training_len,
             positions_per_second,
+            calibration,
             stages: cursor.history.clone(),
             checks: checks::of_validation(&validation),
             validation,
@@ -140,7 +154,7 @@ impl Method for Nnue<'_> {
     }
 
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
-        self.stored.settings.promotion.copy_opponent(run)?;
+        self.stored.settings.promotion.copy_opponents(run)?;
         self.old.save(&run.old_dir())?;
         Ok(self.inputs.clone())
     }
@@ -151,7 +165,7 @@ impl Method for Nnue<'_> {
         let progress = Progress::resumed("positions", Some(self.trainer.total_positions()), before);
         let started = std::time::Instant::now();
         while let Some(stage) = self.trainer.stage() {
-            self.trainer.learn_window(run.path(), stage, &hand_eval, &progress)?;
+            self.trainer.learn_window(run.path(), stage, &hand_eval, &progress, interrupt::requested)?;
             steps.completed(self)?;
         }
         let learnt = self.trainer.cursor.positions - before;
@@ -173,8 +187,8 @@ impl Method for Nnue<'_> {
             policy.force = false;
             objection.get_or_insert("no games were played".to_owned());
         }
-        let (test, opponent) = (promotion.verify.clone().map(Test::Verify), promotion.opponent.clone());
-        let gate = Gate { run, backend: self.backend, home: Some(home), policy, test, opponent, objection };
+        let (test, ladder) = (promotion.verify.clone().map(Test::Verify), promotion.ladder.clone());
+        let gate = Gate { run, backend: self.backend, home: Some(home), policy, test, ladder, objection };
         summary.decision = gate.decide(new, &self.old)?;
         summary.checks.extend(checks::of_matches(&summary.decision));
         summary.promoted = summary.decision.written;
@@ -191,10 +205,12 @@ impl Method for Nnue<'_> {
 }
 
 impl Promotion {
-    fn copy_opponent(&mut self, run: &RunDir) -> Result<()> {
-        if let Some(opponent) = &mut self.opponent {
-            *opponent = opponent.copied_into(&run.path().join("opponent/player"))?;
-        }
-        Ok(())
+    pub fn stored_ladder(&self) -> Option<Ladder> {
+        let of_one = |opponent| Ladder { opponents: vec![opponent], games: Ladder::DEFAULT_GAMES };
+        self.ladder.clone().or_else(|| self.opponent.clone().map(of_one))
+    }
+
+    fn copy_opponents(&mut self, run: &RunDir) -> Result<()> {
+        self.ladder.iter_mut().try_for_each(|ladder| ladder.copy_players(run))
     }
 }

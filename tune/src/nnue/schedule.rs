@@ -1,42 +1,57 @@
 //! The stages of training, and the rate at each point of them.
 //!
-//! Nothing before the finish depends on the number of epochs. So a run whose budget is raised goes on from
-//! where its finish began, and ends with the weights of a run that had that budget from the start.
+//! Nothing up to the last epoch depends on the number of epochs. So a run whose budget is raised goes on from
+//! the end of that epoch, and ends with the weights of a run that had that budget from the start.
 
-use serde::{Deserialize, Serialize};
-
-use super::options::{Layer, Training};
-use super::tile::Step;
-use crate::run::seeds;
+use super::model::Step;
+use super::options::{Freeze, Layer, Training};
+use crate::io::seeds;
 
 const WARM_UP_STEPS: f32 = 100.0;
 /// The last part of the finish, in which the passes see rounded weights.
 const QUANTISED_SHARE: f32 = 0.25;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+/// In their order. The numbers count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
+    /// Only the piece-square outputs learn.
+    PieceSquare(u32),
+    /// Only the layer stacks learn.
+    Stacks(u32),
     Teach,
-    /// Both count from 0.
+    /// All but the threats learn.
     Epoch(u32),
+    Threats(u32),
     Finish(u32),
 }
 
 impl Stage {
     pub fn name(self) -> String {
-        match self {
-            Self::Teach => "teaching".to_owned(),
-            Self::Epoch(number) => format!("epoch {}", number + 1),
-            Self::Finish(number) => format!("finish {}", number + 1),
-        }
+        let (name, number) = match self {
+            Self::Teach => return "teaching".to_owned(),
+            Self::PieceSquare(number) => ("piece-square", number),
+            Self::Stacks(number) => ("stacks", number),
+            Self::Epoch(number) => ("epoch", number),
+            Self::Threats(number) => ("threats", number),
+            Self::Finish(number) => ("finish", number),
+        };
+        format!("{name} {}", number + 1)
+    }
+
+    pub fn follows_the_epochs(self) -> bool {
+        matches!(self, Self::Threats(_) | Self::Finish(_))
     }
 }
 
 impl Training {
     pub(super) fn stages(&self) -> Vec<Stage> {
-        let teach = (self.teach > 0).then_some(Stage::Teach);
-        let epochs = (0..self.epochs).map(Stage::Epoch);
-        teach.into_iter().chain(epochs).chain((0..self.finish_epochs).map(Stage::Finish)).collect()
+        ((0..self.piece_square_epochs).map(Stage::PieceSquare))
+            .chain((0..self.stack_epochs).map(Stage::Stacks))
+            .chain((self.teach > 0).then_some(Stage::Teach))
+            .chain((0..self.epochs).map(Stage::Epoch))
+            .chain((0..self.threat_epochs).map(Stage::Threats))
+            .chain((0..self.finish_epochs).map(Stage::Finish))
+            .collect()
     }
 
     pub(super) fn seed_of(&self, stage_index: usize) -> u64 {
@@ -46,24 +61,31 @@ impl Training {
     /// For the `steps`th step, which ends with the share `done` of its stage.
     pub(super) fn step(&self, stage: Stage, done: f32, steps: u64) -> Step {
         let (epoch, finished) = match stage {
-            Stage::Teach => (0, 0.0),
-            Stage::Epoch(number) => (number, 0.0),
-            Stage::Finish(number) => {
-                (self.epochs + number, (number as f32 + done) / self.finish_epochs as f32)
-            }
+            Stage::PieceSquare(_) | Stage::Stacks(_) | Stage::Teach => (None, 0.0),
+            Stage::Epoch(number) => (Some(number), 0.0),
+            Stage::Threats(number) => (Some(self.epochs + number), 0.0),
+            Stage::Finish(number) => (
+                Some(self.epochs + self.threat_epochs + number),
+                (number as f32 + done) / self.finish_epochs as f32,
+            ),
         };
         let rate = self.rate
-            * libm::powf(self.rate_decay, epoch.min(self.epochs) as f32)
+            * libm::powf(self.rate_decay, epoch.unwrap_or(0).min(self.epochs) as f32)
             * (1.0 - finished)
             * (steps as f32 / WARM_UP_STEPS).min(1.0)
             * Step::start_correction(steps);
-        let rate_of = |layer| {
-            let is_frozen = self.freeze.iter().any(|freeze| freeze.layer == layer && epoch < freeze.epochs);
-            if is_frozen && stage != Stage::Teach { 0.0 } else { rate }
+        let rate_of = |layer, learns: bool| {
+            let holds =
+                |freeze: &Freeze| freeze.layer == layer && epoch.is_some_and(|epoch| epoch < freeze.epochs);
+            if learns && !self.freeze.iter().any(holds) { rate } else { 0.0 }
         };
+        let (for_piece_squares, for_stacks) =
+            (matches!(stage, Stage::PieceSquare(_)), matches!(stage, Stage::Stacks(_)));
         Step {
-            hidden_rate: rate_of(Layer::Hidden),
-            output_rate: rate_of(Layer::Output),
+            hidden_rate: rate_of(Layer::Hidden, !for_piece_squares && !for_stacks),
+            threat_rate: rate_of(Layer::Hidden, stage.follows_the_epochs()),
+            piece_square_rate: rate_of(Layer::Hidden, !for_stacks),
+            output_rate: rate_of(Layer::Output, !for_piece_squares),
             weight_decay: self.weight_decay,
             quantised: finished > 1.0 - QUANTISED_SHARE,
         }

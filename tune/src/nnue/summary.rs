@@ -6,12 +6,13 @@ use serde::Serialize;
 
 use super::checkpoint::StageResult;
 use super::checks::Check;
-use super::validate::{Bucket, Errors, Validation};
+use super::validate::{Errors, Validation};
 use crate::matches::Decision;
 use crate::report::table;
 use crate::run::progress::count;
 
-pub(super) const ERRORS_HEADER: [&str; 5] = ["held out", "positions", "zero", "current", "candidate"];
+pub(super) const ERRORS_HEADER: [&str; 6] =
+    ["held out", "positions", "zero", "current", "candidate", "ratio"];
 pub(super) const CHECKS_HEADER: [&str; 3] = ["check", "passed", "detail"];
 
 #[derive(Clone, Serialize)]
@@ -24,6 +25,8 @@ pub struct Summary {
     pub current: String,
     pub positions: u64,
     pub positions_per_second: Option<f64>,
+    /// The factor on the output, with `--calibrate-output`.
+    pub calibration: Option<f32>,
     pub stages: Vec<StageResult>,
     pub validation: Validation,
     pub checks: Vec<Check>,
@@ -38,7 +41,7 @@ impl Summary {
             .positions_per_second
             .map_or(String::new(), |rate| format!(", {} a second", count(rate as u64)));
         let labels = spread.labels.map_or(String::new(), |labels| format!(", labels {labels:.0}"));
-        vec![
+        let mut facts = vec![
             ("Candidate", self.candidate.clone()),
             ("Current", self.current.clone()),
             ("Positions", count(self.positions) + &speed),
@@ -52,19 +55,23 @@ impl Summary {
             ),
             ("Network", self.network.display().to_string()),
             ("Promoted", yes_or_no(self.promoted)),
-        ]
+        ];
+        facts.splice(2..2, self.calibration.map(|factor| ("Output scale", format!("times {factor:.3}"))));
+        facts
     }
 
     pub(super) fn error_rows(&self) -> Vec<Vec<String>> {
-        let row = |name: String, &Errors { positions, zero, current, candidate }: &Errors| {
-            let errors = [zero, current, candidate].map(|error| format!("{error:.6}"));
-            [name, count(positions as u64)].into_iter().chain(errors).collect()
+        let row = |name: String, errors: &Errors| {
+            let &Errors { positions, zero, current, candidate } = errors;
+            let figures = [zero, current, candidate].map(|error| format!("{error:.6}"));
+            [name, count(positions as u64)]
+                .into_iter()
+                .chain(figures)
+                .chain([format!("{:.2}", errors.ratio())])
+                .collect()
         };
-        let of_bucket = |Bucket { from, to, errors }: &Bucket| {
-            row(to.map_or(format!("{from} cp and more"), |to| format!("{from} to {to} cp")), errors)
-        };
-        let overall = row("all".to_owned(), &self.validation.overall);
-        [overall].into_iter().chain(self.validation.buckets.iter().map(of_bucket)).collect()
+        let buckets = self.validation.buckets.iter().map(|bucket| row(bucket.name(), &bucket.errors));
+        [row("all".to_owned(), &self.validation.overall)].into_iter().chain(buckets).collect()
     }
 
     pub(super) fn check_rows(&self) -> Vec<Vec<String>> {

@@ -7,22 +7,24 @@ use temper_engine::internal::board::Position;
 use temper_engine::internal::eval::evaluate_white;
 use temper_engine::internal::nnue::Accumulators;
 use temper_params::ParamSet;
-use temper_params::network::Network;
+use temper_params::network::{Network, Shape};
 
+use super::calibrate::calibrate;
 use super::checkpoint::{self, Cursor};
-use super::lanes::UNITS;
-use super::model::Model;
+use super::model::lanes::{Lanes, UNITS};
+use super::model::{Model, Step};
 use super::options::{DataOptions, LossOptions, Training, WantedShape};
 use super::prepared::{Location, Prepared};
 use super::sample::Sample;
-use super::start;
 use super::train::Trainer;
-use super::validate::Export;
+use super::validate::{Export, Validation};
+use super::{checks, start};
 use crate::formats::Record;
 use crate::run::progress::Progress;
 use crate::run::seeds;
 
-const LOSS: LossOptions = LossOptions { scale: 250.0, result_weight: 0.3, huber_weight: 0.05 };
+const LOSS: LossOptions =
+    LossOptions { scale: 250.0, result_weight: 0.3, huber_weight: 0.05, bucket_weighting: true };
 
 /// From random games, labelled by the hand-written eval.
 fn records(len: usize) -> Vec<Record> {
@@ -44,18 +46,51 @@ fn samples(len: usize) -> Vec<Sample> {
     records(len).iter().filter_map(Sample::of).collect()
 }
 
-fn from_material(king_buckets: usize, width: usize, output_buckets: usize) -> Model {
+fn mirrored(king_buckets: usize, width: usize, output_buckets: usize) -> Shape {
     let [king_buckets, width, output_buckets] = [king_buckets, width, output_buckets].map(Some);
-    let shape = start::shape(WantedShape { king_buckets, width, output_buckets }).unwrap();
+    start::shape(WantedShape { king_buckets, width, output_buckets, ..WantedShape::default() }).unwrap()
+}
+
+fn from_material(shape: Shape) -> Model {
     start::of_material(shape, &ParamSet::builtin(), 1)
 }
 
 /// With weights that differ from bucket to bucket.
-fn scrambled(king_buckets: usize, width: usize, output_buckets: usize) -> Model {
-    let (mut model, mut random) = (from_material(king_buckets, width, output_buckets), seeds::stream(2, 0));
-    model.state().for_each(|value| *value += random.random_range(-0.1..0.1));
-    model.refresh(false);
+fn scrambled(shape: Shape) -> Model {
+    let (mut model, mut random) = (from_material(shape), seeds::stream(2, 0));
+    for weights in model.state().into_iter().flat_map(|rows| &mut rows.weights) {
+        weights.0.iter_mut().for_each(|weight| *weight += random.random_range(-0.06..0.06));
+    }
+    model.note_threat_weights();
     model
+}
+
+fn step(rate: f32) -> Step {
+    let (hidden_rate, threat_rate, piece_square_rate, output_rate) = (rate, rate, rate, rate);
+    Step { hidden_rate, threat_rate, piece_square_rate, output_rate, weight_decay: 0.01, quantised: false }
+}
+
+fn weights(model: &mut Model) -> Vec<Vec<Lanes>> {
+    model.state().into_iter().map(|rows| rows.weights.clone()).collect()
+}
+
+fn training() -> Training {
+    Training {
+        teach: 500,
+        piece_square_epochs: 1,
+        stack_epochs: 1,
+        epochs: 1,
+        threat_epochs: 1,
+        finish_epochs: 1,
+        calibrate_output: false,
+        batch: 128,
+        rate: 0.01,
+        rate_decay: 0.9,
+        weight_decay: 0.01,
+        freeze: Vec::new(),
+        loss: LOSS,
+        seed: 1,
+    }
 }
 
 #[test]
@@ -81,73 +116,186 @@ fn every_number_of_king_buckets_is_used_in_full() {
 
 #[test]
 fn the_material_start_counts_material() {
-    let eval = |fen| {
-        let sample = Sample::of(&Record::new(Position::from_fen(fen).unwrap(), 0)).unwrap();
-        from_material(4, 32, 2).evaluate(&[sample], &LOSS)[0]
-    };
     let rook = ParamSet::builtin().get("see_rook").unwrap() as f32;
-    assert!((eval("4k3/p7/8/8/8/8/P7/R3K3 w - -") - rook).abs() < 15.0);
-    assert!((eval("4k3/p7/8/8/8/8/P7/R3K3 b - -") + rook).abs() < 15.0);
+    for shape in [mirrored(4, 32, 2), Shape::simple(32, 1), Shape::half_ka(32, true)] {
+        for (fen, expected) in
+            [("4k3/p7/8/8/8/8/P7/R3K3 w - -", rook), ("4k3/p7/8/8/8/8/P7/R3K3 b - -", -rook)]
+        {
+            let sample = Sample::of(&Record::new(Position::from_fen(fen).unwrap(), 0)).unwrap();
+            let eval = from_material(shape).evaluate(&[sample], &LOSS)[0];
+            // The random units of a shallow network add a little.
+            assert!((eval - expected).abs() < 0.06 * shape.output_centipawns() as f32, "{shape}: {eval}");
+        }
+    }
+}
+
+/// Nudges each table along a random direction in its weights, and along its gradient's signs.
+#[test]
+fn gradients_match_finite_differences_in_every_table() {
+    /// The root of the sum of squares of a nudge. Few units cross a clip, and the loss is well above its rounding.
+    const NUDGE: f32 = 1e-2;
+    /// Of the sum of the losses, each a float near 0.1 from evals that are floats too.
+    const ROUNDING: f64 = 2e-6;
+    let batch = samples(70);
+    for (shape, tables) in
+        [(mirrored(3, 64, 2), 11), (Shape::simple(32, 3), 6), (Shape::half_ka(64, true), 19)]
+    {
+        let (mut model, mut random) = (scrambled(shape), seeds::stream(3, 0));
+        // A step too small to move a weight leaves a tenth of the gradient in its running mean.
+        model.learn(&batch, &LOSS, &step(1e-20));
+        let mut tested = 0;
+        for table in 0..model.state().len() {
+            let means =
+                model.state()[table].moments.iter().flat_map(|[means, _]| means.0).collect::<Vec<_>>();
+            let used: Vec<_> = (0..means.len()).filter(|&at| means[at].abs() > 1e-12).collect();
+            tested += usize::from(!used.is_empty());
+            let size = used.iter().map(|&at| (10.0 * f64::from(means[at])).powi(2)).sum::<f64>().sqrt();
+            for is_random in [true, false].into_iter().filter(|_| !used.is_empty()) {
+                let length = NUDGE / (used.len() as f32).sqrt();
+                let signed = |&at: &usize| {
+                    (at, length.copysign(if is_random { random.random_range(-1.0..1.0) } else { means[at] }))
+                };
+                let direction: Vec<_> = used.iter().map(signed).collect();
+                let mut loss_after = |times: f32| {
+                    let weights = &mut model.state().swap_remove(table).weights;
+                    direction
+                        .iter()
+                        .for_each(|(at, nudge)| weights[at / UNITS].0[at % UNITS] += times * nudge);
+                    let evals = model.evaluate(&batch, &LOSS).into_iter().zip(&batch);
+                    evals
+                        .map(|(eval, sample)| f64::from(LOSS.with_slope(eval, LOSS.label(sample)).0))
+                        .sum::<f64>()
+                };
+                let numeric = (loss_after(1.0) - loss_after(-2.0)) / 2.0;
+                loss_after(1.0);
+                let exact: f64 =
+                    direction.iter().map(|&(at, nudge)| f64::from(10.0 * means[at] * nudge)).sum();
+                // A wrong gradient would be off by about as much as the steepest nudge changes the loss.
+                let allowed = ROUNDING + 0.02 * size * f64::from(NUDGE) * if is_random { 0.25 } else { 1.0 };
+                assert!(
+                    (numeric - exact).abs() < allowed,
+                    "{shape}, table {table}: {numeric} and {exact} ± {allowed}"
+                );
+            }
+        }
+        assert_eq!(tested, tables, "{shape}");
+    }
 }
 
 #[test]
-fn gradients_match_finite_differences() {
-    const NUDGE: f32 = 2e-3;
-    let (mut model, batch) = (scrambled(3, 64, 2), samples(40));
-    let (_, slopes) = model.slopes(&batch, &LOSS);
-    let examples = model.examples().to_vec();
-    model.tiles.iter_mut().for_each(|tile| tile.backward(&examples, &slopes));
-    let (rows, mut random) = (model.tiles[0].rows, seeds::stream(3, 0));
-    let used: Vec<_> = (0..rows.bias).filter(|&row| model.tiles[0].gradient[row].sum() != 0.0).collect();
-    let mut tested: Vec<_> = used.choose_multiple(&mut random, 30).copied().collect();
-    tested.extend(rows.bias..rows.shared_hidden);
-    let (mut squared_error, mut squared_size) = (0.0, 0.0);
-    for row in tested.repeat(2) {
-        let (tile, unit) = (random.random_range(0..2), random.random_range(0..UNITS));
-        let mut loss_after = |nudge: f32| {
-            model.tiles[tile].weights(row).0[unit] += nudge;
-            model.tiles[tile].refresh(false);
-            model.slopes(&batch, &LOSS).0
+fn a_step_leaves_the_inputs_that_its_batch_lacks_alone() {
+    let mut model = scrambled(Shape::half_ka(32, false));
+    let before = weights(&mut model);
+    model.learn(&samples(1), &LOSS, &step(0.01));
+    let changed = before[0].iter().zip(&weights(&mut model)[0]).filter(|(old, new)| old != new).count();
+    assert_eq!(changed, 32, "both sides see the first position alike");
+}
+
+#[test]
+fn each_stage_trains_its_own_tables() {
+    let (mut model, options, batch) = (from_material(Shape::half_ka(32, true)), training(), samples(50));
+    let (mut before, mut changes) = (model.export(), Vec::new());
+    for stage in options.stages() {
+        (0..2).for_each(|_| _ = model.learn(&batch, &LOSS, &options.step(stage, 0.0, 100_000)));
+        let after = model.export();
+        let differs = |lanes: std::ops::Range<usize>| {
+            let mut rows = before.hidden_weights.chunks(3).zip(after.hidden_weights.chunks(3));
+            rows.any(|(old, new)| old[lanes.clone()] != new[lanes.clone()])
         };
-        let numeric = (loss_after(NUDGE) - loss_after(-2.0 * NUDGE)) / f64::from(2.0 * NUDGE);
-        loss_after(NUDGE);
-        let exact = f64::from(model.tiles[tile].gradient[row].0[unit]);
-        assert!((numeric - exact).abs() < 1e-4 + 0.03 * exact.abs(), "row {row}: {numeric} and {exact}");
-        squared_error += (numeric - exact).powi(2);
-        squared_size += exact.powi(2);
+        let (stacks, threats) =
+            (before.output_weights != after.output_weights, before.threat_weights != after.threat_weights);
+        changes.push((stage.name(), [differs(2..3), stacks, differs(0..2), threats].map(u8::from)));
+        before = after;
     }
-    assert!(squared_size > 1e-3 && squared_error < 1e-4 * squared_size, "{squared_error} of {squared_size}");
+    let expected = [
+        ("piece-square 1", [1, 0, 0, 0]),
+        ("stacks 1", [0, 1, 0, 0]),
+        ("teaching", [1, 1, 1, 0]),
+        ("epoch 1", [1, 1, 1, 0]),
+        ("threats 1", [1, 1, 1, 1]),
+        ("finish 1", [1, 1, 1, 1]),
+    ];
+    assert_eq!(changes, expected.map(|(name, tables)| (name.to_owned(), tables)));
 }
 
 #[test]
 fn the_engine_agrees_with_the_trainer_in_every_shape_and_for_both_colours() {
-    for (king_buckets, width, output_buckets) in [(1, 32, 1), (5, 96, 3), (32, 64, 8)] {
-        let (mut model, records) = (scrambled(king_buckets, width, output_buckets), records(400));
-        model.refresh(true);
-        let network = Arc::new(Network::from_bytes(&model.to_network().to_bytes()).unwrap());
+    let shallow = [mirrored(1, 32, 1), mirrored(5, 96, 3), mirrored(32, 64, 8), Shape::simple(64, 5)];
+    for shape in shallow.into_iter().chain([Shape::half_ka(96, false), Shape::half_ka(32, true)]) {
+        let (mut model, records) = (scrambled(shape), records(400));
+        (model.reading.rounded, model.reading.output_factor) = (true, 1.1);
+        let network = Arc::new(Network::from_bytes(&model.export().to_bytes()).unwrap());
         let mut engine = Accumulators::new(network.clone());
         for (record, trained) in records.iter().zip(model.evaluate(&samples(400), &LOSS)) {
+            let played = engine.evaluate(&record.position, 0) as f32;
             assert!(
-                (engine.evaluate(&record.position, 0) as f32 - trained).abs() < 1.1,
-                "{:?}",
+                (played - trained).abs() < 1.1,
+                "{shape}: {played} and {trained} in {:?}",
                 record.position
             );
         }
-        assert!(Model::of(&network).to_network() == *network);
+        assert!(Model::of(&network).export() == *network, "{shape}");
     }
 }
 
 #[test]
 fn a_wrong_export_is_caught() {
-    let mut model = scrambled(1, 32, 1);
-    model.refresh(true);
-    let mut network = model.to_network();
+    let mut model = scrambled(mirrored(1, 32, 1));
+    model.reading.rounded = true;
+    let mut network = model.export();
     network.output_weights.swap(0, 1);
     assert!(Export::check(&samples(100), &mut model, &Arc::new(network), &LOSS).largest_difference > 20.0);
 }
 
 #[test]
-fn a_training_that_resumes_in_mid_epoch_ends_with_the_same_weights() {
+fn calibration_finds_a_planted_scale() {
+    let loss = LossOptions { result_weight: 0.0, ..LOSS };
+    for shape in [mirrored(1, 32, 2), Shape::half_ka(32, false)] {
+        let (mut model, mut records) = (scrambled(shape), records(300));
+        for (record, eval) in records.iter_mut().zip(model.evaluate(&samples(300), &loss)) {
+            record.score = Some((1.3 * eval).round() as i32 * record.position.side_to_move().sign());
+        }
+        let samples: Vec<_> = records.iter().filter_map(Sample::of).collect();
+        assert!((calibrate(&mut model, &samples, &loss).unwrap() - 1.3).abs() < 0.002, "{shape}");
+    }
+}
+
+#[test]
+fn weighting_grows_with_the_size_of_the_score_and_is_off_by_default() {
+    let weight = |score, result, bucket_weighting| {
+        let sample = Sample::of(&Record { score, result, ..Record::new(Position::startpos(), 0) }).unwrap();
+        LossOptions { bucket_weighting, ..LOSS }.label(&sample).weight
+    };
+    assert_eq!(
+        [0, -49, 50, -250, 3000].map(|score| weight(Some(score), None, true)),
+        [1.0, 1.0, 1.1, 1.3, 1.5]
+    );
+    assert_eq!([0.0, 0.5, 1.0].map(|result| weight(None, Some(result), true)), [1.5, 1.0, 1.5]);
+    assert_eq!(weight(Some(3000), None, false), 1.0);
+}
+
+#[test]
+fn the_buckets_check_judges_every_row_of_the_table() {
+    let loss = LossOptions { result_weight: 0.5, ..LOSS };
+    let network = Arc::new(from_material(mirrored(1, 32, 1)).export());
+    for len in [30, 500, 3000] {
+        let export = Export { positions: 0, trainer_loss: 0.0, file_loss: 0.0, largest_difference: 0.0 };
+        let validation = Validation::new(&samples(len), &ParamSet::builtin(), &network, &loss, export);
+        let rows = || validation.buckets.iter().map(|bucket| &bucket.errors);
+        assert_eq!(rows().map(|row| row.positions).sum::<usize>(), len);
+        assert!(rows().all(|row| row.positions >= len.min(200)));
+        let worst = rows().map(|row| row.candidate / row.current).fold(0.0, f64::max);
+        let check =
+            checks::of_validation(&validation).into_iter().find(|check| check.name == "buckets").unwrap();
+        assert!(
+            check.detail.contains(&format!("{worst:.2} times")) && check.passed == (worst < 1.255),
+            "{check:?}"
+        );
+    }
+}
+
+#[test]
+fn a_training_that_resumes_in_the_middle_of_each_stage_ends_with_the_same_weights() {
     let dir = tempfile::tempdir().unwrap();
     let (run, file) = (dir.path(), dir.path().join("positions.epd"));
     let line = |record: &Record| {
@@ -161,35 +309,28 @@ fn a_training_that_resumes_in_mid_epoch_ends_with_the_same_weights() {
     let (files, read) = (vec![file], Default::default());
     let data =
         DataOptions { validation_files: files.clone(), files, read, validation: 0.0, sample: 1.0, seed: 1 };
-    let options = Training {
-        teach: 500,
-        epochs: 1,
-        finish_epochs: 1,
-        batch: 64,
-        rate: 0.01,
-        rate_decay: 0.9,
-        weight_decay: 0.01,
-        freeze: Vec::new(),
-        loss: LOSS,
-        seed: 1,
-    };
     let (hand_eval, progress) = (Tunable::new(&ParamSet::builtin()), Progress::new("positions", None));
-    let train = |resumes: bool| {
+    let train = |shape, options: &Training, resumes: bool| {
         let mut data = Prepared::open_or_make(&Location::new(run, &data, &[]).unwrap(), &data).unwrap();
         data.window_len = 256;
-        let (model, cursor) = (from_material(2, 32, 2), Cursor::default());
-        let (mut trainer, mut in_mid_stage) = (Trainer { options: options.clone(), data, model, cursor }, 0);
+        let (model, cursor) = (from_material(shape), Cursor::default());
+        let (mut trainer, mut in_mid_window) = (Trainer { options: options.clone(), data, model, cursor }, 0);
         while let Some(stage) = trainer.stage() {
-            trainer.learn_window(run, stage, &hand_eval, &progress).unwrap();
-            in_mid_stage += usize::from(trainer.cursor.windows > 0);
-            if resumes {
+            trainer
+                .learn_window(run, stage, &hand_eval, &progress, if resumes { || true } else { || false })
+                .unwrap();
+            if trainer.cursor.window_positions > 0 && trainer.cursor.windows == 1 {
+                in_mid_window += 1;
                 checkpoint::save(run, &mut trainer.model, &trainer.cursor).unwrap();
                 (trainer.model, trainer.cursor) = checkpoint::resume(run, options.epochs).unwrap();
             }
         }
-        assert_eq!(in_mid_stage, 1 + 2 + 2, "the teaching has two windows, and each pass three");
-        let weights: Vec<f32> = trainer.model.state().map(|value| *value).collect();
-        (weights, serde_json::to_string(&trainer.cursor).unwrap())
+        assert_eq!(in_mid_window, if resumes { options.stages().len() } else { 0 });
+        std::fs::remove_file(run.join("checkpoint-finish.bin")).ok();
+        (weights(&mut trainer.model), serde_json::to_string(&trainer.cursor).unwrap())
     };
-    assert!(train(false) == train(true));
+    let shallow = Training { piece_square_epochs: 0, stack_epochs: 0, threat_epochs: 0, ..training() };
+    for (shape, options) in [(mirrored(2, 32, 2), shallow), (Shape::half_ka(32, true), training())] {
+        assert!(train(shape, &options, false) == train(shape, &options, true), "{shape}");
+    }
 }

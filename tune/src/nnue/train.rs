@@ -6,6 +6,7 @@ use anyhow::Result;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use temper_engine::internal::Tunable;
+use temper_engine::internal::board::Color;
 
 use super::checkpoint::{self, Cursor, StageResult};
 use super::model::Model;
@@ -34,23 +35,28 @@ impl Trainer {
         self.options.stages().iter().map(|&stage| self.size(stage).0).sum()
     }
 
-    /// Learns from the next samples that are shuffled together. A checkpoint may follow.
+    /// Learns from the next samples that are shuffled together, until `stops` holds after a batch.
+    /// A checkpoint may follow.
     pub fn learn_window(
         &mut self,
         run: &Path,
         stage: Stage,
         hand_eval: &Tunable,
         progress: &Progress,
+        stops: fn() -> bool,
     ) -> Result<()> {
-        if stage == Stage::Finish(0) && self.cursor.finish_after.is_none() {
+        if stage.follows_the_epochs() && self.cursor.finish_after.is_none() {
             checkpoint::save(run, &mut self.model, &self.cursor)?;
             self.cursor.finish_after = Some(self.options.epochs);
         }
         let samples = self.window(stage, hand_eval)?;
         // Inside the pool, the many short parallel steps need not wake it from outside.
-        rayon::scope(|_| self.learn(&samples, stage, progress));
+        rayon::scope(|_| self.learn(&samples, stage, progress, stops));
         self.cursor.ensure_finite()?;
-        self.cursor.windows += 1;
+        if self.cursor.window_positions < samples.len() {
+            return Ok(());
+        }
+        (self.cursor.windows, self.cursor.window_positions) = (self.cursor.windows + 1, 0);
         if self.cursor.windows == self.size(stage).1 {
             self.end_stage(stage);
         }
@@ -74,16 +80,20 @@ impl Trainer {
             samples = teacher::lessons(&samples, len as usize, hand_eval, seed);
         }
         samples.shuffle(&mut seeds::stream(seed, u64::MAX));
-        // Neighbours with equally many pieces make the inner loops' ends predictable.
-        samples
-            .par_chunks_mut(self.options.batch)
-            .for_each(|batch| batch.sort_by_cached_key(Sample::piece_count));
+        // Neighbours with equally many pieces make the inner loops' ends predictable, and those with the same
+        // kings find each other's weights in the cache.
+        let has_king_buckets = self.model.shape.king_buckets() > 1;
+        let kings = |sample: &Sample| Color::ALL.map(|color| sample.king(color).index() as u8);
+        let key = |sample: &Sample| {
+            (sample.piece_count() as u8, if has_king_buckets { kings(sample) } else { [0; 2] })
+        };
+        samples.par_chunks_mut(self.options.batch).for_each(|batch| batch.sort_by_cached_key(key));
         Ok(samples)
     }
 
-    fn learn(&mut self, samples: &[Sample], stage: Stage, progress: &Progress) {
+    fn learn(&mut self, samples: &[Sample], stage: Stage, progress: &Progress, stops: fn() -> bool) {
         let (size, cursor) = (self.size(stage).0, &mut self.cursor);
-        for batch in samples.chunks(self.options.batch) {
+        for batch in samples.get(cursor.window_positions..).unwrap_or_default().chunks(self.options.batch) {
             cursor.steps += 1;
             let done = cursor.stage_positions as f32 / size as f32;
             let step = self.options.step(stage, done, cursor.steps);
@@ -91,7 +101,11 @@ impl Trainer {
             cursor.quantised = step.quantised;
             cursor.stage_positions += batch.len() as u64;
             cursor.positions += batch.len() as u64;
+            cursor.window_positions += batch.len();
             progress.set(cursor.positions);
+            if stops() {
+                break;
+            }
         }
     }
 

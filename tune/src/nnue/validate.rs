@@ -10,12 +10,13 @@ use temper_engine::internal::nnue::Accumulators;
 use temper_params::ParamSet;
 use temper_params::network::Network;
 
+use super::loss::BUCKET_STARTS;
 use super::model::Model;
 use super::options::LossOptions;
 use super::sample::Sample;
 
-/// Where the buckets by size of score begin, in centipawns.
-const BUCKET_STARTS: [u32; 6] = [0, 50, 100, 200, 400, 800];
+/// A smaller bucket is mostly noise, so it joins its neighbour.
+const MIN_BUCKET_POSITIONS: usize = 200;
 /// Beyond this a game is decided, and the size of an eval says nothing.
 const SPREAD_LIMIT: f32 = 1000.0;
 const SAMPLES_PER_TASK: usize = 4096;
@@ -35,6 +36,23 @@ pub struct Bucket {
     pub to: Option<u32>,
     #[serde(flatten)]
     pub errors: Errors,
+}
+
+impl Errors {
+    /// The candidate's error over the current eval's, as it is printed and judged.
+    pub fn ratio(&self) -> f64 {
+        if self.candidate == self.current {
+            1.0
+        } else {
+            (100.0 * self.candidate / self.current).round() / 100.0
+        }
+    }
+}
+
+impl Bucket {
+    pub fn name(&self) -> String {
+        self.to.map_or(format!("{} cp and more", self.from), |to| format!("{} to {to} cp", self.from))
+    }
 }
 
 /// Standard deviations, in centipawns.
@@ -93,19 +111,16 @@ impl Validation {
         // Without a score, both evals have a say in how lopsided a position is.
         let size =
             |at: usize| held_out[at].score().unwrap_or((current[at] + candidate[at]) / 2.0).abs() as u32;
+        let starts = bucket_starts(&all.iter().map(|&at| size(at)).collect::<Vec<_>>());
         let bucket = |(index, &from): (usize, &u32)| {
-            let to = BUCKET_STARTS.get(index + 1).copied();
-            let members: Vec<_> = all
-                .iter()
-                .copied()
-                .filter(|&at| (from..to.unwrap_or(u32::MAX)).contains(&size(at)))
-                .collect();
-            (!members.is_empty()).then(|| Bucket { from, to, errors: errors(&members) })
+            let to = starts.get(index + 1).copied();
+            let is_member = |&at: &usize| size(at) >= from && to.is_none_or(|to| size(at) < to);
+            Bucket { from, to, errors: errors(&all.iter().copied().filter(is_member).collect::<Vec<_>>()) }
         };
         let scores: Vec<f32> = held_out.iter().filter_map(Sample::score).collect();
         Self {
             overall: errors(&all),
-            buckets: BUCKET_STARTS.iter().enumerate().filter_map(bucket).collect(),
+            buckets: starts.iter().enumerate().map(bucket).collect(),
             spread: Spread {
                 labels: (!scores.is_empty()).then(|| deviation(&scores)),
                 current: deviation(&current),
@@ -114,6 +129,20 @@ impl Validation {
             export,
         }
     }
+}
+
+/// Those of the usual starts that leave enough of `sizes` on both sides.
+fn bucket_starts(sizes: &[u32]) -> Vec<u32> {
+    let at_least = |start: u32| sizes.iter().filter(|&&size| size >= start).count();
+    let (mut starts, mut left) = (vec![0], sizes.len());
+    for start in BUCKET_STARTS {
+        let above = at_least(start);
+        if above.min(left - above) >= MIN_BUCKET_POSITIONS {
+            starts.push(start);
+            left = above;
+        }
+    }
+    starts
 }
 
 impl Export {

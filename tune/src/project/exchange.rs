@@ -1,19 +1,19 @@
-//! Values taken from other tools' files.
+//! Values and networks taken from other tools' files.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
-use temper_params::{Change, ParamSet};
+use temper_params::{Change, EvalChoice, ParamSet};
 
-use super::{ParamsHome, WritePolicy, write_back};
+use super::{Difference, ParamsHome, WritePolicy, network_file, write_back};
 use crate::formats::spsa::{Config, Kind, Row};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
 
 const THOUSAND: f64 = 1000.0;
 
-/// Takes the values of an SPSA config or result. It is a run, so that it can be undone.
+/// Takes the values of an SPSA config or result, or a network. It is a run, so that it can be undone.
 pub struct Import {
     home: ParamsHome,
     file: PathBuf,
@@ -25,15 +25,26 @@ pub struct Import {
 
 #[derive(Serialize)]
 pub struct Imported {
-    pub changes: Vec<Change>,
+    #[serde(flatten)]
+    pub difference: Difference,
     pub written: bool,
     pub run: PathBuf,
 }
 
 impl Import {
-    pub fn new(home: ParamsHome, file: &Path, policy: WritePolicy) -> Result<Self> {
+    /// `output_buckets` settles the shape of a network of bullet's.
+    pub fn new(
+        home: ParamsHome,
+        file: &Path,
+        output_buckets: Option<usize>,
+        policy: WritePolicy,
+    ) -> Result<Self> {
         let old = home.load()?;
-        let new = with_values(&old, &Config::read(file)?)?;
+        let mut new = old.clone();
+        match network_file::read(file, output_buckets)? {
+            Some(network) => new.choice = EvalChoice::of(Some(network.into())),
+            None => new = with_values(&old, &Config::read(file)?)?,
+        }
         Ok(Self { home, file: file.to_owned(), policy, old, new, written: false })
     }
 }
@@ -68,11 +79,12 @@ impl Method for Import {
     }
 
     fn report(&self, run: &RunDir) -> Option<(Imported, Report)> {
-        let changes = self.old.changes_to(&self.new);
+        let difference = Difference::between(&self.old, &self.new);
         let row = |Change { name, old, new }: &Change| vec![name.clone(), old.to_string(), new.to_string()];
         let mut page = Report::new(&format!("Import: {}", self.file.display()));
-        page.table(&["name", "old", "new"], changes.iter().map(row));
-        Some((Imported { changes, written: self.written, run: run.path().to_owned() }, page))
+        page.table(&["name", "old", "new"], difference.changes.iter().map(row));
+        page.facts(difference.eval.iter().map(|change| ("The eval changes", change.clone())));
+        Some((Imported { difference, written: self.written, run: run.path().to_owned() }, page))
     }
 }
 

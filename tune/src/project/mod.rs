@@ -3,6 +3,7 @@
 pub mod checkout;
 pub mod exchange;
 mod home;
+mod network_file;
 pub mod outside;
 mod player_spec;
 mod revision;

@@ -170,7 +170,7 @@ impl Method for Spsa<'_> {
             home: home.as_ref(),
             policy: *write,
             test: confirm::test(&self.settings, summary.games)?,
-            opponent: None,
+            ladder: None,
             objection: None,
         };
         let new = target.player_at("new", &values)?;

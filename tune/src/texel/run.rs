@@ -249,7 +249,7 @@ impl Method for Texel<'_> {
         let objection = fit.objection().filter(|_| confirm.is_none());
         let test = verify.clone().map(Test::Verify).or(confirm.clone().map(Test::Confirm));
         let gate =
-            Gate { run, backend: self.backend, home: None, policy: *write, test, opponent: None, objection };
+            Gate { run, backend: self.backend, home: None, policy: *write, test, ladder: None, objection };
         if let Eval::Trace { start, out, project } = eval {
             let result = weights::to_json(&self.model.tables(&candidate.values));
             let kept = run.path().join(weights::RESULT_FILE);

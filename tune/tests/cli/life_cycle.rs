@@ -320,7 +320,7 @@ fn a_network_is_not_exported_as_values() {
     project.ok(&NNUE.short());
     for format in ["cpp", "openbench"] {
         let export = format!("params export --format {format} --from {}", NNUE.run);
-        project.fails(&export, 1, &["is a network", "runs/nnue-0001/network.nnue"]);
+        project.fails(&export, 1, &["is a network", "runs/nnue-0001/new/network.nnue"]);
     }
     project.ok("params export --format cpp").says(&["plays with its network"]);
 }

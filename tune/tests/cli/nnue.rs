@@ -1,12 +1,15 @@
 //! `tune nnue`, and the choice of eval that it changes.
 
 use std::fs;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
+use temper_engine::internal::board::Position;
+use temper_engine::internal::nnue::Accumulators;
+use temper_params::network::Network;
 use temper_params::{Eval, EvalChoice, ParamSet};
 
-use crate::support::{Sandbox, repo, wait_until};
+use crate::support::{Output, Sandbox, repo, wait_until};
 
 const TINY: &str = "nnue --data quiet.epd --width 32 --output-buckets 2 --batch 256 --validation 0.2";
 const GAMES: &str = "--nodes 200 --verify=0,100 --verify-games 200";
@@ -79,8 +82,9 @@ fn the_gate_refuses_a_bad_network_and_one_without_games() {
     let sandbox = self::sandbox(false);
     let sound = sandbox.json(&format!("{TINY} --epochs 0 --finish-epochs 1 --skip-games"));
     assert!(sound["promoted"] == false && failed(&sound).is_empty());
-    let strong = format!("{},@nodes=2000", repo("params").display());
-    let beaten = sandbox.json(&format!("nnue --resume runs/nnue-0001 {GAMES} --opponent {strong}"));
+    let strong = format!("{},@nodes=3000", repo("params").display());
+    let beaten =
+        sandbox.json(&format!("nnue --resume runs/nnue-0001 {GAMES} --opponent {strong} --opponent-games 2"));
     assert!(beaten["promoted"] == false && failed(&beaten) == ["opponent"], "{beaten}");
     assert_eq!(in_play(&sandbox), None);
     assert_eq!(sandbox.json("nnue --resume runs/nnue-0001 --promote-without-games")["promoted"], true);
@@ -109,7 +113,7 @@ fn threads_resuming_and_a_raised_budget_change_no_weight() {
 fn training_starts_from_a_file_or_a_run_and_leaves_a_frozen_layer_alone() {
     let sandbox = sandbox(true);
     let once = "--sample 0.3 --epochs 0 --finish-epochs 1 --skip-games";
-    let read = |result: &Value| temper_params::network::Network::from_bytes(&network(result)).unwrap();
+    let read = |result: &Value| Network::from_bytes(&network(result)).unwrap();
     let first = read(&sandbox.json(&format!("{TINY} {once}")));
     for start in ["runs/nnue-0001", "runs/nnue-0001/network.nnue"] {
         let next =
@@ -120,4 +124,92 @@ fn training_starts_from_a_file_or_a_run_and_leaves_a_frozen_layer_alone() {
     sandbox.fails("nnue --data quiet.epd --start current", 1, &["has no network"]);
     sandbox.fails("nnue --data quiet.epd --width 100", 2, &["multiple of 32"]);
     sandbox.fails("nnue --data quiet.epd --validation 0", 1, &["no game was held out"]);
+}
+
+#[test]
+fn on_a_ladder_both_evals_meet_every_opponent_and_the_better_score_wins() {
+    let sandbox = sandbox(false);
+    let levels = [20, 200].map(|nodes| format!("{},@nodes={nodes}", repo("params").display())).join(" ");
+    let ladder = format!("{GAMES} --opponent {levels} --opponent-games 10");
+    let result = sandbox.json(&format!("{TINY} --epochs 1 --finish-epochs 1 {ladder}"));
+    let points = |row: &Value| ["new", "old"].map(|side| row[side].as_f64().unwrap());
+    let [new, old] = points(&result["ladder"]["total"]);
+    assert!(new > old && result["promoted"] == true, "{result}");
+    let rows = result["ladder"]["opponents"].as_array().unwrap();
+    assert!(rows.len() == 2 && rows.iter().all(|row| row["games"] == 10), "{rows:?}");
+    assert_eq!(sandbox.json("nnue --resume runs/nnue-0001")["ladder"], result["ladder"]);
+    assert!(!sandbox.path("runs/nnue-0001/ladder/new-1").exists(), "the games were played again");
+}
+
+#[test]
+fn halfka_goes_through_its_stages_on_any_threads_and_plays() {
+    let sandbox = sandbox(true);
+    let train = "nnue --data quiet.epd --sample 0.1 --architecture halfka --threats --width 64 --batch 256 --rate 0.003 \
+                 --threat-epochs 1 --finish-epochs 1 --bucket-weighting --calibrate-output --skip-games";
+    let whole = sandbox.json(&format!("{train} --epochs 1 --threads 1"));
+    let stages: Vec<_> = whole["stages"].as_array().unwrap().iter().map(|stage| &stage["stage"]).collect();
+    assert_eq!(stages, ["piece-square 1", "stacks 1", "epoch 1", "threats 1", "finish 1"]);
+    let loss = |stage: usize| whole["stages"][stage]["train_loss"].as_f64().unwrap();
+    assert!(
+        loss(4) < loss(0) && whole["calibration"].is_f64() && !failed(&whole).contains(&"export"),
+        "{whole}"
+    );
+    sandbox.ok(&format!("{train} --epochs 0 --threads 2"));
+    assert!(network(&sandbox.json("nnue --resume runs/nnue-0002 --epochs 1")) == network(&whole));
+    assert_eq!(sandbox.json("match runs/nnue-0001/new runs/nnue-0001/old --games 2 --nodes 50")["games"], 2);
+    sandbox.fails(
+        "params export --format bullet --from runs/nnue-0001 --out x.bin",
+        1,
+        &["--architecture simple"],
+    );
+    for (flags, phrase) in [
+        ("--threats", "--architecture halfka"),
+        ("--architecture halfka --output-buckets 2", "sets these buckets"),
+        ("--architecture simple --king-buckets 2", "sets these buckets"),
+        ("--architecture halfka --width 2048", "up to 1024"),
+        ("--stack-epochs 1", "lacks"),
+    ] {
+        sandbox.fails(&format!("nnue --data quiet.epd {flags}"), 2, &[phrase]);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_simple_network_goes_to_the_c_reader_of_the_docs_and_comes_back() {
+    let sandbox = sandbox(true);
+    let docs = fs::read_to_string(repo("docs/networks.md")).unwrap();
+    sandbox.write("reader.c", docs.split("```c\n").nth(1).unwrap().split("```").next().unwrap());
+    let fen = |line: &str| line.split(' ').take(4).collect::<Vec<_>>().join(" ") + "\n";
+    let fens: String = sandbox.read("quiet.epd").lines().step_by(50).map(fen).collect();
+    let assert_read_alike = |file: &str, width: usize, buckets: usize| {
+        let flags = format!("-Wall -Wextra -Werror -std=c99 -DH={width} -DB={buckets} reader.c -o reader");
+        Output::of(Command::new("cc").args(flags.split(' ')).current_dir(sandbox.path(""))).with_status(0);
+        let input = fs::File::open(sandbox.write("fens", &fens)).unwrap();
+        let read = Output::of(Command::new(sandbox.path("reader")).arg(sandbox.path(file)).stdin(input));
+        let mut engine = Accumulators::new(Network::from_bytes(&in_play(&sandbox).unwrap()).unwrap().into());
+        let eval = |fen| format!("{}\n", engine.evaluate(&Position::from_fen(fen).unwrap(), 0));
+        assert!(read.with_status(0).stdout == fens.lines().map(eval).collect::<String>(), "{file}");
+    };
+    for (buckets, flag) in [(1, ""), (5, "--output-buckets 5")] {
+        let train =
+            "nnue --data quiet.epd --architecture simple --width 32 --sample 0.2 --batch 64 --epochs 0";
+        let trained = sandbox.json(&format!("{train} {flag} --skip-games"));
+        sandbox.ok(&format!(
+            "params export --format bullet --from {} --out net.bin",
+            trained["run"].as_str().unwrap()
+        ));
+        assert_eq!(sandbox.json("params import net.bin")["written"], true);
+        assert!(in_play(&sandbox) == Some(network(&trained)));
+        assert_read_alike("net.bin", 32, buckets);
+    }
+
+    // As bullet saves one: 16 units, and its name as the padding.
+    let weights = (0..771 * 16 + 1).flat_map(|at: i32| ((at * at % 101 - 50) as i16).to_le_bytes());
+    let file: Vec<u8> = weights.chain(b"bullet".iter().copied().cycle().take(62)).collect();
+    sandbox.write("quantised.bin", &file);
+    sandbox.ok("params import quantised.bin");
+    assert_read_alike("quantised.bin", 16, 1);
+    sandbox.write("cut.bin", &file[..file.len() - 100]);
+    sandbox.fails("params import cut.bin", 1, &["cut.bin", "its length"]);
+    sandbox.fails("params export --format bullet", 2, &["--out"]);
 }

@@ -3,6 +3,7 @@
 use std::ops::{Add, AddAssign, Mul};
 
 use bytemuck::{Pod, Zeroable};
+use temper_engine::internal::prefetch;
 use temper_params::network::WIDTH_STEP;
 
 pub const UNITS: usize = WIDTH_STEP;
@@ -29,6 +30,32 @@ impl Lanes {
         )
     }
 
+    #[inline(always)]
+    pub fn clamp(self, low: f32, high: f32) -> Self {
+        self.map(|value| clamp(value, low, high))
+    }
+
+    /// Derivatives pass where `units`, which were clipped to `low` and 1, are at neither.
+    #[inline(always)]
+    pub fn unless_clipped(self, units: Self, low: f32) -> Self {
+        self.zip(units, |slope, unit| if (unit > low) & (unit < 1.0) { slope } else { 0.0 })
+    }
+
+    /// `self * factor + addend`, rounded once.
+    #[inline(always)]
+    pub fn mul_add(&self, factor: f32, mut addend: Self) -> Self {
+        for unit in 0..UNITS {
+            addend.0[unit] = self.0[unit].mul_add(factor, addend.0[unit]);
+        }
+        addend
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.0[0]);
+        prefetch(&self.0[UNITS / 2]);
+    }
+
     /// In a fixed order that suits vector instructions, so every machine gets the same bits.
     #[inline(always)]
     pub fn sum(self) -> f32 {
@@ -41,6 +68,13 @@ impl Lanes {
         ((folded[0] + folded[4]) + (folded[2] + folded[6]))
             + ((folded[1] + folded[5]) + (folded[3] + folded[7]))
     }
+}
+
+/// Unlike `f32::clamp`, this is two instructions whatever the bounds.
+#[inline(always)]
+pub fn clamp(value: f32, low: f32, high: f32) -> f32 {
+    let value = if value < low { low } else { value };
+    if value > high { high } else { value }
 }
 
 impl Add for Lanes {

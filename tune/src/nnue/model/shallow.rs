@@ -1,0 +1,136 @@
+//! The architectures with one hidden layer, whose units are clipped and squared.
+
+use multiversion::multiversion;
+use ndarray::{Array2, Axis};
+use rayon::prelude::*;
+use temper_params::network::{OUTPUT_ONE, Shape};
+
+use super::batch::{Batch, gather, scatter};
+use super::lanes::{Lanes, UNITS};
+use super::layers::{HIDDEN, Layers, MAX_WEIGHT, Material, count_material, randomise};
+use super::table::{Format, Part, Placed, Reading, Step, Table, with_scratch};
+use crate::io::seeds::Stream;
+
+const OUTPUT: Format = Format { one: OUTPUT_ONE as f32, limit: MAX_WEIGHT, gives_output: true };
+/// The hidden units that count material at the start.
+const MATERIAL_UNITS: usize = 8;
+const HIDDEN_SPREAD: f32 = 0.08;
+const HIDDEN_BIAS: f32 = 0.15;
+const OUTPUT_SPREAD: f32 = 0.05;
+
+pub struct Shallow {
+    shape: Shape,
+    tiles: Vec<Tile>,
+}
+
+/// A slice of the hidden layer with all the weights into and out of it.
+struct Tile {
+    inputs: Table,
+    bias: Table,
+    /// By output bucket and side.
+    outputs: Table,
+    /// Of the last forward pass, for each example and side.
+    active: Vec<[Lanes; 2]>,
+}
+
+impl Shallow {
+    pub fn zeroed(shape: Shape) -> Self {
+        let tile = |_| Tile {
+            inputs: Table::in_buckets(shape.king_buckets(), shape.inputs_per_bucket(), HIDDEN),
+            bias: Table::plain(1, HIDDEN),
+            outputs: Table::in_buckets(shape.output_buckets, 2, OUTPUT),
+            active: Vec::new(),
+        };
+        Self { shape, tiles: (0..shape.width / UNITS).map(tile).collect() }
+    }
+}
+
+impl Layers for Shallow {
+    /// A unit that reads ½ + x for one side and ½ - x for the other gives (½ + x)² - (½ - x)² = 2x, so a few
+    /// such units count material exactly.
+    fn start(&mut self, material: Material, random: &mut Stream) {
+        for tile in &mut self.tiles {
+            randomise(&mut tile.inputs.shared.weights, HIDDEN_SPREAD, random);
+            randomise(&mut tile.outputs.shared.weights, OUTPUT_SPREAD, random);
+            tile.bias.own.weights[0].0.fill(HIDDEN_BIAS);
+        }
+        let Tile { inputs, bias, outputs, .. } = &mut self.tiles[0];
+        count_material(inputs, &self.shape, material, MATERIAL_UNITS, 0.5 / MATERIAL_UNITS as f32);
+        bias.own.weights[0].0[..MATERIAL_UNITS].fill(0.5);
+        for (row, sign) in outputs.shared.weights.iter_mut().zip([1.0, -1.0]) {
+            row.0[..MATERIAL_UNITS].fill(sign);
+        }
+    }
+
+    fn forward(&mut self, batch: &Batch, reading: Reading) -> Vec<f32> {
+        let mut parts = Array2::zeros((self.tiles.len(), batch.examples.len()));
+        let rows =
+            parts.as_slice_mut().expect("it is in standard layout").par_chunks_mut(batch.examples.len());
+        self.tiles.par_iter_mut().zip(rows).for_each(|(tile, outputs)| {
+            with_scratch(batch.used_pieces.len(), |weights| forward(tile, batch, reading, weights, outputs));
+        });
+        parts.sum_axis(Axis(0)).to_vec()
+    }
+
+    fn backward(&mut self, batch: &Batch, slopes: &[f32], reading: Reading, step: &Step) {
+        self.tiles.par_iter_mut().for_each(|tile| {
+            with_scratch(batch.used_pieces.len(), |gradient| {
+                backward(tile, batch, slopes, reading, step, gradient)
+            });
+        });
+    }
+
+    fn tables(&mut self) -> Vec<Vec<Placed<'_>>> {
+        let (width, mut tables) = (self.shape.width, Vec::new());
+        for (number, Tile { inputs, bias, outputs, .. }) in self.tiles.iter_mut().enumerate() {
+            let index = move |row, lane| Some(row * width + number * UNITS + lane);
+            tables.push(vec![
+                inputs.placed(Part::HiddenWeights, index),
+                bias.placed(Part::HiddenBiases, index),
+                outputs.placed(Part::OutputWeights, index),
+            ]);
+        }
+        tables
+    }
+}
+
+/// Gives this tile's part of each example's output.
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn forward(tile: &mut Tile, batch: &Batch, reading: Reading, weights: &mut [Lanes], outputs: &mut [f32]) {
+    tile.inputs.read(&batch.used_pieces, reading, weights);
+    let (bias, output_weights) = (tile.bias.in_play(reading)[0], tile.outputs.in_play(reading));
+    tile.active.resize(batch.examples.len(), Default::default());
+    for ((example, active), output) in batch.examples.iter().zip(&mut tile.active).zip(outputs) {
+        let [ours, theirs] = gather([bias; 2], example.inputs(), weights);
+        let (ours, theirs, row) = (ours.clamp(0.0, 1.0), theirs.clamp(0.0, 1.0), 2 * example.output_bucket());
+        *output = (ours * ours * output_weights[row] + theirs * theirs * output_weights[row + 1]).sum();
+        *active = [ours, theirs];
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn backward(
+    tile: &mut Tile,
+    batch: &Batch,
+    slopes: &[f32],
+    reading: Reading,
+    step: &Step,
+    gradient: &mut [Lanes],
+) {
+    gradient.fill(Lanes::default());
+    let output_weights = tile.outputs.in_play(reading);
+    let (mut by_bias, mut by_output) = (Lanes::default(), vec![Lanes::default(); output_weights.len()]);
+    for ((example, active), &slope) in batch.examples.iter().zip(&tile.active).zip(slopes) {
+        let (row, mut by_sum) = (2 * example.output_bucket(), [Lanes::default(); 2]);
+        for side in 0..2 {
+            by_output[row + side] += active[side] * active[side] * slope;
+            let unclipped = active[side].map(|active| if active < 1.0 { active } else { 0.0 });
+            by_sum[side] = unclipped * output_weights[row + side] * (2.0 * slope);
+        }
+        by_bias += by_sum[0] + by_sum[1];
+        scatter(by_sum, example.inputs(), gradient);
+    }
+    tile.inputs.descend(&batch.used_pieces, gradient, step.hidden_rate, step);
+    tile.bias.descend_all(&[by_bias], step.hidden_rate, step);
+    tile.outputs.descend_all(&by_output, step.output_rate, step);
+}
