@@ -250,11 +250,11 @@ impl NnueArgs {
         let kept = stored.filter(|_| !asks_games);
         let skips = flags.skip_games || flags.promote_without_games;
         let verify = match kept {
-            _ if skips => self.verify.trial(&self.game, &self.common, None)?,
+            _ if skips => self.verify.config(&self.game, &self.common, None)?,
             Some(kept) => kept.verify.clone(),
             None => {
                 let stored = stored.and_then(|stored| stored.verify.clone());
-                self.verify.always(stored.as_ref()).trial(&self.game, &self.common, stored)?
+                self.verify.always(stored.as_ref()).config(&self.game, &self.common, stored)?
             }
         };
         let typed = WritePolicy { no_write: flags.no_promote, force: flags.force };

@@ -203,7 +203,7 @@ impl TexelArgs {
             ));
         }
         if is_verified {
-            settings.verify = self.verify.trial(&self.game, &self.common, settings.verify.take())?;
+            settings.verify = self.verify.config(&self.game, &self.common, settings.verify.take())?;
         }
         match &mut settings.confirm {
             Some(confirm) => {

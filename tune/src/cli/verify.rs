@@ -47,7 +47,7 @@ impl VerifyFlags {
     }
 
     /// For a command whose only games are this test's. `stored` is the test of a run being resumed.
-    pub fn trial(
+    pub fn config(
         &self,
         game: &GameFlags,
         common: &CommonFlags,

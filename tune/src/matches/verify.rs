@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use temper_params::ParamSet;
 
 use super::{Match, MatchSettings, Summary};
 use crate::games::{Backend, BookOrder, GameSettings, Player};
@@ -51,20 +50,6 @@ pub struct Verification {
     pub max_games: u64,
     #[serde(flatten)]
     pub summary: Summary,
-}
-
-impl VerifyConfig {
-    /// Plays the set `new` against `old`, or continues that match.
-    pub fn play(
-        &self,
-        run: &Path,
-        new: &ParamSet,
-        old: &ParamSet,
-        backend: &Backend,
-    ) -> Result<Verification> {
-        let player = |name, set: &ParamSet| Player::temper(name, set.clone(), self.conditions.limit);
-        Test::Verify(self.clone()).play(run, player("new", new), player("old", old), backend)
-    }
 }
 
 impl Test {

@@ -5,14 +5,13 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use temper_params::ParamSet;
 
 use super::InputHash;
-use super::interrupt::Interrupted;
 use super::relocation::{normalised, place_beside_parameters, relocate};
 use crate::io::atomic;
 
@@ -180,12 +179,6 @@ impl RunDir {
 
     pub(super) fn save_report(&self, json: &impl Serialize) -> Result<()> {
         atomic::write(&self.path.join(REPORT), versioned_json(json)?)
-    }
-
-    /// The error to return after saving on Ctrl-C. `command` is as typed: "spsa", "data generate".
-    pub fn interrupted(&self, command: &str) -> anyhow::Error {
-        anyhow!(Interrupted)
-            .context(format!("saved; continue with `tune {command} --resume {}`", self.path.display()))
     }
 }
 

@@ -36,6 +36,13 @@ const SPSA: Kind = Kind {
     budgets: ["--iterations 6", "--iterations 16", "--iterations 100000000"],
     writes: "params/eval.json",
 };
+const TEXEL: Kind = Kind {
+    command: "texel",
+    run: "runs/texel-0001",
+    flags: "--data quiet.epd --only material* --scale 174 --optimizer adam --validation 0 --skip-games",
+    budgets: ["--epochs 3", "--epochs 8", "--epochs 1000000000"],
+    writes: "params/eval.json",
+};
 const NNUE: Kind = Kind {
     command: "nnue",
     run: "runs/nnue-0001",
@@ -50,7 +57,7 @@ const GENERATE: Kind = Kind {
     budgets: ["--positions 20", "--positions 60", "--positions 100000000"],
     writes: "generated.epd",
 };
-const KINDS: &[Kind] = &[MATCH, SPSA, NNUE, GENERATE];
+const KINDS: &[Kind] = &[MATCH, SPSA, TEXEL, NNUE, GENERATE];
 
 impl Kind {
     fn short(&self) -> String {
@@ -169,6 +176,28 @@ fn a_renamed_run_finds_its_copy_of_a_uci_engine() {
         assert!(files_below(&project.path(kind.run)).iter().any(|file| file.ends_with("sh")));
         fs::rename(project.path(kind.run), project.path("runs/best")).unwrap();
         let resumed = project.json(&kind.longer().replace(kind.run, "runs/best"));
+        assert!(resumed["run"].as_str().unwrap().ends_with("runs/best"), "{resumed}");
+    }
+}
+
+#[test]
+#[ignore = "needs Debian's stockfish"]
+fn a_renamed_run_finds_its_copy_of_a_teacher_or_an_opponent() {
+    for (kind, flags, more) in [
+        (TEXEL, "--teacher /usr/games/stockfish --widen 0 --data few.epd --skip-games --force", "--epochs 8"),
+        (
+            NNUE,
+            "--opponent /usr/games/stockfish --data quiet.epd --validation 0.3 --width 32 --force --verify-games 2 --depth 1",
+            "--opponent-games 4",
+        ),
+    ] {
+        let project = project();
+        project
+            .write("few.epd", project.read("quiet.epd").split_inclusive('\n').take(100).collect::<String>());
+        project.ok(&format!("{} {flags} {}", kind.command, kind.budgets[0]));
+        assert!(files_below(&project.path(kind.run)).iter().any(|file| file.ends_with("stockfish")));
+        fs::rename(project.path(kind.run), project.path("runs/best")).unwrap();
+        let resumed = project.json(&format!("{} --resume runs/best {more}", kind.command));
         assert!(resumed["run"].as_str().unwrap().ends_with("runs/best"), "{resumed}");
     }
 }
