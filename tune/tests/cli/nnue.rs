@@ -205,7 +205,7 @@ fn a_simple_network_goes_to_the_c_reader_of_the_docs_and_comes_back() {
 
     // As bullet saves one: 16 units, and its name as the padding.
     let weights = (0..771 * 16 + 1).flat_map(|at: i32| ((at * at % 101 - 50) as i16).to_le_bytes());
-    let file: Vec<u8> = weights.chain(b"bullet".iter().copied().cycle().take(62)).collect();
+    let file: Vec<u8> = weights.chain(b"bullet".iter().copied().cycle().take(30)).collect();
     sandbox.write("quantised.bin", &file);
     sandbox.ok("params import quantised.bin");
     assert_read_alike("quantised.bin", 16, 1);
