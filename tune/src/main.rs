@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use temper_tune::cli::Cli;
 use temper_tune::cli::common::UsageError;
-use temper_tune::run::interrupt::{self, Interrupted};
+use temper_tune::io::interrupt::{self, Interrupted};
 
 const BAD_USAGE: u8 = 2;
 

@@ -2,7 +2,7 @@
 
 use rand::Rng;
 use rand_distr::StandardNormal;
-use temper_tune::run::seeds::{self, Stream};
+use temper_tune::io::seeds::{self, Stream};
 use temper_tune::spsa::Parameter;
 use temper_tune::spsa::optimizer::{Optimizer, Plan, Schedule};
 

@@ -7,8 +7,8 @@ use std::process::ExitCode;
 
 use landscape::{Landscape, Shape};
 use rayon::prelude::*;
+use temper_tune::io::seeds;
 use temper_tune::report::table;
-use temper_tune::run::seeds;
 use temper_tune::spsa::optimizer::{Plan, Schedule};
 
 const SEEDS: u64 = 40;

@@ -9,9 +9,9 @@ use clap::Args;
 use serde::Serialize;
 
 use crate::games::{Limit, Player};
+use crate::io::seeds;
 use crate::project::outside::Project;
 use crate::project::{ParamsHome, WritePolicy};
-use crate::run::seeds;
 
 /// Far above any machine, and below what would exhaust one.
 const MAX_THREADS: i64 = 4096;

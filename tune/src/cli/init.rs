@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::common::CommonFlags;
+use crate::io::interrupt;
 use crate::project::outside::init::{Given, init};
-use crate::run::interrupt;
 
 const EXAMPLES: &str = "\
 It builds the engine in a scratch copy, finds its tables and constants, and tries which of them move the eval.

@@ -8,7 +8,7 @@ use log::{Level, LevelFilter, Log, Metadata, Record};
 
 use super::log_file;
 use crate::games::TALK_LOG;
-use crate::run::{interrupt, progress};
+use crate::io::{interrupt, progress};
 
 static STDERR: Stderr = Stderr { bar: Mutex::new(None) };
 

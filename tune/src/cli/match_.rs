@@ -12,10 +12,10 @@ use super::game_flags::{GameFlags, ToleranceFlags};
 use super::match_flags::MatchFlags;
 use super::sprt_flags::SprtFlags;
 use crate::games::{Backend, BookOrder, Limit, Player};
+use crate::io::interrupt::Interrupted;
 use crate::matches::{Match, MatchOptions, MatchSettings, Summary};
 use crate::project::PlayerSpec;
 use crate::run::Run;
-use crate::run::interrupt::Interrupted;
 
 const DEFAULT_NODES: u64 = 5000;
 const DEFAULT_GAMES: u64 = 1000;

@@ -7,8 +7,8 @@ use clap::Args;
 use serde::Serialize;
 
 use super::common::CommonFlags;
+use crate::io::progress::{Reading, duration};
 use crate::report::table::{aligned, printable};
-use crate::run::progress::{Reading, duration};
 use crate::run::{Listing, Status, list};
 
 const EXAMPLES: &str = "\

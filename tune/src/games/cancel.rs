@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use crate::run::interrupt;
+use crate::io::interrupt;
 
 /// Set by its owner, or by Ctrl-C.
 #[derive(Clone, Default)]

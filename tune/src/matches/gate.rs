@@ -10,10 +10,10 @@ use temper_params::ParamSet;
 use super::ladder::{Ladder, LadderResult};
 use super::verify::{Test, Verification};
 use crate::games::{Backend, Limit, Player, Program};
+use crate::io::progress::count;
 use crate::project::outside::{Source, Tuning};
 use crate::project::{self, ParamsHome, SavedPlayer, WritePolicy};
 use crate::run::RunDir;
-use crate::run::progress::count;
 
 /// The folder that values go to, and what writes them there unless it is given a reason not to.
 type Destination<'a> = (&'a Path, &'a dyn Fn(Option<&str>) -> Result<bool>);

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::standings::Tally;
+use crate::io::progress::count;
 use crate::report::table;
-use crate::run::progress::count;
 use crate::stats::{Encounter, FieldRating, MAX_RATED_GROUP, rate_field};
 
 /// A larger cross table fits no screen. JSON has it at any size.

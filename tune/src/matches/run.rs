@@ -12,8 +12,8 @@ use super::summary::{figure, with_error};
 use super::{MatchSettings, NextOpening, StopOn, Summary, report};
 use crate::games::{Backend, Book, Forfeits, GameEnd, Job, JobResult, Player, Seat, pgn};
 use crate::io::is_same_file;
+use crate::io::progress::{Progress, count};
 use crate::report::Report;
-use crate::run::progress::{Progress, count};
 use crate::run::{InputHash, Method, RunDir, Steps};
 use crate::stats::Verdict;
 

@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::ranking::Ranking;
 use super::standings::Tally;
 use crate::games::{Forfeits, GameEnd};
+use crate::io::progress::count;
 use crate::report::table::printable;
-use crate::run::progress::count;
 use crate::stats::{Estimate, Pentanomial, Sprt, SprtError, Verdict, estimate_rating};
 
 /// With this share of the games distinct and the rest doubles, the error bar is about a tenth too narrow.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Match, MatchSettings, Summary};
 use crate::games::{Backend, BookOrder, GameSettings, Player};
-use crate::run::progress::count;
+use crate::io::progress::count;
 use crate::run::{Method, Run, RunDir, is_run};
 use crate::stats::{Sprt, Verdict};
 

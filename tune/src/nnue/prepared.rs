@@ -15,8 +15,9 @@ use super::sample::Sample;
 use crate::data::held_out::{HeldOut, is_drawn};
 use crate::formats::{self, Batch, GameHash, Record};
 use crate::io::atomic::AtomicFile;
-use crate::run::progress::count;
-use crate::run::{InputHash, crc32, seeds};
+use crate::io::progress::count;
+use crate::io::seeds;
+use crate::run::{InputHash, crc32};
 
 const FOLDER: &str = "prepared";
 /// Version 1 has no checksum.

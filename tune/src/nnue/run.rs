@@ -18,11 +18,11 @@ use super::train::Trainer;
 use super::validate::{Export, Validation};
 use super::{checkpoint, checks, report};
 use crate::games::{Backend, Player};
+use crate::io::progress::Progress;
 use crate::io::{atomic, interrupt};
 use crate::matches::{Decision, Gate, Ladder, Test, VerifyConfig};
 use crate::project::{ParamsHome, WritePolicy, load_set};
 use crate::report::Report;
-use crate::run::progress::Progress;
 use crate::run::{InputHash, Method, RunDir, Steps};
 
 const NETWORK_FILE: &str = "network.nnue";

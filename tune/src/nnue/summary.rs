@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::checkpoint::StageResult;
 use super::checks::Check;
 use super::validate::{Errors, Validation};
+use crate::io::progress::count;
 use crate::matches::Decision;
 use crate::report::table;
-use crate::run::progress::count;
 
 pub(super) const ERRORS_HEADER: [&str; 6] =
     ["held out", "positions", "zero", "current", "candidate", "ratio"];

@@ -10,7 +10,7 @@ use temper_engine::internal::eval::evaluate_white;
 
 use super::sample::Sample;
 use crate::formats::Record;
-use crate::run::seeds;
+use crate::io::seeds;
 
 /// Short, so that the positions stay like those of games.
 const WALK_PLIES: usize = 6;

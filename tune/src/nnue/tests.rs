@@ -20,8 +20,8 @@ use super::train::Trainer;
 use super::validate::{Export, Validation};
 use super::{checks, start};
 use crate::formats::Record;
-use crate::run::progress::Progress;
-use crate::run::seeds;
+use crate::io::progress::Progress;
+use crate::io::seeds;
 
 const LOSS: LossOptions =
     LossOptions { scale: 250.0, result_weight: 0.3, huber_weight: 0.05, bucket_weighting: true };

@@ -15,8 +15,8 @@ use super::prepared::Prepared;
 use super::sample::Sample;
 use super::schedule::Stage;
 use super::{teacher, validate};
-use crate::run::progress::Progress;
-use crate::run::seeds;
+use crate::io::progress::Progress;
+use crate::io::seeds;
 
 pub struct Trainer {
     pub options: Training,

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::games::{Limit, Player, Program, Rules, UciProgram};
-use crate::io::atomic;
-use crate::run::{interrupt, normalised, read_versioned};
+use crate::io::{atomic, interrupt};
+use crate::run::{normalised, read_versioned};
 
 const PLAYER_FILE: &str = "player.json";
 const VERSION: u64 = 1;

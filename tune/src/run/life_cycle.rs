@@ -12,11 +12,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::dir::PAGE;
-use super::interrupt::{self, Interrupted};
 use super::live::Live;
-use super::progress::Observer;
 use super::status::resume_command;
 use super::{InputHash, RunDir};
+use crate::io::interrupt::{self, Interrupted};
+use crate::io::progress::Observer;
 use crate::report::Report;
 
 /// Checkpoints are a tenth of the time so far apart, within these bounds.

@@ -8,7 +8,6 @@ mod live;
 mod relocation;
 mod status;
 
-pub use crate::io::{interrupt, progress, seeds};
 pub use dir::{RunDir, is_run, prepare_runs_folder, read_versioned};
 pub use hash::{InputHash, crc32};
 pub use life_cycle::{Method, Run, Steps, ensure_kept};

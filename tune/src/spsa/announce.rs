@@ -2,7 +2,7 @@
 
 use super::optimizer::{ELO_PER_POINT, Optimizer, USUAL_GAME_NOISE};
 use super::{Settings, confirm};
-use crate::run::progress::{count, duration};
+use crate::io::progress::{count, duration};
 
 /// In simulation, each parameter ends this many standard errors of the whole budget short of its best.
 const LOSS_PER_PARAMETER: f64 = 0.1;

@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::Settings;
 use super::settings::Draws;
 use crate::games::{GameSettings, Limit};
+use crate::io::progress::count;
 use crate::matches::{ConfirmConfig, Test, VerifyConfig};
-use crate::run::progress::count;
 
 /// Values tuned in fast games may suit only those, so the confirming games are this many times as long.
 const LIMIT_FACTOR: u64 = 4;

@@ -8,8 +8,8 @@ use super::optimizer::Plan;
 use super::parameter::MIN_INTEGER_PROBE;
 use super::target::Target;
 use crate::games::{Book, Executor, GameRecord, Job, Limit, Opening, Player, Rules, Seat};
-use crate::run::interrupt::Interrupted;
-use crate::run::progress::{Progress, count};
+use crate::io::interrupt::Interrupted;
+use crate::io::progress::{Progress, count};
 
 /// A book with fewer lines than this is refused if each would be played more than a few times.
 const TINY_BOOK: u64 = 100;

@@ -10,12 +10,12 @@ use super::optimizer::Probe;
 use super::state::State;
 use super::{Settings, Summary, announce, confirm, page, preflight, source};
 use crate::games::{Backend, Book, Job, Player, Seat};
-use crate::io::atomic;
+use crate::io::progress::{Progress, count};
+use crate::io::{atomic, interrupt};
 use crate::matches::{Decision, Gate};
 use crate::project::outside::Tuning;
 use crate::report::Report;
-use crate::run::progress::{Progress, count};
-use crate::run::{InputHash, Method, RunDir, Steps, interrupt};
+use crate::run::{InputHash, Method, RunDir, Steps};
 
 /// Probes beyond this many games for each thread wait, since a queue of millions would be slow to fill and to drop.
 const GAMES_QUEUED_PER_THREAD: u64 = 64;

@@ -7,10 +7,11 @@ use super::optimizer::{Plan, Schedule};
 use super::target::{Selection, Target};
 use super::{preflight, source};
 use crate::games::{Backend, Book, GameSettings, Player};
+use crate::io::seeds;
 use crate::matches::{VerifySettings, ensure_same_player};
 use crate::project::outside::{CONFIG_FILE, Project, Tuning};
 use crate::project::{ParamsHome, PlayerSpec, WritePolicy};
-use crate::run::{ensure_kept, seeds};
+use crate::run::ensure_kept;
 
 pub const DEFAULT_NODES: u64 = 2500;
 const DEFAULT_ITERATIONS: u64 = 2000;

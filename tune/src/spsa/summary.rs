@@ -9,10 +9,10 @@ use serde_json::{Map, Value};
 use super::optimizer::{Estimate, Schedule, Verdict};
 use super::state::State;
 use super::{Parameter, Settings};
+use crate::io::progress::{count, duration};
 use crate::matches::Decision;
 use crate::report::table;
 use crate::run::RunDir;
-use crate::run::progress::{count, duration};
 
 /// Significant digits of a parameter's range with which its estimates are shown.
 const SHOWN_DIGITS: f64 = 3.0;

@@ -8,8 +8,8 @@ use rand::Rng;
 use serde_json::{Value, json};
 use temper_params::ParamSet;
 use temper_tune::games::{Backend, GameSettings, Limit, Player, Rules};
+use temper_tune::io::seeds;
 use temper_tune::matches::{Test, VerifyConfig, VerifySettings};
-use temper_tune::run::seeds;
 use temper_tune::stats::{Model, Sprt, Verdict};
 
 use crate::support::{Output, Sandbox};

@@ -19,9 +19,9 @@ use crate::data::teach;
 use crate::formats::output::OutputFormat;
 use crate::formats::{FileSummary, ReadOptions};
 use crate::games::{Limit, Rules};
+use crate::io::interrupt;
 use crate::io::progress::count;
 use crate::project::PlayerSpec;
-use crate::run::interrupt;
 
 const DEFAULT_RELABEL_NODES: u64 = 10_000;
 const DEFAULT_VALIDATION: f64 = 0.1;

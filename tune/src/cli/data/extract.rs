@@ -12,8 +12,8 @@ use super::output::{OutputFlags, destination, print_counts, print_result};
 use crate::cli::common::{CommonFlags, usage};
 use crate::data::convert::{Conversion, Reordering};
 use crate::formats::{GameFilter, ReadOptions};
+use crate::io::interrupt;
 use crate::io::progress::count;
-use crate::run::interrupt;
 
 const EXAMPLES: &str = "\
 Examples:

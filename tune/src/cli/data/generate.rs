@@ -16,10 +16,10 @@ use crate::data::generate::{Generation, Settings, Start};
 use crate::formats::output::OutputFormat;
 use crate::games::{GameSettings, Limit, Player};
 use crate::io as input;
+use crate::io::interrupt::Interrupted;
 use crate::matches::ensure_same_player;
 use crate::project::PlayerSpec;
 use crate::run::Run;
-use crate::run::interrupt::Interrupted;
 
 const DEFAULT_NODES: u64 = 5000;
 const DEFAULT_POSITIONS: u64 = 100_000;

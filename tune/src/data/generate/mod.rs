@@ -21,9 +21,10 @@ use crate::formats::output::OutputFormat;
 use crate::formats::record::GameHash;
 use crate::formats::{Record, quiet};
 use crate::games::{Backend, Forfeits, GameEnd, GameRecord, Job, JobResult, Seat};
+use crate::io::interrupt;
 use crate::io::progress::{Progress, count};
 use crate::report::Report;
-use crate::run::{InputHash, Method, RunDir, Steps, interrupt};
+use crate::run::{InputHash, Method, RunDir, Steps};
 use openings::Openings;
 use store::Store;
 

@@ -15,8 +15,7 @@ use temper_engine::internal::board::{Game, Move, Position};
 pub use self::opening::Opening;
 pub use self::selection::BookSelection;
 use crate::formats::{Skip, Tally, Tolerance, epd, pgn};
-use crate::io::Source;
-use crate::run::seeds;
+use crate::io::{Source, seeds};
 
 /// Sets the book's draws apart from the streams that a caller takes from the same seed.
 const BOOK_STREAM: u64 = u64::from_be_bytes(*b"openings");

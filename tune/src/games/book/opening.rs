@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use temper_engine::internal::board::{Game, Move, Position, Role};
 
-use crate::run::seeds;
+use crate::io::seeds;
 
 /// Enough for some billions of distinct lines.
 const RANDOM_PLIES: usize = 8;

@@ -14,8 +14,8 @@ use crate::games::book::Opening;
 use crate::games::cancel::Cancel;
 use crate::games::player::Player;
 use crate::games::referee::{Clock, Fault, PlayedMove, Rules, Turn, admit};
-use crate::run::interrupt;
-use crate::run::progress::Progress;
+use crate::io::interrupt;
+use crate::io::progress::Progress;
 
 /// A legal move in time, or what went wrong.
 pub type Answer = Result<(Move, PlayedMove), Fault>;

@@ -10,7 +10,7 @@ use super::job::{Job, JobResult, Workers};
 use super::local::LocalWorkers;
 use super::reorder_buffer::ReorderBuffer;
 use crate::games::player::Player;
-use crate::run::interrupt;
+use crate::io::interrupt;
 
 pub struct Backend {
     /// On this machine, which also makes the checks before a run.

@@ -16,7 +16,8 @@ use super::cancel::Cancel;
 use super::referee::{Limit, Rules, RunningEngine};
 use super::uci::{self, EngineInfo, Launch, UciEngine, UciProgram};
 
-use crate::run::{InputHash, interrupt};
+use crate::io::interrupt;
+use crate::run::InputHash;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Player {

@@ -7,7 +7,7 @@ use super::{EngineInfo, Launch, UciEngine};
 use crate::games::book::Opening;
 use crate::games::cancel::Cancel;
 use crate::games::referee::{Clock, Fault, GameEnd, Limit, PlayedMove, Rules, RunningEngine, Turn};
-use crate::run::progress::count;
+use crate::io::progress::count;
 
 /// Quiet, with many fair moves, and in no opening book.
 const PROBE_FEN: &str = "r2q1rk1/1p1nbpp1/p2pbn1p/4p3/P3P3/1NN1BP1P/1PPQB1P1/R4R1K w - - 0 15";

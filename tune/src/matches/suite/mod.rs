@@ -11,8 +11,8 @@ use serde::Serialize;
 pub use problem::{Problem, read_suite};
 
 use crate::games::{Analyser, Answer, Player, Rules, Score};
-use crate::run::interrupt;
-use crate::run::progress::{Progress, count};
+use crate::io::interrupt;
+use crate::io::progress::{Progress, count};
 
 /// Unsolved positions named in the text; the JSON has them all.
 const MAX_LISTED: usize = 20;

@@ -10,8 +10,8 @@ use temper_engine::internal::board::{Color, Position};
 
 use super::config::{CONFIG_FILE, EvalSide};
 use super::scratch::{POLL_INTERVAL, Scratch};
-use crate::run::interrupt;
-use crate::run::progress::count;
+use crate::io::interrupt;
+use crate::io::progress::count;
 
 /// The most that a program may print with no eval in it.
 const MAX_BYTES_BETWEEN_EVALS: usize = 1 << 20;

@@ -12,7 +12,7 @@ use super::eval::Fens;
 use super::scratch::Scratch;
 use super::source::{Files, Source};
 use crate::formats::code::NumberTable;
-use crate::run::seeds;
+use crate::io::seeds;
 
 /// Shorter runs of bytes turn up by chance.
 const MIN_BYTES: usize = 8;

@@ -18,8 +18,7 @@ use super::files::{self, Listed};
 use super::source::Files;
 use crate::formats::code;
 use crate::games::ProcessGroup;
-use crate::io::atomic;
-use crate::run::interrupt;
+use crate::io::{atomic, interrupt};
 
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(2);
 const LAST_LINES: usize = 15;

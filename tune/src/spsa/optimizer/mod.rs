@@ -15,7 +15,7 @@ use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::Parameter;
-use crate::run::seeds;
+use crate::io::seeds;
 use auto::Auto;
 use classic::Classic;
 pub use estimate::{Estimate, Verdict};

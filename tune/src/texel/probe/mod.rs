@@ -23,8 +23,8 @@ use super::data::first_few;
 use super::model::Model;
 use super::options::Options;
 use super::recipe::{Fitted, Recipe};
+use crate::io::progress::count;
 use crate::project::outside::Fens;
-use crate::run::progress::count;
 
 /// What probing cost and found, for the report.
 #[derive(Clone, Default, Serialize)]

@@ -9,8 +9,8 @@ use sha2::{Digest, Sha256};
 use super::cache::Cache;
 use super::linear::{Column, Linear, rms};
 use super::weights::by_name;
+use crate::io::progress::Progress;
 use crate::project::outside::{Fens, Image, Source, Workshop, images};
-use crate::run::progress::Progress;
 use crate::texel::model::Model;
 
 /// So many positions are asked for twice, in another order.

@@ -8,8 +8,8 @@ use temper_engine::internal::board::Position;
 
 use crate::data::teach::{Teacher, Widener};
 use crate::formats::{self, Batch, ReadOptions, Record};
-use crate::run::interrupt;
-use crate::run::progress::{Progress, count};
+use crate::io::interrupt;
+use crate::io::progress::{Progress, count};
 use crate::texel::data::dataset::{ChunkWriter, Dataset, Note, Row};
 use crate::texel::model::Taper;
 use crate::texel::model::loss::logistic;

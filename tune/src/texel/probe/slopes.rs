@@ -11,8 +11,8 @@ use super::linear::{Column, Linear, combine, rms, sparse};
 use super::prober::Prober;
 use super::ties::{self, Table};
 use crate::formats::code::SQUARES;
+use crate::io::seeds;
 use crate::project::outside::Fens;
-use crate::run::seeds;
 use crate::texel::model::Model;
 
 /// Large enough to drown the eval's rounding, and small enough to cross few of its kinks.

@@ -14,7 +14,8 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use crate::run::{InputHash, interrupt};
+use crate::io::interrupt;
+use crate::run::InputHash;
 
 const SOURCE: &str = include_str!("../../../../assets/bridge.py");
 const PYTHON_VARIABLE: &str = "TUNE_PYTHON";

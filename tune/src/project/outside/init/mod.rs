@@ -16,8 +16,8 @@ use super::config::{CONFIG_FILE, Config, EvalSide};
 use super::source::{Entry, Files};
 use super::{Fens, Project, Scratch, Workshop};
 use crate::games::Limit;
+use crate::io::interrupt;
 use crate::project::saved_player::SavedPlayer;
-use crate::run::interrupt;
 
 /// A wrong guess at a command, or a number that is no weight, may hang the engine.
 const TRIAL_TIMEOUT: f64 = 5.0;

@@ -7,9 +7,9 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 use temper_engine::internal::board::Position;
 
+use crate::io::progress::Progress;
+use crate::io::{interrupt, seeds};
 use crate::project::outside::{Entry, Fens, Scratch, Source, Workshop};
-use crate::run::progress::Progress;
-use crate::run::{interrupt, seeds};
 
 const GAMES: u64 = 120;
 const PLIES: usize = 200;
