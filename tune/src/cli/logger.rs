@@ -9,6 +9,7 @@ use log::{Level, LevelFilter, Log, Metadata, Record};
 use super::log_file;
 use crate::games::TALK_LOG;
 use crate::io::{interrupt, progress};
+use crate::report::table::printable;
 
 static STDERR: Stderr = Stderr { bar: Mutex::new(None) };
 
@@ -47,7 +48,9 @@ impl Log for Stderr {
             Level::Warn => "warning: ",
             _ => "",
         };
-        let print = || io::stderr().write_all(format!("{label}{}\n", record.args()).as_bytes());
+        // A message may quote an engine or a file.
+        let lines: Vec<_> = record.args().to_string().split('\n').map(printable).collect();
+        let print = || io::stderr().write_all(format!("{label}{}\n", lines.join("\n")).as_bytes());
         let printed = self.bar().as_ref().map_or_else(print, |bar| bar.suspend(print));
         // The reader has left, as `head` does.
         if printed.is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {

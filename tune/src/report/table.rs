@@ -21,10 +21,10 @@ pub fn aligned(header: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<St
     [&header].into_iter().chain(&rows).map(line).collect()
 }
 
-/// With its control characters escaped, so that it can neither forge a line nor steer a terminal.
+/// With its control characters other than tabs escaped, so that it can neither forge a line nor steer a terminal.
 pub fn printable(text: &str) -> String {
     text.chars()
-        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
+        .map(|c| if c.is_control() && c != '\t' { c.escape_default().to_string() } else { c.to_string() })
         .collect()
 }
 

@@ -30,7 +30,7 @@ while read -r line; do
         echo "option name Threads type spin default 4 min 1 max 8"
         [ "$mode" = many-options ] && seq -f 'option name P%g type spin default 0 min 0 max 9' 5000
         echo "option name Ponder type check default false"
-        [ "$mode" = noisy ] && printf 'info string \033[2J\rforged\n' && echo grumble >&2
+        [ "$mode" = noisy ] && printf 'info string \033[2J\rforged\nid name \033[2J\n' && echo grumble >&2
         [ "$mode" = pinned ] && grep Cpus_allowed_list /proc/$$/status >>"$log"
         printf 'uciok\r\n'
         ;;

@@ -122,6 +122,7 @@ fn the_log_holds_the_talk_with_each_engine_as_plain_lines() {
     ] {
         assert!(log.contains(&format!("Z A ({pid}) {line}\n")), "no {line} in {log}");
     }
+    sandbox.fails(&against("noisy,Absent=1", ""), 1, &[r"\u{1b}[2J has no option"]);
     assert!(log.contains("Z warning: B forfeits") && !output.stderr.contains("bestmove"));
     assert!(log.lines().all(|line| line.split(' ').next().unwrap().parse::<jiff::Timestamp>().is_ok()));
 }
