@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use temper_params::ParamSet;
+
 use crate::matches::{counts, games, sandbox};
 use crate::support::{Output, Sandbox, shared_data};
 
@@ -63,13 +65,14 @@ fn the_public_books_play_and_chess960_castles() {
 #[ignore = "needs ../shared"]
 fn the_public_suites_are_read_in_full() {
     let sandbox = Sandbox::new();
-    let run = |file: &str, limit| {
+    let run = |file: &str, limit: &str| {
         sandbox.json(&format!("suite {} {limit}", shared_data("suites").join(file).display()))
     };
     assert_eq!(run("wac.epd", "--nodes 100 --strict")["total"], 300);
     let sts = run("sts-v3.epd", "--nodes 100 --strict");
     assert_eq!([&sts["total"], &sts["max_points"]], [1500, 15_000]);
-    let mates = run("mate_in_2.epd", "--nodes 20000 --strict");
-    let [solved, total] = ["solved", "total"].map(|key| mates[key].as_u64().unwrap());
-    assert!(100 * solved >= 99 * total, "{solved} of {total}");
+    // At this depth the search tries every move for three plies, so it can miss no mate in two.
+    let depth = 3 * ParamSet::builtin().get("full_width_divisor").unwrap();
+    let mates = run("mate_in_2.epd", &format!("--depth {depth} --strict"));
+    assert_eq!([&mates["solved"], &mates["total"]], [880, 880]);
 }
