@@ -104,6 +104,7 @@ impl Settings {
         let book = open_book(&games, seed)?;
         let info = player.check_under(&games.rules, book.has_chess960())?;
         let tuning = project.as_ref().map(|it| Tuning::new(it, None, backend.local_threads)).transpose()?;
+        tuning.iter().for_each(Tuning::announce);
         let Selection { config, only, .. } = &choices.selection;
         let target = match &tuning {
             Some(tuning) if config.is_none() && !tuning.old.config.search.is_empty() => {

@@ -69,6 +69,7 @@ impl<'a> Texel<'a> {
         let started = Instant::now();
         let tuning =
             settings.eval.project().map(|it| Tuning::new(it, run, backend.local_threads)).transpose()?;
+        tuning.iter().for_each(Tuning::announce);
         let (model, positions, sample) = match (&settings.eval, tuning.as_ref().map(|tuning| &tuning.old)) {
             (Eval::Source { positions, .. }, Some(source)) => load_source(&settings, source, *positions)?,
             (_, source) => load(&settings, old.as_ref(), source).map(|it| (it.0, it.1, Sample::default()))?,

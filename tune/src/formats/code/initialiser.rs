@@ -69,7 +69,9 @@ impl<'a> Parser<'a> {
         }
         // Brackets that only wrap, as in `Value(5)`, `np.array([…])` and `std::array{{…}}`.
         match &members[..] {
-            [(None, only)] if open == "(" || (depth == 0 && matches!(only, Value::Group(false, _))) => {
+            [(None, only)]
+                if open == "(" || (open == "{" && depth == 0 && matches!(only, Value::Group(false, _))) =>
+            {
                 members.pop().map(|member| member.1)
             }
             _ => Some(Value::Group(open == "(", members)),

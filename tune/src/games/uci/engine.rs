@@ -75,7 +75,7 @@ impl UciEngine {
         Ok(Self::connect(launch, &Cancel::default())?.info)
     }
 
-    fn connect(Launch { name, program, options, ponders }: Launch, cancel: &Cancel) -> Result<Self> {
+    fn connect(Launch { name, program, ponders, .. }: Launch, cancel: &Cancel) -> Result<Self> {
         let label = program.path.display().to_string();
         let mut process = Process::spawn(program.command(), name, ponders, cancel)
             .with_context(|| format!("cannot start {label}"))?;

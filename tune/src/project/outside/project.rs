@@ -45,10 +45,12 @@ impl Project {
 
     /// Reads the numbers that `tune.toml` names, and says which engine they are of.
     pub fn load(&self) -> Result<Source> {
+        self.read(self.config()?).inspect(|source| self.announce(source))
+    }
+
+    pub fn announce(&self, source: &Source) {
         log::info!("Engine: {}", self.root.join(CONFIG_FILE).display());
-        let source = self.read(self.config()?)?;
         source.notes.iter().for_each(|note| log::info!("note: {note}"));
-        Ok(source)
     }
 
     pub(super) fn read(&self, config: Config) -> Result<Source> {

@@ -19,8 +19,13 @@ pub struct Tuning {
 impl Tuning {
     /// From the source on disk, or from that of the run which is `resumed`.
     pub fn new(project: &Project, resumed: Option<&RunDir>, threads: usize) -> Result<Self> {
-        let old = resumed.map_or_else(|| project.load(), |run| Source::saved_in(&run.old_dir()))?;
+        let old = resumed
+            .map_or_else(|| project.read(project.config()?), |run| Source::saved_in(&run.old_dir()))?;
         Ok(Self { workshop: Workshop::new(project, &old.config, threads), old })
+    }
+
+    pub fn announce(&self) {
+        self.workshop.project.announce(&self.old);
     }
 
     pub fn can_play(&self) -> bool {

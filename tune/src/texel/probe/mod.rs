@@ -22,6 +22,7 @@ use self::slopes::Found;
 use super::data::first_few;
 use super::model::Model;
 use super::options::Options;
+use super::plan::ScaleSource;
 use super::recipe::{Fitted, Recipe};
 use crate::io::progress::count;
 use crate::project::outside::Fens;
@@ -84,8 +85,13 @@ pub fn fit_all(
         start = range.end;
         log::info!("Fitting the {} positions", recipe.name());
         let (fens, linear) = (Fens::of(&positions[range.clone()]), whole.part(range));
-        let options = sample.put_in_units_of(&linear.evals, options);
-        fits.push(refine::fit(prober, model, (recipe, &sample, &fens), linear, options, &mut found)?);
+        let in_units = sample.put_in_units_of(&linear.evals, options);
+        let is_scaled_to_scores = in_units.scale != options.scale;
+        let mut fitted = refine::fit(prober, model, (recipe, &sample, &fens), linear, in_units, &mut found)?;
+        if is_scaled_to_scores {
+            fitted.fit.plan.scale_source = ScaleSource::Fitted;
+        }
+        fits.push(fitted);
     }
     let names = |weights: &std::collections::BTreeSet<usize>| {
         weights.iter().map(|&it| model.weights[it].name.clone()).collect()

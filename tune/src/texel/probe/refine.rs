@@ -61,8 +61,7 @@ pub fn fit(
         if round == MAX_ROUNDS {
             found.thresholds.extend(curved);
         } else if !is_close && !std::mem::replace(&mut has_searched, true) {
-            let weights: Vec<_> =
-                model.selected().filter(|&weight| !linear.columns[weight].is_empty()).collect();
+            let weights: Vec<_> = model.selected().collect();
             found.curved.extend(slopes::stale(prober, model, &linear, fens, &weights)?);
         }
         found.thresholds.iter().for_each(|&weight| model.weights[weight].selected = false);

@@ -167,7 +167,11 @@ pub fn stale(
         let step = usual_step(prober, model, weight).max(fine_step(prober, model, linear, weight));
         stepped(model, linear, weight, -step * random.random_range(0.5..1.0))
     };
-    let joint: Probe = weights.iter().filter(|&&weight| model.moves(weight)).map(&mut nudge).collect();
+    let joint: Probe = weights
+        .iter()
+        .filter(|&&weight| model.moves(weight) && !linear.columns[weight].is_empty())
+        .map(&mut nudge)
+        .collect();
     let misses = |probe: &Probe, change: &Column, share: f64| {
         let predicted = linear.predicted_change(&linear.point_with(probe));
         let real = combine(predicted.len(), [(change, 1.0)]);
