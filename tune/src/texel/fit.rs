@@ -19,7 +19,7 @@ use super::optimize::scale::RESULTS;
 use super::optimize::shrinkage::{self, Choice, RidgeResult};
 use super::optimize::solver::Solver;
 use super::optimize::warm_start::warm_start;
-use super::options::{Optimizer, Options};
+use super::options::{Aim, Optimizer, Options};
 use super::plan::{Plan, ScaleSource, scale_of_old_weights};
 
 /// As a share of the loss.
@@ -27,6 +27,8 @@ const TOLERANCE: f64 = 5e-7;
 const DEFAULT_PASSES: usize = 5000;
 /// If the weights stay as they were, their error bars show what the data can tell with hardly any shrinkage.
 const RIDGE_FOR_ERRORS_ALONE: f64 = 1.0;
+/// For each weight. Where games judge the fit, its error bars need no more than a sample.
+const ROWS_FOR_ROUGH_ERRORS: f32 = 100.0;
 
 pub struct Fit {
     pub plan: Plan,
@@ -67,6 +69,9 @@ pub fn fit(data: &mut Dataset, model: &Model, options: &Options) -> Result<Fit> 
         &plan.support,
         dense && optimizer != Optimizer::Lbfgs,
     );
+    if options.aim == Aim::Play {
+        solver.expect_exact_labels();
+    }
 
     let max_passes = options.epochs.unwrap_or(DEFAULT_PASSES);
     let goal = Goal {
@@ -115,7 +120,7 @@ pub fn fit(data: &mut Dataset, model: &Model, options: &Options) -> Result<Fit> 
         values = model.values();
     }
     let Uncertainty { errors, undetermined } =
-        centre_and_find_errors(&problem, &plan, ridge, dense, &mut values);
+        centre_and_find_errors(&problem, &plan, ridge, dense, options.aim, &mut values);
     let values = model.mirrored(values);
     let rounded = model.round(&values);
     let losses = [&before, &values, &rounded]
@@ -147,11 +152,12 @@ fn centre_and_find_errors(
     plan: &Plan,
     ridge: Option<f64>,
     dense: bool,
+    aim: Aim,
     values: &mut [f64],
 ) -> Uncertainty {
-    let every_row = sample(problem, &plan.support.leverage, f32::INFINITY);
-    let curvature = Curvature::new(problem, values, &every_row, dense);
-    drop(every_row);
+    let rows_per_weight = if aim == Aim::Play { ROWS_FOR_ROUGH_ERRORS } else { f32::INFINITY };
+    let curvature =
+        Curvature::new(problem, values, &sample(problem, &plan.support.leverage, rows_per_weight), dense);
     let mut free = vec![false; values.len()];
     plan.free.iter().for_each(|&weight| free[weight] = true);
     let mut centrings = centre::find(problem.model, &curvature, &free, &plan.start);

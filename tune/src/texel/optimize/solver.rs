@@ -13,6 +13,8 @@ use crate::texel::data::support::FeatureSupport;
 
 /// The curvature is renewed once the loss has changed by this share.
 const STALE_CHANGE: f64 = 0.02;
+/// The usual mean squared error of an eval that predicts results.
+const ERROR_OF_RESULTS: f64 = 0.08;
 /// Rows sampled for each weight: few while the loss still falls fast, more after.
 const ROUGH_SAMPLE: f32 = 30.0;
 const FINE_SAMPLE: f32 = 100.0;
@@ -37,6 +39,8 @@ pub struct Solver<'a> {
     support: &'a FeatureSupport,
     dense: bool,
     starts_near: bool,
+    /// Changes in the summed error are judged against at least this much.
+    least_error: f64,
     measured: Option<Measured>,
     factored: Option<Factored>,
     /// Rows that went into curvature matrices.
@@ -69,6 +73,7 @@ impl<'a> Solver<'a> {
             support,
             dense,
             starts_near: false,
+            least_error: f64::MIN_POSITIVE,
             measured: None,
             factored: None,
             sampled_rows: 0,
@@ -78,6 +83,12 @@ impl<'a> Solver<'a> {
     /// Starts `goal` near its minimum, so that the first curvature is measured to last.
     pub fn expect_small_steps(&mut self) {
         self.starts_near = true;
+    }
+
+    /// Scores leave far less error than results do, so that a step which hardly bends the curvature takes a large
+    /// share of it. This judges each step as if the labels were results.
+    pub fn expect_exact_labels(&mut self) {
+        self.least_error = ERROR_OF_RESULTS * self.objective.split.training() as f64;
     }
 
     pub fn minimise(&mut self, goal: &Goal, start: &[f64]) -> Result<Minimum> {
@@ -132,10 +143,11 @@ impl<'a> Solver<'a> {
     ) -> Result<(Rc<Point>, bool)> {
         let Factored { moving, factor, .. } = self.factored.as_ref().expect("the curvature is factored");
         let measured_error = self.measured.as_ref().expect("the curvature is measured").error;
+        let least_error = self.least_error;
         let shortest = self.passes_worth_a_factoring(moving.len());
         let longest = shortest + if self.dense { DENSE_ROUND } else { DIAGONAL_ROUND };
         let is_over = |best: &Point, passes: usize| {
-            let stale = relative_change(measured_error, best) > STALE_CHANGE;
+            let stale = relative_change(measured_error, best, least_error) > STALE_CHANGE;
             passes >= longest.min(passes_left)
                 || (stale && passes >= shortest && !std::ptr::eq(best, &**origin))
         };
@@ -154,7 +166,7 @@ impl<'a> Solver<'a> {
     }
 
     fn measure(&mut self, point: &Point) {
-        let is_fast = |last: Measured| relative_change(last.error, point) > FAST_CHANGE;
+        let is_fast = |last: Measured| relative_change(last.error, point, self.least_error) > FAST_CHANGE;
         let rough = self.measured.take().map_or(!self.starts_near, is_fast);
         self.factored = None;
         let problem = &self.objective.problem;
@@ -200,6 +212,6 @@ impl<'a> Solver<'a> {
     }
 }
 
-fn relative_change(error: f64, point: &Point) -> f64 {
-    (point.pass.errors.training - error).abs() / error.max(f64::MIN_POSITIVE)
+fn relative_change(error: f64, point: &Point, least_error: f64) -> f64 {
+    (point.pass.errors.training - error).abs() / error.max(least_error)
 }
