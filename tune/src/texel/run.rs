@@ -231,6 +231,10 @@ impl Method for Texel<'_> {
     }
 
     fn take_steps(&mut self, run: &RunDir, _: &mut Steps) -> Result<()> {
+        if let Some(teacher) = &mut self.settings.teacher {
+            *teacher = teach::strongest_teacher(teacher, &run.path().join("evals"), self.backend)?;
+            self.course.teacher = Some(teach::describe(teacher));
+        }
         let mut fits = match self.settings.eval {
             Eval::Source { positions, .. } => self.probe_and_fit_all(run, positions)?,
             _ => self.fit_all(run)?,

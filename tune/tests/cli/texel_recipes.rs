@@ -136,3 +136,13 @@ fn what_is_said_to_stay_is_not_written() {
     assert!(ablated["written"] == false && rook(&sandbox, "runs/texel-0002/new") > 300);
     assert_eq!(sandbox.read("params/eval.json"), before);
 }
+
+#[test]
+fn a_set_teaches_with_its_hand_written_eval_if_its_network_is_weaker() {
+    let sandbox = with_few_positions();
+    ParamSet::builtin().save(&sandbox.path("params")).unwrap();
+    sandbox.ok("nnue --data few.epd --width 32 --epochs 1 --promote-without-games --force");
+    let result =
+        sandbox.json("texel --data few.epd --only tempo* --widen 0 --teacher self,@nodes=100 --skip-games");
+    assert!(result["teacher"].as_str().unwrap().contains("hand-written"), "{}", result["teacher"]);
+}

@@ -6,7 +6,7 @@ use clap::Args;
 use crate::cli::common::usage;
 use crate::data::teach::{self, MAX_WIDENING, TeacherSpec};
 use crate::formats::output::OutputFormat;
-use crate::games::{Limit, Player};
+use crate::games::{Backend, Limit, Player};
 
 #[derive(Args)]
 #[command(next_help_heading = "Teaching")]
@@ -28,7 +28,11 @@ impl TeacherFlags {
         own: impl FnOnce() -> Result<Player>,
     ) -> Result<Option<Player>> {
         let by_default = if self.widen.is_some() { TeacherSpec::default() } else { TeacherSpec::Nobody };
-        let teacher = self.teacher.as_ref().unwrap_or(&by_default).resolve(limit, own)?;
+        let mut teacher = self.teacher.as_ref().unwrap_or(&by_default).resolve(limit, own)?;
+        if let Some(teacher) = &mut teacher {
+            let (games, backend) = (tempfile::tempdir()?, Backend::local(rayon::current_num_threads()));
+            *teacher = teach::strongest_teacher(teacher, games.path(), &backend)?;
+        }
         match &teacher {
             Some(teacher) => log::info!("Teacher: {}", teach::describe(teacher)),
             None if self.widens() => return Err(usage("--widen needs a teacher to label the new positions")),

@@ -2,6 +2,7 @@
 
 mod cache;
 mod spec;
+mod strongest;
 mod widen;
 
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ use temper_engine::internal::board::Position;
 
 use self::cache::Cache;
 pub use self::spec::{TeacherSpec, describe};
+pub use self::strongest::strongest_teacher;
 pub use self::widen::Widener;
 use crate::formats::{Record, ScoreUnit, Side};
 use crate::games::{Analyser, Player, Rules, Score};

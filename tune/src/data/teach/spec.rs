@@ -10,6 +10,8 @@ use crate::project::{PlayerSpec, with_obeyed_limit};
 
 /// Many shallow labels teach more than a few deep ones.
 const DEFAULT_LIMIT: Limit = Limit::Nodes(300);
+pub const OWN_NAME: &str = "self";
+const BUILTIN_NAME: &str = "temper";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum TeacherSpec {
@@ -33,8 +35,8 @@ impl FromStr for TeacherSpec {
     fn from_str(text: &str) -> Result<Self, String> {
         let spec: PlayerSpec = text.parse()?;
         let named = match spec.path.to_ascii_lowercase().as_str() {
-            "self" => Self::Own(spec.limit),
-            "temper" => Self::Temper(spec.limit),
+            OWN_NAME => Self::Own(spec.limit),
+            BUILTIN_NAME => Self::Temper(spec.limit),
             "none" if spec.limit.is_none() => Self::Nobody,
             _ => return Ok(Self::Player(Box::new(spec))),
         };
@@ -49,7 +51,7 @@ impl FromStr for TeacherSpec {
 }
 
 impl TeacherSpec {
-    /// `own` gives the engine that is being tuned. A set teaches with its network if it has one, in play or not.
+    /// `own` gives the engine that is being tuned. A set gets its network if it has one, in play or not.
     /// `limit` holds unless the teacher names its own.
     pub fn resolve(
         &self,
@@ -60,8 +62,8 @@ impl TeacherSpec {
         let (name, mut player, limit) = match self {
             Self::Nobody => return Ok(None),
             Self::Player(spec) => return spec.resolve(usual).map(Some),
-            Self::Own(limit) => ("self", own()?, limit),
-            Self::Temper(limit) => ("temper", Player::temper("", ParamSet::builtin(), usual), limit),
+            Self::Own(limit) => (OWN_NAME, own()?, limit),
+            Self::Temper(limit) => (BUILTIN_NAME, Player::temper("", ParamSet::builtin(), usual), limit),
         };
         if let Program::Temper(set) = &mut player.program
             && set.choice.network().is_some()

@@ -1,0 +1,38 @@
+//! Which of a set's two evals teaches.
+
+use std::path::Path;
+
+use anyhow::Result;
+use temper_params::Eval;
+
+use super::spec::OWN_NAME;
+use crate::games::{Backend, GameSettings, Player, Program, Rules};
+use crate::io::seeds;
+use crate::matches::{ConfirmConfig, race};
+
+/// At a teacher's few nodes they take seconds, and find any gap that would matter.
+const GAMES_BETWEEN_EVALS: u64 = 200;
+
+/// `teacher`, with whichever of its evals plays better at its limit. The same set always gets the same answer.
+pub fn strongest_teacher(teacher: &Player, folder: &Path, backend: &Backend) -> Result<Player> {
+    let Some(other) = other_eval(teacher) else { return Ok(teacher.clone()) };
+    log::info!("Finding which of the set's two evals is the stronger teacher");
+    let each = ConfirmConfig {
+        max_games: GAMES_BETWEEN_EVALS,
+        conditions: GameSettings { limit: teacher.limit, book: None, rules: Rules::default() },
+        seed: seeds::FIXED,
+    };
+    let named = |name: &str, player: &Player| Player { name: name.to_owned(), ..player.clone() };
+    let (winner, _) =
+        race(folder, &[named("network", teacher), named("hand-written", &other)], &each, backend)?;
+    Ok(if winner == 0 { teacher.clone() } else { other })
+}
+
+/// For `self` with a network: the same teacher with its hand-written eval, which may be the stronger.
+fn other_eval(teacher: &Player) -> Option<Player> {
+    let mut other = teacher.clone();
+    let Program::Temper(set) = &mut other.program else { return None };
+    set.choice.network_in_play().filter(|_| teacher.name == OWN_NAME)?;
+    set.choice = set.choice.switched_to(Eval::Hand);
+    Some(other)
+}
