@@ -2,11 +2,18 @@
 
 use std::ops::{Index, IndexMut};
 
+use arrayvec::ArrayVec;
+
 use crate::board::{Bitboard, Color, Position, Role, attacks};
+
+/// More than a game can bring about.
+const MAX_OFFICERS: usize = 16;
 
 #[derive(Default)]
 pub(super) struct SideCoverage {
     by_role: [Bitboard; 6],
+    /// Knights first and queens last, each kind by square.
+    pub(super) by_officer: ArrayVec<Bitboard, MAX_OFFICERS>,
     pub(super) any: Bitboard,
     pub(super) twice: Bitboard,
     pub(super) king_zone: Bitboard,
@@ -21,7 +28,13 @@ impl SideCoverage {
     }
 
     #[inline(always)]
-    pub(super) fn add(&mut self, role: Role, attacked: Bitboard) {
+    pub(super) fn add_officer(&mut self, role: Role, attacked: Bitboard) {
+        self.add(role, attacked);
+        let _ = self.by_officer.try_push(attacked);
+    }
+
+    #[inline(always)]
+    fn add(&mut self, role: Role, attacked: Bitboard) {
         self.twice |= self.any & attacked;
         self.any |= attacked;
         self.by_role[role.index()] |= attacked;

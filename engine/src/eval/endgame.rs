@@ -6,6 +6,8 @@ use crate::params::{Scale, Term};
 
 /// From this many pawns on, more make no difference to the scale.
 const PLENTY_OF_PAWNS: i32 = 5;
+/// In pawns.
+const CLEAR_LEAD: i32 = 3;
 const MINOR_PIECE: i32 = 3;
 const ROOK: i32 = 5;
 const QUEEN: i32 = 9;
@@ -31,6 +33,9 @@ pub(super) fn scale(sink: &mut impl Sink, position: &Position, passers: Bitboard
     if (bishops & Bitboard::DARK).len() == 1 && (bishops & ours).len() == 1 && (bishops & theirs).len() == 1 {
         sink.scale(us, Scale::OppositeBishops.at(usize::from(ours | theirs != bishops)), 1);
     }
+    sink.scale(us, Scale::PawnLead, (2 * pawns.len() - all_pawns.len()).clamp(-CLEAR_LEAD, CLEAR_LEAD));
+    sink.scale(us, Scale::EnemyPiece, theirs.len());
+    sink.scale(us, Scale::EnemyPasser, (passers & !pawns).any());
     if ours.several() {
         return;
     }

@@ -2,11 +2,15 @@
 
 use super::coverage::Coverage;
 use super::sink::Sink;
+use super::tactics::turn;
 use crate::board::{Bitboard, Color, Position, Role, Square, attacks};
 use crate::params::{Danger, Term};
 
 /// In the shelter and storm tables each file has "no pawn", then ranks 2 to 7.
 const CASES_PER_FILE: usize = 7;
+/// Pawns further from a king than these count as if they stood at the limit.
+const RANKS_SEEN: usize = 3;
+const FILES_SEEN: usize = 6;
 /// The five ranks nearest to a side.
 const CAMP: Bitboard = Bitboard(0x0000_00ff_ffff_ffff);
 
@@ -42,6 +46,19 @@ pub(super) fn shelter(sink: &mut impl Sink, position: &Position, us: Color) {
     sink.add(us, Term::PstKing.on(us, king), 1);
 }
 
+/// Where our pawns stand as seen from each king. Depends on pawns and kings alone.
+#[inline(always)]
+pub(super) fn among_pawns(sink: &mut impl Sink, position: &Position, us: Color) {
+    for pawn in position.pieces(us, Role::Pawn) {
+        let seen_from = |king: Square| {
+            let row = (pawn.relative(us).rank() + RANKS_SEEN).saturating_sub(king.relative(us).rank());
+            FILES_SEEN * row.min(2 * RANKS_SEEN) + pawn.file().abs_diff(king.file()).min(FILES_SEEN - 1)
+        };
+        sink.add(us, Term::PawnFromOwnKing.at(seen_from(position.king(us))), 1);
+        sink.add(us, Term::PawnFromEnemyKing.at(seen_from(position.king(!us))), 1);
+    }
+}
+
 #[inline(always)]
 pub(super) fn safety(sink: &mut impl Sink, position: &Position, coverage: &Coverage, us: Color) {
     let (ours, theirs, king) = (&coverage[us], &coverage[!us], position.king(us));
@@ -58,7 +75,10 @@ pub(super) fn safety(sink: &mut impl Sink, position: &Position, coverage: &Cover
     ];
     for (index, squares) in checks.into_iter().enumerate() {
         sink.danger(us, Danger::SafeCheck.at(index), (squares & safe).len().min(2));
+        sink.add(us, Term::OpenToCheck.at(checks.len() * turn(position, us) + index), (squares & safe).any());
     }
+    let may_lose_piece = (checks[3] & safe).any() & (position.officers(us) & !ours.any).any();
+    sink.add(us, Term::CheckAndLoosePiece.at(turn(position, us)), may_lose_piece);
     let minors = position.pieces(us, Role::Knight) | position.pieces(us, Role::Bishop);
     sink.danger(us, Danger::Base, 1);
     sink.danger(us, Danger::UnsafeCheck, ((checks[0] | checks[1] | checks[2]) & !safe).len());
@@ -66,6 +86,10 @@ pub(super) fn safety(sink: &mut impl Sink, position: &Position, coverage: &Cover
     sink.danger(us, Danger::Pinned, position.pinned(us).len());
     sink.danger(us, Danger::Defender, (minors & ours.king_zone).len());
     sink.danger(us, Danger::NoQueen, position.pieces(!us, Role::Queen).is_empty());
+    sink.danger(us, Danger::AttackerToMove, position.side_to_move() != us);
+    sink.danger(us, Danger::PawnAttack, (theirs.by(Role::Pawn) & ours.king_zone).len());
+    sink.danger(us, Danger::KingRank, king.relative(us).rank().min(RANKS_SEEN) as i32);
+    sink.danger(us, Danger::EnemyPiece, position.officers(!us).len());
 
     let flank = flank_of(king) & CAMP.relative(us);
     sink.add(us, Term::KingFlankAttack, (flank & theirs.any).len() + (flank & theirs.twice).len());

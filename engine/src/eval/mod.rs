@@ -12,6 +12,7 @@ mod pawns;
 mod pieces;
 mod sink;
 mod sum;
+mod tactics;
 mod threats;
 mod trace;
 
@@ -73,6 +74,7 @@ fn all_terms<S: Sink>(sink: &mut S, position: &Position) {
                 },
             );
             for_both_sides!(king::shelter, sink, position);
+            for_both_sides!(king::among_pawns, sink, position);
             for_both_sides!(passers::race, sink, position, passers);
             passers
         },
@@ -81,6 +83,8 @@ fn all_terms<S: Sink>(sink: &mut S, position: &Position) {
     for_both_sides!(pieces::officers, sink, position, &mut coverage);
     for_both_sides!(king::safety, sink, position, &coverage);
     for_both_sides!(threats::threats, sink, position, &coverage);
+    for_both_sides!(tactics::weaknesses, sink, position, &coverage);
+    for_both_sides!(tactics::chances, sink, position, &coverage);
     for_both_sides!(threats::space, sink, position, &coverage);
     for_both_sides!(passers::prospects, sink, position, &coverage, passers);
     for_both_sides!(endgame::mop_up, sink, position);

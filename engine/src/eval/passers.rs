@@ -37,6 +37,13 @@ pub(super) fn prospects(
             sink.add(us, Term::PasserSafePath.on_pawn_rank(us, square), (contested & path).is_empty());
             sink.add(us, Term::PasserStepDefended.on_pawn_rank(us, square), coverage[us].any.has(next));
         }
+        let urgency = square.relative(us).rank().saturating_sub(2).pow(2) as i32;
+        let if_so = |holds: bool| urgency * i32::from(holds);
+        sink.add(us, Term::PasserOnMove, if_so(position.side_to_move() == us));
+        sink.add(us, Term::PasserDefended, if_so(coverage[us].any.has(square)));
+        sink.add(us, Term::PasserAttacked, if_so(coverage[!us].any.has(square)));
+        sink.add(us, Term::PasserAgainstOnePiece, if_so(!position.officers(!us).several()));
+        sink.add(us, Term::PasserEnemyRookBehind, if_so((behind & position.pieces(!us, Role::Rook)).any()));
         let rooks_behind = behind & position.pieces(us, Role::Rook);
         if rooks_behind.any() {
             sink.add(us, Term::PasserRookBehind, (attacks::rook(square, occupied) & rooks_behind).any());

@@ -7,7 +7,7 @@ use crate::params::{Danger, Term};
 
 const CENTRE: Bitboard = Bitboard(0x0000_0018_1800_0000);
 const OUTPOST_RANKS: Bitboard = Bitboard(Bitboard::rank(3).0 | Bitboard::rank(4).0 | Bitboard::rank(5).0);
-/// Piece values are stated for this many friendly pawns.
+/// Piece values are stated for this many pawns on each side.
 const USUAL_PAWNS: i32 = 5;
 /// A rook with no more moves than this may be trapped.
 const CRAMPED: i32 = 3;
@@ -40,6 +40,10 @@ pub(super) fn officers(sink: &mut impl Sink, position: &Position, coverage: &mut
     for square in position.pieces(us, Role::Queen) {
         officer(sink, position, coverage, us, Role::Queen, square);
         sink.add(us, Term::QueenExposed, is_exposed(position, us, square));
+        for (index, role) in [Role::Knight, Role::Bishop, Role::Rook].into_iter().enumerate() {
+            sink.add(us, Term::QueenWith.at(index), position.pieces(us, role).len());
+            sink.add(us, Term::QueenAgainst.at(index), position.pieces(!us, role).len());
+        }
     }
     sink.add(us, Term::BishopPair, (bishops & Bitboard::DARK).any() && (bishops & !Bitboard::DARK).any());
     sink.add(us, Term::RookPair, position.pieces(us, Role::Rook).several());
@@ -67,17 +71,18 @@ fn officer(
     if position.pinned(us).has(square) {
         attacked &= attacks::line(position.king(us), square);
     }
-    coverage[us].add(role, attacked);
+    coverage[us].add_officer(role, attacked);
     let (reach, index) = (attacked & coverage[us].mobility_area, role.index() - Role::Knight.index());
 
     sink.add(us, Term::Material.at(role.index()), 1);
-    // With such a term for every piece, they would stand in for the pawn's own value.
     let extra_pawns = position.pieces(us, Role::Pawn).len() - USUAL_PAWNS;
     match role {
         Role::Knight => sink.add(us, Term::KnightPerOwnPawn, extra_pawns),
         Role::Rook => sink.add(us, Term::RookPerOwnPawn, extra_pawns),
-        _ => {}
+        Role::Bishop => sink.add(us, Term::BishopPerOwnPawn, extra_pawns),
+        _ => sink.add(us, Term::QueenPerOwnPawn, extra_pawns),
     }
+    sink.add(us, Term::PiecePerEnemyPawn.at(index), position.pieces(!us, Role::Pawn).len() - USUAL_PAWNS);
     sink.add(us, placement.on(us, square), 1);
     sink.add(us, mobility.at(reach.len() as usize), 1);
     sink.add(us, Term::OwnKingDistance.at(index), attacks::distance(square, position.king(us)));

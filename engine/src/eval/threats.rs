@@ -2,6 +2,7 @@
 
 use super::coverage::Coverage;
 use super::sink::Sink;
+use super::tactics::turn;
 use crate::board::{Bitboard, Color, Position, Role, attacks};
 use crate::params::Term;
 
@@ -30,7 +31,12 @@ pub(super) fn threats(sink: &mut impl Sink, position: &Position, coverage: &Cove
     let steps = position.pieces(us, Role::Pawn).forward(us) & empty;
     let pushes = steps | (steps & Bitboard::relative_rank(us, 2)).forward(us) & empty;
     let safe_pushes = pushes & !theirs.by(Role::Pawn) & (ours.any | !theirs.any);
-    sink.add(us, Term::ThreatByPawnPush, (safe_pushes.pawn_attacks(us) & officers).len());
+    let pushed_at = safe_pushes.pawn_attacks(us) & officers;
+    sink.add(us, Term::ThreatByPawnPush, pushed_at.len());
+    sink.add(us, Term::ThreatByPushOnMove, (position.side_to_move() == us) & pushed_at.any());
+    let below_targets = (officers | position.king(!us).bit()).forward(!us);
+    let forks = safe_pushes & below_targets.west() & below_targets.east();
+    sink.add(us, Term::PawnFork.at(turn(position, us)), forks.any());
 
     let majors = queens | position.pieces(!us, Role::Rook);
     let outranked = officers & ours.by(Role::Pawn)
