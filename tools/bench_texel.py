@@ -2,7 +2,7 @@
 
 python3 tools/bench_texel.py optimizers --data quiet.epd     the default fit against Adam, from zero
 python3 tools/bench_texel.py optimizers --trace my.trace --copies 8 --scale 190.476
-python3 tools/bench_texel.py command --data quiet.epd        the whole command, on 1 and 10 copies
+python3 tools/bench_texel.py command --data quiet.epd        the whole plain fit, on 1 and 10 copies
 """
 
 import statistics
@@ -24,15 +24,17 @@ def reaches(history: list[Any], loss: float) -> tuple[int, float] | None:
 
 def compare_optimizers(command: list[str], folder: str, epochs: int) -> None:
     command = [*command, "--from-zero", "--validation", "0", "--ridge", "0"]
-    fits = [timing.run(command, folder).json()["history"] for _ in range(3)]
+    results = [timing.run(command, folder).json() for _ in range(3)]
+    fits = [result["history"] for result in results]
     adam = timing.run([*command, "--optimizer", "adam", "--epochs", str(epochs)], folder).json()["history"]
     best = min(step["train_loss"] for step in fits[0] + adam)
-    print(f"Loss {fits[0][0]['train_loss']:.7f} at the start, {best:.7f} at best")
+    print(f"Loss {results[0]['train_loss']['before']:.7f} at the start, {best:.7f} at best")
     arrivals = [arrival for fit in fits if (arrival := reaches(fit, best))]
     if not arrivals:
         raise SystemExit(f"the default fit ends at {fits[0][-1]['train_loss']:.7f}, short of Adam")
     ours = statistics.median(seconds for _, seconds in arrivals)
-    print(f"default  {arrivals[0][0]:5} passes {ours:8.3f} s")
+    loading = statistics.median(result["seconds"]["load"] for result in results)
+    print(f"default  {arrivals[0][0]:5} passes {ours:8.3f} s  after {loading:.3f} s of loading")
     if arrival := reaches(adam, best):
         print(f"adam     {arrival[0]:5} passes {arrival[1]:8.3f} s  {arrival[1] / ours:.1f}x")
     else:
@@ -63,7 +65,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=2000, help="the most that Adam gets")
     parser.add_argument("--scale")
     args = parser.parse_args()
-    command = [str(args.tune), "texel", "--json", "--no-write", "--threads", "2"]
+    command = [str(args.tune), "texel", "--json", "--skip-games", "--no-write", "--threads", "2"]
     command += ["--scale", args.scale] if args.scale else []
     command += ["--data" if args.data else "--trace"]
     path = str(args.data or args.trace)

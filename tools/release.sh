@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Builds the engine for x86-64 and x86-64-v3 into target/dist, and checks that their benches agree.
+# Builds the engine, with its network in play, for x86-64 and x86-64-v3 into target/dist, and checks that their benches agree.
 # With an llvm-profdata that matches rustc, the builds are guided by a profile of the bench.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+export TEMPER_EVALFILE="$PWD/params/network.nnue"
 target=$(rustc --print host-tuple)
 suffix=$([[ $target == *windows* ]] && echo .exe || true)
 llvm=$(rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')

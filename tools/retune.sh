@@ -22,7 +22,7 @@ generate() {
 
 # fit SET RESULT_WEIGHT [FLAG…]
 fit() {
-    tune texel --data "$1.epd.zst" --result-weight "$2" --scale 173.7 "${@:3}"
+    tune texel --data "$1.epd.zst" --result-weight "$2" --scale 173.7 --skip-games "${@:3}"
 }
 
 generate 1 1 100 250000
