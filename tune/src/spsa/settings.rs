@@ -135,8 +135,11 @@ impl Settings {
         };
         preflight::note_narrow_probes(&settings.target);
         settings.leave_out_idle(&book, backend.local_threads)?;
-        if let Some(tuning) = tuning.filter(|_| settings.target.needs_builds() && choices.pairs.is_none()) {
-            let pairs = source::pairs_worth_a_build(&tuning, &settings.target, settings.seconds_per_game)?;
+        let tuning = tuning.filter(|_| settings.target.needs_builds());
+        let pairs = tuning
+            .map(|it| source::try_builds(&it, &settings.target, settings.seconds_per_game))
+            .transpose()?;
+        if let Some(pairs) = pairs.filter(|_| choices.pairs.is_none()) {
             settings.pairs = (pairs as u32).clamp(DEFAULT_PAIRS, MAX_PAIRS_FOR_A_BUILD);
             let as_usual = |usual: u64| (usual * u64::from(DEFAULT_PAIRS)).div_ceil(settings.pairs.into());
             settings.in_flight =

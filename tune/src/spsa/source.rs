@@ -11,7 +11,7 @@ use super::optimizer::Probe;
 use super::target::{Selection, Target};
 use crate::formats::spsa::Format;
 use crate::games::{EngineInfo, OptionKind, Player};
-use crate::project::outside::{CONFIG_FILE, Tuning};
+use crate::project::outside::{CONFIG_FILE, Scratch, Tuning};
 use crate::run::RunDir;
 
 /// Games take this many times as long as the builds for them, so that building stays under a quarter of the time.
@@ -55,17 +55,21 @@ pub fn target(tuning: &Tuning, player: Player, info: &EngineInfo, selection: &Se
     Ok(Target { player, parameters, format: Some(Format::Openbench), constants })
 }
 
-/// Times a build, and returns the pairs that an iteration needs to be worth its two.
-pub fn pairs_worth_a_build(tuning: &Tuning, target: &Target, seconds_per_game: f64) -> Result<f64> {
-    let at = |value: fn(&Parameter) -> f64| {
-        tuning.old.files_with(&target.constants_at(&target.tuned().map(value).collect::<Vec<_>>()))
+/// Builds both ends of the ranges, and makes sure that they differ. Returns the pairs that an iteration needs to be
+/// worth its two builds.
+pub fn try_builds(tuning: &Tuning, target: &Target, seconds_per_game: f64) -> Result<f64> {
+    let build = |scratch: &mut Scratch, value: fn(&Parameter) -> f64| {
+        let (values, started) = (target.tuned().map(value).collect::<Vec<_>>(), Instant::now());
+        scratch.build(&tuning.old.files_with(&target.constants_at(&values)))?;
+        anyhow::Ok((started.elapsed().as_secs_f64(), scratch.compiled_engine().map(fs::read).transpose()?))
     };
-    let seconds = tuning.workshop.with(|scratch| {
-        scratch.build(&at(|parameter| parameter.min))?;
-        let started = Instant::now();
-        scratch.build(&at(|parameter| parameter.max))?;
-        Ok(started.elapsed().as_secs_f64())
-    })?;
+    let ((_, low), (seconds, high)) =
+        tuning.workshop.with(|scratch| Ok((build(scratch, |it| it.min)?, build(scratch, |it| it.max)?)))?;
+    ensure!(
+        low.is_none() || low != high,
+        "the constants in [search] do not change the program that is built\n  \
+         if they are in use, `build` overlooks their files; with a Makefile, use `make -B`"
+    );
     log::info!("A build takes {seconds:.2} s, and a game {seconds_per_game:.2} s");
     Ok((PLAY_TO_BUILD * seconds / seconds_per_game).ceil())
 }

@@ -128,7 +128,7 @@ impl<'a> Texel<'a> {
         if *races || teacher.is_none() {
             samples.push((if *races { Recipe::Played } else { Recipe::Plain }, given.labelled()));
         }
-        samples.retain(|(_, sample)| sample.len() > 0);
+        samples.retain(|(_, sample)| !sample.is_empty());
         ensure!(!samples.is_empty(), NO_SCORES);
         let (fits, probing) = probe::fit_all(&prober, &mut self.model, samples, options)?;
         self.positions.notes.extend(probing.notes());

@@ -97,6 +97,13 @@ fn spsa_builds_its_sides_and_plays_by_depth_if_nodes_are_ignored() {
 }
 
 #[test]
+fn spsa_refuses_a_constant_that_does_not_reach_the_program() {
+    let sandbox = example(Some("[search]\n'eval.c:UNUSED' = [0, 9]"));
+    edit(&sandbox, "eval.c", "int evaluate(", "#define UNUSED 5\nint evaluate(");
+    sandbox.fails("spsa --nodes 100", 1, &["do not change the program", "make -B"]);
+}
+
+#[test]
 fn a_trace_is_tested_in_games_and_written_into_the_source() {
     let sandbox = example(Some("weights = ['eval.c:Material']"));
     edit(&sandbox, "eval.c", "S(300, 300), S(300, 300), S(500, 500)", "S(20, 20), S(20, 20), S(20, 20)");

@@ -94,16 +94,15 @@ impl Project {
 }
 
 impl Scratch {
-    /// A compiled program is kept alone, and works in the author's folder. A script needs the whole copy.
+    /// A compiled program is kept alone, and works in the author's folder. Anything else needs the whole copy.
     fn set_aside(&self, project: &Project, source: String, dir: &Path) -> Result<SavedPlayer> {
         let words = self.config.engine_words()?;
         let (found, kept) = (self.find_program(&words[0])?, std::path::absolute(dir)?.join(PROGRAM_FOLDER));
         let own = self.program_file(&words[0]);
-        let stands_alone = files::is_native_program(&found) && !found.with_extension("dll").exists();
         SavedPlayer::forget(dir);
         fs::remove_dir_all(&kept).ok();
         let (path, copy, works_in): (PathBuf, PathBuf, &Path) = match own {
-            Some(file) if stands_alone && !file.starts_with('.') => {
+            Some(file) if self.compiled_engine().is_some() => {
                 let copy = kept.join(found.file_name().unwrap_or_default());
                 files::copy(&found, &found.metadata()?, &copy)?;
                 (project.root.join(file), copy, &project.root)

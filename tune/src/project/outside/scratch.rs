@@ -16,7 +16,7 @@ use super::Project;
 use super::config::{CONFIG_FILE, Config, words};
 use super::files::{self, Listed};
 use super::source::Files;
-use crate::formats::code;
+use crate::formats::code::{self, Language};
 use crate::games::ProcessGroup;
 use crate::io::{atomic, interrupt};
 
@@ -211,6 +211,20 @@ impl Scratch {
             self.config.build.as_ref().and(self.config.eval.as_ref().or(self.config.engine.as_ref()))?;
         let file = self.program_file(words(command).ok()?.first()?)?;
         files::is_native_program(&self.dir.join(&file)).then_some(file)
+    }
+
+    /// The engine's file, if the build makes one that holds all the changed numbers. A program that reads them as it
+    /// starts, or an interpreter, does not.
+    pub fn compiled_engine(&self) -> Option<PathBuf> {
+        use Language::{C, Cpp, Go, Rust};
+        let words = self.config.build.as_ref().and(self.config.engine_words().ok())?;
+        let path = self.dir.join(self.program_file(&words[0])?).canonicalize().ok()?;
+        let is_compiled = |file: &String| matches!(Language::of(Path::new(file)), Some(C | Cpp | Rust | Go));
+        let stands_alone = path.starts_with(&self.dir)
+            && files::is_native_program(&path)
+            && !path.with_extension("dll").exists()
+            && self.built.iter().flat_map(Files::keys).all(is_compiled);
+        stands_alone.then_some(path)
     }
 
     /// The file in the copy that a command's first word names.

@@ -82,6 +82,10 @@ impl Sample {
         Ok((read, notes))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
     pub fn len(&self) -> usize {
         self.rows.len()
     }
