@@ -269,10 +269,10 @@ mod tests {
             let field =
                 [pairs([0, 1], [0, 0, 0, 0, won]), pairs([0, 2], [0, 0, 0, 0, won]), pairs([1, 2], [9; 5])];
             let ratings = rate_field(3, &field);
-            assert!(
-                ratings[1].is_some_and(|other| other.elo.abs() < 1e-3 && other.error < 30.0),
-                "{ratings:?}"
-            );
+            // The other two keep the error of their own match.
+            let (other, alone) =
+                (ratings[1].unwrap(), Pentanomial([9; 5]).estimate().elo_error.unwrap() / 2.0);
+            assert!(other.elo.abs() < 1e-3 && (other.error / alone - 1.0).abs() < 0.05, "{ratings:?}");
             ratings[0].unwrap()
         };
         let [few, many, huge] = [1, 50, 1_000_000_000].map(winner);
