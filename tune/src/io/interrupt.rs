@@ -1,13 +1,14 @@
 //! Ctrl-C and SIGTERM, as a flag that long loops poll so that they can save first.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
 pub const EXIT_STATUS: u8 = 130;
 
 static REQUESTED: AtomicBool = AtomicBool::new(false);
 /// How to resume each run in progress. A parent comes before its child.
 static RUNNING: Mutex<Vec<String>> = Mutex::new(Vec::new());
+static BEFORE_EXIT: OnceLock<fn()> = OnceLock::new();
 
 /// Ends the command with status 130, whatever context is added to it.
 #[derive(Debug, thiserror::Error)]
@@ -25,6 +26,7 @@ pub fn install() {
                 if let Some(advice) = outermost {
                     log::info!("stopped at once; {advice}");
                 }
+                BEFORE_EXIT.get().iter().for_each(|last_act| last_act());
                 std::process::exit(EXIT_STATUS.into());
             }
         };
@@ -32,6 +34,11 @@ pub fn install() {
             log::warn!("Ctrl-C will not save first: {error}");
         }
     });
+}
+
+/// Sets the one quick thing that is still done if a second signal ends the process.
+pub fn before_exit(last_act: fn()) {
+    BEFORE_EXIT.get_or_init(|| last_act);
 }
 
 /// Marks a run as in progress until it is dropped.

@@ -92,7 +92,7 @@ impl<M: Method> Run<M> {
         let open_if_slow = move || {
             let is_slow = loaded.recv_timeout(SLOW_LOAD) == Err(RecvTimeoutError::Timeout);
             let dir = is_slow.then(|| RunDir::create(runs, M::KIND).ok())??;
-            Some((Live::start(dir.path(), M::KIND, M::COMMAND, Arc::clone(&observer)), dir))
+            Some((Live::start(dir.path(), M::KIND, M::COMMAND, Arc::clone(&observer), None), dir))
         };
         let (method, opened) = thread::scope(|scope| {
             let (loading, opening) = (loading, scope.spawn(open_if_slow));
@@ -143,10 +143,10 @@ impl<M: Method> Run<M> {
         let folder = self.dir.path().display().to_string();
         let resume = format!("continue with `{}`", resume_command(M::COMMAND, self.dir.path()));
         let _running = interrupt::running(format!("the last checkpoint is in {folder}; {resume}"));
-        let mut live = Live::start(self.dir.path(), M::KIND, M::COMMAND, Observer::of_this_thread());
-        if self.was_resumed {
-            live.show(|| self.method.preview(&self.dir));
-        }
+        let so_far: &dyn Fn() -> _ = &|| self.method.preview(&self.dir);
+        let first_page = self.was_resumed.then_some(so_far);
+        let mut live =
+            Live::start(self.dir.path(), M::KIND, M::COMMAND, Observer::of_this_thread(), first_page);
         if interrupt::is_outermost() {
             log::info!("Live report: {}", self.dir.path().join(PAGE).display());
         }

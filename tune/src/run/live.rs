@@ -13,18 +13,19 @@ use serde_json::Value;
 
 use super::dir::{PAGE, versioned_json};
 use super::status::{Headline, RunState, STATUS, Status, resume_command};
-use crate::io::atomic;
 use crate::io::progress::Observer;
+use crate::io::{atomic, interrupt};
 use crate::report::{Banner, Report};
 
 const MIN_GAP: Duration = Duration::from_secs(2);
 /// Drawing and writing each wait this many times as long as they took, so together they cost half a percent.
 const GAP_IN_COSTS: u32 = 400;
-/// A write that was slow once must not silence the page.
 const MAX_WRITE_GAP: Duration = Duration::from_secs(20);
 
 /// The runs of this process. A parent comes before its parts.
 static ACTIVE: Mutex<Vec<Weak<Board>>> = Mutex::new(Vec::new());
+
+type Draw<'a> = &'a dyn Fn() -> Option<(Value, Report)>;
 
 pub(super) struct Live {
     board: Arc<Board>,
@@ -46,7 +47,13 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Live {
-    pub fn start(folder: &Path, kind: &str, command: &str, observer: Arc<Observer>) -> Self {
+    pub fn start(
+        folder: &Path,
+        kind: &str,
+        command: &str,
+        observer: Arc<Observer>,
+        first_page: Option<Draw>,
+    ) -> Self {
         let status = Status {
             kind: kind.into(),
             command: command.into(),
@@ -58,22 +65,31 @@ impl Live {
         let mut active = locked(&ACTIVE);
         active.retain(|board| board.strong_count() > 0);
         active.push(Arc::downgrade(&board));
+        drop(active);
+        interrupt::before_exit(mark_all_stopped);
 
-        let ((stop, stopped), shared) = (mpsc::channel(), Arc::clone(&board));
+        let mut live = Self { board, writer: None, drawing_due: Instant::now() + MIN_GAP / 2 };
+        if let Some(draw) = first_page {
+            live.show(draw);
+        }
+        let ((stop, stopped), shared) = (mpsc::channel(), Arc::clone(&live.board));
         let keep_writing = move || {
+            let mut last_cost = Duration::ZERO;
             loop {
                 let started = Instant::now();
                 // If the disk is full, the checkpoint says so.
                 let _ = shared.write(atomic::write_lazily);
                 locked(&shared.shown).0.reporting_seconds += started.elapsed().as_secs_f64();
-                let gap = (started.elapsed() * GAP_IN_COSTS).clamp(MIN_GAP, MAX_WRITE_GAP);
+                // One slow write may be a stall of the machine.
+                let cost = std::mem::replace(&mut last_cost, started.elapsed()).min(last_cost);
+                let gap = (cost * GAP_IN_COSTS).clamp(MIN_GAP, MAX_WRITE_GAP);
                 if stopped.recv_timeout(gap) != Err(RecvTimeoutError::Timeout) {
                     return;
                 }
             }
         };
-        let writer = thread::Builder::new().spawn(keep_writing).ok().map(|thread| (stop, thread));
-        Self { board, writer, drawing_due: Instant::now() + MIN_GAP / 2 }
+        live.writer = thread::Builder::new().spawn(keep_writing).ok().map(|thread| (stop, thread));
+        live
     }
 
     pub fn wants_drawing(&self) -> bool {
@@ -110,6 +126,19 @@ impl Live {
         if let Some((stop, thread)) = self.writer.take() {
             drop(stop);
             let _ = thread.join();
+        }
+    }
+}
+
+/// So that no page reloads for ever after a second Ctrl-C.
+fn mark_all_stopped() {
+    let boards: Vec<_> = locked(&ACTIVE).iter().filter_map(Weak::upgrade).collect();
+    for board in boards {
+        let mut shown = locked(&board.shown);
+        if shown.0.state == RunState::Running {
+            shown.0.state = RunState::Stopped;
+            drop(shown);
+            let _ = board.write(atomic::write_lazily);
         }
     }
 }

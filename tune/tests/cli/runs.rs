@@ -68,6 +68,15 @@ fn a_run_is_listed_as_running_then_as_stopped_with_the_command_that_finishes_it(
     let resume = stopped["resume"].as_str().unwrap();
     assert!(sandbox.ok("runs").stdout.contains(resume));
 
+    let mut resumed = Started::new(&sandbox, resume.strip_prefix("tune ").unwrap());
+    let again =
+        listed_once(&sandbox, |run| run["state"] == "running" && run["seconds"] != stopped["seconds"]);
+    assert!(again["result"].is_string() && page(&sandbox, "match-0001").contains("Elo over time"));
+    // Two at once, as `timeout` sends them.
+    Command::new("sh").arg("-c").arg(format!("kill -INT {0}; kill {0}", resumed.0.id())).status().unwrap();
+    assert_eq!(resumed.0.wait().unwrap().code(), Some(130));
+    assert!(!page(&sandbox, "match-0001").contains(RELOADS));
+
     let result = sandbox.json(&format!("{} --games 2", resume.strip_prefix("tune ").unwrap()));
     let finished = sandbox.json("runs runs/match-0001");
     assert_eq!((&finished["state"], &finished["elo"]), (&json!("finished"), &result["elo"]));

@@ -1,7 +1,7 @@
 //! `-engine` and `-each`, as a player.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::arguments::{key_and_value, number};
 use super::dialect::Dialect;
 use crate::games::{Limit, parse_seconds};
+use crate::io::read_text;
 use crate::project::PlayerSpec;
 
 const ENGINE_LIST: &str = "engines.json";
@@ -95,9 +96,9 @@ impl Engine {
     fn configure(&mut self, name: &str) -> Result<()> {
         let path = engine_list()
             .with_context(|| format!("there is no {ENGINE_LIST}, here or in cutechess's folder"))?;
-        let text = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let text = read_text(&path)?;
         let list: Vec<Value> =
-            serde_json::from_slice(&text).with_context(|| format!("{} is damaged", path.display()))?;
+            serde_json::from_str(&text).with_context(|| format!("{} is damaged", path.display()))?;
         let entry = list.iter().find(|entry| entry["name"] == name);
         let entry = entry.with_context(|| format!("{} has no engine of that name", path.display()))?;
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
