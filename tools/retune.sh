@@ -45,3 +45,7 @@ tune nnue --data 5.epd.zst 6.epd.zst --teach $((40000000 / divisor)) --epochs 1 
     --batch 4096 --rate 0.0015 --weight-decay 0.05 --tc 0.25+0.005 --verify=0,25
 
 tune spsa --iterations $((2000 / divisor))
+
+generate 7 22 250 1424000 --resign 3,1000
+tune params use hand
+tune texel --data 7.epd.zst
