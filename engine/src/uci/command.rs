@@ -18,7 +18,7 @@ pub(super) enum Command {
     NewGame,
     SetOption { name: String, value: String },
     Position(Box<Game>),
-    Go(Go, Arc<Signals>),
+    Go(Box<Go>, Arc<Signals>),
     Stop,
     PonderHit,
     Quit,
@@ -50,7 +50,7 @@ impl Command {
             ["go", ref rest @ ..] => {
                 let go = Go::parse(rest);
                 let signals = Arc::new(Signals::new(go.ponder));
-                Self::Go(go, signals)
+                Self::Go(Box::new(go), signals)
             }
             ["stop", ..] => Self::Stop,
             ["ponderhit", ..] => Self::PonderHit,
