@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::standings::Tally;
 use crate::io::progress::count;
 use crate::report::table;
-use crate::stats::{Encounter, FieldRating, MAX_RATED_GROUP, rate_field};
+use crate::stats::{Encounter, MAX_RATED_GROUP, rate_field};
 
 /// A larger cross table fits no screen. JSON has it at any size.
 const MAX_CROSS_TABLE: usize = 24;
@@ -67,7 +67,8 @@ impl Ranking {
             rows[second].push((first, tally.flipped()));
         }
         let ratings = rate_field(names.len(), &encounters);
-        let standing = |((name, row), rating): ((&&str, Vec<(usize, Tally)>), Option<FieldRating>)| {
+        let standing = |player: usize| {
+            let (name, row, rating) = (names[player], &rows[player], ratings[player]);
             let record = Record::new(name, &Tally::sum(row.iter().map(|(_, tally)| tally)));
             let bound = rating.and_then(|_| {
                 [(record.wins, Bound::Lower), (record.losses, Bound::Upper)]
@@ -84,7 +85,7 @@ impl Ranking {
                 opponents: row.iter().map(|(other, tally)| Record::new(names[*other], tally)).collect(),
             }
         };
-        let mut standings: Vec<_> = names.iter().zip(rows).zip(ratings).map(standing).collect();
+        let mut standings: Vec<_> = (0..names.len()).map(standing).collect();
         // Equal results must tie, whatever the last digits of the fit.
         let merit = |it: &Standing| it.elo.map_or(it.record.points, |elo| (elo * 1e3).round() + 0.0);
         let group = |it: &Standing| it.group.unwrap_or(usize::MAX);
