@@ -89,6 +89,8 @@ impl<'a> Scanner<'a> {
             }
             match token.text {
                 "enum" => next_scope = Scope::Enum,
+                // A block that computes a value holds no definitions.
+                "=" => next_scope = Scope::Function,
                 "class" | "impl" | "mod" | "namespace" | ";" => next_scope = Scope::Declarations,
                 "(" if at > 0 && tokens[at - 1].is_any(&["const", "var"]) => scopes.push(Scope::Declarations),
                 "{" if !is_python => {
@@ -127,6 +129,9 @@ impl<'a> Scanner<'a> {
             let token = &self.tokens[start - 1];
             match token.text {
                 "]" | ">" => depth += 1,
+                // The type of a tuple.
+                ")" if self.language == Language::Rust => depth += 1,
+                "(" if self.language == Language::Rust && depth > 0 => depth -= 1,
                 "[" | "<" if depth > 0 => depth -= 1,
                 "{" | "}" => break,
                 ";" | "," | "(" | ")" | "=" | "[" if depth == 0 => break,
@@ -201,7 +206,14 @@ impl<'a> Scanner<'a> {
             tables = Ok(found);
         }
         let len = tables.is_ok().then_some(parser.at);
-        let is_local = is_local && !head.iter().any(|token| token.is_any(&CONSTANT_WORDS));
+        // Inside a function, `const` alone marks many an ordinary variable.
+        let is_table = tables.as_ref().is_ok_and(|tables| tables.iter().any(|table| table.is_array));
+        let marks = if is_table || self.language == Language::Rust {
+            &CONSTANT_WORDS[..]
+        } else {
+            &["static", "constexpr"]
+        };
+        let is_local = is_local && !(tables.is_ok() && head.iter().any(|token| token.is_any(marks)));
         self.found.push(Definition { name: name.text.to_owned(), line: name.line, is_local, tables });
         len
     }

@@ -85,7 +85,8 @@ pub fn tokens(text: &str, language: Language) -> Vec<Token<'_>> {
         }
         line += piece.bytes().filter(|&byte| byte == b'\n').count();
         at += len;
-        if piece == "\n" {
+        if piece == "\n" || piece == "\r" {
+            line += usize::from(piece == "\r" && !rest.starts_with("\r\n"));
             line_start = Some(at);
         }
     }
@@ -98,7 +99,7 @@ fn next(rest: &str, language: Language) -> (Option<Kind>, usize) {
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte) || !byte.is_ascii();
     let through =
         |from: usize, end: &str| rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len());
-    let line = || rest.find('\n').unwrap_or(rest.len());
+    let line = || rest.find(['\n', '\r']).unwrap_or(rest.len());
     match rest.as_bytes() {
         [b'\\', b'\n', ..] => (None, 2),
         [b'\\', b'\r', b'\n', ..] => (None, 3),

@@ -73,7 +73,7 @@ fn field<'a>(text: &str, literal: &'a Literal, value: Option<f64>) -> Field<'a> 
     }
 }
 
-/// The spaces before each field. A column grows in every line if one of its numbers needs the room.
+/// The spaces before each field. A straight column grows in every line if one of its numbers needs the room.
 fn spacing(text: &str, lines: &[&[Field]]) -> Vec<usize> {
     let alignment = alignment(text, lines);
     let wanted = |line: &[Field], at: usize| {
@@ -88,8 +88,15 @@ fn spacing(text: &str, lines: &[&[Field]]) -> Vec<usize> {
     for (line, at) in lines.iter().flat_map(|line| (0..line.len()).map(move |at| (line, at))) {
         widening[at] = widening[at].max(line[at].gap as isize - wanted(line, at));
     }
+    let edge = |field: &Field| if alignment == Alignment::Left { field.column } else { field.end() };
+    for (at, widening) in widening.iter_mut().enumerate() {
+        let edges: Vec<_> = lines.iter().filter_map(|line| line.get(at)).map(edge).collect();
+        *widening *= isize::from(edges.iter().all(|&other| other == edges[0]));
+    }
     let of_line = |line: &&[Field]| -> Vec<_> {
-        (0..line.len()).map(|at| (wanted(line, at) + widening[at]) as usize).collect()
+        (0..line.len())
+            .map(|at| (wanted(line, at) + widening[at]).max(line[at].gap as isize) as usize)
+            .collect()
     };
     lines.iter().flat_map(of_line).collect()
 }

@@ -39,6 +39,7 @@ fn each_language_has_its_ways_to_write_a_table() {
         (JavaScript, "export const T = Object.freeze([1, -2, 30])\nlet s = `const X = 4`"),
         (JavaScript, "const T = new Int16Array([1, -2, 30]);"),
         (Python, "'''X = 4'''\nT: list[int] = [1, -2, # 8,\n 30]\ndef f(a=3):\n    x = 5\nT[0] = 9"),
+        (Python, "# 4\rT = [1, -2, # 8,\r 30]\rdef f():\r  x = 5"),
         (Python, "T = np.array((1, -2, 3_0))\nf(x=3)"),
     ] {
         assert_eq!(listed(text, language), "T[0]=1 T[1]=-2 T[2]=30", "{text}");
@@ -68,6 +69,12 @@ fn constants_pairs_and_nested_tables_have_names() {
         ),
         (Rust, "const A: f32 = -0.5f32; const B: (f64, f64) = (1., 2e-2);", "A=-0.5 B.mg=1 B.eg=0.02"),
         (Python, "v = {'P': 100, chess.KING: (1, 2, 3)}", "v[P]=100 v[KING][0]=1 v[KING][1]=2 v[KING][2]=3"),
+        (C, "int f() { const int up = 8; const int T[] = {1}; } int g() { const int up = 8; }", "T[0]=1"),
+        (
+            Rust,
+            "lazy! { static ref V: [i8; 2] = { let mut v = [0, 0]; v[1] = 3; v }; } const A: i8 = 1;",
+            "A=1",
+        ),
         (Go, "const (\n\tA = 1\n\tB int16 = 2\n)", "A=1 B=2"),
     ] {
         assert_eq!(listed(text, language), expected, "{text}");
@@ -127,6 +134,7 @@ fn columns_stay_straight() {
         ("T = [\r\n   1,  2, 3, # a\r\n  10, 20, 3]", "T = [\r\n   1, -123, 3, # a\r\n   4,   20, 3]"),
         ("T = [\n  1,  2,   3,\n  10, 200, 3]", "T = [\n  1,  -123, 3,\n  4,  200,  3]"),
         ("T = [\n S( 1, 2),\n S(10,20)]", "T = [\n S( 1, -100),\n S(10,   20)]"),
+        ("T = [\n 1, 2,\n 1, 2,\n 1, 2,\n 1, 200]", "T = [\n 1, -123,\n 1, 4,\n 1, 2,\n 1, 200]"),
         ("T = [1, 2, 3, 40]", "T = [1, -123, 3, 4]"),
         ("T = [\n1\t,\t2,\t3,\n10\t,\t20]", "T = [\n1\t,\t-123,\t3,\n4\t,\t20]"),
     ] {

@@ -113,8 +113,9 @@ impl Source {
         let mut lines = HashMap::new();
         let mut taken: HashSet<_> =
             self.entries.iter().filter(|it| it.file == file).map(|it| it.name.clone()).collect();
+        let plain: HashSet<_> = found.iter().filter(|it| it.tables.is_ok()).map(|it| &it.name).collect();
         for Definition { name, line, tables, .. } in found {
-            if let Some(first) = lines.insert(name, line) {
+            if let Some(first) = lines.insert(name, line).filter(|_| plain.contains(name)) {
                 bail!(
                     "{file}, line {line}: {name} is defined twice, first in line {first}\n  \
                      rename or remove one, or leave it out of {CONFIG_FILE}"
