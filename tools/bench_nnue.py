@@ -2,8 +2,8 @@
 
 python3 tools/bench_nnue.py positions.epd --shape narrow halfka threats
 
-The positions are a plain EPD file. PyTorch gets its batches made beforehand, and the better of dense and sparse
-gradients; tune's time includes reading, unpacking and validation. It needs the packages torch and chess.
+The positions are a plain EPD file. PyTorch gets its batches made beforehand, and the better of dense and
+sparse gradients. tune's time includes reading, validation and checkpoints. It needs torch and chess.
 """
 
 import itertools
@@ -50,10 +50,14 @@ class Batch:
     targets: Tensor
 
 
-def inputs_of(board: chess.Board, color: bool, shape: Shape, threats: dict[tuple[int, ...], int]) -> list[int]:
+def inputs_of(
+    board: chess.Board, color: bool, shape: Shape, threats: dict[tuple[int, ...], int]
+) -> list[int]:
     king = board.king(color) or 0
     flip = (0 if color else 56) | (7 if shape.has_stacks and king % 8 > 3 else 0)
-    kinds = {at: 2 * (piece.piece_type - 1) + (piece.color != color) for at, piece in board.piece_map().items()}
+    kinds = {
+        at: 2 * (piece.piece_type - 1) + (piece.color != color) for at, piece in board.piece_map().items()
+    }
     if not shape.has_stacks:
         return [64 * kind + (at ^ flip) for at, kind in kinds.items()]
     first = 704 * ((king ^ flip) // 8 * 4 + (king ^ flip) % 8)
@@ -61,7 +65,9 @@ def inputs_of(board: chess.Board, color: bool, shape: Shape, threats: dict[tuple
     for at, kind in kinds.items() if shape.has_threats else ():
         for to in board.attacks(at) & board.occupied:
             if kinds[to] // 2 + 1 in TARGETS[kind // 2 + 1]:
-                inputs.append(32 * 704 + threats.setdefault((kind, at ^ flip, to ^ flip, kinds[to]), len(threats)))
+                inputs.append(
+                    32 * 704 + threats.setdefault((kind, at ^ flip, to ^ flip, kinds[to]), len(threats))
+                )
     return inputs
 
 
@@ -71,7 +77,11 @@ def batches(path: Path, shape: Shape, count: int) -> list[Batch]:
     made = []
     for first in range(0, len(lines), shape.batch):
         boards = [chess.Board(" ".join(line.split()[:4])) for line in lines[first : first + shape.batch]]
-        bags = [inputs_of(board, side, shape, threats) for board in boards for side in (board.turn, not board.turn)]
+        bags = [
+            inputs_of(board, side, shape, threats)
+            for board in boards
+            for side in (board.turn, not board.turn)
+        ]
         offsets = [0, *itertools.accumulate(map(len, bags[:-1]))]
         buckets = [(board.occupied.bit_count() - 1) // 4 for board in boards]
         inputs = torch.tensor(list(itertools.chain(*bags)))
@@ -84,10 +94,14 @@ class Network(nn.Module):
         super().__init__()
         rows = 32 * 704 + THREAT_INPUTS * shape.has_threats if shape.has_stacks else 768
         self.shape = shape
-        self.hidden = nn.EmbeddingBag(rows, shape.width + STACKS * shape.has_stacks, mode="sum", sparse=sparse)
+        self.hidden = nn.EmbeddingBag(
+            rows, shape.width + STACKS * shape.has_stacks, mode="sum", sparse=sparse
+        )
         nn.init.uniform_(self.hidden.weight, -0.08, 0.08)
         self.bias = nn.Parameter(torch.full((shape.width,), 0.3))
-        self.first = nn.Linear(shape.width, 31 * STACKS) if shape.has_stacks else nn.Linear(2 * shape.width, 1)
+        self.first = (
+            nn.Linear(shape.width, 31 * STACKS) if shape.has_stacks else nn.Linear(2 * shape.width, 1)
+        )
         self.second = nn.Linear(62, 32 * STACKS)
         self.last = nn.Linear(32, STACKS)
 
@@ -101,12 +115,16 @@ class Network(nn.Module):
         own = (torch.arange(count), batch.buckets)
         first = self.first((left * right).view(count, width)).view(count, STACKS, -1)[own].clamp(-1, 1)
         second = self.second(torch.cat([first.square(), first.relu()], dim=1)).view(count, STACKS, -1)[own]
-        return torch.add(self.last(second.clamp(0, 1))[own], (piece_square[0::2] - piece_square[1::2])[own] / 2)
+        return torch.add(
+            self.last(second.clamp(0, 1))[own], (piece_square[0::2] - piece_square[1::2])[own] / 2
+        )
 
 
 def pytorch_speed(shape: Shape, made: list[Batch], sparse: bool, seconds: float) -> float:
     network = Network(shape, sparse)
-    dense = [weights for weights in network.parameters() if not sparse or weights is not network.hidden.weight]
+    dense = [
+        weights for weights in network.parameters() if not sparse or weights is not network.hidden.weight
+    ]
     optimizers: list[torch.optim.Optimizer] = [torch.optim.AdamW(dense, fused=True)]
     optimizers += [torch.optim.SparseAdam([network.hidden.weight])] if sparse else []
 
@@ -135,7 +153,9 @@ def main() -> None:
     torch.set_flush_denormal(True)
     for name in args.shape:
         shape = SHAPES[name]
-        flags = f"{shape.flags} --width {shape.width} --batch {shape.batch} --threads {args.threads} --epochs 0"
+        flags = (
+            f"{shape.flags} --width {shape.width} --batch {shape.batch} --threads {args.threads} --epochs 0"
+        )
         with tempfile.TemporaryDirectory() as folder:
             command = [args.tune, "nnue", "--data", args.positions, *flags.split(), "--skip-games", "--json"]
             ours = timing.run(command, folder)
