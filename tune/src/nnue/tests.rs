@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use ndarray::Array1;
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use temper_engine::internal::Tunable;
@@ -132,50 +133,48 @@ fn the_material_start_counts_material() {
 /// Nudges each table along a random direction in its weights, and along its gradient's signs.
 #[test]
 fn gradients_match_finite_differences_in_every_table() {
-    /// The root of the sum of squares of a nudge. Few units cross a clip, and the loss is well above its rounding.
-    const NUDGE: f32 = 1e-2;
-    /// Of the sum of the losses, each a float near 0.1 from evals that are floats too.
-    const ROUNDING: f64 = 2e-6;
+    /// The root of the sum of squares of a nudge.
+    const NUDGE: f32 = 3e-3;
     let batch = samples(70);
     for (shape, tables) in
         [(mirrored(3, 64, 2), 11), (Shape::simple(32, 3), 6), (Shape::half_ka(64, true), 19)]
     {
-        let (mut model, mut random) = (scrambled(shape), seeds::stream(3, 0));
+        let (mut model, mut random, mut tested) = (scrambled(shape), seeds::stream(3, 0), 0);
         // A step too small to move a weight leaves a tenth of the gradient in its running mean.
         model.learn(&batch, &LOSS, &step(1e-20));
-        let mut tested = 0;
         for table in 0..model.state().len() {
-            let means =
-                model.state()[table].moments.iter().flat_map(|[means, _]| means.0).collect::<Vec<_>>();
-            let used: Vec<_> = (0..means.len()).filter(|&at| means[at].abs() > 1e-12).collect();
-            tested += usize::from(!used.is_empty());
-            let size = used.iter().map(|&at| (10.0 * f64::from(means[at])).powi(2)).sum::<f64>().sqrt();
-            for is_random in [true, false].into_iter().filter(|_| !used.is_empty()) {
-                let length = NUDGE / (used.len() as f32).sqrt();
-                let signed = |&at: &usize| {
-                    (at, length.copysign(if is_random { random.random_range(-1.0..1.0) } else { means[at] }))
+            let means = model.state().swap_remove(table).moments.iter().flat_map(|[means, _]| means.0);
+            let gradient: Vec<_> =
+                means.map(|mean| 10.0 * mean).enumerate().filter(|(_, slope)| slope.abs() > 1e-11).collect();
+            if gradient.is_empty() {
+                continue;
+            }
+            tested += 1;
+            for is_random in [true, false] {
+                let length = NUDGE / (gradient.len() as f32).sqrt();
+                let sign = |&(_, slope): &(usize, f32)| {
+                    if is_random { random.random_range(-1.0..1.0) } else { slope }
                 };
-                let direction: Vec<_> = used.iter().map(signed).collect();
-                let mut loss_after = |times: f32| {
-                    let weights = &mut model.state().swap_remove(table).weights;
-                    direction
-                        .iter()
-                        .for_each(|(at, nudge)| weights[at / UNITS].0[at % UNITS] += times * nudge);
-                    let evals = model.evaluate(&batch, &LOSS).into_iter().zip(&batch);
-                    evals
-                        .map(|(eval, sample)| f64::from(LOSS.with_slope(eval, LOSS.label(sample)).0))
-                        .sum::<f64>()
-                };
-                let numeric = (loss_after(1.0) - loss_after(-2.0)) / 2.0;
-                loss_after(1.0);
+                let nudges: Vec<_> = gradient.iter().map(sign).map(|sign| length.copysign(sign)).collect();
                 let exact: f64 =
-                    direction.iter().map(|&(at, nudge)| f64::from(10.0 * means[at] * nudge)).sum();
-                // A wrong gradient would be off by about as much as the steepest nudge changes the loss.
-                let allowed = ROUNDING + 0.02 * size * f64::from(NUDGE) * if is_random { 0.25 } else { 1.0 };
-                assert!(
-                    (numeric - exact).abs() < allowed,
-                    "{shape}, table {table}: {numeric} and {exact} ± {allowed}"
-                );
+                    gradient.iter().zip(&nudges).map(|((_, slope), nudge)| f64::from(slope * nudge)).sum();
+                let [above, below, here] = [1.0, -2.0, 1.0].map(|times| {
+                    let weights = &mut model.state().swap_remove(table).weights;
+                    for ((at, _), nudge) in gradient.iter().zip(&nudges) {
+                        weights[at / UNITS].0[at % UNITS] += times * nudge;
+                    }
+                    let evals = model.evaluate(&batch, &LOSS).into_iter().zip(&batch);
+                    Array1::from_iter(
+                        evals.map(|(eval, sample)| f64::from(LOSS.with_slope(eval, LOSS.label(sample)).0)),
+                    )
+                });
+                // A unit that crosses its clip, like rounding, puts a position's central difference off by half of
+                // its second difference. Those errors are independent, and four deviations of their sum are allowed.
+                let numeric = (&above - &below).sum() / 2.0;
+                let allowed = 4.0 * ((above + below) / 2.0 - here).pow2().sum().sqrt();
+                let place = format!("{shape}, table {table}: {numeric} and {exact} ± {allowed}");
+                assert!((numeric - exact).abs() < allowed, "{place}");
+                assert!(is_random || allowed < 0.05 * exact, "too coarse to tell a wrong gradient: {place}");
             }
         }
         assert_eq!(tested, tables, "{shape}");
