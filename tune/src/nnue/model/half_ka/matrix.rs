@@ -54,8 +54,8 @@ fn add_gradient_by<const ROWS: usize>(inputs: &[Lanes], slopes: &[Lanes], gradie
     for (group, rows) in gradient.as_chunks_mut::<ROWS>().0.iter_mut().enumerate() {
         let mut sums = *rows;
         for (inputs, slopes) in inputs.iter().zip(slopes) {
-            for row in 0..ROWS {
-                sums[row] = slopes.mul_add(inputs.0[group * ROWS + row], sums[row]);
+            for (row, sum) in sums.iter_mut().enumerate() {
+                *sum = slopes.mul_add(inputs.0[group * ROWS + row], *sum);
             }
         }
         *rows = sums;
