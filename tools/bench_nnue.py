@@ -151,6 +151,8 @@ def main() -> None:
     args = parser.parse_args()
     torch.set_num_threads(args.threads)
     torch.set_flush_denormal(True)
+    # Ours come first, since a child's peak memory starts at what this process holds.
+    runs = {}
     for name in args.shape:
         shape = SHAPES[name]
         flags = (
@@ -158,7 +160,9 @@ def main() -> None:
         )
         with tempfile.TemporaryDirectory() as folder:
             command = [args.tune, "nnue", "--data", args.positions, *flags.split(), "--skip-games", "--json"]
-            ours = timing.run(command, folder)
+            runs[name] = timing.run(command, folder)
+    for name, ours in runs.items():
+        shape = SHAPES[name]
         speed, made = ours.json()["positions_per_second"], batches(args.positions, shape, 2)
         dense, sparse = (pytorch_speed(shape, made, sparse, args.seconds) for sparse in (False, True))
         print(
