@@ -18,6 +18,8 @@ const ERROR_OF_RESULTS: f64 = 0.08;
 /// Rows sampled for each weight: few while the loss still falls fast, more after.
 const ROUGH_SAMPLE: f32 = 30.0;
 const FINE_SAMPLE: f32 = 100.0;
+/// Enough for a fit that has few passes to make, so that a finer matrix would cost more than it saves.
+const THRIFTY_SAMPLE: f32 = 40.0;
 /// A change in the loss above this share counts as fast.
 const FAST_CHANGE: f64 = 0.15;
 /// The passes in a round, with the full matrix and with its diagonal.
@@ -39,6 +41,7 @@ pub struct Solver<'a> {
     support: &'a FeatureSupport,
     dense: bool,
     starts_near: bool,
+    fine_sample: f32,
     /// Changes in the summed error are judged against at least this much.
     least_error: f64,
     measured: Option<Measured>,
@@ -73,6 +76,7 @@ impl<'a> Solver<'a> {
             support,
             dense,
             starts_near: false,
+            fine_sample: FINE_SAMPLE,
             least_error: f64::MIN_POSITIVE,
             measured: None,
             factored: None,
@@ -83,6 +87,11 @@ impl<'a> Solver<'a> {
     /// Starts `goal` near its minimum, so that the first curvature is measured to last.
     pub fn expect_small_steps(&mut self) {
         self.starts_near = true;
+        self.expect_few_passes();
+    }
+
+    pub fn expect_few_passes(&mut self) {
+        self.fine_sample = THRIFTY_SAMPLE;
     }
 
     /// Scores leave far less error than results do, so that a step which hardly bends the curvature takes a large
@@ -170,7 +179,8 @@ impl<'a> Solver<'a> {
         let rough = self.measured.take().map_or(!self.starts_near, is_fast);
         self.factored = None;
         let problem = &self.objective.problem;
-        let sample = sample(problem, &self.support.leverage, if rough { ROUGH_SAMPLE } else { FINE_SAMPLE });
+        let sample =
+            sample(problem, &self.support.leverage, if rough { ROUGH_SAMPLE } else { self.fine_sample });
         self.sampled_rows += sample.len();
         let curvature = Curvature::new(problem, &point.values, &sample, self.dense);
         self.measured = Some(Measured { curvature, error: point.pass.errors.training, rough });

@@ -29,5 +29,7 @@ pub fn warm_start(problem: &Problem, goal: &Goal) -> Result<Option<Vec<f64>>> {
     let (split, support) = (Split::whole(&data), FeatureSupport::new(&data, problem.model));
     let objective = Objective::new(Problem { data: &data, ..*problem }, &split, Instant::now());
     let goal = Goal { ridge: (goal.ridge / stride as f64).max(MIN_RIDGE), tolerance: TOLERANCE, ..*goal };
-    Ok(Some(Solver::new(objective, &support, true).minimise(&goal, goal.anchor)?.point.values.clone()))
+    let mut solver = Solver::new(objective, &support, true);
+    solver.expect_few_passes();
+    Ok(Some(solver.minimise(&goal, goal.anchor)?.point.values.clone()))
 }
