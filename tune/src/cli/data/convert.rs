@@ -164,17 +164,18 @@ impl ConvertArgs {
         let limit = self.limits.limit();
         let usual = limit.unwrap_or(Limit::Nodes(DEFAULT_RELABEL_NODES));
         let own = || self.common.own_player("", usual);
-        let (player, lesson) = match (&self.relabel, self.teaching.teacher(limit, own)?) {
-            (Some(spec), _) => (spec.resolve(usual)?, None),
-            (_, Some(teacher)) => {
-                let runs = self.common.runs_dir()?;
-                crate::run::prepare_runs_folder(&runs)?;
-                let cache = runs.join(teach::CACHE_FOLDER);
-                (teacher, Some(Lesson { widen: self.teaching.widen.unwrap_or(0), cache }))
-            }
-            _ if self.limits == LimitFlags::default() => return Ok(None),
-            _ => return Err(usage("search limits are for --relabel and --teacher")),
-        };
+        let (player, lesson) =
+            match (&self.relabel, self.teaching.teacher(limit, self.common.threads(), own)?) {
+                (Some(spec), _) => (spec.resolve(usual)?, None),
+                (_, Some(teacher)) => {
+                    let runs = self.common.runs_dir()?;
+                    crate::run::prepare_runs_folder(&runs)?;
+                    let cache = runs.join(teach::CACHE_FOLDER);
+                    (teacher, Some(Lesson { widen: self.teaching.widen.unwrap_or(0), cache }))
+                }
+                _ if self.limits == LimitFlags::default() => return Ok(None),
+                _ => return Err(usage("search limits are for --relabel and --teacher")),
+            };
         let (rules, threads) = (self.limits.applied_to(Rules::default()), self.common.threads());
         Ok(Some(Relabelling { player, rules, threads, lesson }))
     }

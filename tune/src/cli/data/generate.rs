@@ -110,7 +110,7 @@ impl GenerateArgs {
         let player = self.player(games.limit)?;
         self.teaching.ensure_held_by(format, "")?;
         Ok(Settings {
-            teacher: self.teaching.teacher(None, || Ok(player.clone()))?,
+            teacher: self.teaching.teacher(None, self.common.threads(), || Ok(player.clone()))?,
             widen: self.teaching.widen.unwrap_or(0),
             player,
             games,

@@ -25,12 +25,13 @@ impl TeacherFlags {
     pub fn teacher(
         &self,
         limit: Option<Limit>,
+        threads: usize,
         own: impl FnOnce() -> Result<Player>,
     ) -> Result<Option<Player>> {
         let by_default = if self.widen.is_some() { TeacherSpec::default() } else { TeacherSpec::Nobody };
         let mut teacher = self.teacher.as_ref().unwrap_or(&by_default).resolve(limit, own)?;
         if let Some(teacher) = &mut teacher {
-            let (games, backend) = (tempfile::tempdir()?, Backend::local(rayon::current_num_threads()));
+            let (games, backend) = (tempfile::tempdir()?, Backend::local(threads));
             *teacher = teach::strongest_teacher(teacher, games.path(), &backend)?;
         }
         match &teacher {
