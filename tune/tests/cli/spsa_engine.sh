@@ -21,7 +21,10 @@ while read -r line; do
         case $3 in Rfp) margin=$6 ;; RfpDepth) depth=$5 ;; Factor) factor=$5 ;; esac
         ;;
     isready) echo readyok ;;
-    position) plies=$(($# > 8 ? $# - 9 : 0)) ;;
+    position)
+        case $line in *" moves "*) set -- ${line#* moves } ;; *) set -- ;; esac
+        plies=$#
+        ;;
     go)
         [ -e crash ] && [ "$margin" -gt 75 ] && exit 3
         case $((plies % 4)) in 0) move=g1f3 ;; 1) move=g8f6 ;; 2) move=f3g1 ;; 3) move=f6g8 ;; esac
