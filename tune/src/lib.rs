@@ -2,6 +2,7 @@
 
 #![doc(hidden)]
 
+pub mod auto;
 pub mod cli;
 pub mod data;
 pub mod formats;

@@ -38,7 +38,7 @@ impl ClusterFlags {
         }
         let cores = self.affinity.as_ref().map(|cores| cores.checked(common.threads())).transpose()?;
         let cluster = self.cluster.as_deref().map(Bridge::connect).transpose()?;
-        Ok(Backend { local_threads: common.threads(), cores, cluster })
+        Ok(Backend::new(common.threads(), cores, cluster))
     }
 }
 

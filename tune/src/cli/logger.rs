@@ -40,7 +40,8 @@ impl Log for Stderr {
 
     fn log(&self, record: &Record) {
         log_file::add(record);
-        if !self.enabled(record.metadata()) || record.level() > Level::Info {
+        let most = if progress::is_hushed(record.target()) { Level::Warn } else { Level::Info };
+        if !self.enabled(record.metadata()) || record.level() > most {
             return;
         }
         let label = match record.level() {

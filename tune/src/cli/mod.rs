@@ -1,5 +1,6 @@
 //! The command line: flags in, text or JSON out.
 
+mod auto;
 mod cluster;
 pub mod common;
 pub mod data;
@@ -32,6 +33,7 @@ use encoding_rs::Encoding;
 const EXAMPLES: &str = "\
 Examples:
   tune init                      Set up your own engine, in its folder
+  tune auto --time 8h            Make the engine stronger overnight
   tune texel --data quiet.epd    Fit the eval to labelled positions
   tune spsa --iterations 2000    Tune the search by self-play
   tune params show 'rfp_*'       List parameters";
@@ -57,6 +59,7 @@ fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
 #[derive(Subcommand)]
 enum Command {
     Init(init::InitArgs),
+    Auto(Box<auto::AutoArgs>),
     Texel(Box<texel::TexelArgs>),
     Spsa(Box<spsa::SpsaArgs>),
     Nnue(Box<nnue::NnueArgs>),
@@ -93,6 +96,7 @@ impl Cli {
         self.encoding.into_iter().for_each(crate::io::set_encoding);
         match self.command {
             Command::Init(args) => args.run(),
+            Command::Auto(args) => args.run(),
             Command::Data(args) => args.run(),
             Command::Match(args) => args.run(),
             Command::Stats(args) => args.run(),

@@ -26,9 +26,6 @@ use crate::run::Run;
 
 const DEFAULT_EPOCHS: u32 = 4;
 const DEFAULT_THREAT_EPOCHS: u32 = 2;
-const DEFAULT_BATCH: u32 = 2048;
-/// A batch of `halfka` uses thousands of rows, and a larger one shares their cost among more positions.
-const DEFAULT_HALF_KA_BATCH: u32 = 16384;
 const MAX_EPOCHS: i64 = 10_000;
 const MAX_BATCH: i64 = 1 << 20;
 const EXAMPLES: &str = "\
@@ -92,7 +89,7 @@ struct DataFlags {
     #[arg(long, value_name = "FRACTION", default_value_t = 1.0, value_parser = share)]
     sample: f64,
     /// The share of games to hold out
-    #[arg(long, value_name = "FRACTION", default_value_t = 0.02, value_parser = fraction)]
+    #[arg(long, value_name = "FRACTION", default_value_t = DataOptions::USUAL_VALIDATION, value_parser = fraction)]
     validation: f64,
     /// Hold out these files instead
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "validation")]
@@ -144,22 +141,22 @@ struct TrainingFlags {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MAX_BATCH))]
     batch: Option<u32>,
     /// AdamW's learning rate
-    #[arg(long, value_name = "R", default_value_t = 0.001, value_parser = share)]
+    #[arg(long, value_name = "R", default_value_t = Training::USUAL_RATE, value_parser = share)]
     rate: f64,
     /// The factor on the rate after each epoch
     #[arg(long, value_name = "F", default_value_t = 1.0, value_parser = share)]
     rate_decay: f64,
     /// AdamW's weight decay
-    #[arg(long, value_name = "D", default_value_t = 0.01, value_parser = share)]
+    #[arg(long, value_name = "D", default_value_t = Training::USUAL_WEIGHT_DECAY, value_parser = share)]
     weight_decay: f64,
     /// Hold a layer, hidden or output, during the first epochs
     #[arg(long, value_name = "LAYER:EPOCHS", num_args = 1.., value_parser = freeze)]
     freeze: Vec<Freeze>,
     /// The eval that predicts a score of 73%
-    #[arg(long, value_name = "CP", default_value_t = 250.0, value_parser = scale)]
+    #[arg(long, value_name = "CP", default_value_t = Training::USUAL_SCALE, value_parser = scale)]
     scale: f64,
     /// The game result's share of each label; the rest comes from the search score
-    #[arg(long, value_name = "W", default_value_t = 0.05, value_parser = share)]
+    #[arg(long, value_name = "W", default_value_t = Training::USUAL_RESULT_WEIGHT, value_parser = share)]
     result_weight: f64,
     /// The weight of a Huber loss on centipawns
     #[arg(long, value_name = "W", default_value_t = 0.0, value_parser = share)]
@@ -265,7 +262,7 @@ impl NnueArgs {
                 || !skips && kept.is_some_and(|kept| kept.without_games),
             ladder: self.ladder(verify.as_ref(), stored.and_then(Promotion::stored_ladder))?,
             verify,
-            opponent: None,
+            ..Promotion::default()
         })
     }
 
@@ -356,8 +353,7 @@ impl TrainingFlags {
             )?,
             finish_epochs: self.finish_epochs,
             calibrate_output: self.calibrate_output,
-            batch: self.batch.unwrap_or(if has_stacks { DEFAULT_HALF_KA_BATCH } else { DEFAULT_BATCH })
-                as usize,
+            batch: self.batch.map_or(Training::usual_batch(shape), |batch| batch as usize),
             rate: self.rate as f32,
             rate_decay: self.rate_decay as f32,
             weight_decay: self.weight_decay as f32,

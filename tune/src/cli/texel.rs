@@ -15,7 +15,7 @@ use super::numbers::{fraction, number, scale, share};
 use super::value_enum::value_enum;
 use super::verify::VerifyFlags;
 use crate::data::teach::{MAX_WIDENING, TeacherSpec};
-use crate::games::{Limit, Player};
+use crate::games::{Backend, Limit, Player};
 use crate::io;
 use crate::matches::ConfirmConfig;
 use crate::project::ParamsHome;
@@ -26,6 +26,7 @@ use crate::texel::options::{DEFAULT_VALIDATION, Optimizer, Options};
 use crate::texel::probe::DEFAULT_POSITIONS;
 use crate::texel::run::Texel;
 use crate::texel::settings::{Eval, Settings};
+use crate::texel::slow_engine;
 
 const DEFAULT_NODES: u64 = 2000;
 /// They measure a gain to about ±18 Elo.
@@ -175,11 +176,25 @@ impl TexelArgs {
             }
             None => {
                 let (settings, old) = self.settings()?;
-                Run::load(&self.common.runs_dir()?, || Texel::new(settings, old, &backend))?
+                let load = || Texel::new(self.suited_to_its_speed(settings, &backend)?, old, &backend);
+                Run::load(&self.common.runs_dir()?, load)?
             }
         };
         let summary = run.complete()?;
         self.common.print(&summary, &summary.text())
+    }
+
+    /// Lowers the defaults that an engine with a `tune.toml` is too slow for.
+    fn suited_to_its_speed(&self, mut settings: Settings, backend: &Backend) -> Result<Settings> {
+        let Eval::Source { project, positions } = &settings.eval else { return Ok(settings) };
+        let typed = [self.game.limits.limit().is_some(), self.confirm_games.is_some()];
+        if let Some(confirm) = settings.confirm.as_mut().filter(|_| typed != [true; 2]) {
+            slow_engine::shorten_games(confirm, typed, project, backend)?;
+        }
+        if let (Some(teacher), None, None) = (&settings.teacher, self.fit.positions, self.fit.widen) {
+            settings.labels = slow_engine::fewer_labels(teacher, *positions, backend)?;
+        }
+        Ok(settings)
     }
 
     fn amend(&self, mut settings: Settings) -> Result<Settings> {
@@ -318,6 +333,7 @@ impl TexelArgs {
             races,
             teacher,
             widen: fit.widen,
+            labels: None,
         };
         self.plan_games(&mut settings)?;
         Ok((settings, old))

@@ -9,7 +9,9 @@ mod referee;
 mod uci;
 
 pub use book::{Book, BookOrder, BookSelection, Opening};
-pub use executor::{Analyser, Answer, Backend, Cores, Executor, Forfeits, Job, JobResult, Seat, cluster};
+pub use executor::{
+    Analyser, Answer, Backend, Closing, Cores, Executor, Forfeits, Job, JobResult, Seat, cluster,
+};
 pub use player::{Player, Program, is_player_option};
 pub use referee::{
     Draw, GameEnd, GameRecord, GameResult, GameSettings, Limit, LimitParts, PlayedMove, Resign, Rules, Score,

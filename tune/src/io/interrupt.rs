@@ -1,11 +1,15 @@
 //! Ctrl-C and SIGTERM, as a flag that long loops poll so that they can save first.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
+use std::time::Instant;
 
 pub const EXIT_STATUS: u8 = 130;
 
 static REQUESTED: AtomicBool = AtomicBool::new(false);
+/// The time of [`until`] is up.
+static OVERDUE: AtomicBool = AtomicBool::new(false);
 /// How to resume each run in progress. A parent comes before its child.
 static RUNNING: Mutex<Vec<String>> = Mutex::new(Vec::new());
 static BEFORE_EXIT: OnceLock<fn()> = OnceLock::new();
@@ -53,7 +57,7 @@ pub fn running(advice: String) -> Running {
 impl Drop for Running {
     fn drop(&mut self) {
         // An interrupted process is about to end, and a second signal may still come before its last words.
-        if !requested() {
+        if !REQUESTED.load(Ordering::Relaxed) {
             runs_in_progress().pop();
         }
     }
@@ -73,8 +77,23 @@ pub fn stop_run() {
     REQUESTED.fetch_or(!runs_in_progress().is_empty(), Ordering::Relaxed);
 }
 
+/// Does `work`, and at `end` stops it as Ctrl-C would. What follows is not stopped.
+pub fn until<T>(end: Instant, work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+    let (working, done) = mpsc::channel::<()>();
+    let result = std::thread::scope(|scope| {
+        let _working = working;
+        scope.spawn(move || {
+            let waited = done.recv_timeout(end.saturating_duration_since(Instant::now()));
+            OVERDUE.store(waited == Err(RecvTimeoutError::Timeout), Ordering::Relaxed);
+        });
+        work().map_err(|error| if requested() { Interrupted.into() } else { error })
+    });
+    OVERDUE.store(false, Ordering::Relaxed);
+    result
+}
+
 pub fn requested() -> bool {
-    REQUESTED.load(Ordering::Relaxed)
+    REQUESTED.load(Ordering::Relaxed) || OVERDUE.load(Ordering::Relaxed)
 }
 
 pub fn check() -> Result<(), Interrupted> {

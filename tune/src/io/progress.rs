@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
@@ -11,6 +12,7 @@ const BAR_INTERVAL: Duration = Duration::from_millis(100);
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 static BAR: OnceLock<&dyn Bar> = OnceLock::new();
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static OBSERVERS: RefCell<Vec<Weak<Observer>>> = const { RefCell::new(Vec::new()) };
@@ -24,6 +26,28 @@ pub trait Bar: Sync {
 
 pub fn install(bar: &'static dyn Bar) {
     BAR.get_or_init(|| bar);
+}
+
+/// Does a part of a larger job, showing only its progress and its warnings.
+pub fn quietly<T>(work: impl FnOnce() -> T) -> T {
+    with_quiet(true, work)
+}
+
+/// Says something of the larger job, from within [`quietly`].
+pub fn aloud<T>(work: impl FnOnce() -> T) -> T {
+    with_quiet(false, work)
+}
+
+fn with_quiet<T>(is_quiet: bool, work: impl FnOnce() -> T) -> T {
+    let before = IS_QUIET.swap(is_quiet, Ordering::Relaxed);
+    let result = work();
+    IS_QUIET.store(before, Ordering::Relaxed);
+    result
+}
+
+/// Whether a note from this module is held back just now.
+pub fn is_hushed(module: &str) -> bool {
+    IS_QUIET.load(Ordering::Relaxed) && module != module_path!() && !module.ends_with("::interrupt")
 }
 
 /// Threads may share it. The bar is cleared on drop.

@@ -113,7 +113,7 @@ impl Gate<'_> {
     ) -> Result<Decision> {
         let Self { run, backend, policy, test, ladder, mut objection, .. } = self;
         let can_pass = |objection: &Option<String>| objection.is_none() || policy.force;
-        let is_wanted = |test: &Test| matches!(test, Test::Verify(_)) || !policy.force;
+        let is_wanted = |test: &Test| !matches!(test, Test::Confirm(_)) || !policy.force;
         let mut decision = Decision::default();
         let mut strength = match has_changed {
             true => "The strength of the new values is untested: no games were played.".to_owned(),
@@ -129,7 +129,7 @@ impl Gate<'_> {
             (decision.elo, decision.elo_error) = (estimate.elo, estimate.elo_error);
             strength = in_words(&played, limit);
             match test {
-                Test::Confirm(_) => decision.confirm = Some(played),
+                Test::Confirm(_) | Test::Measure(_) => decision.confirm = Some(played),
                 Test::Verify(_) => decision.verify = Some(played),
             }
             if let Some(ladder) = ladder.filter(|_| can_pass(&objection)) {

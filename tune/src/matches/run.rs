@@ -70,8 +70,10 @@ impl Method for Match<'_> {
         let mut submitted = self.state.standings.pairs();
         let total =
             self.settings.games.map(|_| self.games_of_each().saturating_mul(self.encounters.len() as u64));
-        let progress = Progress::resumed("games", total, self.state.standings.games());
-        while self.state.standings.pairs() < self.last_pair() && !self.is_decided()? {
+        let ends_by_count = self.backend.closing().is_none() || self.settings.stop_when_clear;
+        let progress =
+            Progress::resumed("games", total.filter(|_| ends_by_count), self.state.standings.games());
+        while self.state.standings.pairs() < self.last_pair() && !self.is_decided()? && !self.is_closed() {
             while submitted < self.last_pair()
                 && executor.in_flight() < PAIRS_QUEUED_PER_THREAD * executor.workers()
             {
@@ -195,6 +197,11 @@ impl<'a> Match<'a> {
         {
             log::info!("{}", self.summary(run));
         }
+    }
+
+    fn is_closed(&self) -> bool {
+        let games = self.state.standings.games();
+        self.backend.closing().is_some_and(|it| games >= it.least_games && std::time::Instant::now() >= it.at)
     }
 
     fn is_decided(&self) -> Result<bool> {

@@ -1,4 +1,4 @@
-//! The two tests of tuned values: a confirming match, and the stricter SPRT of `--verify`.
+//! The tests of tuned values: a confirming match, and the stricter SPRT of `--verify`.
 
 use std::fmt;
 use std::path::Path;
@@ -12,12 +12,14 @@ use crate::io::progress::count;
 use crate::run::{Method, Run, RunDir, is_run};
 use crate::stats::{Sprt, Verdict};
 
-/// Both take the book of their seed from the far end, so a tuner with the same seed has not met the openings.
+/// All take the book of their seed from the far end, so a tuner with the same seed has not met the openings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Test {
     /// The new values must end ahead. The match stops early once the answer is clear.
     Confirm(ConfirmConfig),
+    /// The same with no early stop, which would flatter the figure. It goes on until the backend closes it.
+    Measure(ConfirmConfig),
     /// They must pass an SPRT.
     Verify(VerifyConfig),
 }
@@ -54,14 +56,15 @@ pub struct Verification {
 
 impl Test {
     pub fn conditions(&self) -> &GameSettings {
-        let (Self::Confirm(ConfirmConfig { conditions, .. }) | Self::Verify(VerifyConfig { conditions, .. })) =
-            self;
-        conditions
+        match self {
+            Self::Confirm(confirm) | Self::Measure(confirm) => &confirm.conditions,
+            Self::Verify(verify) => &verify.conditions,
+        }
     }
 
     pub(super) fn settings(&self, players: Vec<Player>) -> MatchSettings {
         let (max_games, sprt, seed) = match self {
-            Self::Confirm(confirm) => (confirm.max_games, None, confirm.seed),
+            Self::Confirm(confirm) | Self::Measure(confirm) => (confirm.max_games, None, confirm.seed),
             Self::Verify(VerifyConfig { test, seed, .. }) => (test.max_games, Some(test.sprt), *seed),
         };
         MatchSettings {
@@ -71,7 +74,7 @@ impl Test {
             book_tolerance: None,
             games: Some(max_games),
             sprt,
-            stop_when_clear: sprt.is_none(),
+            stop_when_clear: matches!(self, Self::Confirm(_)),
             seed,
             pgn: None,
             options: Default::default(),
@@ -87,6 +90,7 @@ impl Test {
                 log::info!("Confirming the new values, in at most {} games", count(max_games));
                 "confirm"
             }
+            Self::Measure(_) => "confirm",
             Self::Verify(_) => "verify",
         };
         let summary = play_child(&parent.join(folder), settings, backend)?;

@@ -20,3 +20,5 @@ mod validate;
 
 #[cfg(test)]
 mod tests;
+
+pub use prepared::FOLDER as PREPARED_FOLDER;

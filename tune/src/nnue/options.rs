@@ -19,6 +19,10 @@ pub struct DataOptions {
     pub seed: u64,
 }
 
+impl DataOptions {
+    pub const USUAL_VALIDATION: f64 = 0.02;
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Start {
@@ -98,4 +102,41 @@ pub struct Training {
     pub freeze: Vec<Freeze>,
     pub loss: LossOptions,
     pub seed: u64,
+}
+
+impl Training {
+    pub const USUAL_RATE: f64 = 0.001;
+    pub const USUAL_WEIGHT_DECAY: f64 = 0.01;
+    pub const USUAL_SCALE: f64 = 250.0;
+    pub const USUAL_RESULT_WEIGHT: f64 = 0.05;
+
+    /// A batch of `halfka` uses thousands of rows, and a larger one shares their cost among more positions.
+    pub fn usual_batch(shape: &Shape) -> usize {
+        if shape.has_stacks() { 16384 } else { 2048 }
+    }
+
+    /// With no epochs yet.
+    pub fn usual(shape: &Shape, seed: u64) -> Self {
+        Self {
+            teach: 0,
+            piece_square_epochs: 0,
+            stack_epochs: 0,
+            epochs: 0,
+            threat_epochs: 0,
+            finish_epochs: 0,
+            calibrate_output: false,
+            batch: Self::usual_batch(shape),
+            rate: Self::USUAL_RATE as f32,
+            rate_decay: 1.0,
+            weight_decay: Self::USUAL_WEIGHT_DECAY as f32,
+            freeze: Vec::new(),
+            loss: LossOptions {
+                scale: Self::USUAL_SCALE as f32,
+                result_weight: Self::USUAL_RESULT_WEIGHT as f32,
+                huber_weight: 0.0,
+                bucket_weighting: false,
+            },
+            seed,
+        }
+    }
 }

@@ -19,7 +19,7 @@ use crate::io::progress::count;
 use crate::io::seeds;
 use crate::run::{InputHash, crc32};
 
-const FOLDER: &str = "prepared";
+pub const FOLDER: &str = "prepared";
 /// Version 1 has no checksum.
 const VERSION: u64 = 2;
 const MAGIC: u64 = u64::from_le_bytes(*b"TEMPERDS");

@@ -20,7 +20,7 @@ use super::{checkpoint, checks, report};
 use crate::games::{Backend, Player};
 use crate::io::progress::Progress;
 use crate::io::{atomic, interrupt};
-use crate::matches::{Decision, Gate, Ladder, Test, VerifyConfig};
+use crate::matches::{ConfirmConfig, Decision, Gate, Ladder, Test, VerifyConfig};
 use crate::project::{ParamsHome, WritePolicy, load_set};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
@@ -39,12 +39,14 @@ pub struct Settings {
     pub promotion: Promotion,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Promotion {
     pub write: WritePolicy,
-    /// `None` skips the games.
+    /// With neither of these two, no games are played.
     #[serde(rename = "trial")]
     pub verify: Option<VerifyConfig>,
+    #[serde(default)]
+    pub confirm: Option<ConfirmConfig>,
     pub ladder: Option<Ladder>,
     /// Release 0.1 stored this in place of a ladder.
     #[serde(skip_serializing)]
@@ -182,12 +184,14 @@ impl Method for Nnue<'_> {
         let Some((new, summary)) = &mut self.result else { return Ok(()) };
         let Settings { home, promotion, .. } = &self.stored.settings;
         let (mut policy, mut objection) = (promotion.write, checks::objection(&summary.checks));
+        let test =
+            promotion.verify.clone().map(Test::Verify).or(promotion.confirm.clone().map(Test::Confirm));
         // `--force` overrides failed checks, but is no leave to do without games.
-        if promotion.verify.is_none() && !promotion.without_games {
+        if test.is_none() && !promotion.without_games {
             policy.force = false;
             objection.get_or_insert("no games were played".to_owned());
         }
-        let (test, ladder) = (promotion.verify.clone().map(Test::Verify), promotion.ladder.clone());
+        let ladder = promotion.ladder.clone();
         let gate = Gate { run, backend: self.backend, home: Some(home), policy, test, ladder, objection };
         summary.decision = gate.decide(new, &self.old)?;
         summary.checks.extend(checks::of_matches(&summary.decision));

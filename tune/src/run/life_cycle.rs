@@ -11,9 +11,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::dir::PAGE;
+use super::dir::{PAGE, REPORT, is_run, read_versioned};
+use super::listing::Listing;
 use super::live::Live;
-use super::status::resume_command;
+use super::status::{RunState, resume_command};
 use super::{InputHash, RunDir};
 use crate::io::interrupt::{self, Interrupted};
 use crate::io::progress::Observer;
@@ -113,6 +114,22 @@ impl<M: Method> Run<M> {
     /// Starts a run that is a part of another, in a folder that its parent names.
     pub fn start_at(path: &Path, method: M) -> Result<Self> {
         Self::install(RunDir::create_at(path, M::KIND)?, method)
+    }
+
+    /// Brings a part of another run to its end, and gives its report. A finished one is not run again.
+    pub fn part(
+        path: &Path,
+        new: impl FnOnce() -> Result<M>,
+        revive: impl FnOnce(&RunDir, M::Settings, Option<M::State>) -> Result<M>,
+    ) -> Result<Value> {
+        let mut run = match is_run(path) {
+            true if Listing::of(path)?.status.state == RunState::Finished => {
+                return read_versioned(&path.join(REPORT));
+            }
+            true => Self::resume(path, revive)?,
+            false => Self::start_at(path, new()?)?,
+        };
+        Ok(serde_json::to_value(run.complete()?)?)
     }
 
     fn install(dir: RunDir, mut method: M) -> Result<Self> {
@@ -223,9 +240,14 @@ impl<'a> Steps<'a> {
             self.due = now + gap.max(now.elapsed() * MIN_GAP_IN_SAVES);
         }
         if self.live.wants_drawing() {
-            self.live.show(|| method.preview(self.run));
+            self.show(method);
         }
         Ok(interrupt::check()?)
+    }
+
+    /// Draws a new page now, as before a long step.
+    pub fn show(&mut self, method: &impl Method) {
+        self.live.show(|| method.preview(self.run));
     }
 }
 

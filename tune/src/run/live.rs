@@ -189,10 +189,7 @@ impl Board {
             share_done: progress
                 .and_then(|it| Some(it.done as f64 / it.total.filter(|&total| total > 0)? as f64)),
             details,
-            link: status
-                .part
-                .as_ref()
-                .map(|part| (format!("Now playing: {part}"), format!("./{part}/{PAGE}"))),
+            link: status.part.as_ref().map(|part| (format!("Now at: {part}"), format!("./{part}/{PAGE}"))),
             reloads: status.state == RunState::Running,
         })
     }

@@ -57,7 +57,7 @@ fn positions(settings: &Settings, old: &ParamSet) -> Result<(Model, Positions)> 
     let model = own_eval::model(old, &settings.options)?;
     let tracer = Tracer::new(old, &model);
     let mut positions = match settings.teacher {
-        Some(_) => Positions::for_teacher(settings.widen),
+        Some(_) => Positions::for_teacher(settings.widen, settings.labels),
         None => Positions::default(),
     };
     let scores = match settings.options.result_weight {

@@ -16,5 +16,6 @@ mod recipe;
 pub mod report;
 pub mod run;
 pub mod settings;
+pub mod slow_engine;
 #[cfg(test)]
 mod tests;

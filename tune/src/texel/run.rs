@@ -31,6 +31,8 @@ use crate::run::{InputHash, Method, RunDir, Steps};
 
 /// Each match of the race has this share of the confirming match's games.
 const RACE_SHARE: f64 = 0.3;
+/// The confirming match and the three of a full race, which are at half its nodes.
+pub const COST_IN_CONFIRMING_MATCHES: f64 = 1.0 + 3.0 * RACE_SHARE / 2.0;
 const NO_SCORES: &str = "the teacher gave no position a score, so there is nothing to fit";
 
 pub struct Texel<'a> {
@@ -114,14 +116,14 @@ impl<'a> Texel<'a> {
 
     /// As [`Self::fit_all`], for an eval that is probed on at most `most` positions of each recipe.
     fn probe_and_fit_all(&mut self, run: &RunDir, most: usize) -> Result<Vec<Fitted>> {
-        let (Settings { options, races, teacher, widen, .. }, given) =
+        let (Settings { options, races, teacher, widen, labels, .. }, given) =
             (&self.settings, std::mem::take(&mut self.sample));
         let Tuning { old, workshop } = self.tuning.as_ref().expect("a probed eval has a source");
         let prober =
             Prober::new(workshop, old, &Fens::of(given.rows.iter().map(|row| &row.record.position)))?;
         let mut samples = Vec::new();
         if let Some((widener, teacher)) = self.start_teacher(run)? {
-            let widened = given.widened(*widen, most, &widener, &teacher)?;
+            let widened = given.widened(*widen, labels.unwrap_or(most), &widener, &teacher)?;
             self.course.widened_positions = widened.len();
             samples.push((Recipe::Widened, widened));
         }

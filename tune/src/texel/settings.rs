@@ -34,6 +34,9 @@ pub struct Settings {
     /// The widened positions for each given one. `None` chooses by the size of the data.
     #[serde(default)]
     pub widen: Option<u32>,
+    /// About how many there are in all, without `widen`. `None` takes the default.
+    #[serde(default)]
+    pub labels: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use crate::imports::{self, Module};
 use crate::support::{files_below, repo};
 
 /// From the bottom up. A module may use only those in earlier rows.
-const LAYERS: [&[&str]; 10] = [
+const LAYERS: [&[&str]; 11] = [
     &["io"],
     &["formats", "stats"],
     &["report"],
@@ -18,6 +18,7 @@ const LAYERS: [&[&str]; 10] = [
     &["matches"],
     &["data"],
     &["texel", "spsa", "nnue"],
+    &["auto"],
     &["cli"],
 ];
 const ONLY_FOR_CLI: [&str; 5] = ["clap::", "clap_complete::", "print!", "println!", "ProgressBar"];

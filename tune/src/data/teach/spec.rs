@@ -11,7 +11,7 @@ use crate::project::{PlayerSpec, with_obeyed_limit};
 /// Many shallow labels teach more than a few deep ones.
 const DEFAULT_LIMIT: Limit = Limit::Nodes(300);
 pub const OWN_NAME: &str = "self";
-const BUILTIN_NAME: &str = "temper";
+pub const BUILTIN_NAME: &str = "temper";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum TeacherSpec {

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use temper_params::Eval;
 
-use super::spec::OWN_NAME;
+use super::spec::{BUILTIN_NAME, OWN_NAME};
 use crate::games::{Backend, GameSettings, Player, Program, Rules};
 use crate::io::seeds;
 use crate::matches::{ConfirmConfig, race};
@@ -28,11 +28,11 @@ pub fn strongest_teacher(teacher: &Player, folder: &Path, backend: &Backend) -> 
     Ok(if winner == 0 { teacher.clone() } else { other })
 }
 
-/// For `self` with a network: the same teacher with its hand-written eval, which may be the stronger.
+/// For `self` or `temper` with a network: the same teacher with its hand-written eval, which may be the stronger.
 fn other_eval(teacher: &Player) -> Option<Player> {
     let mut other = teacher.clone();
     let Program::Temper(set) = &mut other.program else { return None };
-    set.choice.network_in_play().filter(|_| teacher.name == OWN_NAME)?;
+    set.choice.network_in_play().filter(|_| [OWN_NAME, BUILTIN_NAME].contains(&teacher.name.as_str()))?;
     set.choice = set.choice.switched_to(Eval::Hand);
     Some(other)
 }

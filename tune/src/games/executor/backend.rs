@@ -1,6 +1,8 @@
 //! Where games are played.
 
 use std::num::NonZeroUsize;
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 
 use anyhow::{Error, Result};
 
@@ -18,11 +20,32 @@ pub struct Backend {
     /// Those that local games are pinned to.
     pub cores: Option<Cores>,
     pub cluster: Option<Bridge>,
+    closing: Mutex<Option<Closing>>,
+}
+
+/// From this moment on, a match ends as soon as it has so many games.
+#[derive(Clone, Copy)]
+pub struct Closing {
+    pub at: Instant,
+    pub least_games: u64,
 }
 
 impl Backend {
+    pub fn new(local_threads: usize, cores: Option<Cores>, cluster: Option<Bridge>) -> Self {
+        Self { local_threads, cores, cluster, closing: Mutex::default() }
+    }
+
     pub fn local(threads: usize) -> Self {
-        Self { local_threads: threads, cores: None, cluster: None }
+        Self::new(threads, None, None)
+    }
+
+    /// For a run with a budget of time. It holds for the matches of all its parts.
+    pub fn close_matches(&self, closing: Closing) {
+        *self.closing.lock().unwrap_or_else(PoisonError::into_inner) = Some(closing);
+    }
+
+    pub fn closing(&self) -> Option<Closing> {
+        *self.closing.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// How many games can run at once.

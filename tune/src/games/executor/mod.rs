@@ -11,7 +11,7 @@ mod local;
 mod reorder_buffer;
 
 pub use analyser::{Analyser, Answer};
-pub use backend::{Backend, Executor};
+pub use backend::{Backend, Closing, Executor};
 pub use cores::Cores;
 pub use forfeits::Forfeits;
 pub use job::{Job, JobResult, Seat};

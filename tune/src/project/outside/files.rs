@@ -1,7 +1,8 @@
 //! Which files belong to an engine, and their fingerprint.
 
-use std::fs::{self, Metadata};
+use std::fs::{self, File, Metadata};
 use std::path::Path;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
@@ -82,6 +83,11 @@ pub fn copy(from: &Path, metadata: &Metadata, to: &Path) -> Result<()> {
     copy().with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
 }
 
+pub fn set_time(path: &Path, time: SystemTime) {
+    let file = File::options().write(true).open(path).or_else(|_| File::open(path));
+    file.and_then(|file| file.set_modified(time)).ok();
+}
+
 /// Makes room for a new file.
 pub fn clear(path: &Path) -> std::io::Result<()> {
     fs::remove_file(path).or_else(|_| fs::create_dir_all(path.parent().unwrap_or(path)))
@@ -120,6 +126,6 @@ pub fn fingerprint(root: &Path, counts: impl Fn(&str) -> bool) -> Result<Sha256>
 /// Whether it is compiled: ELF, Windows or Mach-O.
 pub fn is_native_program(path: &Path) -> bool {
     let mut start = [0; 4];
-    fs::File::open(path).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start)).is_ok()
+    File::open(path).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start)).is_ok()
         && matches!(start, [0x7f, b'E', b'L', b'F'] | [b'M', b'Z', ..] | [0xcf, 0xfa, 0xed, 0xfe])
 }

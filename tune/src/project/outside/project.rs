@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use temper_params::holds_a_set;
 
 use super::config::{CONFIG_FILE, Config};
-use super::files::{self, WORK_FOLDER};
+use super::files::{self, Listed, WORK_FOLDER};
 use super::source::Source;
 use crate::io::atomic;
 
@@ -19,6 +19,9 @@ pub struct Project {
 }
 
 impl Project {
+    /// Among our own files.
+    pub const PROBES_FOLDER: &str = "probes";
+
     pub fn at(root: &Path) -> Result<Self> {
         Ok(Self { root: root.canonicalize().with_context(|| format!("cannot find {}", root.display()))? })
     }
@@ -56,6 +59,22 @@ impl Project {
     pub(super) fn read(&self, config: Config) -> Result<Source> {
         self.finish_pending_write()?;
         Source::new(config, |file| files::read_source(&self.root, file))
+    }
+
+    /// A copy of the project, to be tuned in its place. The files keep their times, for `make`.
+    pub fn copy_to(&self, dir: &Path) -> Result<Self> {
+        for Listed { path, metadata } in files::list(&self.root, false)? {
+            let copy = dir.join(&path);
+            files::copy(&self.root.join(&path), &metadata, &copy)?;
+            if metadata.is_file() {
+                files::set_time(&copy, metadata.modified()?);
+            }
+        }
+        Self::at(dir)
+    }
+
+    pub fn clear_probes(&self) {
+        fs::remove_dir_all(self.root.join(WORK_FOLDER).join(Self::PROBES_FOLDER)).ok();
     }
 
     /// A folder for our own files, which git ignores.

@@ -297,8 +297,7 @@ impl Scratch {
 
 /// The file system's own clock is too coarse to order a write after the build before it.
 fn touch(path: &Path) {
-    let file = File::options().write(true).open(path).or_else(|_| File::open(path));
-    file.and_then(|file| file.set_modified(SystemTime::now())).ok();
+    files::set_time(path, SystemTime::now());
 }
 
 impl Drop for Running {

@@ -45,6 +45,8 @@ struct Sample {
     stride: usize,
     /// `None` widens a sample; a number widens every position that many times.
     copies: Option<u32>,
+    /// The labels wanted of a sample.
+    labels: usize,
 }
 
 struct SampledRun {
@@ -60,8 +62,9 @@ impl Positions {
     }
 
     /// Also keeps what [`Self::widened`] needs.
-    pub fn for_teacher(copies: Option<u32>) -> Self {
-        Self { sample: Some(Sample { runs: Vec::new(), stride: 1, copies }), ..Self::default() }
+    pub fn for_teacher(copies: Option<u32>, labels: Option<usize>) -> Self {
+        let labels = labels.unwrap_or(DEFAULT_LABELS);
+        Self { sample: Some(Sample { runs: Vec::new(), stride: 1, copies, labels }), ..Self::default() }
     }
 
     pub fn read(
@@ -104,8 +107,8 @@ impl Positions {
     /// Positions near those that were read, labelled by the teacher.
     pub fn widened(&mut self, tracer: &Tracer, widener: &Widener, teacher: &Teacher) -> Result<Dataset> {
         let Some(mut sample) = self.sample.take() else { return Ok(Dataset::default()) };
-        sample.thin_to(DEFAULT_LABELS);
-        let by_size = (DEFAULT_LABELS as f64 / sample.len() as f64).round() as usize;
+        sample.thin_to(sample.labels);
+        let by_size = (sample.labels as f64 / sample.len() as f64).round() as usize;
         let copies = sample.copies.unwrap_or(by_size.clamp(1, MAX_DEFAULT_COPIES) as u32);
         let labels_each = copies.max(1) as usize;
         let progress = Progress::new("labels", Some((sample.len() * labels_each) as u64));
@@ -143,7 +146,7 @@ impl Sample {
         let numbered = (first_number..).zip(batch.records.iter().copied());
         let records = numbered.filter(|(number, _)| number.is_multiple_of(self.stride)).collect();
         self.runs.push(SampledRun { file: batch.source.clone(), held_out, records });
-        if self.copies.is_none() && self.len() > 2 * DEFAULT_LABELS {
+        if self.copies.is_none() && self.len() > 2 * self.labels {
             self.stride *= 2;
             self.retain(|number, stride| number.is_multiple_of(stride));
         }

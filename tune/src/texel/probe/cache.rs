@@ -20,7 +20,7 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(project: &Project, fingerprint: &str) -> Result<Self> {
-        let all = project.work_dir("probes")?;
+        let all = project.work_dir(Project::PROBES_FOLDER)?;
         let folder = all.join(format!("{VERSION}-{fingerprint}"));
         let mut others: Vec<_> =
             fs::read_dir(&all)?.flatten().filter(|entry| entry.path() != folder).collect();

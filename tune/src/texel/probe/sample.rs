@@ -75,10 +75,7 @@ impl Sample {
                 count(most as u64)
             ));
         }
-        let len = rows.len();
-        self.rows.extend(
-            rows.into_iter().enumerate().filter(|(at, _)| (at * most.min(len)) % len < most).map(|it| it.1),
-        );
+        self.rows.extend(spread(rows.into_iter(), most));
         Ok((read, notes))
     }
 
@@ -107,12 +104,14 @@ impl Sample {
         widener: &Widener,
         teacher: &Teacher,
     ) -> Result<Self> {
-        let by_size = (wanted as f64 / self.len() as f64).round() as usize;
+        let given: Vec<_> =
+            spread(self.rows.iter(), if copies.is_some() { self.len() } else { wanted }).collect();
+        let by_size = (wanted as f64 / given.len() as f64).round() as usize;
         let copies = copies.unwrap_or(by_size.clamp(1, MAX_DEFAULT_COPIES) as u32);
         let each = copies.max(1) as usize;
-        let progress = Progress::new("labels", Some((self.len() * each) as u64));
+        let progress = Progress::new("labels", Some((given.len() * each) as u64));
         let (mut rows, mut done) = (Vec::new(), 0);
-        let files = self.rows.chunk_by(|a, b| (&a.file, a.held_out) == (&b.file, b.held_out));
+        let files = given.chunk_by(|a, b| (&a.file, a.held_out) == (&b.file, b.held_out));
         for sources in files.flat_map(|rows| rows.chunks(LABELS_IN_A_STEP.div_ceil(each))) {
             interrupt::check()?;
             let mut records: Vec<_> =
@@ -154,4 +153,10 @@ impl Sample {
         let has_results = self.rows.iter().any(|row| row.record.result.is_some());
         Options { scale: options.scale.or(scale.filter(|_| !has_results)), ..options.clone() }
     }
+}
+
+/// An even spread of at most `most` items.
+fn spread<T>(items: impl ExactSizeIterator<Item = T>, most: usize) -> impl Iterator<Item = T> {
+    let len = items.len();
+    items.enumerate().filter(move |(at, _)| (at * most.min(len)) % len < most).map(|it| it.1)
 }

@@ -1,0 +1,15 @@
+//! `tune auto`: rounds of the other methods within a budget of time. `docs/auto.md` describes it.
+
+mod disk;
+mod recipe;
+mod round;
+mod run;
+mod schedule;
+mod settings;
+mod steps;
+mod subject;
+mod summary;
+
+pub use run::Auto;
+pub use settings::{Settings, Stage, Teaching};
+pub use subject::Subject;

@@ -1,0 +1,167 @@
+//! How a round spends its seconds: the amounts and the limits, from the speed that is measured just then.
+
+use anyhow::Result;
+
+use super::round::{Data, Games, Labels, Round, Sources, Work};
+use super::settings::{Settings, Stage, Teaching};
+use super::subject::Subject;
+use crate::games::{Backend, Limit, Player};
+use crate::matches::Pace;
+use crate::texel::run::COST_IN_CONFIRMING_MATCHES;
+
+/// The limit that a run's speed is measured at.
+pub const REFERENCE_NODES: u64 = 1000;
+const FEWEST_NODES: f64 = 50.0;
+/// Of any further work, this power goes into nodes, and the rest into more games.
+const NODES_POWER: f64 = 0.4;
+/// Games and nodes that are in good balance, for each use.
+const USUAL_DATA: [f64; 2] = [10_000.0, 200.0];
+const USUAL_CONFIRMATION: [f64; 2] = [1000.0, 1500.0];
+const USUAL_SPSA: [f64; 2] = [8000.0, 2000.0];
+
+/// Of a round, for the games that choose and confirm its result.
+const CONFIRMING_SHARE: f64 = 0.25;
+const FEWEST_CONFIRMING_GAMES: u64 = 20;
+/// Labels for each new position. Another engine's are worth more, since it knows what the games cannot teach.
+const OWN_LABELS: f64 = 0.2;
+const OTHER_LABELS: f64 = 1.0;
+const FEWEST_TEACHER_NODES: u64 = 300;
+/// Earlier games are fitted too, up to this many times the new ones.
+const REUSE: f64 = 1.0;
+/// The scores of a version that is further behind the best would mislead.
+const STALE_ELO: f64 = 150.0;
+/// More would strain the memory, and tell a hand-written eval nothing new.
+const MOST_FITTED_POSITIONS: f64 = 4e6;
+const FEWEST_POSITIONS: f64 = 1000.0;
+/// On one thread, until a round has measured them.
+const FIT_SECONDS_PER_POSITION: f64 = 4e-5;
+const TRAINING_SECONDS_PER_POSITION: f64 = 3e-6;
+const TRAINING_SHARE: f64 = 0.2;
+const EPOCHS: (f64, f64) = (2.0, 20.0);
+
+pub struct Planner<'a> {
+    pub settings: &'a Settings,
+    pub best: &'a Subject,
+    pub backend: &'a Backend,
+    /// At [`REFERENCE_NODES`].
+    pub pace: Pace,
+    pub rounds: &'a [Round],
+    /// The positions that the disk has room for.
+    pub room: u64,
+}
+
+impl Planner<'_> {
+    pub fn plan(&self, stage: Stage, seconds: f64) -> Result<(Option<Data>, Work)> {
+        match stage {
+            Stage::Texel => self.fit(seconds),
+            Stage::Spsa => Ok((None, Work::Spsa { limit: self.tuning_player(seconds, USUAL_SPSA)?.limit })),
+            Stage::Nnue => self.training(seconds),
+        }
+    }
+
+    fn fit(&self, seconds: f64) -> Result<(Option<Data>, Work)> {
+        let confirm = self.confirmation(seconds * CONFIRMING_SHARE / COST_IN_CONFIRMING_MATCHES)?;
+        let seconds = seconds * (1.0 - CONFIRMING_SHARE);
+        let most = (MOST_FITTED_POSITIONS / (1.0 + REUSE)).min(self.room as f64);
+        // About half of the time goes to new games.
+        let nodes = self.data_nodes(seconds / 2.0, most);
+        let player = self.best.player(Limit::SoftNodes(nodes))?;
+        let teacher = match &self.settings.teaching {
+            Teaching::Own(limit) => {
+                let usual = Limit::Nodes(nodes.max(FEWEST_TEACHER_NODES));
+                Some((self.best.player(limit.unwrap_or(usual))?, OWN_LABELS))
+            }
+            Teaching::Other(teacher) => Some((Player::clone(teacher), OTHER_LABELS)),
+            Teaching::Nobody => None,
+        };
+        let (label_seconds, labels_each) = match &teacher {
+            Some((teacher, share)) => (self.pace_of(teacher)?.seconds_per_search(), *share),
+            None => (0.0, 0.0),
+        };
+        let fit_seconds = self.seconds_per_position(Stage::Texel, FIT_SECONDS_PER_POSITION);
+        let reuse = if self.sources(0, f64::INFINITY).positions > 0 { REUSE } else { 0.0 };
+        let seconds_each = self.pace_of(&player)?.seconds_per_search()
+            + (1.0 + reuse) * fit_seconds
+            + labels_each * (label_seconds + fit_seconds);
+        let positions = rounded((seconds / seconds_each).min(most).max(FEWEST_POSITIONS));
+        let labels = teacher.map(|(teacher, _)| Labels {
+            count: rounded(positions as f64 * labels_each),
+            limit: teacher.limit,
+            seconds_each: label_seconds,
+        });
+        let sources = self.sources(positions, (1.0 + REUSE) * positions as f64);
+        let data = Data { positions, limit: player.limit, is_deleted: false };
+        Ok((Some(data), Work::Texel { sources, labels, confirm }))
+    }
+
+    fn training(&self, seconds: f64) -> Result<(Option<Data>, Work)> {
+        let confirm = self.confirmation(seconds * CONFIRMING_SHARE / 2.0)?;
+        let playing = seconds * (1.0 - CONFIRMING_SHARE / 2.0 - TRAINING_SHARE);
+        let player = self.best.player(Limit::SoftNodes(self.data_nodes(playing, self.room as f64)))?;
+        let affordable = playing / self.pace_of(&player)?.seconds_per_search();
+        let positions = rounded(affordable.min(self.room as f64).max(FEWEST_POSITIONS));
+        let each = self.seconds_per_position(Stage::Nnue, TRAINING_SECONDS_PER_POSITION);
+        let learnable = seconds * TRAINING_SHARE / each;
+        let sources = self.sources(positions, learnable / EPOCHS.0);
+        let epochs = (learnable / sources.positions as f64).clamp(EPOCHS.0, EPOCHS.1) as u32;
+        let data = Data { positions, limit: player.limit, is_deleted: false };
+        Ok((Some(data), Work::Nnue { sources, epochs, confirm }))
+    }
+
+    fn confirmation(&self, seconds: f64) -> Result<Games> {
+        let player = self.tuning_player(seconds, USUAL_CONFIRMATION)?;
+        let seconds_each = self.pace_of(&player)?.seconds_per_game;
+        let most = rounded(seconds / seconds_each).max(FEWEST_CONFIRMING_GAMES).next_multiple_of(2);
+        Ok(Games { most, limit: player.limit, seconds_each })
+    }
+
+    fn tuning_player(&self, seconds: f64, usual: [f64; 2]) -> Result<Player> {
+        self.best.player(self.settings.tuning_limit.unwrap_or(Limit::Nodes(self.nodes(seconds, usual))))
+    }
+
+    /// Once there are `most` positions, all further work goes into nodes.
+    fn data_nodes(&self, seconds: f64, most: f64) -> u64 {
+        self.nodes(seconds, USUAL_DATA).max(rounded(self.work(seconds) * self.pace.plies_per_game / most))
+    }
+
+    fn nodes(&self, seconds: f64, [usual_games, usual_nodes]: [f64; 2]) -> u64 {
+        let growth = self.work(seconds) / (usual_games * usual_nodes);
+        rounded((usual_nodes * growth.powf(NODES_POWER)).max(FEWEST_NODES))
+    }
+
+    /// Games times nodes.
+    fn work(&self, seconds: f64) -> f64 {
+        seconds / self.pace.seconds_per_game * REFERENCE_NODES as f64
+    }
+
+    fn pace_of(&self, player: &Player) -> Result<Pace> {
+        Pace::of(player, &self.settings.games.rules, self.backend)
+    }
+
+    fn seconds_per_position(&self, stage: Stage, on_one_thread: f64) -> f64 {
+        let earlier = self.rounds.iter().rev().filter(|round| round.stage() == stage);
+        let mut measured = earlier.filter_map(|round| round.outcome.as_ref()?.seconds_per_position);
+        measured.next().unwrap_or(on_one_thread / self.backend.local_threads as f64)
+    }
+
+    /// This round's `positions`, and the latest of the earlier ones that are not stale, up to about `most` in all.
+    fn sources(&self, positions: u64, most: f64) -> Sources {
+        let (mut sources, mut behind) = (Sources { rounds: vec![self.rounds.len() + 1], positions }, 0.0);
+        for round in self.rounds.iter().rev() {
+            behind += round.gain();
+            let total = |data: Data| sources.positions + data.positions;
+            let fits = |&total: &u64| behind <= STALE_ELO && total as f64 <= most && total <= self.room;
+            if let Some(total) = round.stored_data().map(total).filter(fits) {
+                sources.rounds.insert(0, round.number);
+                sources.positions = total;
+            }
+        }
+        sources
+    }
+}
+
+/// To two significant digits, which is all that the measured speeds are good for.
+pub fn rounded(amount: f64) -> u64 {
+    let unit = 10_f64.powf((amount.max(10.0).log10() - 1.0).floor());
+    ((amount / unit).round() * unit) as u64
+}

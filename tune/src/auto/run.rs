@@ -1,0 +1,285 @@
+//! The run: rounds until the time is nearly spent, and a last match against the start.
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::disk;
+use super::recipe::{Planner, REFERENCE_NODES, rounded};
+use super::round::{DATA_FOLDER, Outcome, Round, Work};
+use super::schedule::{LAST_MATCH_SHARE, Schedule};
+use super::settings::{Settings, Stage, Teaching};
+use super::steps::Stepper;
+use super::subject::{Obstacles, Subject};
+use super::summary::{self, Summary};
+use crate::games::{Backend, Book, Closing, GameSettings, Limit};
+use crate::io::interrupt::{self, Interrupted};
+use crate::io::progress::{self, duration};
+use crate::io::seeds;
+use crate::matches::{ConfirmConfig, Decision, Gate, Pace, Test};
+use crate::report::Report;
+use crate::run::{InputHash, Listing, Method, RunDir, Steps};
+
+/// Of the budget, for the last games to end and for the write-back.
+const MARGIN_SHARE: f64 = 0.01;
+/// A confirming match that is out of time still plays these games.
+const FEWEST_GAMES_WHEN_LATE: u64 = 100;
+/// The clock of the last match is set for about so many games, and it plays as many as fit.
+const LAST_MATCH_GAMES: f64 = 1000.0;
+const MOST_LAST_MATCH_GAMES: u64 = 100_000;
+/// A game on a clock of T + T/100 lasts about this many times T.
+const GAME_IN_CLOCKS: f64 = 3.0;
+/// In milliseconds. A program loses more of its time to the talk with it than Temper does in process.
+const SHORTEST_CLOCKS: [u64; 2] = [300, 1000];
+const LONGEST_CLOCK: u64 = 60_000;
+
+#[derive(Serialize, Deserialize)]
+pub struct State {
+    /// At [`REFERENCE_NODES`].
+    pace: Pace,
+    /// Over all sittings, and before the present one.
+    seconds: f64,
+    seconds_before: f64,
+    rounds: Vec<Round>,
+}
+
+pub struct Auto<'a> {
+    settings: Settings,
+    state: State,
+    backend: &'a Backend,
+    /// When the run's time stood at `state.seconds_before`.
+    sitting_began: Instant,
+    /// The stages that have failed in this sitting.
+    failed: Vec<Stage>,
+    decision: Decision,
+}
+
+impl<'a> Auto<'a> {
+    /// Measures the machine. `began` is when the user's wait began. Stages that cannot work are dropped, or refused if
+    /// they `are_typed`.
+    pub fn new(
+        mut settings: Settings,
+        are_typed: bool,
+        began: Instant,
+        backend: &'a Backend,
+    ) -> Result<Self> {
+        let obstacles = settings.subject.obstacles()?;
+        for stage in settings.stages.clone() {
+            if let Some(reason) = obstacle(&obstacles, stage) {
+                ensure!(!are_typed, "--stages {stage}: {reason}");
+                log::info!("note: there is no {stage} stage, since {reason}");
+                settings.stages.retain(|&other| other != stage);
+            }
+        }
+        ensure!(!settings.stages.is_empty(), "there is nothing to tune");
+        let player = settings.subject.player(Limit::Nodes(REFERENCE_NODES))?;
+        let book = Book::open(settings.games.book.as_deref(), settings.seed)?;
+        player.check_under(&settings.games.rules, book.has_chess960())?;
+        let pace = Pace::of(&player, &settings.games.rules, backend)?;
+        let state = State { pace, seconds: 0.0, seconds_before: 0.0, rounds: Vec::new() };
+        Ok(Self::at(settings, state, began, backend))
+    }
+
+    pub fn resumed(
+        run: &RunDir,
+        settings: Settings,
+        state: Option<State>,
+        backend: &'a Backend,
+    ) -> Result<Self> {
+        let Some(mut state) = state else { bail!("{} has lost its checkpoint", run.path().display()) };
+        // A kill leaves no checkpoint of the time in its last step, but the status has it.
+        state.seconds = state.seconds.max(state.seconds_before + Listing::of(run.path())?.status.seconds);
+        Ok(Self::at(settings, state, Instant::now(), backend))
+    }
+
+    fn at(settings: Settings, state: State, sitting_began: Instant, backend: &'a Backend) -> Self {
+        Self { settings, state, backend, sitting_began, failed: Vec::new(), decision: Decision::default() }
+    }
+
+    fn now(&self) -> f64 {
+        self.state.seconds_before + self.sitting_began.elapsed().as_secs_f64()
+    }
+
+    /// When this share of the budget is left.
+    fn moment(&self, share_left: f64) -> Instant {
+        let seconds = self.settings.seconds * (1.0 - share_left) - self.state.seconds_before;
+        self.sitting_began + Duration::from_secs_f64(seconds.max(0.0))
+    }
+
+    fn has_gained(&self) -> bool {
+        self.state.rounds.iter().any(Round::is_kept)
+    }
+
+    fn schedule<'b>(&'b self, stages: &'b [Stage]) -> Schedule<'b> {
+        let (seconds_per_game, rounds) = (self.state.pace.seconds_per_game, &self.state.rounds);
+        Schedule { budget: self.settings.seconds, seconds_per_game, stages, rounds }
+    }
+
+    fn clock(&self) -> Limit {
+        let seconds = self.settings.seconds * LAST_MATCH_SHARE * self.backend.threads() as f64;
+        let shortest = SHORTEST_CLOCKS[usize::from(self.settings.subject.project().is_some())];
+        let millis =
+            rounded(1e3 * seconds / LAST_MATCH_GAMES / GAME_IN_CLOCKS).clamp(shortest, LONGEST_CLOCK);
+        let usual = Limit::parse_clock(&format!("{}+{}", millis as f64 / 1e3, (millis / 100) as f64 / 1e3));
+        self.settings.clock.unwrap_or(usual.expect("the time control is valid"))
+    }
+
+    /// Adds the next round to the state, or says that there is none.
+    fn plan_round(&mut self, run: &RunDir, best: &Subject) -> Result<bool> {
+        let (obstacles, mut stages) = (best.obstacles()?, self.settings.stages.clone());
+        stages.retain(|&stage| obstacle(&obstacles, stage).is_none() && !self.failed.contains(&stage));
+        let (schedule, began) = (self.schedule(&stages), self.now());
+        let left = |share: f64| self.settings.seconds * (1.0 - share) - began;
+        // With nothing to test, the time of the last match begins a round that a larger budget can finish.
+        let spare = schedule.in_turn().first().map(|&stage| (stage, schedule.length(stage).max(left(0.0))));
+        let spare = spare.filter(|_| !self.has_gained() && left(MARGIN_SHARE) > 0.0);
+        let Some((stage, planned_seconds)) = schedule.next(left(LAST_MATCH_SHARE)).or(spare) else {
+            return Ok(false);
+        };
+        let weights = best.project().map(|project| project.load()).transpose()?;
+        let room =
+            disk::room(run.path(), self.settings.disk_bytes, weights.map_or(0, |it| it.elements().count()));
+        if room == 0 {
+            log::warn!("the run has filled its share of the disk; resume it with a larger --disk");
+            return Ok(false);
+        }
+        let (settings, backend, State { pace, rounds, .. }) = (&self.settings, self.backend, &mut self.state);
+        let (data, work) =
+            Planner { settings, best, backend, pace: *pace, rounds, room }.plan(stage, planned_seconds)?;
+        if let (Some(data), Work::Texel { sources, .. } | Work::Nnue { sources, .. }) = (data, &work) {
+            disk::make_room(rounds, data.positions, &sources.rounds, room);
+        }
+        let number = rounds.len() + 1;
+        rounds.push(Round { number, planned_seconds, began, data, work, tuning_began: None, outcome: None });
+        self.save(run)?;
+        disk::tidy(run.path(), &self.state.rounds[..number - 1], best);
+        Ok(true)
+    }
+
+    /// Takes the steps that the last round has left.
+    fn finish_round(&mut self, run: &RunDir, best: &Subject) -> Result<Outcome> {
+        if self.stepper(run, best).round.tuning_began.is_none() {
+            self.stepper(run, best).play()?;
+            let now = self.now();
+            self.state.rounds.iter_mut().for_each(|round| _ = round.tuning_began.get_or_insert(now));
+            self.save(run)?;
+        }
+        self.stepper(run, best).tune(|| self.now())
+    }
+
+    fn stepper<'b>(&'b self, run: &'b RunDir, best: &'b Subject) -> Stepper<'b> {
+        let (round, earlier) = self.state.rounds.split_last().expect("a round is planned");
+        Stepper { settings: &self.settings, best, backend: self.backend, run: run.path(), earlier, round }
+    }
+
+    /// Plays one round, unless the time is up. A stage that fails is left out, so that the others keep the night.
+    fn take_round(&mut self, run: &RunDir, best: &Subject, steps: &mut Steps) -> Result<bool> {
+        let is_begun = self.state.rounds.last().is_some_and(|round| round.outcome.is_none());
+        if !is_begun && !self.plan_round(run, best)? {
+            return Ok(false);
+        }
+        let round = self.stepper(run, best).round.clone();
+        progress::aloud(|| {
+            log::info!("Round {}, about {}: {round}", round.number, duration(round.planned_seconds))
+        });
+        steps.show(self);
+        let outcome = match self.finish_round(run, best) {
+            Err(error) if !interrupt::requested() => {
+                self.failed.push(round.stage());
+                if self.failed.len() == self.settings.stages.len() && !self.has_gained() {
+                    return Err(error);
+                }
+                Outcome { ended: self.now(), error: Some(format!("{error:#}")), ..Outcome::default() }
+            }
+            outcome => outcome?,
+        };
+        progress::aloud(|| log::info!("  {}", summary::in_words(&outcome)));
+        self.state.rounds[round.number - 1].outcome = Some(outcome);
+        self.save(run)?;
+        disk::tidy(run.path(), &self.state.rounds, best);
+        Ok(true)
+    }
+}
+
+fn obstacle(obstacles: &Obstacles, stage: Stage) -> Option<&'static str> {
+    match stage {
+        Stage::Texel => obstacles.texel,
+        Stage::Spsa => obstacles.spsa,
+        Stage::Nnue => obstacles.nnue,
+    }
+}
+
+impl Method for Auto<'_> {
+    const KIND: &'static str = "auto";
+    type Settings = Settings;
+    type State = State;
+    type Outcome = Summary;
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn state(&self) -> &State {
+        &self.state
+    }
+
+    fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
+        progress::quietly(|| self.settings.subject.install(run))?;
+        fs::create_dir_all(run.path().join(DATA_FOLDER))?;
+        let mut inputs = InputHash::of_all(&self.settings.games.book)?;
+        if let Teaching::Other(teacher) = &mut self.settings.teaching {
+            **teacher = teacher.copied_into(&run.path().join("teacher"))?;
+            inputs.extend(teacher.input());
+        }
+        Ok(inputs)
+    }
+
+    fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
+        self.state.seconds_before = self.state.seconds;
+        self.save(run)?;
+        let (best, schedule) = (self.settings.subject.best_in(run)?, self.schedule(&self.settings.stages));
+        log::info!("{}", summary::plan(&self.settings, &schedule, self.clock(), self.backend.threads()));
+        let at = self.moment(LAST_MATCH_SHARE);
+        self.backend.close_matches(Closing { at, least_games: FEWEST_GAMES_WHEN_LATE });
+        loop {
+            // A round that overruns may take half of the last match's time.
+            let end = self.moment(if self.has_gained() { LAST_MATCH_SHARE / 2.0 } else { MARGIN_SHARE });
+            match interrupt::until(end, || progress::quietly(|| self.take_round(run, &best, steps))) {
+                Ok(true) => interrupt::check()?,
+                Err(error) if !error.is::<Interrupted>() => return Err(error),
+                _ => return Ok(interrupt::check()?),
+            }
+        }
+    }
+
+    fn save(&mut self, run: &RunDir) -> Result<()> {
+        self.state.seconds = self.state.seconds.max(self.now());
+        run.save_checkpoint(&self.state)
+    }
+
+    fn conclude(&mut self, run: &RunDir) -> Result<()> {
+        self.backend.close_matches(Closing { at: self.moment(MARGIN_SHARE), least_games: 2 });
+        let kept = self.state.rounds.iter().filter(|round| round.is_kept()).count();
+        let test = Test::Measure(ConfirmConfig {
+            max_games: MOST_LAST_MATCH_GAMES,
+            conditions: GameSettings { limit: self.clock(), ..self.settings.games.clone() },
+            // No round has the child 0, and each version meets other openings.
+            seed: seeds::derive(seeds::derive(self.settings.seed, 0), kept as u64),
+        });
+        let (backend, policy) = (self.backend, self.settings.write);
+        let gate = Gate { run, backend, home: None, policy, test: Some(test), ladder: None, objection: None };
+        let decided = self.settings.subject.decide(gate);
+        self.save(run)?;
+        self.decision = decided?;
+        Ok(())
+    }
+
+    fn report(&self, run: &RunDir) -> Option<(Summary, Report)> {
+        let State { seconds, rounds, .. } = &self.state;
+        let summary = Summary::new(run.path(), &self.settings, rounds, *seconds, self.decision.clone());
+        let page = summary.page();
+        Some((summary, page))
+    }
+}

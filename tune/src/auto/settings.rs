@@ -1,0 +1,67 @@
+//! What a run is asked to do.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::subject::Subject;
+use crate::data::teach;
+use crate::games::{GameSettings, Limit, Player};
+use crate::project::WritePolicy;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    pub subject: Subject,
+    pub seconds: f64,
+    /// In the order of [`Stage::ALL`].
+    pub stages: Vec<Stage>,
+    pub teaching: Teaching,
+    /// The book and the rules. Each round finds its own limit.
+    pub games: GameSettings,
+    /// Of SPSA and of the matches that confirm a round, in place of a limit that grows.
+    pub tuning_limit: Option<Limit>,
+    /// Of the last match, in place of one that suits the budget.
+    pub clock: Option<Limit>,
+    pub disk_bytes: u64,
+    pub seed: u64,
+    pub write: WritePolicy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Texel,
+    Spsa,
+    Nnue,
+}
+
+/// Who labels the widened positions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Teaching {
+    /// The best version so far, at this limit if one was given.
+    Own(Option<Limit>),
+    Nobody,
+    Other(Box<Player>),
+}
+
+impl Stage {
+    pub const ALL: [Self; 3] = [Self::Texel, Self::Spsa, Self::Nnue];
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(["texel", "spsa", "nnue"][*self as usize])
+    }
+}
+
+impl fmt::Display for Teaching {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Own(None) => f.write_str("self (the best version so far)"),
+            Self::Own(Some(limit)) => write!(f, "self (the best version so far) at {limit}"),
+            Self::Nobody => f.write_str("none"),
+            Self::Other(teacher) => f.write_str(&teach::describe(teacher)),
+        }
+    }
+}

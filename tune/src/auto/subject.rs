@@ -1,0 +1,115 @@
+//! The engine that is being tuned. The rounds work on a copy of it, and only the end of the run writes to the real one.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use temper_params::ParamSet;
+
+use crate::games::{Limit, Player};
+use crate::matches::{Decision, Gate};
+use crate::project::outside::{Project, Tuning};
+use crate::project::{ParamsHome, load_set};
+use crate::run::RunDir;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Temper(ParamsHome),
+    Outside(Project),
+}
+
+/// Why each method would do nothing for an engine, if so.
+pub struct Obstacles {
+    pub texel: Option<&'static str>,
+    pub spsa: Option<&'static str>,
+    pub nnue: Option<&'static str>,
+}
+
+fn best_dir(run: &RunDir) -> PathBuf {
+    run.path().join("best")
+}
+
+impl Subject {
+    /// Saves the start as `RUN/old`, and as the best version so far.
+    pub fn install(&self, run: &RunDir) -> Result<()> {
+        match self {
+            Self::Temper(home) => {
+                let set = home.load_for_tuning()?;
+                Ok([run.old_dir(), best_dir(run)].iter().try_for_each(|dir| set.save(dir))?)
+            }
+            Self::Outside(project) => project.copy_to(&best_dir(run))?.load()?.save(&run.old_dir()),
+        }
+    }
+
+    /// The copy that holds the best version so far.
+    pub fn best_in(&self, run: &RunDir) -> Result<Self> {
+        Ok(match self {
+            Self::Temper(_) => Self::Temper(ParamsHome::find(Some(&best_dir(run)))?),
+            Self::Outside(_) => Self::Outside(Project::at(&best_dir(run))?),
+        })
+    }
+
+    pub fn place(&self) -> &Path {
+        match self {
+            Self::Temper(home) => home.dir(),
+            Self::Outside(project) => project.root(),
+        }
+    }
+
+    pub fn home(&self) -> Option<&ParamsHome> {
+        if let Self::Temper(home) = self { Some(home) } else { None }
+    }
+
+    pub fn project(&self) -> Option<&Project> {
+        if let Self::Outside(project) = self { Some(project) } else { None }
+    }
+
+    pub fn set(&self) -> Result<Option<ParamSet>> {
+        self.home().map(ParamsHome::load_for_tuning).transpose()
+    }
+
+    /// Under `limit`, or the nearest one that it obeys.
+    pub fn player(&self, limit: Limit) -> Result<Player> {
+        match self {
+            Self::Temper(home) => Ok(Player::temper("Temper", home.load_for_tuning()?, limit)),
+            Self::Outside(project) => project.own_player(limit.hardened()),
+        }
+    }
+
+    pub fn obstacles(&self) -> Result<Obstacles> {
+        Ok(match self {
+            Self::Temper(home) => Obstacles {
+                texel: home.load()?.choice.network_in_play().map(|_| {
+                    "the set plays with its network; `tune params use hand` puts the hand-written eval in play"
+                }),
+                spsa: None,
+                nnue: None,
+            },
+            Self::Outside(project) => {
+                let source = project.load()?;
+                let weights = source.weights().count();
+                Obstacles {
+                    texel: (weights == 0).then_some("tune.toml names no `weights`"),
+                    spsa: (weights == source.entries.len())
+                        .then_some("tune.toml names no constant of the source under [search]"),
+                    nnue: Some("only Temper's network can be trained"),
+                }
+            }
+        })
+    }
+
+    /// Puts the best version through `gate`, against the start.
+    pub fn decide(&self, gate: Gate) -> Result<Decision> {
+        let run = gate.run;
+        match self {
+            Self::Temper(home) => Gate { home: Some(home), ..gate }
+                .decide(&load_set(&best_dir(run))?, &load_set(&run.old_dir())?),
+            Self::Outside(project) => {
+                let tuning = Tuning::new(project, Some(run), gate.backend.local_threads)?;
+                let best = Tuning::new(&Project::at(&best_dir(run))?, None, 1)?.old;
+                gate.decide_source(&tuning, &best, Default::default())
+            }
+        }
+    }
+}

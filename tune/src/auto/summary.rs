@@ -1,0 +1,186 @@
+//! What a run says: its plan, its rounds and its result, as text, JSON and a page.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::disk;
+use super::recipe::REFERENCE_NODES;
+use super::round::{Outcome, Round};
+use super::schedule::{LAST_MATCH_SHARE, Schedule};
+use super::settings::{Settings, Stage};
+use crate::games::Limit;
+use crate::io::progress::{count, duration};
+use crate::matches::Decision;
+use crate::report::{LineChart, Report, table};
+
+const COLUMNS: [&str; 5] = ["round", "stage", "time", "result", "recipe"];
+const SECONDS_PER_MINUTE: f64 = 60.0;
+
+#[derive(Serialize)]
+pub struct Summary {
+    rounds: Vec<RoundSummary>,
+    #[serde(flatten)]
+    decision: Decision,
+    teacher: String,
+    seconds: f64,
+    budget_seconds: f64,
+    disk_bytes: u64,
+    seed: u64,
+    run: PathBuf,
+}
+
+#[derive(Serialize)]
+struct RoundSummary {
+    round: usize,
+    stage: Stage,
+    recipe: String,
+    finished: bool,
+    began: f64,
+    #[serde(flatten)]
+    outcome: Outcome,
+    run: PathBuf,
+    #[serde(skip)]
+    gain: f64,
+}
+
+fn bytes(bytes: u64) -> String {
+    indicatif::DecimalBytes(bytes).to_string()
+}
+
+pub fn plan(settings: &Settings, schedule: &Schedule, clock: Limit, threads: usize) -> String {
+    let next_round = |stage: Stage| match schedule.length(stage) {
+        length if schedule.stages.len() > 1 && !schedule.fits(stage, settings.seconds) => {
+            format!("{stage} (left out, as a round takes {})", duration(length))
+        }
+        length => format!("{stage} (about {})", duration(length.min(settings.seconds))),
+    };
+    let stages: Vec<_> = schedule.in_turn().into_iter().map(next_round).collect();
+    let lines = [
+        format!(
+            "Plan: {} for {}, seed {}",
+            duration(settings.seconds),
+            settings.subject.place().display(),
+            settings.seed
+        ),
+        format!(
+            "Speed: {:.1} games a second at {} nodes, on {threads} threads",
+            schedule.seconds_per_game.recip(),
+            count(REFERENCE_NODES)
+        ),
+        format!("Rounds: {}. A stage goes on while it pays, and its rounds grow", stages.join(", ")),
+        format!("Teacher: {}", settings.teaching),
+        format!(
+            "Last: {} of games at {clock}, against the start",
+            duration(settings.seconds * LAST_MATCH_SHARE)
+        ),
+        format!("Disk: at most {}", bytes(settings.disk_bytes)),
+    ];
+    lines.join("\n  ")
+}
+
+pub fn in_words(outcome: &Outcome) -> String {
+    if let Some(error) = &outcome.error {
+        return format!("failed, so the stage is left out until the run is resumed: {error}");
+    }
+    let error = outcome.elo_error.map_or(String::new(), |error| format!(" ± {error:.0}"));
+    let strength = match outcome.elo {
+        Some(elo) => format!("{elo:+.0}{error} Elo in {} games", count(outcome.games)),
+        None if outcome.games > 0 => format!("{} games that all went one way", count(outcome.games)),
+        None => "nothing to confirm".to_owned(),
+    };
+    let detail = outcome.detail.as_ref().map_or(String::new(), |detail| format!(" ({detail})"));
+    format!("{}: {strength}{detail}", if outcome.kept { "kept" } else { "not kept" })
+}
+
+impl Summary {
+    pub fn new(run: &Path, settings: &Settings, rounds: &[Round], seconds: f64, decision: Decision) -> Self {
+        let summarise = |round: &Round| RoundSummary {
+            round: round.number,
+            stage: round.stage(),
+            recipe: round.to_string(),
+            finished: round.outcome.is_some(),
+            began: round.began,
+            outcome: round.outcome.clone().unwrap_or(Outcome { ended: seconds, ..Outcome::default() }),
+            run: round.tuning_step(run),
+            gain: round.gain(),
+        };
+        Self {
+            rounds: rounds.iter().map(summarise).collect(),
+            decision,
+            teacher: settings.teaching.to_string(),
+            seconds,
+            budget_seconds: settings.seconds,
+            disk_bytes: disk::size(run),
+            seed: settings.seed,
+            run: run.to_owned(),
+        }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = Vec<String>> {
+        self.rounds.iter().map(|RoundSummary { round, stage, recipe, finished, began, outcome, .. }| {
+            let result = if *finished { in_words(outcome) } else { "not finished".to_owned() };
+            vec![
+                round.to_string(),
+                stage.to_string(),
+                duration(outcome.ended - began),
+                result,
+                recipe.clone(),
+            ]
+        })
+    }
+
+    fn effort(&self) -> String {
+        format!("{} of {}", duration(self.seconds), duration(self.budget_seconds))
+    }
+
+    pub fn page(&self) -> Report {
+        let mut page = Report::new("tune auto");
+        page.facts([
+            ("Time", self.effort()),
+            ("Teacher", self.teacher.clone()),
+            ("Disk", bytes(self.disk_bytes)),
+            ("Written back", if self.decision.written { "yes" } else { "no" }.to_owned()),
+        ]);
+        page.preformatted(&self.decision.to_string());
+        page.line_chart(&self.chart()).paragraph(
+            "A round is kept because its games favour it, so the sum of the rounds flatters them. The last match is the result.",
+        );
+        page.heading("Rounds").table(&COLUMNS, self.rows());
+        page
+    }
+
+    fn chart(&self) -> LineChart {
+        let (mut points, mut sum) = (vec![(0.0, 0.0)], 0.0);
+        for round in &self.rounds {
+            let minute = round.outcome.ended / SECONDS_PER_MINUTE;
+            points.extend([(minute, sum), (minute, sum + round.gain)]);
+            sum += round.gain;
+        }
+        let span = [points[points.len() - 1].0, self.seconds / SECONDS_PER_MINUTE];
+        let chart = LineChart::new("Elo over the start", "minutes", "Elo").line("sum of the rounds", points);
+        let Some(elo) = self.decision.elo else { return chart };
+        let error = self.decision.elo_error.unwrap_or(0.0);
+        chart
+            .line("last match", span.map(|x| (x, elo)))
+            .band("its error", span.map(|x| (x, elo - error, elo + error)))
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        // Each recipe was printed as its round began.
+        let shown = COLUMNS.len() - 1;
+        f.write_str(&table::aligned(&COLUMNS[..shown], self.rows().map(|row| row[..shown].to_vec())))?;
+        writeln!(f, "Teacher: {}", self.teacher)?;
+        writeln!(
+            f,
+            "Run: {}, with {} and {} on disk",
+            self.run.display(),
+            self.effort(),
+            bytes(self.disk_bytes)
+        )?;
+        write!(f, "{}", self.decision)
+    }
+}

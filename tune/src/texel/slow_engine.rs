@@ -1,0 +1,70 @@
+//! Smaller defaults for an engine so slow that the usual ones would take hours.
+
+use anyhow::Result;
+
+use super::run::COST_IN_CONFIRMING_MATCHES;
+use crate::games::{Backend, Limit, Player, Program, Rules};
+use crate::io::progress::count;
+use crate::matches::{ConfirmConfig, Pace};
+use crate::project::outside::Project;
+
+const MOST_GAME_SECONDS: f64 = 600.0;
+const MOST_LABEL_SECONDS: f64 = 180.0;
+/// With less, the games would tell nothing and the fit would find nothing, so the time is spent.
+const FEWEST_NODES: u64 = 250;
+const FEWEST_GAMES: u64 = 200;
+const FEWEST_LABELS: usize = 10_000;
+
+/// Lowers the nodes, and then the games. What the user has typed stays.
+pub fn shorten_games(
+    confirm: &mut ConfirmConfig,
+    [is_limit_typed, are_games_typed]: [bool; 2],
+    project: &Project,
+    backend: &Backend,
+) -> Result<()> {
+    let (usual, rules) = (confirm.clone(), confirm.conditions.rules.clone());
+    let excess_at = |limit| {
+        let pace = Pace::of(&project.own_player(limit)?, &rules, backend)?;
+        let seconds = usual.max_games as f64 * COST_IN_CONFIRMING_MATCHES * pace.seconds_per_game;
+        anyhow::Ok(seconds / MOST_GAME_SECONDS)
+    };
+    let mut excess = excess_at(usual.conditions.limit)?;
+    if let (Limit::Nodes(nodes), true) = (usual.conditions.limit, excess > 1.0 && !is_limit_typed) {
+        confirm.conditions.limit = Limit::Nodes(halved(nodes, excess).max(FEWEST_NODES));
+        excess = excess_at(confirm.conditions.limit)?;
+    }
+    if !are_games_typed {
+        confirm.max_games = halved(usual.max_games, excess).max(FEWEST_GAMES).next_multiple_of(2);
+    }
+    if *confirm != usual {
+        log::info!(
+            "note: the engine is slow, so at most {} games at {} confirm the result; --confirm-games and --nodes set your own",
+            count(confirm.max_games),
+            confirm.conditions.limit
+        );
+    }
+    Ok(())
+}
+
+/// Fewer labels than `usual`, if the teacher needs that.
+pub fn fewer_labels(teacher: &Player, usual: usize, backend: &Backend) -> Result<Option<usize>> {
+    if matches!(teacher.program, Program::Temper(_)) {
+        return Ok(None);
+    }
+    teacher.check_under(&Rules::default(), false)?;
+    let seconds = usual as f64 * Pace::of(teacher, &Rules::default(), backend)?.seconds_per_search();
+    let labels = (halved(usual as u64, seconds / MOST_LABEL_SECONDS) as usize).max(FEWEST_LABELS);
+    let fewer = Some(labels).filter(|&labels| labels < usual);
+    if fewer.is_some() {
+        let labels = count(labels as u64);
+        log::info!(
+            "note: the teacher is slow, so it labels about {labels} positions; --positions sets your own"
+        );
+    }
+    Ok(fewer)
+}
+
+/// Halves until `excess` is gone. Whole halvings keep the noise of the timing from changing the run.
+fn halved(amount: u64, excess: f64) -> u64 {
+    amount / (excess.ceil() as u64).next_power_of_two()
+}
