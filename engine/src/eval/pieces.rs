@@ -39,7 +39,6 @@ pub(super) fn officers(sink: &mut impl Sink, position: &Position, coverage: &mut
     }
     for square in position.pieces(us, Role::Queen) {
         officer(sink, position, coverage, us, Role::Queen, square);
-        sink.add(us, Term::QueenExposed, is_exposed(position, us, square));
         for (index, role) in [Role::Knight, Role::Bishop, Role::Rook].into_iter().enumerate() {
             sink.add(us, Term::QueenWith.at(index), position.pieces(us, role).len());
             sink.add(us, Term::QueenAgainst.at(index), position.pieces(!us, role).len());
@@ -117,14 +116,4 @@ fn rook(sink: &mut impl Sink, position: &Position, us: Color, square: Square, re
             if king.file() < 4 { square.file() < king.file() } else { square.file() > king.file() };
         sink.add(us, Term::RookTrapped, beyond_king && !position.castling_rooks().has(square));
     }
-}
-
-#[inline(always)]
-fn is_exposed(position: &Position, us: Color, queen: Square) -> bool {
-    let aimed = attacks::diagonals(queen) & position.pieces(!us, Role::Bishop)
-        | attacks::straights(queen) & position.pieces(!us, Role::Rook);
-    aimed.into_iter().any(|slider| {
-        let in_the_way = attacks::between(queen, slider) & position.occupied();
-        in_the_way.any() && !in_the_way.several()
-    })
 }

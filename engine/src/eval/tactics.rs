@@ -108,6 +108,7 @@ pub(super) fn chances(sink: &mut impl Sink, position: &Position, coverage: &Cove
     sink.add(us, Term::DiscoveredCheck.at(turn(position, us)), screens_of_king.any());
     for queen in queens {
         let screens = screens(position, queen, diagonal & !straight, straight & !diagonal, us);
+        sink.add(!us, Term::QueenExposed, screens.any());
         sink.add(us, Term::DiscoveryOnQueen.at(turn(position, us)), (screens & position.officers(us)).any());
         sink.add(us, Term::PinToQueen, (screens & position.officers(!us) & ours.twice).any());
     }
