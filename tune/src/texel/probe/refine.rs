@@ -14,6 +14,8 @@ use crate::texel::recipe::{Fitted, Recipe};
 /// Newton's method has settled by then, so a fit that is merely close is taken.
 const USUAL_ROUNDS: usize = 4;
 const MAX_ROUNDS: usize = 8;
+/// Probing so many weights again costs little more than a round does.
+const FEW_CURVED: usize = 8;
 
 pub fn fit(
     prober: &Prober,
@@ -24,6 +26,7 @@ pub fn fit(
     found: &mut Found,
 ) -> Result<Fitted> {
     let (old_evals, mut scale_source, mut has_searched) = (linear.evals.clone(), None, false);
+    let mut last_miss = None;
     for round in 1.. {
         let mut fitted = recipe.fit(linear.dataset(model, sample), model, &options)?;
         // Later models are true near the fitted values, and could not tell the scale of the old ones.
@@ -58,8 +61,12 @@ pub fn fit(
             return Ok(fitted);
         }
         (linear.point, linear.evals) = (fitted.fit.rounded, real);
+        let is_nearing = miss <= last_miss.replace(miss).unwrap_or(change) / 2.0;
         if round == MAX_ROUNDS {
             found.thresholds.extend(curved);
+        } else if curved.len() > FEW_CURVED && (is_close || is_nearing) {
+            // The old slopes, taken from the built evals, lead to nearly the same place for one build a round.
+            continue;
         } else if !is_close && !std::mem::replace(&mut has_searched, true) {
             let weights: Vec<_> = model.selected().collect();
             found.curved.extend(slopes::stale(prober, model, &linear, fens, &weights)?);
