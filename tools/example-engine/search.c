@@ -6,6 +6,8 @@
 
 // A node that is this far above beta for each ply left is not searched.
 #define FUTILITY_MARGIN 120
+// With odd piece values, lines of captures would otherwise take minutes.
+#define MAX_CAPTURES 4
 
 static long nodes, node_limit, deadline;
 static bool may_stop, stopped;
@@ -29,7 +31,7 @@ static int alpha_beta(const Board *board, int alpha, int beta, int depth, int pl
     stopped |= may_stop && ((node_limit && nodes >= node_limit) || (deadline && now() >= deadline));
     bool is_checked = in_check(board, board->side), has_move = false;
     int eval = evaluate(board);
-    if (stopped || ply == MAX_PLY) return eval;
+    if (stopped || ply == MAX_PLY || depth == -MAX_CAPTURES) return eval;
     if (depth <= 0 && eval > alpha) alpha = eval;
     if (alpha >= beta || (ply > 0 && depth > 0 && !is_checked && eval - FUTILITY_MARGIN * depth >= beta)) return beta;
 
