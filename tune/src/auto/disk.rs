@@ -54,3 +54,35 @@ pub fn size(folder: &Path) -> u64 {
     };
     fs::read_dir(folder).into_iter().flatten().flatten().map(size_of).sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::auto::round::{Data, Work};
+    use crate::games::Limit;
+
+    #[test]
+    fn the_oldest_games_that_the_next_round_does_not_need_make_room() {
+        let limit = Limit::Nodes(1);
+        let round = |number| Round {
+            number,
+            planned_seconds: 1.0,
+            began: 0.0,
+            data: Some(Data { positions: 100, limit, is_deleted: false }),
+            work: Work::Spsa { limit },
+            tuning_began: Some(0.0),
+            outcome: None,
+        };
+        let mut rounds = [1, 2, 3, 4].map(round);
+        make_room(&mut rounds, 150, &[1], 350);
+        assert_eq!(rounds.map(|round| round.stored_data().is_some()), [true, false, false, true]);
+    }
+
+    #[test]
+    fn what_the_steps_have_stored_leaves_less_room() {
+        let (run, cap) = (tempfile::tempdir().unwrap(), ROUND_BYTES + 10 * BYTES_PER_POSITION);
+        assert_eq!([0, 12].map(|weights| room(run.path(), cap, weights)), [10, 5]);
+        fs::write(run.path().join("report.html"), [0; 4 * BYTES_PER_POSITION as usize]).unwrap();
+        assert_eq!(room(run.path(), cap, 0), 6);
+    }
+}

@@ -65,7 +65,7 @@ impl<'a> Auto<'a> {
         began: Instant,
         backend: &'a Backend,
     ) -> Result<Self> {
-        let obstacles = settings.subject.obstacles()?;
+        let obstacles = progress::quietly(|| settings.subject.obstacles())?;
         for stage in settings.stages.clone() {
             if let Some(reason) = obstacle(&obstacles, stage) {
                 ensure!(!are_typed, "--stages {stage}: {reason}");
@@ -133,7 +133,9 @@ impl<'a> Auto<'a> {
         let (schedule, began) = (self.schedule(&stages), self.now());
         let left = |share: f64| self.settings.seconds * (1.0 - share) - began;
         // With nothing to test, the time of the last match begins a round that a larger budget can finish.
-        let spare = schedule.in_turn().first().map(|&stage| (stage, schedule.length(stage).max(left(0.0))));
+        let lengths = schedule.in_turn().into_iter().map(|stage| (stage, schedule.length(stage)));
+        let spare = lengths.min_by(|a, b| a.1.total_cmp(&b.1));
+        let spare = spare.map(|(stage, length)| (stage, length.min(self.settings.seconds).max(left(0.0))));
         let spare = spare.filter(|_| !self.has_gained() && left(MARGIN_SHARE) > 0.0);
         let Some((stage, planned_seconds)) = schedule.next(left(LAST_MATCH_SHARE)).or(spare) else {
             return Ok(false);
@@ -237,7 +239,9 @@ impl Method for Auto<'_> {
     }
 
     fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
-        self.state.seconds_before = self.state.seconds;
+        // The status counts from here too.
+        (self.state.seconds_before, self.sitting_began) =
+            (self.state.seconds.max(self.now()), Instant::now());
         self.save(run)?;
         let (best, schedule) = (self.settings.subject.best_in(run)?, self.schedule(&self.settings.stages));
         log::info!("{}", summary::plan(&self.settings, &schedule, self.clock(), self.backend.threads()));

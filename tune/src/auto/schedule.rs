@@ -41,7 +41,9 @@ impl Schedule<'_> {
     /// The length of the stage's next round, if time allows.
     pub fn length(&self, stage: Stage) -> f64 {
         if let Some(last) = self.rounds.iter().rfind(|round| round.stage() == stage) {
-            let grown = last.planned_seconds * GROWTH[usize::from(!last.has_paid())];
+            // A short round overruns, since a fit's cost does not shrink with its data.
+            let taken = last.outcome.as_ref().map_or(0.0, |outcome| outcome.ended - last.began);
+            let grown = last.planned_seconds.max(taken) * GROWTH[usize::from(!last.has_paid())];
             return grown.max(self.budget * FIRST_ROUND_SHARE);
         }
         let least = stage.least_games() * self.seconds_per_game;
@@ -61,10 +63,11 @@ impl Schedule<'_> {
         cycle.filter(|stage| self.stages.contains(stage)).collect()
     }
 
-    /// The next round and its length, for `left` seconds of tuning. A run has a first round, however short.
+    /// The next round and its length, for `left` seconds of tuning. The stages have a first round, however short.
     pub fn next(&self, left: f64) -> Option<(Stage, f64)> {
         let in_turn = self.in_turn();
-        let first = in_turn.first().filter(|_| self.rounds.is_empty() && left > 0.0);
+        let is_fresh = !self.rounds.iter().any(|round| in_turn.contains(&round.stage()));
+        let first = in_turn.first().filter(|_| is_fresh && left > 0.0);
         let stage = *in_turn.iter().find(|&&stage| self.fits(stage, left)).or(first)?;
         // One long round finds more than that round and a shorter one after it.
         let length = self.length(stage);

@@ -43,8 +43,8 @@ value_enum!(Stage {
 #[command(after_help = EXAMPLES)]
 pub struct AutoArgs {
     /// The budget, such as 15m, 8h or 1d12h; with --resume, that of all sittings together
-    #[arg(long, value_name = "DURATION", value_parser = seconds, required_unless_present = "resume")]
-    time: Option<f64>,
+    #[arg(long = "time", value_name = "DURATION", value_parser = seconds, required_unless_present = "resume")]
+    budget: Option<f64>,
     /// What to tune [default: all that the engine has]
     #[arg(long, value_name = "STAGE", value_delimiter = ',', num_args = 1.., ignore_case = true)]
     stages: Vec<Stage>,
@@ -103,7 +103,7 @@ impl AutoArgs {
         let (tuning_limit, clock) = self.limits();
         Ok(Settings {
             subject,
-            seconds: self.time.context("--time is needed")?,
+            seconds: self.budget.context("--time is needed")?,
             stages: self.stages().unwrap_or(Stage::ALL.to_vec()),
             teaching: self.teaching()?.unwrap_or(Teaching::Own(None)),
             games: self.game.settings(1)?,
@@ -116,7 +116,7 @@ impl AutoArgs {
     }
 
     fn amend(&self, stored: Settings) -> Result<Settings> {
-        if self.time.is_some_and(|seconds| seconds < stored.seconds) {
+        if self.budget.is_some_and(|seconds| seconds < stored.seconds) {
             return Err(usage(format!(
                 "--time is the budget of all sittings together, and can only be raised; the run has {}",
                 duration(stored.seconds)
@@ -131,7 +131,7 @@ impl AutoArgs {
         ensure_kept("--teacher", &stored.teaching.to_string(), teacher.as_ref())?;
         let (tuning_limit, clock) = self.limits();
         Ok(Settings {
-            seconds: self.time.unwrap_or(stored.seconds),
+            seconds: self.budget.unwrap_or(stored.seconds),
             stages: self.stages().unwrap_or(stored.stages),
             tuning_limit: tuning_limit.or(stored.tuning_limit),
             clock: clock.or(stored.clock),

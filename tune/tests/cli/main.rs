@@ -1,5 +1,6 @@
 //! Tests through the real `tune` binary. They share one test binary, because linking is slow.
 
+mod auto;
 mod cluster;
 mod data;
 mod data_archives;

@@ -7,7 +7,7 @@ use crate::support::{Output, Sandbox, repo};
 
 const COMMANDS: &str = "build = 'make CFLAGS=-O0'\nengine = 'ember'\neval = 'ember evals'\n";
 
-fn example(config: Option<&str>) -> Sandbox {
+pub fn example(config: Option<&str>) -> Sandbox {
     let sandbox = Sandbox::new();
     for file in ["Makefile", "ember.h", "board.c", "eval.c", "search.c", "main.c"] {
         sandbox.write(file, fs::read(repo("tools/example-engine").join(file)).unwrap());
@@ -16,7 +16,7 @@ fn example(config: Option<&str>) -> Sandbox {
     sandbox
 }
 
-fn edit(sandbox: &Sandbox, file: &str, old: &str, new: &str) {
+pub fn edit(sandbox: &Sandbox, file: &str, old: &str, new: &str) {
     assert!(sandbox.read(file).contains(old));
     sandbox.write(file, sandbox.read(file).replace(old, new));
 }
