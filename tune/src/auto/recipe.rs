@@ -33,6 +33,8 @@ const STALE_ELO: f64 = 150.0;
 /// More would strain the memory, and tell a hand-written eval nothing new.
 const MOST_FITTED_POSITIONS: f64 = 4e6;
 const FEWEST_POSITIONS: f64 = 1000.0;
+/// A training holds out whole games by chance, and needs at least one.
+const FEWEST_TRAINING_POSITIONS: f64 = 10_000.0;
 /// On one thread, until a round has measured them.
 const FIT_SECONDS_PER_POSITION: f64 = 4e-5;
 const TRAINING_SECONDS_PER_POSITION: f64 = 3e-6;
@@ -99,7 +101,7 @@ impl Planner<'_> {
         let playing = seconds * (1.0 - CONFIRMING_SHARE / 2.0 - TRAINING_SHARE);
         let player = self.best.player(Limit::SoftNodes(self.data_nodes(playing, self.room as f64)))?;
         let affordable = playing / self.pace_of(&player)?.seconds_per_search();
-        let positions = rounded(affordable.min(self.room as f64).max(FEWEST_POSITIONS));
+        let positions = rounded(affordable.min(self.room as f64).max(FEWEST_TRAINING_POSITIONS));
         let each = self.seconds_per_position(Stage::Nnue, TRAINING_SECONDS_PER_POSITION);
         let learnable = seconds * TRAINING_SHARE / each;
         let sources = self.sources(positions, learnable / EPOCHS.0);

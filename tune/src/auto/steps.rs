@@ -33,6 +33,8 @@ const SPSA_TUNING_SHARE: f64 = 0.8;
 const SECONDS_PER_HOUR: f64 = 3600.0;
 /// A new network first learns the hand-written eval, on this many positions for each that was played.
 const TAUGHT_PER_POSITION: u64 = 2;
+/// Of a small round, the usual share might be no game at all.
+const FEWEST_HELD_OUT: f64 = 2000.0;
 
 /// The children of a round's seed.
 enum Draws {
@@ -204,9 +206,9 @@ impl Stepper<'_> {
             files: self.files(sources),
             validation_files: Vec::new(),
             read: for_training(),
-            validation: DataOptions::USUAL_VALIDATION,
+            validation: DataOptions::USUAL_VALIDATION.max(FEWEST_HELD_OUT / sources.positions as f64),
             sample: 1.0,
-            // The same games are held out in every round.
+            // So no game that is held out was trained on in an earlier round.
             seed: seeds::FIXED,
         };
         let promotion = Promotion { confirm: Some(self.confirmation(confirm)), ..Promotion::default() };

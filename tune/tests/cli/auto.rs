@@ -122,8 +122,8 @@ fn three_kills_repeat_no_finished_step_and_one_restore_undoes_every_round() {
     assert!(page.contains("Elo over the start") && page.contains("new positions at"));
 
     project.ok(&format!("params apply {RUN}"));
-    let queen = &project.json("params show material*")["params"]["material[4].eg"]["value"];
-    assert!(queen.as_i64() > Some(30), "{queen}");
+    let best = ParamSet::load(&project.path(RUN).join("best")).unwrap();
+    assert!(best != start && ParamSet::load(&project.path("params")).unwrap() == best);
     project.ok(&format!("params restore {RUN}"));
     assert_eq!(ParamSet::load(&project.path("params")).unwrap(), start);
 }
