@@ -9,13 +9,16 @@ use super::plan::{BAND_DEVIATIONS, ELO_PER_POINT, Plan, Probe, USUAL_GAME_NOISE}
 use crate::spsa::Parameter;
 use crate::spsa::parameter::MIN_INTEGER_PROBE;
 
-/// Calibration: over this share of the budget, the widest probe allowed grows from the first to the last
-/// of these. A parameter that is sharp, or whose range is far too wide, shows itself before it is thrown off.
+/// Calibration: over this share of the budget, the widest probe allowed grows from `FIRST_PROBE` to `WIDEST_PROBE`.
+/// A parameter that is sharp, or whose range is far too wide, shows itself before it is thrown off.
 const CALIBRATION: f64 = 0.1;
-const WIDEST_PROBE: [f64; 2] = [0.03, 0.2];
+const FIRST_PROBE: f64 = 0.03;
+/// Both of these have one value for starts near their best, and one for guesses. Far from the best, the way there
+/// matters more than a lopsided curve does.
+const WIDEST_PROBE: [f64; 2] = [0.2, 0.3];
 /// Noise costs Elo in proportion to 1 / (h c^2), and a lopsided curve in proportion to h c^4. The sum is least
 /// where h^2 c^6 is a fixed multiple of the budget's variance: this one, found by simulation.
-const PROBE_BALANCE: f64 = 0.005;
+const PROBE_BALANCE: [f64; 2] = [0.005, 0.05];
 /// No probe may cost more Elo than this, which keeps it clear of cliffs.
 const MOST_PROBE_LOSS: f64 = 10.0;
 /// Each probe's centre lies this share of its half-width to one side of the iterate. Slopes at two places
@@ -26,8 +29,13 @@ const RESIZES: u64 = 64;
 /// The gain, in ranges, per deviation of the whole budget's result; it falls as the run goes.
 const GAIN: f64 = 0.4;
 const GAIN_STABILITY: f64 = 0.05;
+/// If the starts are guesses, the middle of a range is a better one. A parameter of which games say nothing is drawn
+/// there at this rate over the whole budget.
+const PULL_TO_MIDDLE: f64 = 1.5;
 /// A sharp parameter steps at most this many times as far as a running mean of its readings would.
 const MOST_NEWTON_STEPS: f64 = 3.0;
+/// In their average, iterates count with about this power of their number, so the way from the start is soon forgotten.
+const AVERAGE_POWER: f64 = 4.0;
 /// The usual game noise counts for as much as this many iterations' results.
 const NOISE_PRIOR_WEIGHT: f64 = 20.0;
 
@@ -37,8 +45,9 @@ pub struct Auto {
     /// Sums over the iterations, for the variance of one game.
     squared_results: f64,
     results: f64,
-    /// The sum of the weights in the average of iterates.
-    average_weight: f64,
+    /// The probability that the starts are guesses.
+    #[serde(default)]
+    guessed: f64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -58,7 +67,7 @@ impl Auto {
             axes: vec![Axis::default(); parameters.len()],
             squared_results: NOISE_PRIOR_WEIGHT * USUAL_GAME_NOISE * USUAL_GAME_NOISE,
             results: NOISE_PRIOR_WEIGHT,
-            average_weight: 0.0,
+            guessed: 0.0,
         };
         auto.resize_probes(parameters, plan, 0.0);
         auto
@@ -81,9 +90,8 @@ impl Auto {
             GAIN * (variance / plan.iterations as f64).sqrt() / pow(progress + GAIN_STABILITY, 0.25);
         // Probes in flight count as readings twice over, so that stale results cannot make it swing.
         let readings = iteration + 2.0 * f64::from(plan.in_flight);
-        // Later iterates count for more, so the way from the start is soon forgotten.
-        self.average_weight += iteration * iteration;
-        let share_of_average = iteration * iteration / self.average_weight;
+        let share_of_average = (AVERAGE_POWER + 1.0) / (AVERAGE_POWER + iteration);
+        let pull = self.guessed * PULL_TO_MIDDLE / plan.iterations as f64;
 
         for (index, (axis, parameter)) in self.axes.iter_mut().zip(parameters).enumerate() {
             let [first, second] = probe.sides.each_ref().map(|side| parameter.offset_of(side[index]));
@@ -95,9 +103,9 @@ impl Auto {
             let usual_precision = 4.0 * axis.half_width * axis.half_width / variance;
             let gain =
                 budget_gain.min(MOST_NEWTON_STEPS / (2.0 * axis.curvature * usual_precision * readings));
-            let stepped = axis.iterate + gain * precision * reading.slope;
-            axis.iterate =
-                stepped.clamp(parameter.offset_of(parameter.min), parameter.offset_of(parameter.max));
+            let [min, max] = [parameter.min, parameter.max].map(|bound| parameter.offset_of(bound));
+            let drawn = pull * gain / budget_gain * ((min + max) / 2.0 - axis.iterate);
+            axis.iterate = (axis.iterate + gain * precision * reading.slope + drawn).clamp(min, max);
             axis.average += share_of_average * (axis.iterate - axis.average);
             axis.walk += gain * gain * precision;
         }
@@ -125,16 +133,22 @@ impl Auto {
     }
 
     fn resize_probes(&mut self, parameters: &[Parameter], plan: &Plan, progress: f64) {
-        let [first, last] = WIDEST_PROBE;
-        let widest = first * pow(last / first, (progress / CALIBRATION).min(1.0));
         let budget_variance = self.game_variance() / plan.games() as f64;
         let beliefs = evidence::beliefs(self.axes.iter().map(|axis| &axis.slopes));
+        self.guessed = beliefs.first().map_or(0.0, |belief| belief.guessed);
+        let [last, balance] = [WIDEST_PROBE, PROBE_BALANCE].map(|ends| between(ends, self.guessed));
+        let widest = between([FIRST_PROBE, last], (progress / CALIBRATION).min(1.0));
         for ((axis, parameter), belief) in self.axes.iter_mut().zip(parameters).zip(beliefs) {
             axis.curvature = belief.curvature();
-            let balanced = cbrt((PROBE_BALANCE * budget_variance).sqrt() / axis.curvature);
+            let balanced = cbrt((balance * budget_variance).sqrt() / axis.curvature);
             let affordable = (MOST_PROBE_LOSS / axis.curvature).sqrt();
             let narrowest = if parameter.integer { MIN_INTEGER_PROBE / parameter.range() } else { 0.0 };
             axis.half_width = balanced.min(affordable).min(widest).max(narrowest);
         }
     }
+}
+
+/// On a logarithmic scale.
+fn between([from, to]: [f64; 2], share: f64) -> f64 {
+    from * pow(to / from, share)
 }

@@ -18,10 +18,18 @@ const LOG_CURVATURE_SPREAD: f64 = 1.3;
 const LOG_MEDIAN_SPREAD: f64 = 1.0;
 /// The usual median curvature times the number of parameters: who tunes few, tunes those that matter.
 const USUAL_TOTAL_CURVATURE: f64 = 2000.0;
-/// Shares of the parameters that may be off, with their prior weights. Half the weight says "hardly any".
-const SHARES_OFF: [(f64, f64); 5] = [(0.01, 4.0), (0.1, 1.0), (0.3, 1.0), (0.6, 1.0), (0.9, 1.0)];
-/// How far off a start usually is, unless that would cost more than `MOST_USUAL_LOSS` Elo.
+/// What the starts may be like, with prior weights. Half the weight says that hardly any is off.
+const STARTS: [(Starts, f64); 6] = [
+    (Starts::Near { share_off: 0.01 }, 4.0),
+    (Starts::Near { share_off: 0.1 }, 1.0),
+    (Starts::Near { share_off: 0.3 }, 1.0),
+    (Starts::Near { share_off: 0.6 }, 1.0),
+    (Starts::Near { share_off: 0.9 }, 0.5),
+    (Starts::Guessed, 0.5),
+];
+/// How far off a start usually is, and a guess, unless that would cost more than `MOST_USUAL_LOSS` Elo.
 const USUAL_DISTANCE: f64 = 0.15;
+const GUESS_DISTANCE: f64 = 0.3;
 const MOST_USUAL_LOSS: f64 = 100.0;
 /// On a lopsided curve, probes of half-width c balance about this times c^2 away from the best value.
 const LOPSIDEDNESS: f64 = 0.9;
@@ -29,6 +37,12 @@ const LOPSIDEDNESS: f64 = 0.9;
 const TINY: f64 = 1e-100;
 
 type Grid = [f64; CURVATURES];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Starts {
+    Near { share_off: f64 },
+    Guessed,
+}
 
 /// One probe's reading of one parameter.
 pub struct Reading {
@@ -54,6 +68,8 @@ pub struct Slopes {
 pub struct Belief {
     /// The probability that the start is not the best value.
     pub off: f64,
+    /// The probability that the starts are guesses, which may lie anywhere in their ranges.
+    pub guessed: f64,
     curvatures: Grid,
 }
 
@@ -61,6 +77,7 @@ pub struct Belief {
 struct Likelihoods {
     if_best: Grid,
     if_off: Grid,
+    if_guessed: Grid,
 }
 
 fn log_curvature(index: usize) -> f64 {
@@ -113,20 +130,21 @@ impl Slopes {
         let (mean_at, mean_slope) = (self.at / precision, self.slope / precision);
         let scatter = self.at_squared - self.at * mean_at;
         let covariation = self.at_times_slope - self.at * mean_slope;
-        let log_likelihood = |index: usize, off: bool| {
+        let log_likelihood = |index: usize, distance: f64| {
             let curvature = exp(log_curvature(index));
-            let distance_squared = (USUAL_DISTANCE * USUAL_DISTANCE).min(MOST_USUAL_LOSS / curvature);
-            let best_variance = self.bias() * self.bias() + if off { distance_squared } else { 0.0 };
+            let distance_squared = (distance * distance).min(MOST_USUAL_LOSS / curvature);
+            let best_variance = self.bias() * self.bias() + distance_squared;
             let fall = 2.0 * curvature;
             let slope_at_start = mean_slope + fall * mean_at;
             let variance = 1.0 / precision + fall * fall * best_variance;
             let fit_of_fall = -fall * covariation - fall * fall * scatter / 2.0;
             fit_of_fall - (slope_at_start * slope_at_start / variance + log(variance)) / 2.0
         };
-        let logs: [Grid; 2] = [false, true].map(|off| array::from_fn(|index| log_likelihood(index, off)));
+        let logs: [Grid; 3] = [0.0, USUAL_DISTANCE, GUESS_DISTANCE]
+            .map(|distance| array::from_fn(|index| log_likelihood(index, distance)));
         let top = logs.as_flattened().iter().copied().fold(f64::MIN, f64::max);
-        let [if_best, if_off] = logs.map(|grid| grid.map(|value| exp(value - top)));
-        Likelihoods { if_best, if_off }
+        let [if_best, if_off, if_guessed] = logs.map(|grid| grid.map(|value| exp(value - top)));
+        Likelihoods { if_best, if_off, if_guessed }
     }
 }
 
@@ -137,24 +155,30 @@ impl Belief {
     }
 }
 
-/// One guess at what the parameters have in common.
+/// One hypothesis of what the parameters have in common.
 struct Population {
     curvatures: Grid,
-    share_off: f64,
+    starts: Starts,
     log_weight: f64,
 }
 
 impl Population {
+    /// The share of the parameters that are off, and the likelihoods of such a one.
+    fn off<'a>(&self, likelihoods: &'a Likelihoods) -> (f64, &'a Grid) {
+        match self.starts {
+            Starts::Near { share_off } => (share_off, &likelihoods.if_off),
+            Starts::Guessed => (1.0, &likelihoods.if_guessed),
+        }
+    }
+
     /// The probability of a parameter's readings if it is at its best, and if it is off.
     fn explains(&self, likelihoods: &Likelihoods) -> [f64; 2] {
-        [
-            (1.0 - self.share_off) * dot(&self.curvatures, &likelihoods.if_best),
-            self.share_off * dot(&self.curvatures, &likelihoods.if_off),
-        ]
+        let (share, if_off) = self.off(likelihoods);
+        [(1.0 - share) * dot(&self.curvatures, &likelihoods.if_best), share * dot(&self.curvatures, if_off)]
     }
 }
 
-/// Every guess, weighted by its prior and by how well it explains all the readings.
+/// Every hypothesis, weighted by its prior and by how well it explains all the readings.
 fn populations(all: &[Likelihoods]) -> Vec<Population> {
     let usual_log_median = log(USUAL_TOTAL_CURVATURE / all.len() as f64);
     let mut populations = Vec::new();
@@ -162,10 +186,10 @@ fn populations(all: &[Likelihoods]) -> Vec<Population> {
         let around_median = |index| heavy_tailed((log_curvature(index) - log_median) / LOG_CURVATURE_SPREAD);
         let curvatures = normalised(array::from_fn(around_median));
         let median_weight = heavy_tailed((log_median - usual_log_median) / LOG_MEDIAN_SPREAD);
-        for (share_off, share_weight) in SHARES_OFF {
-            let mut population = Population { curvatures, share_off, log_weight: 0.0 };
+        for (starts, starts_weight) in STARTS {
+            let mut population = Population { curvatures, starts, log_weight: 0.0 };
             let fit: f64 = all.iter().map(|one| log(population.explains(one).iter().sum())).sum();
-            population.log_weight = log(median_weight * share_weight) + fit;
+            population.log_weight = log(median_weight * starts_weight) + fit;
             populations.push(population);
         }
     }
@@ -180,14 +204,18 @@ pub fn beliefs<'a>(slopes: impl Iterator<Item = &'a Slopes>) -> Vec<Belief> {
     let weights: Vec<_> = populations.iter().map(|population| exp(population.log_weight - top)).collect();
     let total: f64 = weights.iter().sum();
     let belief = |likelihoods: &Likelihoods| {
-        let mut belief = Belief { off: 0.0, curvatures: [0.0; CURVATURES] };
+        let mut belief = Belief { off: 0.0, guessed: 0.0, curvatures: [0.0; CURVATURES] };
         for (population, weight) in populations.iter().zip(&weights) {
             let [if_best, if_off] = population.explains(likelihoods);
-            let (weight, share) = (weight / total / (if_best + if_off), population.share_off);
+            if population.starts == Starts::Guessed {
+                belief.guessed += weight / total;
+            }
+            let weight = weight / total / (if_best + if_off);
+            let (share, likelihoods_if_off) = population.off(likelihoods);
             belief.off += weight * if_off;
             for (index, probability) in belief.curvatures.iter_mut().enumerate() {
                 let likelihood =
-                    (1.0 - share) * likelihoods.if_best[index] + share * likelihoods.if_off[index];
+                    (1.0 - share) * likelihoods.if_best[index] + share * likelihoods_if_off[index];
                 *probability += weight * population.curvatures[index] * likelihood;
             }
         }
@@ -220,5 +248,13 @@ mod tests {
         assert!((beliefs[0].curvature() / 400.0 - 1.0).abs() < 0.1, "{}", beliefs[0].curvature());
         assert!((beliefs[1].curvature() / 120.0 - 1.0).abs() < 0.1, "{}", beliefs[1].curvature());
         assert!(beliefs[0].off > 0.99 && beliefs[1].off < 0.3, "{} {}", beliefs[0].off, beliefs[1].off);
+    }
+
+    #[test]
+    fn starts_are_taken_for_guesses_only_if_many_are_far_off() {
+        let guessed = |bests: [f64; 12]| beliefs(bests.map(|best| bowl(300.0, best)).iter())[0].guessed;
+        assert!(guessed(array::from_fn(|index| [0.3, -0.35][index % 2])) > 0.95);
+        assert!(guessed(array::from_fn(|index| [0.1, -0.1][index % 2])) < 0.05);
+        assert!(guessed(array::from_fn(|index| if index == 0 { 0.35 } else { 0.0 })) < 0.05);
     }
 }

@@ -81,12 +81,12 @@ fn pure_noise_is_rarely_called_a_move_and_auto_finds_it_less_likely_than_not() {
     }
 }
 
-/// Where the starts are best, games can on average only lower that probability from its prior, which is 0.24.
+/// Where the starts are best, games can on average only lower that probability from its prior, which is 0.25.
 #[test]
 fn auto_writes_little_of_the_noise_around_starts_that_are_best() {
     let usual_bowl = |values: &[f64]| values.iter().map(|value| (value - 50.0).powi(2) / 150.0).sum();
     let (_, adopted) = drift(Schedule::Auto, usual_bowl);
-    assert!(adopted < 0.24, "{adopted}");
+    assert!(adopted < 0.25, "{adopted}");
 }
 
 #[test]
@@ -97,6 +97,24 @@ fn auto_probes_a_flat_parameter_widely_and_keeps_clear_of_a_cliff() {
     let estimates = optimizer.estimates();
     assert!(estimates[0].probe < 7.0 && (estimates[0].value - 50.0).abs() <= 4.0, "{estimates:?}");
     assert!(estimates[1..].iter().all(|flat| flat.probe > 10.0), "{estimates:?}");
+}
+
+#[test]
+fn among_guesses_auto_probes_wider_and_draws_idle_parameters_to_the_middle() {
+    let idle_ones = |best: f64| {
+        let near_bound = |margin| Parameter { start: 10.0, ..margin };
+        let loss = |values: &[f64]| values[..10].iter().map(|value| (value - best).powi(2) / 100.0).sum();
+        let mut optimizer =
+            Optimizer::new(margins(30).into_iter().map(near_bound).collect(), Schedule::Auto, PLAN);
+        play(&mut optimizer, PLAN.iterations, loss);
+        let idle = &optimizer.estimates()[10..];
+        let mean = |part: fn(&Estimate) -> f64| idle.iter().map(part).sum::<f64>() / idle.len() as f64;
+        (mean(|one| one.value), mean(|one| one.probe))
+    };
+    let (value, probe) = idle_ones(55.0);
+    assert!((30.0..50.0).contains(&value) && probe > 20.0, "{value} {probe}");
+    let (value, probe) = idle_ones(10.0);
+    assert!(value < 15.0 && probe < 20.5, "{value} {probe}");
 }
 
 #[test]
