@@ -130,6 +130,16 @@ fn weights_planted_in_python_are_found_and_a_board_takes_few_passes() {
 }
 
 #[test]
+fn a_fit_stops_short_of_where_the_engine_overflows() {
+    let sandbox = planted("eval.py", "eval = 'python3 eval.py'\nweights = ['eval.py:value']");
+    edit(&sandbox, "eval.py", &[("105", "21"), ("for fen", "value.update(p=value['p'] % 90)\nfor fen")]);
+    let output = sandbox.ok(&format!("{FIT} --json"));
+    output.says(&["only a part of the step"]);
+    assert_eq!(output.json()["probing"]["shortened"], true);
+    assert_eq!(values(&sandbox)["value[p]"], (21.0 + 105.0) / 2.0);
+}
+
+#[test]
 fn an_edit_made_meanwhile_is_merged_by_name_or_withholds_the_write() {
     let sandbox = planted("eval.c", C);
     edit(&sandbox, "eval.c", &[("TEMPO 12", "TEMPO 40"), ("{0, 90,", "{0, 20,")]);

@@ -62,6 +62,12 @@ impl Linear {
         combine(self.evals.len(), self.columns.iter().zip(steps))
     }
 
+    /// How far the `real` evals at `values` are from the prediction, in the root mean square.
+    pub fn miss(&self, values: &[f64], real: &[f32]) -> f64 {
+        let steps = real.iter().zip(&self.evals).zip(self.predicted_change(values));
+        rms(steps.map(|((real, from), step)| real - from - step))
+    }
+
     pub fn part(&self, rows: Range<usize>) -> Self {
         let cut = |column| within(column, &rows).map(|(row, slope)| (row as u32, slope)).collect();
         let columns = self.columns.iter().map(cut).collect();

@@ -41,6 +41,8 @@ pub struct Probing {
     pub mirrored: usize,
     /// The most that a fit's built eval is off its prediction: the root mean square, in the eval's units.
     pub miss: f64,
+    /// A fit went only part of its way, since the eval breaks away from the model beyond that.
+    pub shortened: bool,
 }
 
 impl Probing {
@@ -53,6 +55,11 @@ impl Probing {
             listed(&self.non_linear, "are not linear, and were probed again where the fit took them"),
             (self.mirrored > 0)
                 .then(|| format!("{} weights are mirror images of others, and stay so", self.mirrored)),
+            self.shortened.then(|| {
+                "with a whole fit the eval breaks away from its model, so only a part of the step was taken; \
+                 if a sum overflows in the engine, widen its type and fit again"
+                    .to_owned()
+            }),
         ];
         notes.into_iter().flatten().collect()
     }
@@ -105,6 +112,7 @@ pub fn fit_all(
         non_linear: names(&(&found.curved - &found.thresholds)),
         mirrored: model.weights.iter().filter(|weight| weight.follows.is_some()).count(),
         miss: found.miss,
+        shortened: found.has_break,
     };
     Ok((fits, probing))
 }

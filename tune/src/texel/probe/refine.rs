@@ -16,6 +16,8 @@ const USUAL_ROUNDS: usize = 4;
 const MAX_ROUNDS: usize = 8;
 /// Probing so many weights again costs little more than a round does.
 const FEW_CURVED: usize = 8;
+/// The shares of a step that are tried if the whole of it misses by more than half its change.
+const SHORTER_STEPS: [f64; 2] = [0.5, 0.25];
 
 pub fn fit(
     prober: &Prober,
@@ -36,9 +38,8 @@ pub fn fit(
         if *values == model.values() {
             return Ok(fitted);
         }
-        let (real, predicted) = (prober.evals(model, values, fens)?, linear.predicted_change(values));
-        let miss =
-            rms(real.iter().zip(&linear.evals).zip(predicted).map(|((real, from), step)| real - from - step));
+        let real = prober.evals(model, values, fens)?;
+        let miss = linear.miss(values, &real);
         let change = rms(real.iter().zip(&old_evals).map(|(new, old)| new - old));
         log::info!(
             "Built with the fit, the eval changes by {change:.1} and misses the prediction by {miss:.1}"
@@ -60,6 +61,13 @@ pub fn fit(
             found.miss = found.miss.max(miss);
             return Ok(fitted);
         }
+        if miss > change / 2.0
+            && let Some((shorter, miss)) = short_of_a_break(prober, model, &linear, fens, values, miss)?
+        {
+            fitted.fit.adopt(&fitted.data, model, &shorter);
+            (found.miss, found.has_break) = (found.miss.max(miss), true);
+            return Ok(fitted);
+        }
         (linear.point, linear.evals) = (fitted.fit.rounded, real);
         let is_nearing = miss <= last_miss.replace(miss).unwrap_or(change) / 2.0;
         if round == MAX_ROUNDS {
@@ -76,4 +84,27 @@ pub fn fit(
         slopes::probe_finely(prober, model, &mut linear, fens, &curved, found)?;
     }
     unreachable!("the rounds are limited")
+}
+
+/// A part of the step to `values`, and its miss, if the eval follows the model that far and then breaks away, as when a
+/// sum overflows. Slopes taken beyond a break would mean nothing.
+fn short_of_a_break(
+    prober: &Prober,
+    model: &Model,
+    linear: &Linear,
+    fens: &Fens,
+    values: &[f64],
+    whole_miss: f64,
+) -> Result<Option<(Vec<f64>, f64)>> {
+    for share in SHORTER_STEPS {
+        let steps = linear.point.iter().zip(values).map(|(from, to)| from + share * (to - from));
+        let shorter = model.round(&steps.collect::<Vec<_>>());
+        let miss = linear.miss(&shorter, &prober.evals(model, &shorter, fens)?);
+        let miss_of_a_curve = whole_miss * share * share;
+        if miss <= MISS_SHARE * miss_of_a_curve {
+            log::info!("With {:.0}% of the step, it misses by {miss:.1}", 100.0 * share);
+            return Ok(Some((shorter, miss)));
+        }
+    }
+    Ok(None)
 }

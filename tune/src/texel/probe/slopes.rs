@@ -37,6 +37,7 @@ pub struct Found {
     pub curved: BTreeSet<usize>,
     pub thresholds: BTreeSet<usize>,
     pub miss: f64,
+    pub has_break: bool,
 }
 
 fn usual_step(prober: &Prober, model: &Model, weight: usize) -> f64 {
