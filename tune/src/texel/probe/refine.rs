@@ -17,7 +17,7 @@ const MAX_ROUNDS: usize = 8;
 /// Probing so many weights again costs little more than a round does.
 const FEW_CURVED: usize = 8;
 /// The shares of a step that are tried if the whole of it misses by more than half its change.
-const SHORTER_STEPS: [f64; 2] = [0.5, 0.25];
+const SHORTER_STEPS: [f64; 3] = [0.5, 0.25, 0.125];
 
 pub fn fit(
     prober: &Prober,
@@ -100,9 +100,9 @@ fn short_of_a_break(
         let steps = linear.point.iter().zip(values).map(|(from, to)| from + share * (to - from));
         let shorter = model.round(&steps.collect::<Vec<_>>());
         let miss = linear.miss(&shorter, &prober.evals(model, &shorter, fens)?);
-        let miss_of_a_curve = whole_miss * share * share;
-        if miss <= MISS_SHARE * miss_of_a_curve {
-            log::info!("With {:.0}% of the step, it misses by {miss:.1}", 100.0 * share);
+        log::info!("With {}% of the step, it misses by {miss:.1}", 100.0 * share);
+        // The miss must be small for this step, and well below a curve's, which shrinks with the square of the step.
+        if miss <= whole_miss * share * MISS_SHARE.min(share / 2.0) {
             return Ok(Some((shorter, miss)));
         }
     }
