@@ -1,5 +1,6 @@
 //! `tune auto`: rounds of the other methods within a budget of time. `docs/auto.md` describes it.
 
+mod clock;
 mod disk;
 mod recipe;
 mod round;

@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::disk;
-use super::recipe::{Planner, REFERENCE_NODES, rounded};
+use super::recipe::{Planner, REFERENCE_NODES};
 use super::round::{DATA_FOLDER, Outcome, Round, Work};
 use super::schedule::{LAST_MATCH_SHARE, Schedule};
 use super::settings::{Settings, Stage, Teaching};
 use super::steps::Stepper;
 use super::subject::{Obstacles, Subject};
 use super::summary::{self, Summary};
+use super::{clock, disk};
 use crate::games::{Backend, Book, Closing, GameSettings, Limit};
 use crate::io::interrupt::{self, Interrupted};
 use crate::io::progress::{self, duration};
@@ -26,14 +26,8 @@ use crate::run::{InputHash, Listing, Method, RunDir, Steps};
 const MARGIN_SHARE: f64 = 0.01;
 /// A confirming match that is out of time still plays these games.
 const FEWEST_GAMES_WHEN_LATE: u64 = 100;
-/// The clock of the last match is set for about so many games, and it plays as many as fit.
-const LAST_MATCH_GAMES: f64 = 1000.0;
+/// The last match plays as many games as fit.
 const MOST_LAST_MATCH_GAMES: u64 = 100_000;
-/// A game on a clock of T + T/100 lasts about this many times T.
-const GAME_IN_CLOCKS: f64 = 3.0;
-/// In milliseconds. A program loses more of its time to the talk with it than Temper does in process.
-const SHORTEST_CLOCKS: [u64; 2] = [300, 1000];
-const LONGEST_CLOCK: u64 = 60_000;
 
 #[derive(Serialize, Deserialize)]
 pub struct State {
@@ -115,15 +109,6 @@ impl<'a> Auto<'a> {
     fn schedule<'b>(&'b self, stages: &'b [Stage]) -> Schedule<'b> {
         let (seconds_per_game, rounds) = (self.state.pace.seconds_per_game, &self.state.rounds);
         Schedule { budget: self.settings.seconds, seconds_per_game, stages, rounds }
-    }
-
-    fn clock(&self) -> Limit {
-        let seconds = self.settings.seconds * LAST_MATCH_SHARE * self.backend.threads() as f64;
-        let shortest = SHORTEST_CLOCKS[usize::from(self.settings.subject.project().is_some())];
-        let millis =
-            rounded(1e3 * seconds / LAST_MATCH_GAMES / GAME_IN_CLOCKS).clamp(shortest, LONGEST_CLOCK);
-        let usual = Limit::parse_clock(&format!("{}+{}", millis as f64 / 1e3, (millis / 100) as f64 / 1e3));
-        self.settings.clock.unwrap_or(usual.expect("the time control is valid"))
     }
 
     /// Adds the next round to the state, or says that there is none.
@@ -244,7 +229,8 @@ impl Method for Auto<'_> {
             (self.state.seconds.max(self.now()), Instant::now());
         self.save(run)?;
         let (best, schedule) = (self.settings.subject.best_in(run)?, self.schedule(&self.settings.stages));
-        log::info!("{}", summary::plan(&self.settings, &schedule, self.clock(), self.backend.threads()));
+        let clock = clock::choose(&self.settings, self.backend)?;
+        log::info!("{}", summary::plan(&self.settings, &schedule, clock, self.backend.threads()));
         let at = self.moment(LAST_MATCH_SHARE);
         self.backend.close_matches(Closing { at, least_games: FEWEST_GAMES_WHEN_LATE });
         loop {
@@ -266,9 +252,10 @@ impl Method for Auto<'_> {
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
         self.backend.close_matches(Closing { at: self.moment(MARGIN_SHARE), least_games: 2 });
         let kept = self.state.rounds.iter().filter(|round| round.is_kept()).count();
+        let limit = clock::choose(&self.settings, self.backend)?;
         let test = Test::Measure(ConfirmConfig {
             max_games: MOST_LAST_MATCH_GAMES,
-            conditions: GameSettings { limit: self.clock(), ..self.settings.games.clone() },
+            conditions: GameSettings { limit, ..self.settings.games.clone() },
             // No round has the child 0, and each version meets other openings.
             seed: seeds::derive(seeds::derive(self.settings.seed, 0), kept as u64),
         });

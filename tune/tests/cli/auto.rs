@@ -168,6 +168,15 @@ fn another_engine_is_tuned_in_its_source() {
 }
 
 #[test]
+fn the_last_clock_is_one_that_the_engine_can_move_on() {
+    let project = example(Some("weights = ['eval.c:Material']"));
+    let reserve = r#"if (clock && clock < 3000) return (void)puts("bestmove a1a1"); char text[6];"#;
+    edit(&project, "main.c", "char text[6];\n    spell", &format!("{reserve} spell"));
+    project.ok("auto --time 2s --nodes 50 --teacher none").says(&["games at 4+0.04 s"]);
+    project.fails("auto --time 1h --tc 1+0.01", 1, &["forfeits on its first move at 1+0.01 s", "--tc"]);
+}
+
+#[test]
 fn bad_flags_are_named_and_leave_no_run() {
     let project = Sandbox::new();
     for (flags, status, phrase) in [
