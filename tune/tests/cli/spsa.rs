@@ -59,7 +59,8 @@ fn a_spoilt_weight_is_repaired_written_back_and_reported() {
 
     let page = sandbox.read("runs/spsa-0001/report.html");
     assert_eq!((page.matches("<svg").count(), page.matches("<polygon").count()), (2, 2));
-    assert!(page.contains("games at 60 nodes. That gain is beyond the error."));
+    assert!(page.contains(&format!("New against old: {:+.1} ", summary["elo"].as_f64().unwrap())));
+    assert!(page.contains(&format!("Elo in {} games at 60 nodes", summary["verify"]["games"])));
     assert!(sandbox.read("runs/spsa-0001/report.json").contains("\"limit\": \"60 nodes\""));
 }
 

@@ -40,6 +40,11 @@ fn the_default_races_candidates_and_writes_the_winner_after_it_beats_the_old_wei
     for phrase in [
         result["recipe"].as_str().unwrap(),
         &format!("{:+.1} ±", result["elo"].as_f64().unwrap()),
+        if result["elo"].as_f64() > result["elo_error"].as_f64() {
+            "gain is beyond"
+        } else {
+            "may be chance"
+        },
         "were written",
     ] {
         assert!(last_lines.contains(phrase), "no {phrase:?} in {last_lines}");

@@ -91,7 +91,8 @@ impl Auto {
         // Probes in flight count as readings twice over, so that stale results cannot make it swing.
         let readings = iteration + 2.0 * f64::from(plan.in_flight);
         let share_of_average = (AVERAGE_POWER + 1.0) / (AVERAGE_POWER + iteration);
-        let pull = self.guessed * PULL_TO_MIDDLE / plan.iterations as f64;
+        // Only once games have made guesses the likelier case: nothing moves without evidence.
+        let pull = (2.0 * self.guessed - 1.0).max(0.0) * PULL_TO_MIDDLE / plan.iterations as f64;
 
         for (index, (axis, parameter)) in self.axes.iter_mut().zip(parameters).enumerate() {
             let [first, second] = probe.sides.each_ref().map(|side| parameter.offset_of(side[index]));
