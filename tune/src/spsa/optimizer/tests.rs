@@ -81,12 +81,12 @@ fn pure_noise_is_rarely_called_a_move_and_auto_finds_it_less_likely_than_not() {
     }
 }
 
-/// Where the starts are best, games can on average only lower that probability from its prior, which is 0.25.
+/// Where the starts are best, games can on average only lower that probability from its prior, which is about a quarter.
 #[test]
 fn auto_writes_little_of_the_noise_around_starts_that_are_best() {
     let usual_bowl = |values: &[f64]| values.iter().map(|value| (value - 50.0).powi(2) / 150.0).sum();
     let (_, adopted) = drift(Schedule::Auto, usual_bowl);
-    assert!(adopted < 0.25, "{adopted}");
+    assert!(adopted < 0.24, "{adopted}");
 }
 
 #[test]
