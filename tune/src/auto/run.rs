@@ -47,6 +47,8 @@ pub struct Auto<'a> {
     sitting_began: Instant,
     /// The stages that have failed in this sitting.
     failed: Vec<Stage>,
+    /// Of the last match, once this sitting has chosen it.
+    clock: Option<Limit>,
     decision: Decision,
 }
 
@@ -89,7 +91,15 @@ impl<'a> Auto<'a> {
     }
 
     fn at(settings: Settings, state: State, sitting_began: Instant, backend: &'a Backend) -> Self {
-        Self { settings, state, backend, sitting_began, failed: Vec::new(), decision: Decision::default() }
+        Self {
+            settings,
+            state,
+            backend,
+            sitting_began,
+            failed: Vec::new(),
+            clock: None,
+            decision: Decision::default(),
+        }
     }
 
     fn now(&self) -> f64 {
@@ -109,6 +119,11 @@ impl<'a> Auto<'a> {
     fn schedule<'b>(&'b self, stages: &'b [Stage]) -> Schedule<'b> {
         let (seconds_per_game, rounds) = (self.state.pace.seconds_per_game, &self.state.rounds);
         Schedule { budget: self.settings.seconds, seconds_per_game, stages, rounds }
+    }
+
+    fn clock(&mut self) -> Result<Limit> {
+        let chosen = self.clock.map_or_else(|| clock::choose(&self.settings, self.backend), Ok)?;
+        Ok(*self.clock.insert(chosen))
     }
 
     /// Adds the next round to the state, or says that there is none.
@@ -228,8 +243,8 @@ impl Method for Auto<'_> {
         (self.state.seconds_before, self.sitting_began) =
             (self.state.seconds.max(self.now()), Instant::now());
         self.save(run)?;
+        let clock = self.clock()?;
         let (best, schedule) = (self.settings.subject.best_in(run)?, self.schedule(&self.settings.stages));
-        let clock = clock::choose(&self.settings, self.backend)?;
         log::info!("{}", summary::plan(&self.settings, &schedule, clock, self.backend.threads()));
         let at = self.moment(LAST_MATCH_SHARE);
         self.backend.close_matches(Closing { at, least_games: FEWEST_GAMES_WHEN_LATE });
@@ -252,7 +267,7 @@ impl Method for Auto<'_> {
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
         self.backend.close_matches(Closing { at: self.moment(MARGIN_SHARE), least_games: 2 });
         let kept = self.state.rounds.iter().filter(|round| round.is_kept()).count();
-        let limit = clock::choose(&self.settings, self.backend)?;
+        let limit = self.clock()?;
         let test = Test::Measure(ConfirmConfig {
             max_games: MOST_LAST_MATCH_GAMES,
             conditions: GameSettings { limit, ..self.settings.games.clone() },
