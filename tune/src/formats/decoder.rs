@@ -6,7 +6,7 @@ use temper_engine::internal::Engine;
 
 use super::sides::SideCheck;
 use super::tally::{MATE_SCORE, NO_LABEL, SCORE_TOO_LARGE};
-use super::{ReadOptions, Record, ScoreUnit, Side, Skip, Tactical, Tally, quiet};
+use super::{ReadOptions, Record, ScoreUnit, Side, Skip, Tactical, Tally, backward};
 
 const BATCH_RECORDS: usize = 2048;
 /// Quiescence uses no hash table.
@@ -31,6 +31,8 @@ pub enum Content {
     Picked,
     /// Every position that was searched, quiet or not.
     Unfiltered,
+    /// The same, in whole games.
+    Games,
     Pgn,
 }
 
@@ -116,7 +118,7 @@ impl<'a> Collector<'a> {
     pub fn new(format: &'a Format, options: &'a ReadOptions, sink: &'a mut dyn FnMut(Vec<Record>)) -> Self {
         let tactical = options.tactical.unwrap_or(match format.content {
             Content::Pgn => Tactical::Skip,
-            Content::Unfiltered if options.for_training => Tactical::Skip,
+            Content::Unfiltered | Content::Games if options.for_training => Tactical::Skip,
             _ => Tactical::Keep,
         });
         let records = Vec::with_capacity(BATCH_RECORDS);
@@ -124,9 +126,8 @@ impl<'a> Collector<'a> {
     }
 
     pub fn add(&mut self, line: u64, record: Result<Record, Skip>) {
-        let is_skipping = self.tactical == Tactical::Skip;
-        let quiet = |record: Record| quiet::ensure_quiet(&record.position, record.played).map(|()| record);
-        self.add_admitted(line, if is_skipping { record.and_then(quiet) } else { record });
+        let admit = |record: Record| self.tactical.admit(&record.position, record.played).map(|()| record);
+        self.add_admitted(line, record.and_then(admit));
     }
 
     /// Adds a record whose result and score still have the file's side and unit.
@@ -134,7 +135,17 @@ impl<'a> Collector<'a> {
         self.add(line, record.and_then(|record| self.in_our_terms(record)));
     }
 
-    /// For a decoder that has already applied [`Tactical::Skip`].
+    /// As [`Self::add_as_written`], for the positions of one game in their order.
+    pub fn add_game_as_written(&mut self, line: u64, records: impl Iterator<Item = Record>) {
+        let mut records: Vec<_> = records.map(|record| self.in_our_terms(record)).collect();
+        if let Some(result) = records.iter().flatten().find_map(|record| record.result) {
+            let scores = records.iter_mut().map(|record| record.as_mut().ok()?.score.as_mut());
+            backward::pass(scores, result, self.options.backward);
+        }
+        records.into_iter().for_each(|record| self.add(line, record));
+    }
+
+    /// For a decoder that has already applied [`Tactical::admit`].
     pub fn add_admitted(&mut self, line: u64, record: Result<Record, Skip>) {
         match record.and_then(|record| self.screen(record)) {
             Err(skip) => self.counts.positions.skip(line, skip),
@@ -154,7 +165,7 @@ impl<'a> Collector<'a> {
         let unit = options.score_unit.unwrap_or(format.score_unit);
         let score = written.score.and_then(|score| unit.centipawns(score.into()));
         // A position with a forced win is not one for a static eval.
-        let needs_score = written.result.is_none() || self.tactical == Tactical::Skip;
+        let needs_score = written.result.is_none() || self.tactical.skips();
         if written.score.is_some() && score.is_none() && needs_score {
             return Err(MATE_SCORE);
         }

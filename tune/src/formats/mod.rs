@@ -1,5 +1,6 @@
 //! Positions and games, read from any format and written.
 
+mod backward;
 pub mod bullet_network;
 pub mod code;
 mod decoder;

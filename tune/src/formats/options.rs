@@ -1,9 +1,10 @@
 //! What the user says about the input, where its content cannot.
 
 use serde::{Deserialize, Serialize};
+use temper_engine::internal::board::{Move, Position};
 use temper_params::ParamSet;
 
-use super::{ScoreUnit, Side, Tolerance};
+use super::{ScoreUnit, Side, Skip, Tolerance, quiet};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -18,6 +19,8 @@ pub struct ReadOptions {
     /// For the Lichess eval database.
     pub min_depth: u32,
     pub max_score: Option<i32>,
+    /// What each score of a game takes from the next, in a pass from its end. 0 leaves them as they are.
+    pub backward: f64,
     /// `None`: skip them in PGN, and keep them elsewhere.
     pub tactical: Option<Tactical>,
     /// Makes skipping the default for every format that is usually stored unfiltered.
@@ -39,9 +42,26 @@ pub struct ReadOptions {
 #[serde(rename_all = "lowercase")]
 pub enum Tactical {
     Skip,
+    /// Skip only those where a search would not stand pat: the move played makes no difference.
+    #[serde(rename = "skip-hanging")]
+    SkipHanging,
     /// Replace each by the end of its best sequence of captures.
     Resolve,
     Keep,
+}
+
+impl Tactical {
+    pub(super) fn skips(self) -> bool {
+        matches!(self, Self::Skip | Self::SkipHanging)
+    }
+
+    pub(super) fn admit(self, position: &Position, played: Option<Move>) -> Result<(), Skip> {
+        match self {
+            Self::Skip => quiet::ensure_quiet(position, played),
+            Self::SkipHanging => quiet::ensure_quiet(position, None),
+            Self::Resolve | Self::Keep => Ok(()),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

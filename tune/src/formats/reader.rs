@@ -80,6 +80,9 @@ pub(super) fn decode_all<T: Send>(
         "{name} holds positions ({}), not games\n  `tune data convert` takes positions",
         format.name
     );
+    if options.backward > 0.0 && !matches!(format.content, Content::Pgn | Content::Games) {
+        log::warn!("{name} is not viriformat or PGN, so --backward leaves its scores as they are");
+    }
     let unit = format.unit;
     let mut summary = FileSummary::new(&name, format.clone(), options);
     let decode = |(piece, share_read): (Piece, Option<f64>)| {

@@ -167,8 +167,14 @@ mod tests {
 
     #[test]
     fn a_game_has_escaped_names_and_scores_from_the_mover() {
-        let played =
-            |uci: &str, score| PlayedMove { uci: uci.into(), score, depth: 3, nodes: 9, micros: 2100 };
+        let played = |uci: &str, score| PlayedMove {
+            uci: uci.into(),
+            score,
+            depth: 3,
+            nodes: 9,
+            micros: 2100,
+            is_random: false,
+        };
         let record = GameRecord {
             opening: Opening { fen: None, moves: "f2f3".into(), chess960: false },
             white_seat: 1,

@@ -127,3 +127,39 @@ fn a_players_tablebase_scores_never_become_labels() {
     let relabel = format!("data convert start.epd --relabel {player} --out b.epd");
     sandbox.fails(&relabel, 1, &["no position a score in centipawns"]);
 }
+
+#[test]
+fn a_random_move_is_left_out_and_the_backward_pass_stops_at_it() {
+    let sandbox = Sandbox::new();
+    let generate = |flags: &str| sandbox.json(&format!("{QUICK} --explore 0.3 {flags}"));
+    let whole = generate("--positions 900 --out whole.viri --threads 3");
+    let part = generate("--positions 300 --out part.viri --threads 1");
+    let resume = format!("data generate --resume {} --positions 900", part["run"].as_str().unwrap());
+    sandbox.fails(&format!("{resume} --explore 0.1"), 2, &["cannot resume", "--explore"]);
+    sandbox.ok(&resume);
+    let bytes = |file| std::fs::read(sandbox.path(file)).unwrap();
+    assert!(bytes("part.viri") == bytes("whole.viri"));
+    let stretches = (bytes("whole.viri").len() as u64 - 4 * 900) / 36;
+    assert!(stretches > 2 * whole["games"].as_u64().unwrap());
+
+    let lines = |flags: &str| -> Vec<String> {
+        sandbox.ok(&format!("data convert whole.viri --out lines.epd {flags}"));
+        sandbox.read("lines.epd").lines().map(str::to_owned).collect()
+    };
+    let (raw, passed) = (lines(""), lines("--backward 0.8"));
+    let black_moves = |line: &str| line.contains(" b ");
+    // One random move between two positions leaves the same side to move.
+    let before_random: Vec<_> = (1..raw.len())
+        .filter(|&at| black_moves(&raw[at - 1]) == black_moves(&raw[at]))
+        .map(|at| at - 1)
+        .collect();
+    assert!(before_random.len() > 10 && before_random.iter().all(|&at| raw[at] == passed[at]));
+    assert!(raw.iter().zip(&passed).filter(|(raw, passed)| raw != passed).count() > raw.len() / 2);
+    sandbox
+        .ok("data convert lines.epd --backward 0.8 --out again.epd")
+        .says(&["leaves its scores as they are"]);
+
+    let [quiet, unhanging] = ["skip", "skip-hanging"].map(|action| lines(&format!("--tactical {action}")));
+    assert!(quiet.len() < unhanging.len() && unhanging.len() < raw.len());
+    assert!(quiet.iter().all(|line| unhanging.contains(line)));
+}

@@ -11,6 +11,7 @@ use super::teacher::TeacherFlags;
 use crate::cli::cluster::ClusterFlags;
 use crate::cli::common::{CommonFlags, usage};
 use crate::cli::game_flags::GameFlags;
+use crate::cli::numbers::fraction;
 use crate::cli::value_enum::value_enum;
 use crate::data::generate::{Generation, Settings, Start};
 use crate::formats::output::OutputFormat;
@@ -67,6 +68,10 @@ pub struct GenerateArgs {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=MAX_RANDOM_PLIES))]
     random_plies: Option<u32>,
 
+    /// The chance that a move in a calm position is made at random, among those that hang nothing [default: 0]
+    #[arg(long, value_name = "SHARE", value_parser = fraction)]
+    explore: Option<f64>,
+
     /// Continue the run in this folder; --positions may raise its budget
     #[arg(long, value_name = "RUN", conflicts_with = "TeacherFlags")]
     resume: Option<PathBuf>,
@@ -106,7 +111,8 @@ impl GenerateArgs {
     fn settings(&self) -> Result<Settings> {
         let out = self.out.as_deref().expect("clap requires it without --resume");
         let format = format_for(out, self.format, &self.common)?;
-        let games = softened(self.games.settings(DEFAULT_NODES)?);
+        let mut games = softened(self.games.settings(DEFAULT_NODES)?);
+        games.rules.exploration = self.explore.unwrap_or(0.0);
         let player = self.player(games.limit)?;
         self.teaching.ensure_held_by(format, "")?;
         Ok(Settings {
@@ -143,6 +149,7 @@ impl GenerateArgs {
             ("--seed", self.common.seed.is_some_and(|seed| seed != settings.seed)),
             ("--start", self.start.is_some_and(|start| start != settings.start)),
             ("--random-plies", self.random_plies.is_some_and(|plies| Some(plies) != settings.random_plies)),
+            ("--explore", self.explore.is_some_and(|share| share != settings.games.rules.exploration)),
             (
                 "the limit, book or adjudication",
                 softened(self.games.applied_to(&settings.games)?) != settings.games,

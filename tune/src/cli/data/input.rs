@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::cli::common::CommonFlags;
-use crate::cli::numbers::number;
+use crate::cli::numbers::{fraction, number};
 use crate::cli::value_enum::value_enum;
 use crate::formats::output::OutputFormat;
 use crate::formats::{Column, ReadOptions, ScoreUnit, Side, Tactical, Tolerance};
@@ -17,6 +17,7 @@ value_enum!(Side {
 });
 value_enum!(Tactical {
     Skip "skip",
+    SkipHanging "skip-hanging": "Skip only those in check or with material to win, whatever move was played",
     Resolve "resolve": "Replace them by the end of their best sequence of captures",
     Keep "keep",
 });
@@ -69,6 +70,10 @@ pub struct InputFlags {
     /// Skip positions whose score is further from zero [default: 3000 for Lichess evals, else no limit]
     #[arg(long, value_name = "CP", value_parser = clap::value_parser!(i32).range(0..))]
     pub max_score: Option<i32>,
+
+    /// In viriformat and PGN, give each score this share of the next one, from the game's end backward
+    #[arg(long, value_name = "SHARE", value_parser = fraction)]
+    pub backward: Option<f64>,
 }
 
 fn parse_unit(text: &str) -> Result<ScoreUnit, String> {
@@ -111,6 +116,7 @@ impl InputFlags {
             columns: self.columns.clone(),
             min_depth: self.min_depth.unwrap_or(0),
             max_score: self.max_score,
+            backward: self.backward.unwrap_or(0.0),
             tactical: self.tactical,
             for_training: true,
             ..ReadOptions::default()

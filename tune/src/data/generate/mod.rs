@@ -258,7 +258,8 @@ fn records(game: &GameRecord, format: OutputFormat) -> Result<Vec<Record>> {
             && quiet::ensure_quiet(&record.position, record.played).is_ok()
             && format.admit(*record, false).is_ok()
     };
-    let mut records: Vec<Record> = plies.iter().map(record).collect();
+    let searched = plies.iter().zip(&game.moves).filter(|(_, played)| !played.is_random);
+    let mut records: Vec<Record> = searched.map(|(ply, _)| record(ply)).collect();
     if format != OutputFormat::Viriformat {
         records.retain(is_useful);
     } else if !records.iter().any(is_useful) || format.admit(records[0], true).is_err() {

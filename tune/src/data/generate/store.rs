@@ -50,7 +50,10 @@ impl Store {
 
     pub fn add(&mut self, records: &[Record], format: OutputFormat) {
         match format {
-            OutputFormat::Viriformat => viri::encode_game(records, &mut self.unwritten),
+            // A random move leaves a gap, and what follows it says nothing of the positions before.
+            OutputFormat::Viriformat => records
+                .chunk_by(|one, next| one.played.is_some_and(|mv| one.position.play(mv) == next.position))
+                .for_each(|stretch| viri::encode_game(stretch, &mut self.unwritten)),
             _ => records.iter().for_each(|record| format.encode(record, &mut self.unwritten)),
         }
     }

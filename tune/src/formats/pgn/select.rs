@@ -7,13 +7,13 @@ use super::game::{Game, Headers, Ply};
 use super::split::GameText;
 use crate::formats::decoder::Collector;
 use crate::formats::tally::{BY_RATING, BY_TERMINATION};
-use crate::formats::{GameFilter, GameHash, Record, Skip, Tactical, quiet};
+use crate::formats::{GameFilter, GameHash, Record, Skip, Tactical, backward};
 use crate::io::seeds;
 
 pub fn collect(text: &GameText, collector: &mut Collector) {
     let filter = &collector.options.games;
     let game = text.parse_with(collector.options);
-    let (stated, game) = match game.and_then(|game| Ok((filter.admit_game(&game)?, game))) {
+    let (stated, mut game) = match game.and_then(|game| Ok((filter.admit_game(&game)?, game))) {
         Ok(admitted) => admitted,
         Err(skip) => return collector.counts.games.skip(text.line, skip),
     };
@@ -24,6 +24,7 @@ pub fn collect(text: &GameText, collector: &mut Collector) {
         let fault = format!("the comment {comment} looks like a score, but its side or unit is not known");
         collector.counts.unread_scores.skip(text.line, Skip::bad("unread", fault));
     }
+    backward::pass(game.plies.iter_mut().map(|ply| ply.score.as_mut()), result, collector.options.backward);
     let name = GameHash::of_positions(game.plies.iter().map(|ply| &ply.before).chain([&game.end]));
     let mut verdicts: Vec<_> = game
         .plies
@@ -76,10 +77,8 @@ impl GameFilter {
             Err(Skip::filtered("in the book"))
         } else if index < self.min_ply || self.max_ply.is_some_and(|max| index > max) {
             Err(Skip::filtered("outside the plies"))
-        } else if tactical != Tactical::Skip {
-            Ok(())
         } else {
-            quiet::ensure_quiet(&ply.before, Some(ply.played))
+            tactical.admit(&ply.before, Some(ply.played))
         }
     }
 

@@ -66,7 +66,7 @@ pub fn decoder(source: Source) -> Decoder {
         }
         Ok(Some(games).filter(|games| !games.is_empty()))
     };
-    let format = Format { content: Content::Unfiltered, ..Format::new("viriformat", "game", Side::White) };
+    let format = Format { content: Content::Games, ..Format::new("viriformat", "game", Side::White) };
     Decoder::new(format, next, decode)
 }
 
@@ -90,9 +90,8 @@ fn decode(games: Vec<(u64, PackedGame)>, collector: &mut Collector) -> Result<()
         let name =
             name.or_else(|| Some(GameHash::of_positions(records.iter().map(|record| &record.position))));
         previous = records.last().map(|&last| Record { game: name, ..last });
-        for record in records {
-            collector.add_as_written(number, Ok(Record { game: name, ..record }));
-        }
+        collector
+            .add_game_as_written(number, records.into_iter().map(|record| Record { game: name, ..record }));
     }
     Ok(())
 }

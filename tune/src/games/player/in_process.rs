@@ -107,6 +107,7 @@ impl RunningEngine for InProcess {
             depth: depth.unsigned_abs(),
             nodes,
             micros: started.elapsed().as_micros() as u64,
+            is_random: false,
         })
     }
 }

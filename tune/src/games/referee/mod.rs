@@ -2,6 +2,7 @@
 
 mod adjudicator;
 mod clock;
+mod explorer;
 mod limit;
 mod play;
 mod record;

@@ -8,6 +8,7 @@ use temper_engine::internal::board::{Color, Ending, Game, Move, Position};
 
 use super::adjudicator::Adjudicator;
 use super::clock::Clock;
+use super::explorer::Explorer;
 use super::running_engine::{RunningEngine, Turn};
 use super::{Fault, GameEnd, GameRecord, GameResult, Limit, PlayedMove, Rules, Syzygy};
 use crate::games::book::Opening;
@@ -26,7 +27,7 @@ pub fn play(
     let mut game = opening.game()?;
     let mut moves: Vec<PlayedMove> = Vec::new();
     let mut adjudicator = Adjudicator::new(rules, opening.moves.split_ascii_whitespace().count());
-    let mut adjudged = None;
+    let (mut adjudged, mut explorer) = (None, Explorer::new(rules.exploration, game.position()));
     let tablebase = rules.syzygy.as_ref().map(Syzygy::open).transpose()?;
 
     let (result, ending, fault) = loop {
@@ -39,7 +40,9 @@ pub fn play(
         let (us, them) = (usize::from(!white), usize::from(white));
         let turn =
             Turn { game: &game, opening, played: &moves, clock: &clocks[us], opponent_clock: &clocks[them] };
-        let reply = seats[seat_by_color[us]].0.think(&turn);
+        let reply = explorer
+            .random_move(&game, moves.last())
+            .map_or_else(|| seats[seat_by_color[us]].0.think(&turn), Ok);
         if cancel.is_set() {
             return Ok(None);
         }

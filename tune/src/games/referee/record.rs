@@ -25,6 +25,9 @@ pub struct PlayedMove {
     pub depth: u32,
     pub nodes: u64,
     pub micros: u64,
+    /// The referee chose it, and no engine was asked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_random: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -40,6 +40,9 @@ pub struct Rules {
     /// Before each game.
     #[serde(default)]
     pub pause_ms: u64,
+    /// For data: the chance that a move in a calm position is made at random.
+    #[serde(default)]
+    pub exploration: f64,
 }
 
 /// A player loses once it has put itself `score` cp behind for `moves` moves in a row.
@@ -75,6 +78,7 @@ impl Default for Rules {
             move_timeout_ms: 60_000,
             time_margin_ms: 100,
             pause_ms: 0,
+            exploration: 0.0,
         }
     }
 }
@@ -105,6 +109,9 @@ impl fmt::Display for Rules {
         }
         if self.counts_from_start {
             write!(f, "moves count from the start of the opening; ")?;
+        }
+        if self.exploration > 0.0 {
+            write!(f, "a chance of {} for a random move; ", self.exploration)?;
         }
         if self.pause_ms > 0 {
             write!(f, "{} ms between games; ", self.pause_ms)?;

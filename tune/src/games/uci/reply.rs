@@ -92,6 +92,7 @@ mod tests {
         }
         assert!(reply.read_line("bestmove\te7e8Q ponder a1a2"));
         let expected = PlayedMove {
+            is_random: false,
             uci: "e7e8q".into(),
             score: Some(Score::Mate(-3)),
             depth: 7,
