@@ -7,13 +7,15 @@ use super::settings::{Settings, Stage, Teaching};
 use super::subject::Subject;
 use crate::games::{Backend, Limit, Player};
 use crate::matches::Pace;
-use crate::texel::run::COST_IN_CONFIRMING_MATCHES;
+use crate::texel::run::cost_in_confirming_matches;
 
 /// The limit that a run's speed is measured at.
 pub const REFERENCE_NODES: u64 = 1000;
 const FEWEST_NODES: f64 = 50.0;
 /// Of any further work, this power goes into nodes, and the rest into more games.
 const NODES_POWER: f64 = 0.4;
+/// A deeper search is taken if a move then costs at most this many times as much.
+const ALMOST_FREE: f64 = 1.7;
 /// Games and nodes that are in good balance, for each use.
 const USUAL_DATA: [f64; 2] = [10_000.0, 200.0];
 const USUAL_CONFIRMATION: [f64; 2] = [1000.0, 1500.0];
@@ -62,11 +64,12 @@ impl Planner<'_> {
     }
 
     fn fit(&self, seconds: f64) -> Result<(Option<Data>, Work)> {
-        let confirm = self.confirmation(seconds * CONFIRMING_SHARE / COST_IN_CONFIRMING_MATCHES)?;
+        let matches = cost_in_confirming_matches(self.tuning_player(seconds, USUAL_CONFIRMATION)?.limit);
+        let confirm = self.confirmation(seconds * CONFIRMING_SHARE / matches)?;
         let seconds = seconds * (1.0 - CONFIRMING_SHARE);
         let most = (MOST_FITTED_POSITIONS / (1.0 + REUSE)).min(self.room as f64);
         // About half of the time goes to new games.
-        let nodes = self.data_nodes(seconds / 2.0, most);
+        let nodes = self.past_overhead(self.data_nodes(seconds / 2.0, most))?;
         let player = self.best.player(Limit::SoftNodes(nodes))?;
         let teacher = match &self.settings.teaching {
             Teaching::Own(limit) => {
@@ -124,6 +127,23 @@ impl Planner<'_> {
     /// Once there are `most` positions, all further work goes into nodes.
     fn data_nodes(&self, seconds: f64, most: f64) -> u64 {
         self.nodes(seconds, USUAL_DATA).max(rounded(self.work(seconds) * self.pace.plies_per_game / most))
+    }
+
+    /// A program spends time on each move besides its search, so more than `nodes` may come almost free.
+    fn past_overhead(&self, mut nodes: u64) -> Result<u64> {
+        if self.best.project().is_none() {
+            return Ok(nodes);
+        }
+        let player = |nodes| self.best.player(Limit::SoftNodes(nodes));
+        let most = self.pace_of(&player(nodes)?)?.seconds_per_search() * ALMOST_FREE;
+        while nodes < REFERENCE_NODES {
+            let deeper = player(2 * nodes)?;
+            if deeper.limit != player(nodes)?.limit && self.pace_of(&deeper)?.seconds_per_search() > most {
+                break;
+            }
+            nodes *= 2;
+        }
+        Ok(nodes)
     }
 
     fn nodes(&self, seconds: f64, [usual_games, usual_nodes]: [f64; 2]) -> u64 {

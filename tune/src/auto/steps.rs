@@ -12,9 +12,9 @@ use super::settings::{Settings, Stage, Teaching};
 use super::subject::Subject;
 use crate::data::generate::{self, Generation};
 use crate::data::teach::TeacherSpec;
-use crate::formats::ReadOptions;
 use crate::formats::output::OutputFormat;
-use crate::games::{Backend, GameSettings, Limit, Player};
+use crate::formats::{ReadOptions, Tactical};
+use crate::games::{Backend, GameSettings, Limit, Player, Rules};
 use crate::io::progress::count;
 use crate::io::seeds;
 use crate::matches::ConfirmConfig;
@@ -24,7 +24,7 @@ use crate::project::WritePolicy;
 use crate::run::Run;
 use crate::spsa::target::Selection;
 use crate::spsa::{Budget, Choices, Spsa};
-use crate::texel::run::Texel;
+use crate::texel::run::{Texel, cost_of_race_game};
 use crate::texel::settings::Eval;
 use crate::{nnue, spsa, texel};
 
@@ -35,6 +35,10 @@ const SECONDS_PER_HOUR: f64 = 3600.0;
 const TAUGHT_PER_POSITION: u64 = 2;
 /// Of a small round, the usual share might be no game at all.
 const FEWEST_HELD_OUT: f64 = 2000.0;
+
+/// In games that explore: the chance of a random move, and what a score takes from the next.
+const EXPLORATION: f64 = 0.2;
+const BACKWARD: f64 = 0.85;
 
 /// The children of a round's seed.
 enum Draws {
@@ -54,10 +58,12 @@ pub struct Stepper<'a> {
 impl Stepper<'_> {
     pub fn play(&self) -> Result<()> {
         let Some(Data { positions, limit, .. }) = self.round.data else { return Ok(()) };
+        let exploration = if self.explores() { EXPLORATION } else { 0.0 };
+        let rules = Rules { exploration, ..self.settings.games.rules.clone() };
         let new = || {
             let settings = generate::Settings {
                 player: self.best.player(limit)?,
-                games: GameSettings { book: None, ..self.games(limit) },
+                games: GameSettings { limit, book: None, rules },
                 start: generate::Start::Standard,
                 random_plies: None,
                 positions,
@@ -102,8 +108,8 @@ impl Stepper<'_> {
         let (detail, seconds_per_position) = match &self.round.work {
             Work::Texel { sources, labels, confirm } => {
                 let duels = report["race"].as_array().into_iter().flatten();
-                // The race is played at half the nodes.
-                let raced = duels.filter_map(|duel| duel["games"].as_f64()).sum::<f64>() / 2.0;
+                let raced = duels.filter_map(|duel| duel["games"].as_f64()).sum::<f64>()
+                    * cost_of_race_game(confirm.limit);
                 let (labels, each) = labels.map_or((0, 0.0), |labels| (labels.count, labels.seconds_each));
                 let searching = (games as f64 + raced) * confirm.seconds_each + labels as f64 * each;
                 let fitting = Some(seconds - searching).filter(|&seconds| seconds > 0.0);
@@ -147,7 +153,7 @@ impl Stepper<'_> {
             eval,
             files: self.files(sources),
             validation_files: Vec::new(),
-            input: for_training(),
+            input: self.reading(),
             options: texel::options::Options { seed: self.seed(Draws::Tuning), ..Default::default() },
             write: WritePolicy::default(),
             verify: None,
@@ -205,7 +211,7 @@ impl Stepper<'_> {
         let data = DataOptions {
             files: self.files(sources),
             validation_files: Vec::new(),
-            read: for_training(),
+            read: self.reading(),
             validation: DataOptions::USUAL_VALIDATION.max(FEWEST_HELD_OUT / sources.positions as f64),
             sample: 1.0,
             // So no game that is held out was trained on in an earlier round.
@@ -214,6 +220,19 @@ impl Stepper<'_> {
         let promotion = Promotion { confirm: Some(self.confirmation(confirm)), ..Promotion::default() };
         let settings = nnue::run::Settings { home, data, start, shape, training, promotion };
         Nnue::new(settings, old, model, &self.run.join(STEPS_FOLDER), self.backend)
+    }
+
+    /// Temper's fit has its variety from widened positions, which its own teacher labels well and cheaply.
+    fn explores(&self) -> bool {
+        self.round.stage() == Stage::Nnue || self.best.project().is_some()
+    }
+
+    fn reading(&self) -> ReadOptions {
+        let usual = ReadOptions { for_training: true, ..ReadOptions::default() };
+        match self.explores() {
+            true => ReadOptions { backward: BACKWARD, tactical: Some(Tactical::SkipHanging), ..usual },
+            false => usual,
+        }
     }
 
     fn files(&self, sources: &Sources) -> Vec<PathBuf> {
@@ -231,8 +250,4 @@ impl Stepper<'_> {
     fn seed(&self, draws: Draws) -> u64 {
         seeds::derive(seeds::derive(self.settings.seed, self.round.number as u64), draws as u64)
     }
-}
-
-fn for_training() -> ReadOptions {
-    ReadOptions { for_training: true, ..ReadOptions::default() }
 }

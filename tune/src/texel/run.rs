@@ -31,9 +31,17 @@ use crate::run::{InputHash, Method, RunDir, Steps};
 
 /// Each match of the race has this share of the confirming match's games.
 const RACE_SHARE: f64 = 0.3;
-/// The confirming match and the three of a full race, which are at half its nodes.
-pub const COST_IN_CONFIRMING_MATCHES: f64 = 1.0 + 3.0 * RACE_SHARE / 2.0;
 const NO_SCORES: &str = "the teacher gave no position a score, so there is nothing to fit";
+
+/// Of a game of the race, in games of a confirming match at `limit`. Only nodes can be halved.
+pub fn cost_of_race_game(limit: Limit) -> f64 {
+    if matches!(limit, Limit::Nodes(_)) { 0.5 } else { 1.0 }
+}
+
+/// Of the confirming match and the three of a full race.
+pub fn cost_in_confirming_matches(limit: Limit) -> f64 {
+    1.0 + 3.0 * RACE_SHARE * cost_of_race_game(limit)
+}
 
 pub struct Texel<'a> {
     settings: Settings,
@@ -64,6 +72,7 @@ impl<'a> Texel<'a> {
         backend: &'a Backend,
     ) -> Result<Self> {
         old.iter_mut().for_each(|old| old.choice = EvalChoice::of(None));
+        settings.options.is_passed_backward = settings.input.backward > 0.0;
         settings
             .teacher
             .iter()

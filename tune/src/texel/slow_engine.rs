@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::run::COST_IN_CONFIRMING_MATCHES;
+use super::run::cost_in_confirming_matches;
 use crate::games::{Backend, Limit, Player, Program, Rules};
 use crate::io::progress::count;
 use crate::matches::{ConfirmConfig, Pace};
@@ -24,8 +24,10 @@ pub fn shorten_games(
 ) -> Result<()> {
     let (usual, rules) = (confirm.clone(), confirm.conditions.rules.clone());
     let excess_at = |limit| {
-        let pace = Pace::of(&project.own_player(limit)?, &rules, backend)?;
-        let seconds = usual.max_games as f64 * COST_IN_CONFIRMING_MATCHES * pace.seconds_per_game;
+        let player = project.own_player(limit)?;
+        let pace = Pace::of(&player, &rules, backend)?;
+        let seconds =
+            usual.max_games as f64 * cost_in_confirming_matches(player.limit) * pace.seconds_per_game;
         anyhow::Ok(seconds / MOST_GAME_SECONDS)
     };
     let mut excess = excess_at(usual.conditions.limit)?;
