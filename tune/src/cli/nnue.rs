@@ -108,7 +108,7 @@ struct ShapeFlags {
     /// For halfka: add inputs for which piece attacks which, and from where
     #[arg(long)]
     threats: bool,
-    /// Hidden units for each side [default: 256, for halfka 1024]
+    /// Hidden units for each side; more than --start has adds new ones [default: 256, for halfka 1024]
     #[arg(long, value_name = "N", value_parser = width)]
     width: Option<usize>,
     /// For mirrored: sets of input weights, chosen by the king's square [default: 1]

@@ -20,15 +20,20 @@ const CUTS: [usize; KING_SQUARES - 1] = [
 ];
 
 pub fn model(start: &Start, wanted: WantedShape, set: &ParamSet, seed: u64) -> Result<Model> {
-    let model = match start {
+    let mut model = match start {
         Start::Material => return Ok(of_material(shape(wanted)?, set, seed)),
         Start::Current => Model::of(set.choice.network().context("--start current: the set has no network")?),
         Start::Path(run) if run.is_dir() => checkpoint::latest_weights(run)?,
         Start::Path(file) => Model::of(&Network::read(file)?),
     };
     let found = model.shape;
+    if let Some(width) = wanted.width.filter(|&width| width > found.width && !found.has_stacks()) {
+        let mut wide = of_material(checked(Shape { width, ..found })?, set, seed);
+        wide.take_units_of(model);
+        model = wide;
+    }
     ensure!(
-        wanted.admits(&found),
+        wanted.admits(&model.shape),
         "the network to start from is {found}, and the flags ask for another shape\n  drop them, or use --start material"
     );
     Ok(model)
@@ -50,6 +55,10 @@ pub fn shape(wanted: WantedShape) -> Result<Shape> {
         Architecture::Simple => Shape::simple(width(DEFAULT_WIDTH), wanted.output_buckets.unwrap_or(1)),
         Architecture::HalfKa => Shape::half_ka(width(DEFAULT_HALF_KA_WIDTH), wanted.threats),
     };
+    checked(shape)
+}
+
+fn checked(shape: Shape) -> Result<Shape> {
     shape.check().map(|()| shape).map_err(|cause| anyhow!("cannot make the network: {cause}"))
 }
 

@@ -333,3 +333,25 @@ fn a_training_that_resumes_in_the_middle_of_each_stage_ends_with_the_same_weight
         assert!(train(shape, &options, false) == train(shape, &options, true), "{shape}");
     }
 }
+
+#[test]
+fn a_widened_network_keeps_its_units_and_gets_live_new_ones() {
+    let (narrow, mut set) = (scrambled(mirrored(2, UNITS, 2)).export(), ParamSet::builtin());
+    set.choice = temper_params::EvalChoice::of(Some(Arc::new(narrow.clone())));
+    let at_width = |width| {
+        let wanted = WantedShape { width: Some(width), ..WantedShape::default() };
+        start::model(&super::options::Start::Current, wanted, &set, 1)
+    };
+    let wide = at_width(2 * UNITS).unwrap().export();
+    assert_eq!((wide.shape, &wide.output_biases), (mirrored(2, 2 * UNITS, 2), &narrow.output_biases));
+    let len = narrow.hidden_biases.len();
+    for (wide, narrow) in [
+        (&wide.hidden_weights, &narrow.hidden_weights),
+        (&wide.hidden_biases, &narrow.hidden_biases),
+        (&wide.output_weights, &narrow.output_weights),
+    ] {
+        for (wide, narrow) in wide.chunks(2 * len).zip(narrow.chunks(len)) {
+            assert!(wide[..len] == *narrow && wide[len] != Default::default());
+        }
+    }
+}

@@ -120,7 +120,9 @@ fn training_starts_from_a_file_or_a_run_and_leaves_a_frozen_layer_alone() {
             read(&sandbox.json(&format!("{TINY} {once} --start {start} --freeze hidden:1 --rate 0.02")));
         assert!(next.hidden_weights == first.hidden_weights && next.output_weights != first.output_weights);
     }
-    sandbox.fails("nnue --data quiet.epd --start runs/nnue-0001 --width 64", 1, &["32×2", "another shape"]);
+    let from_first = "nnue --data quiet.epd --start runs/nnue-0001";
+    assert_eq!(read(&sandbox.json(&format!("{from_first} --width 64 {once}"))).shape.width, 64);
+    sandbox.fails(&format!("{from_first} --output-buckets 4"), 1, &["32×2", "another shape"]);
     sandbox.fails("nnue --data quiet.epd --start current", 1, &["has no network"]);
     sandbox.fails("nnue --data quiet.epd --width 100", 2, &["multiple of 32"]);
     sandbox.fails("nnue --data quiet.epd --validation 0", 1, &["no game was held out"]);

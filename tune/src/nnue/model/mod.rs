@@ -78,6 +78,15 @@ impl Model {
         model
     }
 
+    /// Gives the first hidden units the weights of `narrow`, whose shape differs only in width and has no stacks.
+    pub fn take_units_of(&mut self, mut narrow: Self) {
+        std::mem::swap(&mut self.output_biases, &mut narrow.output_biases);
+        let (own, taken) = (self.layers.tables(), narrow.layers.tables());
+        for (own, taken) in own.into_iter().flatten().zip(taken.into_iter().flatten()) {
+            std::mem::swap(own.table, taken.table);
+        }
+    }
+
     pub fn export(&mut self) -> Network {
         let (mut network, reading) =
             (Network::zeroed(self.shape), Reading { rounded: false, ..self.reading });
