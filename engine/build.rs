@@ -6,7 +6,7 @@ mod fingerprint;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use temper_params::{Entry, ParamFile, ParamSet, Role};
+use temper_params::{Entry, Eval, ParamFile, ParamSet, Role};
 
 fn main() {
     let dir = PathBuf::from(env::var_os("DEP_TEMPERPARAMS_DIR").expect("temper-params names its folder"));
@@ -76,7 +76,9 @@ fn search_source(set: &ParamSet) -> String {
         )
     });
     let names: Vec<&str> = entries.iter().map(|entry| entry.name.as_str()).collect();
-    let values: Vec<i32> = names.iter().filter_map(|name| set.get(name)).collect();
+    let values = Eval::ALL.map(|eval| {
+        names.iter().filter_map(|name| Some(set.element_for(eval, name)?.value)).collect::<Vec<_>>()
+    });
     let count = names.len();
     format!(
         "pub(crate) trait Params: Sync {{\n\
@@ -84,7 +86,7 @@ fn search_source(set: &ParamSet) -> String {
          fn search_values(&self) -> &SearchValues;\n{methods}}}\n\
          pub(crate) type SearchValues = [i32; {count}];\n\
          const SEARCH_NAMES: [&str; {count}] = {names:?};\n\
-         const SEARCH_VALUES: SearchValues = {values:?};\n"
+         const SEARCH_VALUES: [SearchValues; 2] = {values:?};\n"
     )
 }
 

@@ -2,7 +2,7 @@
 //!
 //! build.rs writes the `Params` trait, the `Term`, `Danger` and `Scale` enums and the compiled values.
 
-use temper_params::ParamSet;
+use temper_params::{Eval, ParamSet};
 
 use crate::tapered::Tapered;
 
@@ -39,9 +39,12 @@ const fn padded(weights: [Tapered; SLOT_COUNT]) -> Weights {
 }
 
 /// The values that the engine was built with, which the compiler folds into the code.
-pub(crate) struct Compiled;
+pub(crate) struct Compiled<const EVAL: usize>;
 
-impl Params for Compiled {
+pub(crate) const FOR_HAND: Compiled<{ Eval::Hand as usize }> = Compiled;
+pub(crate) const FOR_NETWORK: Compiled<{ Eval::Network as usize }> = Compiled;
+
+impl<const EVAL: usize> Params for Compiled<EVAL> {
     #[inline(always)]
     fn weights(&self) -> &Weights {
         &WEIGHTS
@@ -49,7 +52,7 @@ impl Params for Compiled {
 
     #[inline(always)]
     fn search_values(&self) -> &SearchValues {
-        &SEARCH_VALUES
+        &SEARCH_VALUES[EVAL]
     }
 }
 
@@ -62,6 +65,10 @@ pub struct Tunable {
 
 impl Tunable {
     pub fn new(set: &ParamSet) -> Self {
+        Self::for_eval(set, set.choice.eval())
+    }
+
+    pub(crate) fn for_eval(set: &ParamSet, eval: Eval) -> Self {
         let mut weights = Box::new([Tapered::ZERO; PADDED_SLOTS]);
         for term in TERMS {
             let values = set.elements_from(term.first_element).chunks(if term.tapered { 2 } else { 1 });
@@ -69,7 +76,8 @@ impl Tunable {
                 *weight = Tapered::new(halves[0].value, halves.get(1).map_or(0, |eg| eg.value));
             }
         }
-        Self { weights, search: SEARCH_NAMES.map(|name| set.get(name).expect("a set has every parameter")) }
+        let value = |name| set.element_for(eval, name).expect("a set has every parameter").value;
+        Self { weights, search: SEARCH_NAMES.map(value) }
     }
 }
 

@@ -21,6 +21,18 @@ pub enum Eval {
     Network,
 }
 
+impl Eval {
+    pub const ALL: [Self; 2] = [Self::Hand, Self::Network];
+
+    /// After a search parameter's name, it picks this eval's value.
+    pub(crate) fn suffix(self) -> &'static str {
+        match self {
+            Self::Hand => ".hand",
+            Self::Network => ".network",
+        }
+    }
+}
+
 #[derive(Clone, PartialEq, Eq)]
 pub struct EvalChoice {
     eval: Eval,

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use crate::json::{Node, Object};
-use crate::{Element, Entry, Error, ParamFile, Role};
+use crate::{Element, Entry, Error, Eval, ParamFile, Role};
 
 /// Limits that keep the engine's arithmetic from overflowing.
 const EVAL_LIMIT: i32 = 10_000;
 const SEARCH_LIMIT: i32 = 30_000;
 
 const EVAL_KEYS: &[&str] = &["about", "mg", "eg", "value", "role", "min", "max", "start", "tune", "mean_in"];
-const SEARCH_KEYS: &[&str] = &["about", "type", "value", "min", "max", "tune"];
+const SEARCH_KEYS: &[&str] = &["about", "type", "value", "network", "min", "max", "tune"];
 
 /// An entry, and each of its numbers with its place in the text.
 pub(crate) struct Parsed {
@@ -24,7 +24,10 @@ pub(crate) fn parse_entry(file: ParamFile, name: &str, node: Node) -> Result<Par
     check_keys(file, name, &object)?;
     let role = role_of(&object)?;
     let tapered = file == ParamFile::Eval && role == Role::Linear;
-    let columns = columns(&object, tapered)?;
+    let mut columns = columns(&object, tapered)?;
+    if let Some(node) = object.get("network") {
+        columns.push(Column { suffix: Eval::Network.suffix(), is_table: false, cells: vec![node] });
+    }
     let entry = Entry {
         name: name.to_owned(),
         about: object.optional("about", "text in quotes")?.unwrap_or_default(),
@@ -97,7 +100,7 @@ fn role_of(object: &Object) -> Result<Role, Error> {
     }
 }
 
-/// The numbers under `mg`, `eg` or `value`.
+/// The numbers under `mg`, `eg`, `value` or `network`.
 struct Column<'a> {
     suffix: &'static str,
     is_table: bool,

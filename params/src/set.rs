@@ -1,6 +1,6 @@
 //! A whole parameter set in memory.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::document::Document;
 use crate::error::list;
 use crate::network::Network;
-use crate::{Change, Element, Entry, Error, EvalChoice, Glob, ParamFile, folder};
+use crate::{Change, Element, Entry, Error, Eval, EvalChoice, Glob, ParamFile, folder};
 
 const BUILTIN_BYTES: [&[u8]; 2] = [include_bytes!("../eval.json"), include_bytes!("../search.json")];
 
@@ -27,11 +27,15 @@ fn parse_builtin(file: ParamFile) -> Result<Document, Error> {
 }
 
 /// Has every parameter of this engine, whatever its files left out.
+///
+/// A search parameter may have a value for each eval. Its bare name means that of the eval in play, and
+/// `.hand` or `.network` after it means that eval's.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "Texts", try_from = "Texts")]
 pub struct ParamSet {
     layout: Arc<Layout>,
-    elements: Vec<Element>,
+    /// As each eval sees them.
+    elements: [Vec<Element>; 2],
     pub choice: EvalChoice,
 }
 
@@ -40,6 +44,8 @@ struct Layout {
     documents: [Document; 2],
     entries: Vec<Entry>,
     index: HashMap<String, usize>,
+    /// The elements that have a value for each eval.
+    split: HashSet<usize>,
     notices: Vec<String>,
 }
 
@@ -80,10 +86,20 @@ impl ParamSet {
     }
 
     fn new(documents: [Document; 2], choice: EvalChoice, notices: Vec<String>) -> Self {
-        let elements: Vec<Element> = documents.iter().flat_map(Document::elements).cloned().collect();
+        let (mut elements, mut split) = ([Vec::new(), Vec::new()], HashSet::new());
+        for element in documents.iter().flat_map(Document::elements) {
+            if element.name.ends_with(Eval::Network.suffix()) {
+                let at = elements[Eval::Network as usize].len() - 1;
+                elements[Eval::Network as usize][at] =
+                    Element { name: element.entry.clone(), ..element.clone() };
+                split.insert(at);
+            } else {
+                elements.iter_mut().for_each(|seen| seen.push(element.clone()));
+            }
+        }
         let entries = documents.iter().flat_map(Document::entries).cloned().collect();
-        let index = elements.iter().enumerate().map(|(at, element)| (element.name.clone(), at)).collect();
-        Self { layout: Arc::new(Layout { documents, entries, index, notices }), elements, choice }
+        let index = elements[0].iter().enumerate().map(|(at, element)| (element.name.clone(), at)).collect();
+        Self { layout: Arc::new(Layout { documents, entries, index, split, notices }), elements, choice }
     }
 
     /// Missing and unknown keys, to show to the user.
@@ -97,11 +113,28 @@ impl ParamSet {
 
     /// Every number, in the files' order; within a tapered table `[0].mg`, `[0].eg`, `[1].mg`…
     pub fn elements(&self) -> &[Element] {
-        &self.elements
+        self.elements_for(self.choice.eval())
+    }
+
+    pub fn elements_for(&self, eval: Eval) -> &[Element] {
+        &self.elements[eval as usize]
     }
 
     pub fn element(&self, name: &str) -> Option<&Element> {
-        self.layout.index.get(name).map(|&at| &self.elements[at])
+        self.locate(name).map(|(eval, at)| &self.elements_for(eval.unwrap_or(self.choice.eval()))[at])
+    }
+
+    pub fn element_for(&self, eval: Eval, name: &str) -> Option<&Element> {
+        self.layout.index.get(name).map(|&at| &self.elements_for(eval)[at])
+    }
+
+    /// The eval that `name` picks, if any, and the element's place.
+    fn locate(&self, name: &str) -> Option<(Option<Eval>, usize)> {
+        let picked = |eval: Eval| {
+            let &at = self.layout.index.get(name.strip_suffix(eval.suffix())?)?;
+            (self.elements()[at].file == ParamFile::Search).then_some((Some(eval), at))
+        };
+        self.layout.index.get(name).map(|&at| (None, at)).or_else(|| Eval::ALL.into_iter().find_map(picked))
     }
 
     /// Whether `name` is a weight of the hand-written eval, which counts for nothing while a network plays.
@@ -111,7 +144,7 @@ impl ParamSet {
 
     /// The numbers of the entry whose first element has this name, and all that follow them.
     pub fn elements_from(&self, first: &str) -> &[Element] {
-        self.layout.index.get(first).map_or(&[], |&at| &self.elements[at..])
+        self.layout.index.get(first).map_or(&[], |&at| &self.elements()[at..])
     }
 
     pub fn get(&self, name: &str) -> Option<i32> {
@@ -119,8 +152,17 @@ impl ParamSet {
     }
 
     pub fn set(&mut self, name: &str, value: i32) -> Result<(), Error> {
-        let &at = self.layout.index.get(name).ok_or_else(|| self.unknown(name))?;
-        let element = &mut self.elements[at];
+        self.set_for(Some(self.choice.eval()), name, value)
+    }
+
+    /// As [`Self::set`], but a bare name sets both evals' values: an option holds whichever eval is chosen later.
+    pub fn set_option(&mut self, name: &str, value: i32) -> Result<(), Error> {
+        self.set_for(None, name, value)
+    }
+
+    fn set_for(&mut self, unless_picked: Option<Eval>, name: &str, value: i32) -> Result<(), Error> {
+        let (picked, at) = self.locate(name).ok_or_else(|| self.unknown(name))?;
+        let element = &self.elements()[at];
         if !(element.min..=element.max).contains(&value) {
             return Err(Error::OutOfRange {
                 name: name.to_owned(),
@@ -129,7 +171,10 @@ impl ParamSet {
                 max: element.max,
             });
         }
-        element.value = value;
+        let only = picked.or(unless_picked).filter(|_| self.layout.split.contains(&at));
+        for eval in Eval::ALL.into_iter().filter(|&eval| only.is_none_or(|only| only == eval)) {
+            self.elements[eval as usize][at].value = value;
+        }
         Ok(())
     }
 
@@ -148,7 +193,7 @@ impl ParamSet {
         let globs = |patterns: &[String]| -> Result<Vec<Glob>, Error> {
             let checked = |pattern: &String| {
                 let glob = Glob::new(pattern);
-                let selects_some = self.elements.iter().any(|element| glob.selects(element));
+                let selects_some = self.elements().iter().any(|element| glob.selects(element));
                 if selects_some { Ok(glob) } else { Err(self.unknown(pattern)) }
             };
             patterns.iter().map(checked).collect()
@@ -156,15 +201,32 @@ impl ParamSet {
         let (only, freeze) = (globs(only)?, globs(freeze)?);
         let named = |globs: &[Glob], element: &Element| globs.iter().any(|glob| glob.selects(element));
         let wanted = |element: &Element| if only.is_empty() { element.tune } else { named(&only, element) };
-        Ok(self.elements.iter().filter(|&element| wanted(element) && !named(&freeze, element)).collect())
+        Ok(self.elements().iter().filter(|&element| wanted(element) && !named(&freeze, element)).collect())
     }
 
+    /// The values of the eval that `other` plays go by their bare names.
     pub fn changes_to(&self, other: &Self) -> Vec<Change> {
-        let change = |element: &Element| {
-            let new = other.get(&element.name).filter(|&new| new != element.value)?;
-            Some(Change { name: element.name.clone(), old: element.value, new })
+        let mut changes = self.exact_changes_to(other);
+        for Change { name, .. } in &mut changes {
+            name.truncate(name.strip_suffix(other.choice.eval().suffix()).unwrap_or(name).len());
+        }
+        changes
+    }
+
+    /// Each search parameter's name picks its eval, so it means the same in any set.
+    pub fn exact_changes_to(&self, other: &Self) -> Vec<Change> {
+        let is_split = |set: &Self, name: &str| {
+            set.layout.index.get(name).is_some_and(|at| set.layout.split.contains(at))
         };
-        self.elements.iter().filter_map(change).collect()
+        let change = |eval: Eval, element: &Element| {
+            let Element { name, value: old, file, .. } = element;
+            let new = other.element_for(eval, name)?.value;
+            let suffix = if *file == ParamFile::Search { eval.suffix() } else { "" };
+            (new != *old && (eval == other.choice.eval() || is_split(self, name) || is_split(other, name)))
+                .then(|| Change { name: format!("{name}{suffix}"), old: *old, new })
+        };
+        let of_eval = |eval| self.elements_for(eval).iter().filter_map(move |element| change(eval, element));
+        Eval::ALL.into_iter().flat_map(of_eval).collect()
     }
 
     /// Writes all its files into `dir`, which is created if need be.
@@ -180,16 +242,17 @@ impl ParamSet {
         self.choice.files(None).into_iter().chain(documents)
     }
 
-    fn value_of(&self, as_read: &Element) -> i32 {
-        self.get(&as_read.name).unwrap_or(as_read.value)
+    /// In a file, the bare name stands for the hand-written eval's value.
+    pub(crate) fn value_of(&self, as_read: &Element) -> i32 {
+        let element = self.element_for(Eval::Hand, &as_read.name).or_else(|| self.element(&as_read.name));
+        element.unwrap_or(as_read).value
     }
 }
 
 /// Equal sets play alike, however their files are laid out.
 impl PartialEq for ParamSet {
     fn eq(&self, other: &Self) -> bool {
-        self.choice.change_to(&other.choice).is_none()
-            && self.elements.iter().all(|element| other.get(&element.name) == Some(element.value))
+        self.choice.change_to(&other.choice).is_none() && self.exact_changes_to(other).is_empty()
     }
 }
 
@@ -197,7 +260,7 @@ impl fmt::Debug for ParamSet {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter
             .debug_map()
-            .entries(self.elements.iter().map(|element| (&element.name, element.value)))
+            .entries(self.elements().iter().map(|element| (&element.name, element.value)))
             .finish()
     }
 }

@@ -1,6 +1,5 @@
 //! Writing back: only the values that changed, into the files as they are now.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
@@ -21,7 +20,7 @@ pub fn write_back(dir: &Path, old: &ParamSet, new: &ParamSet, force: bool) -> Re
     if is_created {
         replace_files(dir, ParamSet::builtin().files())?;
     }
-    let (mut set, changes) = (ParamSet::load(dir)?, old.changes_to(new));
+    let (mut set, changes) = (ParamSet::load(dir)?, old.exact_changes_to(new));
     let was_edited =
         |change: &&Change| set.get(&change.name).is_some_and(|now| now != change.old && now != change.new);
     let mut names: Vec<_> = changes.iter().filter(was_edited).map(|change| change.name.clone()).collect();
@@ -41,7 +40,7 @@ pub fn write_back(dir: &Path, old: &ParamSet, new: &ParamSet, force: bool) -> Re
         if switches_eval || is_created { new.choice.files(Some(&set.choice)) } else { Vec::new() };
     for file in ParamFile::ALL {
         if changed.iter().any(|element| element.file == file) {
-            files.push((file.file_name(), edited_bytes(dir, file, &changed)?));
+            files.push((file.file_name(), edited_bytes(dir, file, &set, &changed)?));
         }
     }
     replace_files(dir, files)
@@ -55,13 +54,10 @@ pub fn replace_damaged_network(dir: &Path, network: &Network) -> Result<(), Erro
 }
 
 /// An entry that the file lacks is added only if one of its values changed.
-fn edited_bytes(dir: &Path, file: ParamFile, changed: &[&Element]) -> Result<Vec<u8>, Error> {
+fn edited_bytes(dir: &Path, file: ParamFile, set: &ParamSet, changed: &[&Element]) -> Result<Vec<u8>, Error> {
     let reference = builtin_document(file);
     let document = Document::read(dir, file, reference)?;
     let mut needed = document.missing_from(reference);
     needed.retain(|entry| changed.iter().any(|element| element.entry == *entry));
-    let values: HashMap<&str, i32> =
-        changed.iter().map(|element| (element.name.as_str(), element.value)).collect();
-    let document = document.extended(reference, &needed)?;
-    Ok(document.bytes_with(|old| values.get(old.name.as_str()).copied().unwrap_or(old.value)))
+    Ok(document.extended(reference, &needed)?.bytes_with(|old| set.value_of(old)))
 }

@@ -218,3 +218,46 @@ fn a_write_that_was_killed_is_all_or_nothing() {
         assert!(!dir.path().join(".staged").exists() && !dir.path().join(".committed").exists());
     }
 }
+
+fn playing(eval: Eval, mut set: ParamSet) -> ParamSet {
+    set.choice = set.choice.switched_to(eval);
+    set
+}
+
+#[test]
+fn a_search_value_is_written_for_the_eval_that_was_tuned_whichever_plays() {
+    let dir = folder();
+    let entry = r#""rfp_margin": {"value": 30, "network": 40, "min": 20, "max": 90}"#;
+    write_params(dir.path(), "search.json", entry);
+    let load = || ParamSet::load(dir.path()).unwrap();
+    let (hand, network) = (playing(Eval::Hand, load()), playing(Eval::Network, load()));
+    assert_eq!([hand.get("rfp_margin"), network.get("rfp_margin")], [Some(30), Some(40)]);
+    assert_eq!(hand.changes_to(&network), [], "a switch of the eval changes no value");
+
+    for (old, value, written) in [(&hand, 31, ["31", "40"]), (&network, 41, ["31", "41"])] {
+        let mut new = old.clone();
+        new.set("rfp_margin", value).unwrap();
+        assert_eq!(
+            old.changes_to(&new).iter().map(|it| it.name.as_str()).collect::<Vec<_>>(),
+            ["rfp_margin"]
+        );
+        temper_params::write_back(dir.path(), old, &new, false).unwrap();
+        assert!(read(dir.path()).contains(&entry.replace("30", written[0]).replace("40", written[1])));
+    }
+    assert_eq!(hand.changes_to(&playing(Eval::Hand, load()))[1].name, "rfp_margin.network");
+
+    write_params(dir.path(), "search.json", &entry.replace("40", "91"));
+    let refusal = ParamSet::load(dir.path()).unwrap_err().to_string();
+    assert!(refusal.contains("line 3") && refusal.contains("rfp_margin.network"), "{refusal}");
+}
+
+#[test]
+fn a_search_entry_with_one_value_gives_it_to_both_evals() {
+    let dir = folder();
+    write_params(dir.path(), "search.json", r#""rfp_margin": {"value": 30, "min": 20, "max": 90}"#);
+    let mut set = playing(Eval::Network, ParamSet::load(dir.path()).unwrap());
+    set.set("rfp_margin", 50).unwrap();
+    set.save(dir.path()).unwrap();
+    let saved = ParamSet::load(dir.path()).unwrap();
+    assert_eq!([saved.get("rfp_margin.hand"), saved.get("rfp_margin.network")], [Some(50); 2]);
+}

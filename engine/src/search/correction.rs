@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 
 use super::UNIT;
 use super::history::{Context, nudge};
-use crate::board::{Color, Position};
+use crate::board::{Color, Position, Role};
 use crate::memory;
 use crate::params::Params;
 
@@ -17,24 +17,45 @@ const STEP_MAX: i32 = ENTRY_MAX / 4;
 /// Each ply of depth teaches this fraction of the error, at a rate of 1.
 const PLIES_TO_LEARN: i32 = 64;
 
-/// Tables by pawns, White's pieces, Black's pieces and the last two moves; then by the side to move.
-#[derive(Zeroable)]
-pub(super) struct Corrections([[[i16; 2]; ENTRIES]; 4]);
+const TABLES: usize = 6;
 
+/// Tables by pawns, White's pieces, Black's pieces, the last two moves, the minor pieces and the major ones;
+/// then by the side to move.
+#[derive(Zeroable)]
+pub(super) struct Corrections([[[i16; 2]; ENTRIES]; TABLES]);
+
+/// For each table, the position's key and the table's weight. A table with no weight is not visited.
 #[inline(always)]
-fn indices(position: &Position, context: Context) -> [usize; 4] {
+fn entries(position: &Position, context: Context, params: &impl Params) -> [(usize, i32); TABLES] {
     const SPREAD: usize = 0x9e37;
-    let [last, own_last, _] = context.earlier;
-    let moves = last.index() + own_last.index() * SPREAD;
+    let [last, own_last, ..] = context.earlier;
     let pieces = |color| position.non_pawn_key(color) as usize;
-    [position.pawn_key() as usize, pieces(Color::White), pieces(Color::Black), moves].map(|key| key % ENTRIES)
+    [
+        (position.pawn_key() as usize, params.correction_pawn()),
+        (pieces(Color::White), params.correction_non_pawn()),
+        (pieces(Color::Black), params.correction_non_pawn()),
+        (last.index() + own_last.index() * SPREAD, params.correction_move()),
+        (key_of(position, Role::Knight, Role::Bishop), params.correction_minor()),
+        (key_of(position, Role::Rook, Role::Queen), params.correction_major()),
+    ]
+}
+
+/// Of the squares on which each side has its king, or a piece of either role.
+#[inline(always)]
+fn key_of(position: &Position, role: Role, other: Role) -> usize {
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+    let squares = position.by_role(role) | position.by_role(other) | position.by_role(Role::King);
+    let mixed = (squares & position.by_color(Color::White)).0.wrapping_mul(ODD).rotate_left(32) ^ squares.0;
+    (mixed.wrapping_mul(ODD) >> (u64::BITS - ENTRIES.ilog2())) as usize
 }
 
 impl Corrections {
     #[inline(always)]
-    pub(super) fn prefetch(&self, position: &Position, context: Context) {
-        for (table, at) in self.0.iter().zip(indices(position, context)) {
-            memory::prefetch(&table[at]);
+    pub(super) fn prefetch(&self, position: &Position, context: Context, params: &impl Params) {
+        for (table, (key, weight)) in self.0.iter().zip(entries(position, context, params)) {
+            if weight != 0 {
+                memory::prefetch(&table[key % ENTRIES]);
+            }
         }
     }
 
@@ -45,11 +66,10 @@ impl Corrections {
     /// In centipawns, for the side to move.
     #[inline(always)]
     pub(super) fn get(&self, position: &Position, context: Context, params: &impl Params) -> i32 {
-        let at = indices(position, context);
-        let entry = |table: usize| i32::from(self.0[table][at[table]][position.side_to_move().index()]);
-        let weighted = entry(0) * params.correction_pawn()
-            + (entry(1) + entry(2)) * params.correction_non_pawn()
-            + entry(3) * params.correction_move();
+        let mut weighted = 0;
+        for (table, (key, weight)) in self.0.iter().zip(entries(position, context, params)) {
+            weighted += i32::from(table[key % ENTRIES][position.side_to_move().index()]) * weight;
+        }
         weighted / (UNIT * GRAIN)
     }
 
@@ -64,8 +84,10 @@ impl Corrections {
         let step = i64::from(error * GRAIN * depth) * i64::from(params.correction_rate())
             / i64::from(UNIT * PLIES_TO_LEARN);
         let step = step.clamp((-STEP_MAX).into(), STEP_MAX.into()) as i32;
-        for (table, at) in self.0.iter_mut().zip(indices(position, context)) {
-            nudge(&mut table[at][position.side_to_move().index()], step, ENTRY_MAX);
+        for (table, (key, weight)) in self.0.iter_mut().zip(entries(position, context, params)) {
+            if weight != 0 {
+                nudge(&mut table[key % ENTRIES][position.side_to_move().index()], step, ENTRY_MAX);
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use temper_params::network::Network;
-use temper_params::{EvalChoice, ParamSet};
+use temper_params::{Eval, EvalChoice, ParamSet};
 
 use super::iterate::Listener;
 use super::score::mated_at;
@@ -19,7 +19,7 @@ use super::worker::{Shared, Worker};
 use super::{Limits, Score, Signals, Statistics, resolve};
 use crate::board::{Game, Move, MoveList, Position};
 use crate::nnue::Accumulators;
-use crate::params::{Compiled, Params, Tunable, Weights};
+use crate::params::{FOR_HAND, FOR_NETWORK, Params, Tunable, Weights};
 use crate::tablebase::{RootProbe, Tablebase};
 
 /// Enough for the deepest line, in an unoptimised build too.
@@ -97,13 +97,17 @@ impl Engine {
         self.network.as_ref()
     }
 
+    pub(crate) fn eval(&self) -> Eval {
+        if self.network.is_some() { Eval::Network } else { Eval::Hand }
+    }
+
     /// The hash table still holds the old values' scores, until `clear`.
     pub fn set_params(&mut self, params: Tunable) {
         self.choose_params(Some(params));
     }
 
     pub(crate) fn choose_params(&mut self, params: Option<Tunable>) {
-        if params.as_ref().map_or(Compiled.weights(), Params::weights) != self.weights() {
+        if params.as_ref().map_or(FOR_HAND.weights(), Params::weights) != self.weights() {
             self.threads.iter_mut().for_each(|thread| thread.tables.pawn_cache.clear());
         }
         self.tunable = params;
@@ -114,7 +118,7 @@ impl Engine {
     }
 
     pub(crate) fn weights(&self) -> &Weights {
-        self.tunable.as_ref().map_or(Compiled.weights(), Params::weights)
+        self.tunable.as_ref().map_or(FOR_HAND.weights(), Params::weights)
     }
 
     pub(crate) fn resize_table(&mut self, megabytes: usize) -> Result<(), TryReserveError> {
@@ -142,7 +146,7 @@ impl Engine {
         let cache = &mut self.threads[0].tables.pawn_cache;
         match &self.tunable {
             Some(params) => resolve::quiet_leaf(position, params, cache),
-            None => resolve::quiet_leaf(position, &Compiled, cache),
+            None => resolve::quiet_leaf(position, &FOR_HAND, cache),
         }
     }
 
@@ -171,7 +175,8 @@ impl Engine {
         let task = Task { game, limits, signals, settings: &self.settings, table: &self.table };
         match &self.tunable {
             Some(params) => task.run(params, (), &mut self.threads, listener),
-            None => task.run(&Compiled, (), &mut self.threads, listener),
+            None if self.network.is_some() => task.run(&FOR_NETWORK, (), &mut self.threads, listener),
+            None => task.run(&FOR_HAND, (), &mut self.threads, listener),
         }
     }
 

@@ -61,7 +61,12 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         if others < bar {
             let may_double =
                 !N::IS_PV && self.frame(node.ply).double_extensions < params.singular_max_doubles();
-            ControlFlow::Continue(1 + i32::from(may_double && others < bar - params.singular_double_margin()))
+            let is_double = may_double && others < bar - params.singular_double_margin();
+            let is_triple = is_double
+                && !is_decided(others)
+                && others < bar - params.singular_triple_margin()
+                && node.table_move.is_some_and(|mv| !node.position.is_noisy(mv));
+            ControlFlow::Continue(1 + i32::from(is_double) + i32::from(is_triple))
         } else if others >= node.beta && !N::IS_PV && !is_decided(others) {
             // Two moves beat beta, so one of them will hold.
             ControlFlow::Break(others)

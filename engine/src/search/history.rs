@@ -2,7 +2,9 @@
 
 use bytemuck::Zeroable;
 
+use super::UNIT;
 use crate::board::{Bitboard, Color, Move, Piece, Position, Role, Square};
+use crate::params::Params;
 
 /// Every entry stays within plus and minus this.
 pub(super) const HISTORY_MAX: i32 = 8192;
@@ -30,8 +32,8 @@ impl PieceTo {
 /// What a quiet move's history depends on, besides the move.
 #[derive(Clone, Copy)]
 pub(super) struct Context {
-    /// The moves made 1, 2 and 4 plies ago.
-    pub(super) earlier: [PieceTo; 3],
+    /// The moves made 1, 2, 4 and 6 plies ago.
+    pub(super) earlier: [PieceTo; 4],
     /// By the opponent.
     pub(super) attacked: Bitboard,
 }
@@ -60,18 +62,24 @@ type Continuations = [[i16; 64]; Piece::COUNT];
 #[derive(Clone, Copy)]
 pub(super) struct QuietHistory<'a> {
     butterfly: &'a [[[[i16; 64]; 2]; 64]; 2],
-    continuations: [&'a Continuations; 3],
+    continuations: [&'a Continuations; 4],
     attacked: Bitboard,
 }
 
 impl QuietHistory<'_> {
     #[inline(always)]
-    pub(super) fn of(&self, piece: Piece, from: Square, to: Square) -> i32 {
+    pub(super) fn of(&self, piece: Piece, from: Square, to: Square, params: &impl Params) -> i32 {
         let attacked = |square| usize::from(self.attacked.has(square));
         let after = |slot: usize| i32::from(self.continuations[slot][piece.index()][to.index()]);
         let plain = self.butterfly[attacked(from)][from.index()][attacked(to)][to.index()];
-        i32::from(plain) + after(0) + after(1) + (after(2) >> 1)
+        i32::from(plain) + continued(after, params)
     }
+}
+
+/// The weighted sum of the continuation entries, which `after` gives for each earlier move.
+#[inline(always)]
+fn continued(after: impl Fn(usize) -> i32, params: &impl Params) -> i32 {
+    after(0) + after(1) + (after(2) >> 1) + after(3) * params.history_six_plies() / UNIT
 }
 
 /// A promotion without capture takes the king's place.
@@ -90,7 +98,7 @@ impl History {
         let after = |slot: usize| &self.continuation[context.earlier[slot].index()];
         QuietHistory {
             butterfly: &self.butterfly[mover.index()],
-            continuations: [after(0), after(1), after(2)],
+            continuations: [after(0), after(1), after(2), after(3)],
             attacked: context.attacked,
         }
     }
@@ -108,20 +116,40 @@ impl History {
         nudge(entry, bonus, HISTORY_MAX);
     }
 
+    /// An entry slows down as its move's entries near the bound together, so each learns what the others miss.
     #[inline(always)]
-    pub(super) fn reward_continuation(&mut self, context: Context, this: PieceTo, bonus: i32) {
-        for earlier in context.earlier.into_iter().filter(|&earlier| earlier != PieceTo::NONE) {
-            nudge(
-                &mut self.continuation[earlier.index()].as_flattened_mut()[this.index()],
-                bonus,
-                HISTORY_MAX,
-            );
+    pub(super) fn reward_continuation(
+        &mut self,
+        context: Context,
+        this: PieceTo,
+        bonus: i32,
+        params: &impl Params,
+    ) {
+        let after = |slot: usize| {
+            i32::from(self.continuation[context.earlier[slot].index()].as_flattened()[this.index()])
+        };
+        let mean = continued(after, params) * UNIT / continued(|_| UNIT, params).max(1);
+        let (bonus, used) =
+            (bonus.clamp(-HISTORY_MAX, HISTORY_MAX), if params.history_six_plies() > 0 { 4 } else { 3 });
+        for earlier in context.earlier.into_iter().take(used).filter(|&earlier| earlier != PieceTo::NONE) {
+            let entry = &mut self.continuation[earlier.index()].as_flattened_mut()[this.index()];
+            let value = i32::from(*entry);
+            let fullness = value + (mean - value) * params.history_summed() / UNIT;
+            *entry = (value + bonus - fullness * bonus.abs() / HISTORY_MAX).clamp(-HISTORY_MAX, HISTORY_MAX)
+                as i16;
         }
     }
 
-    pub(super) fn reward_quiet(&mut self, position: &Position, context: Context, mv: Move, bonus: i32) {
+    pub(super) fn reward_quiet(
+        &mut self,
+        position: &Position,
+        context: Context,
+        mv: Move,
+        bonus: i32,
+        params: &impl Params,
+    ) {
         self.reward_butterfly(position.side_to_move(), context, mv, bonus);
-        self.reward_continuation(context, PieceTo::of(position, mv), bonus);
+        self.reward_continuation(context, PieceTo::of(position, mv), bonus, params);
     }
 
     pub(super) fn reward_noisy(&mut self, position: &Position, mv: Move, bonus: i32) {

@@ -3,6 +3,8 @@
 use arrayvec::ArrayVec;
 
 use super::UNIT;
+use super::history::PieceTo;
+use super::move_loop::Candidate;
 use super::node::Node;
 use super::score::is_decided;
 use super::statistics::Observer;
@@ -48,7 +50,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         }
         let history = &mut self.state.tables.history;
         if is_quiet {
-            history.reward_quiet(position, context, best, bonus);
+            history.reward_quiet(position, context, best, bonus, self.params);
         } else {
             history.reward_noisy(position, best, bonus);
         }
@@ -56,8 +58,19 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             if position.is_noisy(mv) {
                 history.reward_noisy(position, mv, -malus);
             } else if is_quiet {
-                history.reward_quiet(position, context, mv, -malus);
+                history.reward_quiet(position, context, mv, -malus, self.params);
             }
+        }
+    }
+
+    /// A reduced move has beaten alpha, and `has_held` at full depth or not.
+    #[inline(always)]
+    pub(super) fn learn_from_second_search(&mut self, node: &Node, candidate: &Candidate, has_held: bool) {
+        let share = self.params.history_second_search();
+        if share > 0 && candidate.is_quiet && !self.stopped && !self.is_probing() {
+            let whole = if has_held { self.bonus(node.depth - 1) } else { -self.malus(node.depth - 1) };
+            let (context, this) = (self.context(node.ply), PieceTo::of(node.position, candidate.mv));
+            self.state.tables.history.reward_continuation(context, this, whole * share / UNIT, self.params);
         }
     }
 
@@ -68,7 +81,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             let (bonus, context) =
                 (self.bonus(node.depth) * self.params.history_fail_low() / UNIT, self.context(node.ply - 1));
             self.state.tables.history.reward_butterfly(!node.position.side_to_move(), context, mv, bonus);
-            self.state.tables.history.reward_continuation(context, parent.piece_to, bonus);
+            self.state.tables.history.reward_continuation(context, parent.piece_to, bonus, self.params);
         }
     }
 

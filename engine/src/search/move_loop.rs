@@ -57,7 +57,12 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             if candidate.is_late {
                 let history = &self.state.tables.history;
                 candidate.history = if candidate.is_quiet {
-                    history.quiet(position.side_to_move(), context).of(position.mover(mv), mv.from(), mv.to())
+                    history.quiet(position.side_to_move(), context).of(
+                        position.mover(mv),
+                        mv.from(),
+                        mv.to(),
+                        self.params,
+                    )
                 } else {
                     history.noisy(position, mv)
                 };
@@ -84,6 +89,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                     self.extend_line(ply, mv);
                 }
                 if score >= node.beta {
+                    self.frame(ply).cutoffs += 1;
                     self.count(|statistics| statistics.cutoffs += 1);
                     self.count(|statistics| statistics.first_move_cutoffs += u64::from(number == 1));
                     break;

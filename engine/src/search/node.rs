@@ -143,6 +143,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
 
         self.evaluate_node(&mut node);
         self.frame(ply + 1).killer = None;
+        self.frame(ply + 2).cutoffs = 0;
         self.frame(ply).double_extensions = self.before(ply, 1).double_extensions;
         if !N::IS_ROOT && !position.in_check() && excluded.is_none() {
             self.learn_from_eval(&node);
@@ -197,7 +198,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     fn evaluate_node(&mut self, node: &mut Node) {
         let (position, ply) = (node.position, node.ply);
         if position.in_check() {
-            self.frame(ply).eval = None;
+            (self.frame(ply).eval, self.frame(ply).correction) = (None, 0);
             return;
         }
         if node.excluded.is_some() {
@@ -206,6 +207,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             node.raw_eval = node.entry.map_or_else(|| self.raw_eval(position, ply), |entry| entry.eval);
             node.eval = self.corrected(position, ply, node.raw_eval);
             self.frame(ply).eval = Some(node.eval);
+            self.frame(ply).correction = (node.eval - node.raw_eval).abs();
             if node.entry.is_none() {
                 self.store(position, ply, Entry::eval_only(node.raw_eval, node.was_pv));
             }

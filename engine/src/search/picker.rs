@@ -213,7 +213,7 @@ impl<'a, P: Params> QuietScorer<'a, P> {
         move |to| {
             let check = select_unpredictable(checking.has(to), params.order_check(), 0);
             escape
-                + history.of(piece, from, to)
+                + history.of(piece, from, to, params)
                 + select_unpredictable(risky.has(to), -params.order_escape(), check)
         }
     }
@@ -237,16 +237,16 @@ impl<P: Params> Emit for QuietScorer<'_, P> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::params::Compiled;
+    use crate::params::FOR_HAND;
     use crate::search::history::PieceTo;
     use crate::search::thread_state::ThreadState;
 
     fn picked(position: &Position, history: &History, quiets: Quiets) -> Vec<u16> {
         let (enemy, legal) = (Control::of(position, !position.side_to_move()), position.legal_moves());
-        let context = Context { earlier: [PieceTo::NONE; 3], attacked: enemy.any };
+        let context = Context { earlier: [PieceTo::NONE; 4], attacked: enemy.any };
         let mut picker = Picker::new(None, legal.first().copied(), context, &enemy);
         picker.narrow(quiets);
-        sorted(std::iter::from_fn(|| picker.next(position, history, &Compiled)))
+        sorted(std::iter::from_fn(|| picker.next(position, history, &FOR_HAND)))
     }
 
     fn sorted(moves: impl IntoIterator<Item = Move>) -> Vec<u16> {

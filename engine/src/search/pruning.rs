@@ -1,6 +1,7 @@
 //! Giving up on whole nodes, and on single moves, that are unlikely to matter.
 
 use super::UNIT;
+use super::history::HISTORY_MAX;
 use super::move_loop::Candidate;
 use super::node::{Node, NonPv, Request};
 use super::picker::{Picker, Quiets, Stage};
@@ -198,12 +199,15 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         {
             return true;
         }
-        if !candidate.gives_check && self.is_quiet_futile(node, depth, alpha) {
+        let for_history = |weight: i32| weight * candidate.history / HISTORY_MAX;
+        if !candidate.gives_check
+            && self.is_quiet_futile(node, depth, alpha - for_history(params.futility_history()))
+        {
             picker.narrow(Quiets::Checks);
             return true;
         }
-        !candidate.is_safe
-            && !self.wins_at_least(position, candidate.mv, -params.see_quiet_margin() * depth * depth)
+        let loss = (params.see_quiet_margin() * depth * depth + for_history(params.see_history())).max(0);
+        !candidate.is_safe && !self.wins_at_least(position, candidate.mv, -loss)
     }
 
     /// After this many moves, no further quiet one is tried.

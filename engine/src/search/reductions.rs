@@ -10,6 +10,9 @@ use super::worker::Worker;
 use crate::board::Position;
 use crate::params::Params;
 
+/// At the next ply. They suggest that the remaining moves are as easy to refute.
+const MANY_CUTOFFS: i32 = 3;
+
 impl<P: Params, O: Observer> Worker<'_, P, O> {
     /// For the `number`th move, in multiples of `1 / UNIT` of a ply.
     #[inline(always)]
@@ -27,7 +30,12 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         }
         let is_killer =
             [0, 2].into_iter().any(|back| self.before(node.ply, back).killer == Some(candidate.mv));
+        let is_often_refuted = self.before(node.ply + 1, 0).cutoffs >= MANY_CUTOFFS;
+        let has_noisy_table_move = node.table_move.is_some_and(|mv| node.position.is_noisy(mv));
         let fractional = candidate.base_reduction
+            + params.lmr_cutoffs() * i32::from(is_often_refuted)
+            + params.lmr_noisy_table_move() * i32::from(has_noisy_table_move)
+            - params.lmr_correction() * self.before(node.ply, 0).correction.min(UNIT) / UNIT
             - params.lmr_killer() * i32::from(is_killer)
             - params.lmr_pv() * i32::from(node.was_pv)
             + params.lmr_cut_node() * i32::from(node.is_cut)
@@ -70,7 +78,9 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         }
         if shortfall < params.lmr_near_miss_margin() {
             self.count(|statistics| statistics.searched_again += 1);
-            return -self.search::<NonPv>(child, ask(depth, !node.is_cut));
+            let score = -self.search::<NonPv>(child, ask(depth, !node.is_cut));
+            self.learn_from_second_search(node, candidate, score > alpha);
+            return score;
         }
         score
     }

@@ -78,7 +78,7 @@ mod tests {
     use temper_params::ParamSet;
 
     use super::*;
-    use crate::params::{Compiled, Tunable};
+    use crate::params::{FOR_HAND, Tunable};
 
     #[test]
     fn every_time_parameter_changes_some_budget() {
@@ -108,7 +108,7 @@ mod tests {
         let [overhead, increment, mut remaining] = [10, 4, 300].map(Duration::from_millis);
         for _ in 0..300 {
             let clock = Clock { remaining, increment, moves_to_go: None };
-            let thought = TimeBudget::for_clock(clock, overhead, &Compiled).hard.unwrap();
+            let thought = TimeBudget::for_clock(clock, overhead, &FOR_HAND).hard.unwrap();
             assert!(thought > increment / 2, "{thought:?} of {remaining:?}");
             remaining -= thought;
             assert!(remaining > 4 * overhead, "{remaining:?}");

@@ -20,7 +20,7 @@ use crate::tablebase::Tablebase;
 /// The clock and the other threads are consulted this often.
 const NODES_PER_POLL: u64 = 512;
 /// Empty frames before the root, so that looking back needs no test.
-const LOOK_BACK: usize = 4;
+const LOOK_BACK: usize = 6;
 const FRAMES: usize = (LOOK_BACK + MAX_PLY + 2).next_power_of_two();
 /// No position further back can repeat before the fifty-move rule applies.
 const REPEATABLE_PLIES: usize = 100;
@@ -30,6 +30,8 @@ const REPEATABLE_PLIES: usize = 100;
 pub(super) struct Frame {
     /// Corrected; `None` in check.
     pub(super) eval: Option<i32>,
+    /// How far that is from the raw eval: a sign of a position that the eval misjudges.
+    pub(super) correction: i32,
     /// The move being searched from here; `None` for a null move.
     pub(super) mv: Option<Move>,
     pub(super) piece_to: PieceTo,
@@ -40,12 +42,15 @@ pub(super) struct Frame {
     pub(super) attacked: Bitboard,
     pub(super) killer: Option<Move>,
     pub(super) double_extensions: i32,
+    /// Of the nodes at this ply, since their grandparent began.
+    pub(super) cutoffs: i32,
     /// No repetition reaches back past a null move.
     pub(super) plies_since_null: usize,
 }
 
 const EMPTY_FRAME: Frame = Frame {
     eval: None,
+    correction: 0,
     mv: None,
     piece_to: PieceTo::NONE,
     is_quiet: false,
@@ -53,6 +58,7 @@ const EMPTY_FRAME: Frame = Frame {
     attacked: Bitboard::EMPTY,
     killer: None,
     double_extensions: 0,
+    cutoffs: 0,
     plies_since_null: REPEATABLE_PLIES,
 };
 
@@ -140,8 +146,8 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
 
     #[inline(always)]
     pub(super) fn context(&self, ply: usize) -> Context {
-        let earlier =
-            [self.before(ply, 1).piece_to, self.before(ply, 2).piece_to, self.before(ply, 4).piece_to];
+        let made = |plies_back| self.before(ply, plies_back).piece_to;
+        let earlier = [made(1), made(2), made(4), made(6)];
         Context { earlier, attacked: self.before(ply, 0).attacked }
     }
 
@@ -172,7 +178,7 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
             (frame.piece_to, frame.is_quiet) = (PieceTo::of(child, mv), !child.is_noisy(mv));
             child.make(mv);
             self.state.tables.pawn_cache.prefetch(child);
-            self.state.tables.corrections.prefetch(child, self.context(ply + 1));
+            self.state.tables.corrections.prefetch(child, self.context(ply + 1), self.params);
         } else {
             (frame.piece_to, frame.is_quiet) = (PieceTo::NONE, false);
             child.make_null();

@@ -21,8 +21,8 @@ pub(super) fn per_second(nodes: u64, elapsed: Duration) -> u128 {
 pub(super) fn run(player: &Engine, depth: Option<i32>, with_statistics: bool) {
     let tunable = player.tunable();
     let mut engine = Engine::with(tunable.cloned(), player.network(), DEFAULT_HASH_MEGABYTES);
-    let studied =
-        with_statistics.then(|| tunable.cloned().unwrap_or_else(|| Tunable::new(&ParamSet::builtin())));
+    let studied = with_statistics
+        .then(|| tunable.cloned().unwrap_or_else(|| Tunable::for_eval(&ParamSet::builtin(), player.eval())));
     let limits = Limits { depth: Some(depth.unwrap_or(DEFAULT_DEPTH)), ..Limits::default() };
     let (mut statistics, mut total_nodes, mut total_time) = (Statistics::default(), 0, Duration::ZERO);
     say(format_args!("{:>3} {:>10} {:>8} {:>10}  position", "", "searched", "ms", "per second"));

@@ -84,8 +84,8 @@ pub(super) fn list(session: &mut Session) {
         say(format_args!("option name {name} type {kind}"));
     }
     if session.show_tunables {
-        for element in session.params().elements().iter().filter(|element| element.file == ParamFile::Search)
-        {
+        let eval = session.engine.eval();
+        for element in session.params().elements_for(eval).iter().filter(|it| it.file == ParamFile::Search) {
             let (name, value, min, max) = (&element.name, element.value, element.min, element.max);
             say(format_args!("option name {name} type spin default {value} min {min} max {max}"));
         }
@@ -132,13 +132,13 @@ fn set_parameter(session: &mut Session, name: &str, value: &str) -> Applied {
         notify_retired(name);
         return Ok(());
     }
-    let params = session.params();
+    let (eval, params) = (session.engine.eval(), session.params());
     let element =
         params.element(name).ok_or_else(|| format!("there is no option \"{}\"", shortened(name)))?;
     let value = whole_number(name, value, element.min.into(), element.max.into())?;
     let is_weight = params.is_eval_weight(name);
-    params.set(name, value as i32).map_err(|error| error.to_string())?;
-    let tunable = Tunable::new(params);
+    params.set_option(name, value as i32).map_err(|error| error.to_string())?;
+    let tunable = Tunable::for_eval(params, eval);
     session.engine.set_params(tunable);
     if is_weight && session.engine.network().is_some() {
         notify(format_args!("{name} belongs to the hand-written eval, which plays if EvalFile is none"));
@@ -177,6 +177,9 @@ fn own_choice(session: &Session) -> EvalChoice {
 fn put_eval_in_play(session: &mut Session) {
     let choice = session.eval_file.as_ref().map_or_else(|| own_choice(session), |file| file.choice.clone());
     session.engine.set_network(choice.network_in_play().cloned());
+    if let Some(set) = session.params.as_ref().filter(|_| session.engine.tunable().is_some()) {
+        session.engine.set_params(Tunable::for_eval(set, choice.eval()));
+    }
     session.engine.clear();
 }
 

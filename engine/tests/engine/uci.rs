@@ -33,6 +33,23 @@ fn compiled_and_run_time_parameters_give_the_same_bench() {
 }
 
 #[test]
+fn each_eval_searches_with_its_own_values_and_a_bare_option_sets_both() {
+    let nodes = |option: &str| {
+        ["none", "network"].map(|eval| {
+            bench(
+                Uci::start().send(format!("setoption name {option}\nsetoption name EvalFile value {eval}")),
+                "6",
+            )
+        })
+    };
+    let [hand, network] = nodes("Hash value 16");
+    let both = nodes("rfp_margin value 199");
+    assert!(both[0] != hand && both[1] != network);
+    assert_eq!(nodes("rfp_margin.hand value 199"), [both[0], network]);
+    assert_eq!(nodes("rfp_margin.network value 199"), [hand, both[1]]);
+}
+
+#[test]
 fn params_dir_plays_another_set_and_a_broken_one_changes_nothing() {
     let (dir, mut set) =
         (tempfile::Builder::new().prefix("two  spaces").tempdir().unwrap(), ParamSet::builtin());

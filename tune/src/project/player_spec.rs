@@ -188,7 +188,7 @@ impl PlayerSpec {
                 continue;
             }
             let value = value.parse().with_context(|| format!("{name}: {value:?} is not a whole number"))?;
-            params.set(&name.to_lowercase(), value)?;
+            params.set_option(&name.to_lowercase(), value)?;
         }
         let is_weight = |change: &Change| params.is_eval_weight(&change.name);
         if params.choice.network_in_play().is_some() && unchanged.changes_to(&params).iter().any(is_weight) {

@@ -50,7 +50,9 @@ pub(super) fn with_earlier_result(home: &ParamsHome, run: &Path, set: &ParamSet)
 fn with_values_in_use(home: &ParamsHome, set: &ParamSet, other: &ParamSet) -> ParamSet {
     let mut merged = set.clone();
     let Ok(in_use) = ParamSet::load(home.dir()) else { return merged };
-    for change in set.changes_to(other).iter().filter(|change| in_use.get(&change.name) == Some(change.new)) {
+    for change in
+        set.exact_changes_to(other).iter().filter(|change| in_use.get(&change.name) == Some(change.new))
+    {
         merged.set(&change.name, change.new).ok();
     }
     if in_use.choice.change_to(&other.choice).is_none() {
