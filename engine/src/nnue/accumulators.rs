@@ -81,8 +81,11 @@ fn evaluate(state: &mut Accumulators, position: &Position, ply: usize) -> i32 {
     for (side, view) in views.into_iter().enumerate() {
         let own = span(2 * ply + side);
         if frames[base].views[side] == Some(view) {
-            sums.copy_within(span(2 * base + side), own.start);
-            update(&mut sums[own], network, view, [&frames[base].placement, &placement], changed);
+            let placements = [&frames[base].placement, &placement];
+            match sums.get_disjoint_mut([own.clone(), span(2 * base + side)]) {
+                Ok([own, base]) => derive(own, base, network, view, placements, changed),
+                Err(_) => update(&mut sums[own], network, view, placements, changed),
+            }
         } else {
             let (old, cached_sums) = (&mut cached[view.index()], &mut cached_sums[span(view.index())]);
             update(cached_sums, network, view, [old, &placement], old.differences(&placement));
@@ -106,11 +109,48 @@ fn evaluate(state: &mut Accumulators, position: &Position, ply: usize) -> i32 {
 }
 
 #[inline(always)]
+fn row_of<'a>(
+    network: &'a Network,
+    view: View,
+    len: usize,
+    placement: &Placement,
+    square: Square,
+) -> &'a [Lanes] {
+    &network.hidden_weights[view.input(placement.piece_on(square), square) * len..][..len]
+}
+
+/// Gives `sums` the values of `base`, updated.
+#[inline(always)]
+fn derive(
+    sums: &mut [Lanes],
+    base: &[Lanes],
+    network: &Network,
+    view: View,
+    [old, new]: [&Placement; 2],
+    changed: Bitboard,
+) {
+    let (len, gone, added) = (sums.len(), changed & old.occupied(), changed & new.occupied());
+    let row = |placement, square| row_of(network, view, len, placement, square);
+    let second = |squares: Bitboard| (squares ^ squares.first().bit()).first();
+    match (added.len(), gone.len()) {
+        (1, 1) => layers::derive(sums, base, [row(new, added.first())], [row(old, gone.first())]),
+        (1, 2) => layers::derive(
+            sums,
+            base,
+            [row(new, added.first())],
+            [row(old, gone.first()), row(old, second(gone))],
+        ),
+        _ => {
+            sums.copy_from_slice(base);
+            update(sums, network, view, [old, new], changed);
+        }
+    }
+}
+
+#[inline(always)]
 fn update(sums: &mut [Lanes], network: &Network, view: View, [old, new]: [&Placement; 2], changed: Bitboard) {
     let len = sums.len();
-    let row = |placement: &Placement, square: Square| {
-        &network.hidden_weights[view.input(placement.piece_on(square), square) * len..][..len]
-    };
+    let row = |placement, square| row_of(network, view, len, placement, square);
     for square in changed & old.occupied() {
         layers::combine(sums, row(old, square), i16::wrapping_sub);
     }

@@ -5,11 +5,35 @@
 use temper_params::network::{HIDDEN_ONE, LANES, Lanes, Network, OUTPUT_ONE};
 
 #[inline(always)]
+fn lane_by_lane(mut sums: Lanes, weights: Lanes, operation: impl Fn(i16, i16) -> i16) -> Lanes {
+    for lane in 0..LANES {
+        sums.0[lane] = operation(sums.0[lane], weights.0[lane]);
+    }
+    sums
+}
+
+#[inline(always)]
 pub(super) fn combine(sums: &mut [Lanes], row: &[Lanes], operation: impl Fn(i16, i16) -> i16) {
-    for (sum, weights) in sums.iter_mut().zip(row) {
-        let mut result = *sum;
-        for lane in 0..LANES {
-            result.0[lane] = operation(result.0[lane], weights.0[lane]);
+    for (sum, &weights) in sums.iter_mut().zip(row) {
+        *sum = lane_by_lane(*sum, weights, &operation);
+    }
+}
+
+/// Gives `sums` the values of `base`, plus some rows and minus others, in a single pass.
+#[inline(always)]
+pub(super) fn derive<const ADDED: usize, const GONE: usize>(
+    sums: &mut [Lanes],
+    base: &[Lanes],
+    added: [&[Lanes]; ADDED],
+    gone: [&[Lanes]; GONE],
+) {
+    for (at, (sum, &base)) in sums.iter_mut().zip(base).enumerate() {
+        let mut result = base;
+        for row in added {
+            result = lane_by_lane(result, row[at], i16::wrapping_add);
+        }
+        for row in gone {
+            result = lane_by_lane(result, row[at], i16::wrapping_sub);
         }
         *sum = result;
     }
@@ -29,6 +53,10 @@ pub(super) fn output(network: &Network, sums: [&[Lanes]; 2], bucket: usize) -> i
 /// Multiplying by the weight before squaring keeps both factors within 16 bits.
 #[inline(always)]
 fn squared_dot(sums: &[Lanes], weights: &[Lanes]) -> i32 {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(total) = super::avx2::squared_dot(sums, weights) {
+        return total;
+    }
     let (sums, weights): (&[i16], &[i16]) =
         (bytemuck::must_cast_slice(sums), bytemuck::must_cast_slice(weights));
     let mut total = 0_i32;

@@ -2,6 +2,8 @@
 //! chosen by material.
 
 mod accumulators;
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod inputs;
 mod layers;
 mod placement;
