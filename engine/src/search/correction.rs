@@ -68,7 +68,9 @@ impl Corrections {
     pub(super) fn get(&self, position: &Position, context: Context, params: &impl Params) -> i32 {
         let mut weighted = 0;
         for (table, (key, weight)) in self.0.iter().zip(entries(position, context, params)) {
-            weighted += i32::from(table[key % ENTRIES][position.side_to_move().index()]) * weight;
+            if weight != 0 {
+                weighted += i32::from(table[key % ENTRIES][position.side_to_move().index()]) * weight;
+            }
         }
         weighted / (UNIT * GRAIN)
     }

@@ -79,7 +79,8 @@ impl QuietHistory<'_> {
 /// The weighted sum of the continuation entries, which `after` gives for each earlier move.
 #[inline(always)]
 fn continued(after: impl Fn(usize) -> i32, params: &impl Params) -> i32 {
-    after(0) + after(1) + (after(2) >> 1) + after(3) * params.history_six_plies() / UNIT
+    let weight = params.history_six_plies();
+    after(0) + after(1) + (after(2) >> 1) + if weight == 0 { 0 } else { after(3) * weight / UNIT }
 }
 
 /// A promotion without capture takes the king's place.
@@ -128,13 +129,18 @@ impl History {
         let after = |slot: usize| {
             i32::from(self.continuation[context.earlier[slot].index()].as_flattened()[this.index()])
         };
-        let mean = continued(after, params) * UNIT / continued(|_| UNIT, params).max(1);
+        let summed = params.history_summed();
+        let mean = if summed == 0 {
+            0
+        } else {
+            continued(after, params) * UNIT / continued(|_| UNIT, params).max(1)
+        };
         let (bonus, used) =
             (bonus.clamp(-HISTORY_MAX, HISTORY_MAX), if params.history_six_plies() > 0 { 4 } else { 3 });
         for earlier in context.earlier.into_iter().take(used).filter(|&earlier| earlier != PieceTo::NONE) {
             let entry = &mut self.continuation[earlier.index()].as_flattened_mut()[this.index()];
             let value = i32::from(*entry);
-            let fullness = value + (mean - value) * params.history_summed() / UNIT;
+            let fullness = value + (mean - value) * summed / UNIT;
             *entry = (value + bonus - fullness * bonus.abs() / HISTORY_MAX).clamp(-HISTORY_MAX, HISTORY_MAX)
                 as i16;
         }

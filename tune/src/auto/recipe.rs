@@ -134,14 +134,14 @@ impl Planner<'_> {
         if self.best.project().is_none() {
             return Ok(nodes);
         }
-        let player = |nodes| self.best.player(Limit::SoftNodes(nodes));
-        let most = self.pace_of(&player(nodes)?)?.seconds_per_search() * ALMOST_FREE;
+        let mut player = self.best.player(Limit::SoftNodes(nodes))?;
+        let most = self.pace_of(&player)?.seconds_per_search() * ALMOST_FREE;
         while nodes < REFERENCE_NODES {
-            let deeper = player(2 * nodes)?;
-            if deeper.limit != player(nodes)?.limit && self.pace_of(&deeper)?.seconds_per_search() > most {
+            let deeper = self.best.player(Limit::SoftNodes(2 * nodes))?;
+            if deeper.limit != player.limit && self.pace_of(&deeper)?.seconds_per_search() > most {
                 break;
             }
-            nodes *= 2;
+            (nodes, player) = (2 * nodes, deeper);
         }
         Ok(nodes)
     }

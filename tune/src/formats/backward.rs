@@ -13,8 +13,11 @@ pub(super) fn pass<'a>(
     result: f32,
     decay: f64,
 ) {
+    if decay == 0.0 {
+        return;
+    }
     let (mut later, limit) = (None, f64::from(DECIDED_SCORE - 1));
-    for score in scores.rev().filter(|_| decay > 0.0) {
+    for score in scores.rev() {
         let Some(score) = score else {
             later = later.or(Some(f64::from(result)));
             continue;
