@@ -251,7 +251,7 @@ impl Task<'_> {
         let depth = if helpers.is_empty() { lead() } else { with_helpers(params, &shared, helpers, lead) };
         let best = &main.root.moves[0];
         let (score, nodes) = (Score::shown(best.score, root_outcome), shared.nodes.load(Relaxed));
-        Outcome { best_move: Some(best.mv), score, depth, nodes, pv: best.line.to_vec() }
+        Outcome { best_move: Some(best.mv), score, depth, nodes, pv: main.root.line(0).to_vec() }
     }
 
     fn root_moves(&self) -> MoveList {

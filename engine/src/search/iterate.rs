@@ -136,7 +136,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             listener(&Progress {
                 rank: index + 1,
                 depth: root_move.depth.max(1),
-                selective_depth: self.selective_depth.max(root_move.line.len()),
+                selective_depth: self.selective_depth.max(self.state.root.line(index).len()),
                 score: Score::shown(root_move.score, self.shared.root_outcome),
                 bound: match root_move.bound {
                     Bound::Lower => " lowerbound",
@@ -147,7 +147,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                 elapsed,
                 permille_full: self.table.permille_full(),
                 tablebase_hits: self.shared.tablebase_hits.load(Relaxed),
-                line: &root_move.line,
+                line: self.state.root.line(index),
             });
         }
     }

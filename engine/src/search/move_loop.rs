@@ -39,7 +39,8 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         let (mut number, mut tried) = (0, Tried::new());
 
         while let Some(mv) = picker.next(position, &self.state.tables.history, self.params) {
-            if Some(mv) == node.excluded || N::IS_ROOT && self.state.root.candidate(mv).is_none() {
+            let place = if N::IS_ROOT { self.state.root.candidate(mv) } else { None };
+            if Some(mv) == node.excluded || N::IS_ROOT && place.is_none() {
                 continue;
             }
             self.prefetch_entry(position, mv);
@@ -79,8 +80,11 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             if self.stopped {
                 return 0;
             }
-            if N::IS_ROOT {
-                self.record_root_move(node, &candidate, score, alpha, self.nodes - nodes_before);
+            if let Some(place) = place {
+                self.state.root.moves[place].nodes += self.nodes - nodes_before;
+                if number == 1 || score > alpha {
+                    self.record_root_score(place, score, Bound::of(score, node.beta, score > alpha));
+                }
             }
             best = best.max(score);
             if score > alpha {
@@ -162,14 +166,10 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         ours[ply].extend(deeper[0].iter().copied());
     }
 
-    fn record_root_move(&mut self, node: &Node, candidate: &Candidate, score: i32, alpha: i32, nodes: u64) {
-        let Some(root_move) = self.state.root.candidate(candidate.mv) else { return };
-        root_move.nodes += nodes;
-        if candidate.number == 1 || score > alpha {
-            (root_move.rank_score, root_move.score, root_move.depth) = (score, score, self.root_depth);
-            root_move.bound = Bound::of(score, node.beta, score > alpha);
-            root_move.line.truncate(1);
-            root_move.line.extend(self.state.lines[1].iter().copied());
-        }
+    fn record_root_score(&mut self, place: usize, score: i32, bound: Bound) {
+        let root_move = &mut self.state.root.moves[place];
+        (root_move.rank_score, root_move.score) = (score, score);
+        (root_move.depth, root_move.bound) = (self.root_depth, bound);
+        self.state.root.set_line(place, &self.state.lines[1]);
     }
 }

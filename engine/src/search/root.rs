@@ -8,45 +8,45 @@ use super::MAX_PLY;
 use super::score::INFINITE;
 use super::table::Bound;
 use crate::board::{MAX_MOVES, Move};
+use crate::memory;
 
 pub(super) type Line = ArrayVec<Move, MAX_PLY>;
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(super) struct RootMove {
     pub(super) mv: Move,
     /// In the search under way; `-INFINITE` for a move that is only known not to be the best.
     pub(super) rank_score: i32,
-    /// The latest score, with its bound, depth and line.
+    /// The latest score, with its bound and depth.
     pub(super) score: i32,
     pub(super) bound: Bound,
     pub(super) depth: i32,
-    pub(super) line: Line,
     pub(super) nodes: u64,
+    /// Its place in `RootMoves::lines`.
+    slot: u16,
 }
 
 /// Best first. With `MultiPV`, those before `settled` already have their lines at this depth.
 pub(super) struct RootMoves {
     pub(super) moves: Vec<RootMove>,
     pub(super) settled: usize,
+    /// Kept apart, since a very short search would spend a tenth of its time on moving them.
+    lines: Box<[Line; MAX_MOVES]>,
 }
 
 impl RootMoves {
     pub(super) fn new() -> Self {
-        Self { moves: Vec::with_capacity(MAX_MOVES), settled: 0 }
+        Self { moves: Vec::with_capacity(MAX_MOVES), settled: 0, lines: memory::filled(Line::new()) }
     }
 
     /// `score` stands in until a move has been searched.
     pub(super) fn reset(&mut self, moves: &[Move], score: i32) {
         self.moves.clear();
-        self.moves.extend(moves.iter().map(|&mv| RootMove {
-            mv,
-            rank_score: -INFINITE,
-            score,
-            bound: Bound::Exact,
-            depth: 0,
-            line: Line::from_iter([mv]),
-            nodes: 0,
-        }));
+        for (slot, &mv) in (0..).zip(moves) {
+            let (rank_score, bound) = (-INFINITE, Bound::Exact);
+            self.moves.push(RootMove { mv, rank_score, score, bound, depth: 0, nodes: 0, slot });
+            self.set_line(self.moves.len() - 1, &[]);
+        }
         self.settled = 0;
     }
 
@@ -54,8 +54,23 @@ impl RootMoves {
         &self.moves[self.settled]
     }
 
-    pub(super) fn candidate(&mut self, mv: Move) -> Option<&mut RootMove> {
-        self.moves[self.settled..].iter_mut().find(|root_move| root_move.mv == mv)
+    /// Its place in `moves`, unless it is settled or left out.
+    #[inline(always)]
+    pub(super) fn candidate(&self, mv: Move) -> Option<usize> {
+        Some(self.settled + self.moves[self.settled..].iter().position(|root_move| root_move.mv == mv)?)
+    }
+
+    /// The move at this place, and the best replies.
+    pub(super) fn line(&self, place: usize) -> &[Move] {
+        &self.lines[usize::from(self.moves[place].slot)]
+    }
+
+    pub(super) fn set_line(&mut self, place: usize, replies: &[Move]) {
+        let RootMove { mv, slot, .. } = self.moves[place];
+        let line = &mut self.lines[usize::from(slot)];
+        line.clear();
+        line.push(mv);
+        line.extend(replies.iter().copied());
     }
 
     pub(super) fn begin_pass(&mut self) {

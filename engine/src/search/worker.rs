@@ -177,7 +177,9 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
         if let Some(mv) = mv {
             (frame.piece_to, frame.is_quiet) = (PieceTo::of(child, mv), !child.is_noisy(mv));
             child.make(mv);
-            self.state.tables.pawn_cache.prefetch(child);
+            if self.state.accumulators.is_none() {
+                self.state.tables.pawn_cache.prefetch(child);
+            }
             self.state.tables.corrections.prefetch(child, self.context(ply + 1), self.params);
         } else {
             (frame.piece_to, frame.is_quiet) = (PieceTo::NONE, false);
