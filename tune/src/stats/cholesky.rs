@@ -2,7 +2,7 @@
 //! Where it splits depends on the sizes alone, so the result does not depend on the thread count.
 
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, s};
 
 /// Plain loops do matrices up to this side.
 const SMALL: usize = 16;
@@ -17,6 +17,11 @@ impl Cholesky {
     pub fn new(mut matrix: Array2<f64>) -> Self {
         factor(matrix.view_mut());
         Self(matrix)
+    }
+
+    /// A row of L, up to the diagonal.
+    pub fn row(&self, index: usize) -> ArrayView1<'_, f64> {
+        self.0.slice(s![index, ..=index])
     }
 
     /// L⁻¹ v

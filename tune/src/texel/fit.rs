@@ -15,6 +15,7 @@ use super::optimize::compare::{Comparison, Gain, errors};
 use super::optimize::curvature::{Curvature, MAX_DENSE_SLOTS, sample};
 use super::optimize::objective::{Goal, Objective, Step};
 use super::optimize::pass::Problem;
+use super::optimize::rounding::Rounding;
 use super::optimize::scale::RESULTS;
 use super::optimize::shrinkage::{self, Choice, RidgeResult};
 use super::optimize::solver::Solver;
@@ -44,6 +45,7 @@ pub struct Fit {
     pub seconds: f64,
     pub values: Vec<f64>,
     pub rounded: Vec<f64>,
+    pub rounding: Rounding,
     pub errors: Vec<Option<f64>>,
     /// The weights that the data determines only together with others, in order.
     pub undetermined: Vec<usize>,
@@ -119,10 +121,14 @@ pub fn fit(data: &mut Dataset, model: &Model, options: &Options) -> Result<Fit> 
     if ridge.is_none() {
         values = model.values();
     }
+    let rows_per_weight = if options.aim == Aim::Play { ROWS_FOR_ROUGH_ERRORS } else { f32::INFINITY };
+    let curvature =
+        Curvature::new(&problem, &values, &sample(&problem, &plan.support.leverage, rows_per_weight), dense);
     let Uncertainty { errors, undetermined } =
-        centre_and_find_errors(&problem, &plan, ridge, dense, options.aim, &mut values);
+        centre_and_find_errors(&problem, &plan, ridge, &curvature, &mut values);
+    let rounding = Rounding::new(model, &curvature, &plan.free);
     let values = model.mirrored(values);
-    let rounded = model.round(&values);
+    let rounded = rounding.apply(model, &values);
     let losses = [&before, &values, &rounded]
         .map(|values| Step::of(&problem.pass(values, None), &plan.split, seconds));
     let gain = gain_over_old(&problem, &plan, &rounded);
@@ -138,6 +144,7 @@ pub fn fit(data: &mut Dataset, model: &Model, options: &Options) -> Result<Fit> 
         seconds,
         values,
         rounded,
+        rounding,
         errors,
         undetermined,
         full_errors: dense,
@@ -151,21 +158,17 @@ fn centre_and_find_errors(
     problem: &Problem,
     plan: &Plan,
     ridge: Option<f64>,
-    dense: bool,
-    aim: Aim,
+    curvature: &Curvature,
     values: &mut [f64],
 ) -> Uncertainty {
-    let rows_per_weight = if aim == Aim::Play { ROWS_FOR_ROUGH_ERRORS } else { f32::INFINITY };
-    let curvature =
-        Curvature::new(problem, values, &sample(problem, &plan.support.leverage, rows_per_weight), dense);
     let mut free = vec![false; values.len()];
     plan.free.iter().for_each(|&weight| free[weight] = true);
-    let mut centrings = centre::find(problem.model, &curvature, &free, &plan.start);
+    let mut centrings = centre::find(problem.model, curvature, &free, &plan.start);
     centrings.retain(|centring| ridge.is_none() || centring.apply(problem.model, values));
     let ridge = ridge.unwrap_or(RIDGE_FOR_ERRORS_ALONE);
     let Plan { split, free, prior, .. } = plan;
     Sandwich { problem: *problem, split, values, free, prior, ridge, centrings: &centrings }
-        .uncertainty(&curvature)
+        .uncertainty(curvature)
 }
 
 fn gain_over_old(problem: &Problem, plan: &Plan, rounded: &[f64]) -> Option<Gain> {

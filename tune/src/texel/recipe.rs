@@ -63,19 +63,25 @@ impl Candidate {
 /// is the old weights unless all are. `fits` is not empty, and has the more trusted fit first.
 pub fn candidates(fits: &[Fitted], model: &Model, from_zero: bool) -> Vec<Candidate> {
     let old = model.values();
-    let halfway =
-        |a: &[f64], b: &[f64]| model.round(&a.iter().zip(b).map(|(a, b)| (a + b) / 2.0).collect::<Vec<_>>());
+    let halfway = |fitted: usize, a: &[f64], b: &[f64]| {
+        let mean: Vec<_> = a.iter().zip(b).map(|(a, b)| (a + b) / 2.0).collect();
+        fits[fitted].fit.rounding.apply(model, &mean)
+    };
     let mut candidates: Vec<_> = (0..fits.len()).map(|index| Candidate::of(fits, index)).collect();
     if let [first, second] = &candidates[..]
         && fits.iter().all(|fitted| fitted.fit.ridge.is_some() && fitted.data.has_scores())
     {
         let name = format!("{} and {}", first.name, second.name);
-        candidates.insert(0, Candidate { name, values: halfway(&first.values, &second.values), fitted: 0 });
+        candidates
+            .insert(0, Candidate { name, values: halfway(0, &first.values, &second.values), fitted: 0 });
     }
     candidates.retain(|candidate| candidate.values != old);
     let Some(favourite) = candidates.first().cloned() else { return vec![Candidate::of(fits, 0)] };
     if !from_zero {
-        let (name, values) = (format!("{}, half the step", favourite.name), halfway(&favourite.values, &old));
+        let (name, values) = (
+            format!("{}, half the step", favourite.name),
+            halfway(favourite.fitted, &favourite.values, &old),
+        );
         candidates.push(Candidate { name, values, ..favourite });
     }
     let mut seen = vec![old];

@@ -178,17 +178,22 @@ impl Model {
         Ok(())
     }
 
-    /// To integers if the old values all are. A value that has not changed stays as it is.
-    pub fn round(&self, values: &[f64]) -> Vec<f64> {
+    /// Rounds one weight: to an integer if the old values all are. A value that has not changed stays as it is.
+    pub fn rounder(&self) -> impl Fn(usize, f64) -> f64 {
         let parts =
             if self.weights.iter().all(|weight| weight.value.fract() == 0.0) { 1.0 } else { FRACTIONS };
         // Adding zero turns -0 into 0.
-        let round = |(&value, weight): (&f64, &Weight)| match weight.decimals {
-            _ if value == weight.value => weight.value,
-            Some(_) => weight.nearest(value),
-            None => (value * parts).round() / parts + 0.0,
-        };
-        self.mirrored(values.iter().zip(&self.weights).map(round).collect())
+        move |weight, value| match &self.weights[weight] {
+            weight if value == weight.value => weight.value,
+            weight if weight.decimals.is_some() => weight.nearest(value),
+            _ => (value * parts).round() / parts + 0.0,
+        }
+    }
+
+    /// Each weight on its own.
+    pub fn round(&self, values: &[f64]) -> Vec<f64> {
+        let round = self.rounder();
+        self.mirrored(values.iter().enumerate().map(|(weight, &value)| round(weight, value)).collect())
     }
 
     pub fn tables(&self, values: &[f64]) -> Vec<Table> {

@@ -7,6 +7,7 @@ pub mod descent;
 pub mod gram;
 pub mod objective;
 pub mod pass;
+pub mod rounding;
 pub mod scale;
 pub mod shrinkage;
 pub mod solver;
