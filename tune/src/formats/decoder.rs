@@ -36,6 +36,12 @@ pub enum Content {
     Pgn,
 }
 
+impl Content {
+    pub fn has_whole_games(self) -> bool {
+        matches!(self, Self::Pgn | Self::Games)
+    }
+}
+
 impl Format {
     /// Picked positions, with `side`'s results and centipawns.
     pub fn new(name: impl Into<String>, unit: &'static str, side: Side) -> Format {
@@ -152,7 +158,8 @@ impl<'a> Collector<'a> {
             Ok(record) => {
                 self.counts.positions.keep();
                 self.counts.sides.add(&record);
-                self.records.push(record);
+                let is_passed_backward = self.options.backward > 0.0 && self.format.content.has_whole_games();
+                self.records.push(Record { is_passed_backward, ..record });
                 if self.records.len() == BATCH_RECORDS {
                     (self.sink)(std::mem::replace(&mut self.records, Vec::with_capacity(BATCH_RECORDS)));
                 }

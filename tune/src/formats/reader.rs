@@ -80,7 +80,7 @@ pub(super) fn decode_all<T: Send>(
         "{name} holds positions ({}), not games\n  `tune data convert` takes positions",
         format.name
     );
-    if options.backward > 0.0 && !matches!(format.content, Content::Pgn | Content::Games) {
+    if options.backward > 0.0 && !format.content.has_whole_games() {
         log::warn!("{name} is not viriformat or PGN, so --backward leaves its scores as they are");
     }
     let unit = format.unit;

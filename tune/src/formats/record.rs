@@ -14,6 +14,8 @@ pub struct Record {
     pub result: Option<f32>,
     /// White's centipawns. Never a mate or a tablebase win.
     pub score: Option<i32>,
+    /// The reader has blended later scores of the game into it.
+    pub is_passed_backward: bool,
     /// The same for all positions of a game, where the file marks games.
     pub game: Option<u64>,
     /// The move played here, or the best one.
@@ -24,7 +26,15 @@ pub struct Record {
 
 impl Record {
     pub fn new(position: Position, line: u64) -> Record {
-        Record { position, result: None, score: None, game: None, played: None, line }
+        Record {
+            position,
+            result: None,
+            score: None,
+            is_passed_backward: false,
+            game: None,
+            played: None,
+            line,
+        }
     }
 }
 

@@ -40,9 +40,6 @@ pub struct Options {
     /// Each recipe sets it.
     #[serde(skip)]
     pub aim: Aim,
-    /// The reader has passed the scores backward, so [`Aim::Play`] takes them as they are.
-    #[serde(skip)]
-    pub is_passed_backward: bool,
     pub from_zero: bool,
     pub only: Vec<String>,
     pub freeze: Vec<String>,
@@ -62,7 +59,6 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             aim: Aim::Loss,
-            is_passed_backward: false,
             from_zero: false,
             only: Vec::new(),
             freeze: Vec::new(),

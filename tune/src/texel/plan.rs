@@ -70,15 +70,7 @@ impl Plan {
                 Prior::plain(model)
             }
             Aim::Play => {
-                if options.is_passed_backward {
-                    labels::blend(data, 0.0, scale);
-                } else {
-                    labels::pass_backward(
-                        data,
-                        labels::result_share(split.training_groups(), free.len()),
-                        scale,
-                    );
-                }
+                labels::pass_backward(data, labels::result_share(split.training_groups(), free.len()), scale);
                 // Scores may count in other units than the eval, whose own the search margins rely on.
                 if data.has_scores()
                     && let fitted @ (_, ScaleSource::Fitted) = choose_scale(data, model, options, LABELS)

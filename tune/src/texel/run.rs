@@ -72,7 +72,6 @@ impl<'a> Texel<'a> {
         backend: &'a Backend,
     ) -> Result<Self> {
         old.iter_mut().for_each(|old| old.choice = EvalChoice::of(None));
-        settings.options.is_passed_backward = settings.input.backward > 0.0;
         settings
             .teacher
             .iter()

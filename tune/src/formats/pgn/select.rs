@@ -35,6 +35,7 @@ pub fn collect(text: &GameText, collector: &mut Collector) {
     filter.apply_cap(&mut verdicts, name);
     for (&Ply { before, played, score, .. }, verdict) in game.plies.iter().zip(verdicts) {
         let record = || Record {
+            is_passed_backward: false,
             position: before,
             result: Some(result),
             score,

@@ -61,6 +61,8 @@ pub struct Note {
     pub result: Option<f32>,
     /// White's search score.
     pub score: Option<f32>,
+    /// The score already knows the rest of its game.
+    pub is_passed_backward: bool,
 }
 
 pub struct Row<'a> {

@@ -29,7 +29,8 @@ pub fn blend(data: &mut Dataset, result_weight: f64, score_scale: f64) {
 }
 
 /// TD(λ): a position's label is its own score blended with the label of the next one in its game, so it knows what
-/// later searches found, with far less noise than the result has. The result then gets its share.
+/// later searches found, with far less noise than the result has. The result then gets its share. A score
+/// that the reader has passed backward stays as it is.
 pub fn pass_backward(data: &mut Dataset, result_weight: f64, score_scale: f64) {
     let mut rows: Vec<_> = (data.chunks.iter().enumerate())
         .flat_map(|(index, chunk)| {
@@ -44,6 +45,10 @@ pub fn pass_backward(data: &mut Dataset, result_weight: f64, score_scale: f64) {
             let chunk = &mut data.chunks[chunk];
             let note = chunk.notes[row];
             let Some(searched) = searched(&note, score_scale) else { continue };
+            if note.is_passed_backward {
+                chunk.set_label(row, searched);
+                continue;
+            }
             let label = match later.filter(|_| note.game.is_some() && note.result.is_some()) {
                 Some((later_ply, later)) => {
                     searched + DECAY.powi((later_ply - ply).max(1).into()) * (later - searched)
@@ -58,4 +63,30 @@ pub fn pass_backward(data: &mut Dataset, result_weight: f64, score_scale: f64) {
 
 fn searched(note: &Note, score_scale: f64) -> Option<f64> {
     note.score.map(|score| logistic(f64::from(score) / score_scale))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::texel::data::dataset::{ChunkWriter, Row};
+    use crate::texel::model::Taper;
+
+    #[test]
+    fn only_scores_that_the_reader_left_alone_are_passed_backward() {
+        let labels = |is_passed_backward| {
+            let mut writer = ChunkWriter::new("game");
+            for (ply, score) in [(1, 0.0), (2, 9000.0)] {
+                let (game, result, score) = (Some(1), Some(1.0), Some(score));
+                let note = Note { line: 1, game, ply, result, score, is_passed_backward };
+                let taper = Taper { mg: 1.0, eg: 0.0, offset: 0.0 };
+                writer.push(Row { parts: [&[]; 3], taper, note, diagram: None });
+            }
+            let mut data = Dataset { chunks: writer.finish() };
+            data.chunks[0].groups = vec![0, 0];
+            pass_backward(&mut data, 0.5, 100.0);
+            [0, 1].map(|row| (100.0 * data.chunks[0].label(row)).round())
+        };
+        assert_eq!(labels(false), [95.0, 100.0]);
+        assert_eq!(labels(true), [50.0, 100.0]);
+    }
 }

@@ -103,6 +103,7 @@ impl Tracer {
                     ply: ply(&record.position),
                     result: record.result,
                     score: record.score.map(|score| score as f32),
+                    is_passed_backward: record.is_passed_backward,
                 },
                 diagram: Some(Diagram::of(&record.position)),
             });

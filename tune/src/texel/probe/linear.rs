@@ -99,6 +99,7 @@ impl Linear {
                         ply: ply(&record.position),
                         result: record.result,
                         score,
+                        is_passed_backward: record.is_passed_backward,
                     },
                     diagram: Some(Diagram::of(&record.position)),
                 });

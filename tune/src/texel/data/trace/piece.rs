@@ -64,7 +64,7 @@ pub fn parse(file: &str, blocks: &[Block], header_line: u64) -> Result<Piece> {
                     writer.push(Row {
                         parts: [&reader.row, &[], &[]],
                         taper: Taper { mg, eg, offset },
-                        note: Note { line: number, game, ply: 0, result: Some(result), score },
+                        note: Note { line: number, game, result: Some(result), score, ..Note::default() },
                         diagram: position.as_deref().map(Diagram::of),
                     });
                     piece.evals.push(eval);
