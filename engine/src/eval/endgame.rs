@@ -6,6 +6,9 @@ use crate::params::{Scale, Term};
 
 /// From this many pawns on, more make no difference to the scale.
 const PLENTY_OF_PAWNS: i32 = 5;
+/// In files. They are counted from these, so that a usual ending keeps its factor.
+const USUAL_SPREAD: i32 = 6;
+const USUAL_ASYMMETRY: i32 = 2;
 /// In pawns.
 const CLEAR_LEAD: i32 = 3;
 const MINOR_PIECE: i32 = 3;
@@ -36,6 +39,7 @@ pub(super) fn scale(sink: &mut impl Sink, position: &Position, passers: Bitboard
     sink.scale(us, Scale::PawnLead, (2 * pawns.len() - all_pawns.len()).clamp(-CLEAR_LEAD, CLEAR_LEAD));
     sink.scale(us, Scale::EnemyPiece, theirs.len());
     sink.scale(us, Scale::EnemyPasser, (passers & !pawns).any());
+    winnability(sink, position, us);
     if ours.several() {
         return;
     }
@@ -43,6 +47,20 @@ pub(super) fn scale(sink: &mut impl Sink, position: &Position, passers: Bitboard
     let is_rook_ending = ours.any() && theirs.len() == 1 && ours | theirs == position.by_role(Role::Rook);
     sink.scale(us, Scale::RookEnding, is_rook_ending && pawns.len() <= (all_pawns ^ pawns).len() + 1);
     sink.scale(us, Scale::WrongCorner, has_wrong_corner(position, us));
+}
+
+/// What lets a lead be turned into a win: pieces to work with, and pawns that give play on two sides.
+#[inline(always)]
+fn winnability(sink: &mut impl Sink, position: &Position, us: Color) {
+    sink.scale(us, Scale::OwnPiece.at(0), (position.officers(us) & !position.straight_sliders()).len());
+    sink.scale(us, Scale::OwnPiece.at(1), position.pieces(us, Role::Rook).len());
+    sink.scale(us, Scale::Queen.at(0), position.pieces(us, Role::Queen).any());
+    sink.scale(us, Scale::Queen.at(1), position.pieces(!us, Role::Queen).any());
+    let [white, black] =
+        Color::ALL.map(|color| position.pieces(color, Role::Pawn).ahead(Color::Black).0 as u8);
+    let empty_flanks = (white | black).leading_zeros() + (white | black).trailing_zeros();
+    sink.scale(us, Scale::PawnSpread, (8 - empty_flanks as i32).max(0) - USUAL_SPREAD);
+    sink.scale(us, Scale::PawnAsymmetry, (white ^ black).count_ones() as i32 - USUAL_ASYMMETRY);
 }
 
 #[inline(always)]

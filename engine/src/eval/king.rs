@@ -35,6 +35,7 @@ pub(super) fn shelter(sink: &mut impl Sink, position: &Position, us: Color) {
         }
         sink.danger(us, Danger::OpenFile, ours == 0);
     }
+    sink.danger(us, Danger::ShelterPawn, (pawns & position.by_color(us) & attacks::king_zone(king)).len());
     let on_own_file = pawns & Bitboard::file(king.file());
     sink.add(us, Term::KingFileOpen.at(0), (on_own_file & position.by_color(us)).is_empty());
     sink.add(us, Term::KingFileOpen.at(1), (on_own_file & position.by_color(!us)).is_empty());
@@ -92,8 +93,14 @@ pub(super) fn safety(sink: &mut impl Sink, position: &Position, coverage: &Cover
     sink.danger(us, Danger::EnemyPiece, position.officers(!us).len());
 
     let flank = flank_of(king) & CAMP.relative(us);
-    sink.add(us, Term::KingFlankAttack, (flank & theirs.any).len() + (flank & theirs.twice).len());
-    sink.add(us, Term::KingFlankDefence, (flank & ours.any).len());
+    let (attacked, defended) =
+        ((flank & theirs.any).len() + (flank & theirs.twice).len(), (flank & ours.any).len());
+    sink.add(us, Term::KingFlankAttack, attacked);
+    sink.add(us, Term::KingFlankDefence, defended);
+    sink.danger(us, Danger::FlankAttack, attacked);
+    sink.danger(us, Danger::FlankDefence, defended);
+    let steps = ours.by(Role::King) & !theirs.any & !position.by_color(us);
+    sink.add(us, Term::KingMobility.at(steps.len() as usize), 1);
     sink.add(us, Term::KingCanCastle, (position.castling_rooks() & position.by_color(us)).len());
 }
 

@@ -11,6 +11,7 @@ const FAR: usize = 5;
 /// Depends on pawns and kings alone.
 #[inline(always)]
 pub(super) fn race(sink: &mut impl Sink, position: &Position, passers: Bitboard, us: Color) {
+    sink.add(us, Term::FurtherPasser, ((passers & position.by_color(us)).len() - 1).max(0));
     for square in passers & position.by_color(us) {
         let steps_of = |color| position.king(color).distance(square.forward(us)).min(FAR) as i32;
         sink.add(us, Term::PasserOwnKingDistance.on_pawn_rank(us, square), steps_of(us));
@@ -44,6 +45,9 @@ pub(super) fn prospects(
         sink.add(us, Term::PasserAttacked, if_so(coverage[!us].any.has(square)));
         sink.add(us, Term::PasserAgainstOnePiece, if_so(!position.officers(!us).several()));
         sink.add(us, Term::PasserEnemyRookBehind, if_so((behind & position.pieces(!us, Role::Rook)).any()));
+        for (index, role) in [Role::Knight, Role::Bishop, Role::Rook, Role::Queen].into_iter().enumerate() {
+            sink.add(us, Term::PasserAgainst.at(index), if_so(position.pieces(!us, role).any()));
+        }
         let rooks_behind = behind & position.pieces(us, Role::Rook);
         if rooks_behind.any() {
             sink.add(us, Term::PasserRookBehind, (attacks::rook(square, occupied) & rooks_behind).any());

@@ -7,10 +7,14 @@ use crate::params::{Danger, Term};
 
 const CENTRE: Bitboard = Bitboard(0x0000_0018_1800_0000);
 const OUTPOST_RANKS: Bitboard = Bitboard(Bitboard::rank(3).0 | Bitboard::rank(4).0 | Bitboard::rank(5).0);
+const ENEMY_HALF: Bitboard = Bitboard(!0 << 32);
 /// Piece values are stated for this many pawns on each side.
 const USUAL_PAWNS: i32 = 5;
 /// A rook with no more moves than this may be trapped.
 const CRAMPED: i32 = 3;
+/// The shape of a table by where a piece stands as seen from a king.
+const OFFSET_ROWS: usize = 7;
+const OFFSET_FILES: usize = 6;
 
 /// Also adds these pieces' attacks to `coverage`.
 #[inline(always)]
@@ -46,6 +50,11 @@ pub(super) fn officers(sink: &mut impl Sink, position: &Position, coverage: &mut
     }
     sink.add(us, Term::BishopPair, (bishops & Bitboard::DARK).any() && (bishops & !Bitboard::DARK).any());
     sink.add(us, Term::RookPair, position.pieces(us, Role::Rook).several());
+    let lead =
+        |pieces: Bitboard| (pieces & position.by_color(us)).len() - (pieces & position.by_color(!us)).len();
+    let minor_lead = lead(position.by_role(Role::Knight) | position.by_role(Role::Bishop));
+    sink.add(us, Term::MinorLead.at(0), minor_lead >= 2);
+    sink.add(us, Term::MinorLead.at(1), (minor_lead == -1) & (lead(position.by_role(Role::Rook)) == 1));
 }
 
 /// What all four roles share. Returns the squares that count as the piece's mobility.
@@ -86,15 +95,40 @@ fn officer(
     sink.add(us, mobility.at(reach.len() as usize), 1);
     sink.add(us, Term::OwnKingDistance.at(index), attacks::distance(square, position.king(us)));
     sink.add(us, Term::EnemyKingDistance.at(index), attacks::distance(square, position.king(!us)));
+    let seen_from = |side| index * OFFSET_ROWS * OFFSET_FILES + offset_from_king(position, side, square);
+    sink.add(us, Term::PieceFromOwnKing.at(seen_from(us)), 1);
+    sink.add(us, Term::PieceFromEnemyKing.at(seen_from(!us)), 1);
+    sink.add(us, Term::ForwardMobility.at(index), (reach & ENEMY_HALF.relative(us)).len());
     sink.danger(!us, Danger::Attacker.at(index), (attacked & coverage[!us].king_zone).any());
     sink.danger(!us, Danger::ZoneAttack, (attacked & coverage[!us].by(Role::King)).len());
     reach
+}
+
+/// The first row is behind the king of `side`. A square further off than the table reaches counts as its edge.
+#[inline(always)]
+fn offset_from_king(position: &Position, side: Color, square: Square) -> usize {
+    static OFFSETS: [[u8; 64]; 64] = {
+        let (mut offsets, mut pair) = ([[0; 64]; 64], 0);
+        while pair < 64 * 64 {
+            let (king, square) = (Square::new(pair / 64), Square::new(pair));
+            let row = (square.rank() + 1).saturating_sub(king.rank());
+            let file = square.file().abs_diff(king.file());
+            let row = if row < OFFSET_ROWS { row } else { OFFSET_ROWS - 1 };
+            let file = if file < OFFSET_FILES { file } else { OFFSET_FILES - 1 };
+            offsets[king.index()][square.index()] = (row * OFFSET_FILES + file) as u8;
+            pair += 1;
+        }
+        offsets
+    };
+    OFFSETS[position.king(side).relative(side).index()][square.relative(side).index()].into()
 }
 
 #[inline(always)]
 fn bishop(sink: &mut impl Sink, position: &Position, us: Color, square: Square) {
     let on_colour = position.pieces(us, Role::Pawn) & Bitboard::shade_of(square);
     sink.add(us, Term::BishopPawnsOnColour, on_colour.len());
+    let enemy_pawns = position.pieces(!us, Role::Pawn);
+    sink.add(us, Term::BishopEnemyPawnsOnColour, (enemy_pawns & Bitboard::shade_of(square)).len());
     sink.add(us, Term::BishopBlockedPawnsOnColour, (on_colour & position.occupied().forward(!us)).len());
     sink.add(
         us,
