@@ -36,9 +36,9 @@ fn a_rebuilt_engine_plays_what_was_written_back_and_meets_openbenchs_contract() 
     make(&sandbox, &[]).with_status(0);
     let before = bench(&sandbox, "ucinewgame");
 
+    sandbox.ok("params use hand");
     sandbox.write("values.txt", "rfp_margin, 20\ntempo.mg, 77\n");
     assert_eq!(sandbox.json("params import values.txt")["written"], true);
-    sandbox.ok("params use hand");
     let at_run_time =
         bench(&sandbox, &format!("setoption name ParamsDir value {}", sandbox.path("params").display()));
     assert_eq!(bench(&sandbox, "ucinewgame"), before, "nothing changes until the rebuild");

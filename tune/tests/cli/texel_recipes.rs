@@ -1,7 +1,7 @@
 //! `tune texel` with a teacher, a race and a confirming match.
 
 use serde_json::Value;
-use temper_params::ParamSet;
+use temper_params::{EvalChoice, ParamSet};
 
 use crate::support::{Sandbox, repo};
 use crate::texel::{rook, spoilt};
@@ -57,6 +57,7 @@ fn a_fit_that_lowers_the_loss_and_loses_games_is_not_written() {
     ParamSet::builtin().save(&sandbox.path("params")).unwrap();
     // Labels from an engine that takes a queen for nothing.
     let mut blind = ParamSet::builtin();
+    blind.choice = EvalChoice::of(None);
     ["material[4].mg", "material[4].eg"].iter().for_each(|name| blind.set(name, 0).unwrap());
     blind.save(&sandbox.path("blind")).unwrap();
     let fit = format!("{RACE} --teacher blind --ridge 0.01");
