@@ -54,23 +54,24 @@ pub struct Auto<'a> {
 
 impl<'a> Auto<'a> {
     /// Measures the machine. `began` is when the user's wait began. Stages that cannot work are dropped, or refused if
-    /// they `are_typed`.
+    /// they `are_typed`. Temper's fit only rests, as it does once a training has won.
     pub fn new(
         mut settings: Settings,
         are_typed: bool,
         began: Instant,
         backend: &'a Backend,
     ) -> Result<Self> {
-        let obstacles = progress::quietly(|| settings.subject.obstacles())?;
+        let obstacles = progress::quietly(|| settings.subject.obstacles(settings.is_for_hand_eval))?;
         for stage in settings.stages.clone() {
             if let Some(reason) = obstacle(&obstacles, stage) {
-                ensure!(!are_typed, "--stages {stage}: {reason}");
+                ensure!(!are_typed || settings.subject.home().is_some(), "--stages {stage}: {reason}");
                 log::info!("note: there is no {stage} stage, since {reason}");
                 settings.stages.retain(|&other| other != stage);
             }
         }
         ensure!(!settings.stages.is_empty(), "there is nothing to tune");
-        let player = settings.subject.player(Limit::Nodes(REFERENCE_NODES))?;
+        let player =
+            settings.subject.first_player(Limit::Nodes(REFERENCE_NODES), settings.is_for_hand_eval)?;
         let book = Book::open(settings.games.book.as_deref(), settings.seed)?;
         player.check_under(&settings.games.rules, book.has_chess960())?;
         let pace = Pace::of(&player, &settings.games.rules, backend)?;
@@ -128,7 +129,7 @@ impl<'a> Auto<'a> {
 
     /// Adds the next round to the state, or says that there is none.
     fn plan_round(&mut self, run: &RunDir, best: &Subject) -> Result<bool> {
-        let (obstacles, mut stages) = (best.obstacles()?, self.settings.stages.clone());
+        let (obstacles, mut stages) = (best.obstacles(false)?, self.settings.stages.clone());
         stages.retain(|&stage| obstacle(&obstacles, stage).is_none() && !self.failed.contains(&stage));
         let (schedule, began) = (self.schedule(&stages), self.now());
         let left = |share: f64| self.settings.seconds * (1.0 - share) - began;
@@ -228,7 +229,7 @@ impl Method for Auto<'_> {
     }
 
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
-        progress::quietly(|| self.settings.subject.install(run))?;
+        progress::quietly(|| self.settings.subject.install(run, self.settings.is_for_hand_eval))?;
         fs::create_dir_all(run.path().join(DATA_FOLDER))?;
         let mut inputs = InputHash::of_all(&self.settings.games.book)?;
         if let Teaching::Other(teacher) = &mut self.settings.teaching {

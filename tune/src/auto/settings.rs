@@ -15,6 +15,9 @@ pub struct Settings {
     pub seconds: f64,
     /// In the order of [`Stage::ALL`].
     pub stages: Vec<Stage>,
+    /// A fit was asked for and no training, so the run plays Temper's hand-written eval, whichever the set plays.
+    #[serde(default)]
+    pub is_for_hand_eval: bool,
     pub teaching: Teaching,
     /// The book and the rules. Each round finds its own limit.
     pub games: GameSettings,

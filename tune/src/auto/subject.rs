@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use temper_params::ParamSet;
+use temper_params::{Eval, ParamSet};
 
 use crate::games::{Limit, Player};
 use crate::matches::{Decision, Gate};
@@ -30,12 +30,20 @@ fn best_dir(run: &RunDir) -> PathBuf {
     run.path().join("best")
 }
 
+fn start_of(home: &ParamsHome, is_for_hand_eval: bool) -> Result<ParamSet> {
+    let mut set = home.load_for_tuning()?;
+    if is_for_hand_eval {
+        set.choice = set.choice.switched_to(Eval::Hand);
+    }
+    Ok(set)
+}
+
 impl Subject {
     /// Saves the start as `RUN/old`, and as the best version so far.
-    pub fn install(&self, run: &RunDir) -> Result<()> {
+    pub fn install(&self, run: &RunDir, is_for_hand_eval: bool) -> Result<()> {
         match self {
             Self::Temper(home) => {
-                let set = home.load_for_tuning()?;
+                let set = start_of(home, is_for_hand_eval)?;
                 Ok([run.old_dir(), best_dir(run)].iter().try_for_each(|dir| set.save(dir))?)
             }
             Self::Outside(project) => project.copy_to(&best_dir(run))?.load()?.save(&run.old_dir()),
@@ -77,12 +85,19 @@ impl Subject {
         }
     }
 
-    pub fn obstacles(&self) -> Result<Obstacles> {
+    /// As [`Self::player`], for the version that [`Self::install`] will save.
+    pub fn first_player(&self, limit: Limit, is_for_hand_eval: bool) -> Result<Player> {
+        match self {
+            Self::Temper(home) => Ok(Player::temper("Temper", start_of(home, is_for_hand_eval)?, limit)),
+            Self::Outside(_) => self.player(limit),
+        }
+    }
+
+    pub fn obstacles(&self, is_for_hand_eval: bool) -> Result<Obstacles> {
         Ok(match self {
             Self::Temper(home) => Obstacles {
-                texel: home.load()?.choice.network_in_play().map(|_| {
-                    "the set plays with its network; `tune params use hand` puts the hand-written eval in play"
-                }),
+                texel: (!is_for_hand_eval && home.load()?.choice.network_in_play().is_some())
+                    .then_some("the set plays with its network; `--stages texel` fits the hand-written eval"),
                 spsa: None,
                 nnue: None,
             },

@@ -105,6 +105,7 @@ impl AutoArgs {
             subject,
             seconds: self.budget.context("--time is needed")?,
             stages: self.stages().unwrap_or(Stage::ALL.to_vec()),
+            is_for_hand_eval: self.stages.contains(&Stage::Texel) && !self.stages.contains(&Stage::Nnue),
             teaching: self.teaching()?.unwrap_or(Teaching::Own(None)),
             games: self.game.settings(1)?,
             tuning_limit,

@@ -129,6 +129,18 @@ fn three_kills_repeat_no_finished_step_and_one_restore_undoes_every_round() {
 }
 
 #[test]
+fn a_fit_that_is_asked_for_tunes_the_hand_written_eval_and_leaves_the_network_in_play() {
+    let project = spoilt_temper();
+    project.ok("params use network");
+    let start = ParamSet::load(&project.path("params")).unwrap();
+    let mut sittings = Sittings::new(&project, "--stages texel --teacher good,@nodes=20 --no-write");
+    sittings.finish_when(|round| round["kept"] == true);
+    project.ok(&format!("params apply {RUN}"));
+    let tuned = ParamSet::load(&project.path("params")).unwrap();
+    assert!(tuned.get("material[4].eg") > start.get("material[4].eg") && tuned.choice == start.choice);
+}
+
+#[test]
 fn a_copy_goes_on_beside_itself_with_another_stage() {
     let (original, copy) = (spoilt_temper(), Sandbox::new());
     let mut sittings = Sittings::new(&original, "--stages spsa --nodes 50");
