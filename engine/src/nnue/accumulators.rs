@@ -133,11 +133,11 @@ fn derive(
     let row = |placement, square| row_of(network, view, len, placement, square);
     let second = |squares: Bitboard| (squares ^ squares.first().bit()).first();
     match (added.len(), gone.len()) {
-        (1, 1) => layers::derive(sums, base, [row(new, added.first())], [row(old, gone.first())]),
+        (1, 1) => layers::derive(sums, base, row(new, added.first()), [row(old, gone.first())]),
         (1, 2) => layers::derive(
             sums,
             base,
-            [row(new, added.first())],
+            row(new, added.first()),
             [row(old, gone.first()), row(old, second(gone))],
         ),
         _ => {

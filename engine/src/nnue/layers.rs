@@ -19,19 +19,16 @@ pub(super) fn combine(sums: &mut [Lanes], row: &[Lanes], operation: impl Fn(i16,
     }
 }
 
-/// Gives `sums` the values of `base`, plus some rows and minus others, in a single pass.
+/// Gives `sums` the values of `base`, plus one row and minus others, in a single pass.
 #[inline(always)]
-pub(super) fn derive<const ADDED: usize, const GONE: usize>(
+pub(super) fn derive<const GONE: usize>(
     sums: &mut [Lanes],
     base: &[Lanes],
-    added: [&[Lanes]; ADDED],
+    added: &[Lanes],
     gone: [&[Lanes]; GONE],
 ) {
     for (at, (sum, &base)) in sums.iter_mut().zip(base).enumerate() {
-        let mut result = base;
-        for row in added {
-            result = lane_by_lane(result, row[at], i16::wrapping_add);
-        }
+        let mut result = lane_by_lane(base, added[at], i16::wrapping_add);
         for row in gone {
             result = lane_by_lane(result, row[at], i16::wrapping_sub);
         }

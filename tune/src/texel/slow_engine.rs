@@ -70,3 +70,14 @@ pub fn fewer_labels(teacher: &Player, usual: usize, backend: &Backend) -> Result
 fn halved(amount: u64, excess: f64) -> u64 {
     amount / (excess.ceil() as u64).next_power_of_two()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_amount_is_halved_just_until_it_fits() {
+        let excesses = [0.0, 1.0, 1.01, 2.0, 3.5, 4.5];
+        assert_eq!(excesses.map(|excess| halved(2000, excess)), [2000, 2000, 1000, 1000, 500, 250]);
+    }
+}
