@@ -17,6 +17,8 @@ pub(super) struct Header {
     bucket_of_king: [u8; KING_SQUARES],
     layers: Vec<Layer>,
     output_buckets: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) learnt_from: Option<u64>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -28,6 +30,7 @@ struct Layer {
 impl Header {
     pub(super) fn of(
         &Shape { architecture, threats, bucket_of_king, width, output_buckets }: &Shape,
+        learnt_from: Option<u64>,
     ) -> Self {
         let layer = |width, activation: &str| Layer { width, activation: activation.to_owned() };
         let (inputs, layers) = match architecture {
@@ -42,7 +45,7 @@ impl Header {
                 ],
             ),
         };
-        Self { inputs: inputs.to_owned(), bucket_of_king, layers, output_buckets }
+        Self { inputs: inputs.to_owned(), bucket_of_king, layers, output_buckets, learnt_from }
     }
 
     pub(super) fn shape(&self) -> Result<Shape, String> {
@@ -57,7 +60,7 @@ impl Header {
                 output_buckets,
             })
             .into_iter()
-            .find(|shape| Self::of(shape) == *self)
+            .find(|shape| Self::of(shape, self.learnt_from) == *self)
             .ok_or("it has inputs or layers that this release doesn't know; upgrade Temper")?;
         shape.check().map(|()| shape)
     }

@@ -25,6 +25,8 @@ pub struct Lanes(pub [i16; LANES]);
 #[derive(Clone, PartialEq, Eq)]
 pub struct Network {
     pub shape: Shape,
+    /// The positions in the largest data set that it was trained on, if that is known.
+    pub learnt_from: Option<u64>,
     /// A row of `Shape::row_len` for each piece input.
     pub hidden_weights: Vec<Lanes>,
     pub hidden_biases: Vec<Lanes>,
@@ -41,7 +43,15 @@ impl Network {
         let [hidden_weights, hidden_biases, threat_weights, output_weights] =
             table_lens(&shape).map(|len| vec![Lanes::default(); len / LANES]);
         let output_biases = vec![0; shape.output_buckets];
-        Self { shape, hidden_weights, hidden_biases, threat_weights, output_weights, output_biases }
+        Self {
+            shape,
+            learnt_from: None,
+            hidden_weights,
+            hidden_biases,
+            threat_weights,
+            output_weights,
+            output_biases,
+        }
     }
 
     pub fn read(path: &Path) -> Result<Self, Error> {
@@ -72,6 +82,7 @@ impl Network {
         let output_biases = (0..shape.output_buckets).map(|_| take_word(&mut rest).map(u32::cast_signed));
         let network = Self {
             shape,
+            learnt_from: header.learnt_from,
             hidden_weights: hidden_weights?,
             hidden_biases: hidden_biases?,
             threat_weights: threat_weights?,
@@ -96,7 +107,8 @@ impl Network {
 
     /// What the checksum covers.
     fn body(&self) -> Vec<u8> {
-        let header = serde_json::to_vec(&Header::of(&self.shape)).expect("the header is plain data");
+        let header =
+            serde_json::to_vec(&Header::of(&self.shape, self.learnt_from)).expect("the header is plain data");
         let mut body = [&(header.len() as u32).to_le_bytes(), &header[..]].concat();
         for table in [&self.hidden_weights, &self.hidden_biases, &self.threat_weights, &self.output_weights] {
             for lanes in table {

@@ -218,7 +218,8 @@ impl Stepper<'_> {
             seed: seeds::FIXED,
         };
         let promotion = Promotion { confirm: Some(self.confirmation(confirm)), ..Promotion::default() };
-        let settings = nnue::run::Settings { home, data, start, shape, training, promotion };
+        let settings =
+            nnue::run::Settings { home, data, start, shape, training, is_rate_typed: false, promotion };
         Nnue::new(settings, old, model, &self.run.join(STEPS_FOLDER), self.backend)
     }
 

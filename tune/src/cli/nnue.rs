@@ -140,9 +140,9 @@ struct TrainingFlags {
     /// Positions in a step [default: 2048, for halfka 16384]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MAX_BATCH))]
     batch: Option<u32>,
-    /// AdamW's learning rate
-    #[arg(long, value_name = "R", default_value_t = Training::USUAL_RATE, value_parser = share)]
-    rate: f64,
+    /// AdamW's learning rate [default: 0.001, less the more data the start has learnt from]
+    #[arg(long, value_name = "R", value_parser = share)]
+    rate: Option<f64>,
     /// The factor on the rate after each epoch
     #[arg(long, value_name = "F", default_value_t = 1.0, value_parser = share)]
     rate_decay: f64,
@@ -298,7 +298,9 @@ impl NnueArgs {
         let old = home.load_for_tuning()?;
         let model = start::model(&start, shape, &old, seed)?;
         let training = self.training.of(&model.shape, &start, self.epochs.unwrap_or(DEFAULT_EPOCHS), seed)?;
-        Nnue::new(Settings { home, data, start, shape, training, promotion }, old, model, runs, backend)
+        let is_rate_typed = self.training.rate.is_some();
+        let settings = Settings { home, data, start, shape, training, is_rate_typed, promotion };
+        Nnue::new(settings, old, model, runs, backend)
     }
 }
 
@@ -354,7 +356,7 @@ impl TrainingFlags {
             finish_epochs: self.finish_epochs,
             calibrate_output: self.calibrate_output,
             batch: self.batch.map_or(Training::usual_batch(shape), |batch| batch as usize),
-            rate: self.rate as f32,
+            rate: self.rate.unwrap_or(Training::USUAL_RATE) as f32,
             rate_decay: self.rate_decay as f32,
             weight_decay: self.weight_decay as f32,
             freeze: self.freeze.clone(),

@@ -60,14 +60,16 @@ impl Cursor {
 struct Header {
     version: u64,
     shape: Shape,
+    learnt_from: Option<u64>,
     cursor: Cursor,
 }
 
 pub fn save(run: &Path, model: &mut Model, cursor: &Cursor) -> Result<()> {
     cursor.ensure_finite()?;
     let path = run.join(if cursor.finish_after.is_some() { FINISH_FILE } else { MAIN_FILE });
+    let Model { shape, learnt_from, .. } = *model;
     let header =
-        serde_json::to_string(&Header { version: VERSION, shape: model.shape, cursor: cursor.clone() })?;
+        serde_json::to_string(&Header { version: VERSION, shape, learnt_from, cursor: cursor.clone() })?;
     let mut file = BufWriter::with_capacity(BUFFER_BYTES, CrcWriter::new(AtomicFile::create(&path)?));
     let write = || {
         writeln!(file, "{header}")?;
@@ -111,7 +113,8 @@ fn load(path: &Path) -> Result<(Model, Cursor)> {
         let header: serde_json::Value = serde_json::from_slice(&line).context("it is damaged")?;
         let version = header["version"].as_u64().context("it is damaged")?;
         ensure!(version <= VERSION, "it has version {version}; upgrade tune to open it");
-        let Header { shape, cursor, .. } = serde_json::from_value(header).context("it is damaged")?;
+        let Header { shape, learnt_from, cursor, .. } =
+            serde_json::from_value(header).context("it is damaged")?;
         shape.check().map_err(|cause| anyhow!(cause))?;
         let (mut model, mut floats) = (Model::zeroed(shape), [[0; size_of::<f32>()]; UNITS]);
         for lanes in state(&mut model) {
@@ -124,7 +127,7 @@ fn load(path: &Path) -> Result<(Model, Cursor)> {
             if version > 1 { rest == sum } else { rest.is_empty() },
             "it is damaged: its checksum differs"
         );
-        model.reading.rounded = cursor.quantised;
+        (model.learnt_from, model.reading.rounded) = (learnt_from, cursor.quantised);
         model.note_threat_weights();
         Ok((model, cursor))
     };

@@ -18,7 +18,7 @@ use super::train::Trainer;
 use super::validate::{Export, Validation};
 use super::{checkpoint, checks, report};
 use crate::games::{Backend, Player};
-use crate::io::progress::Progress;
+use crate::io::progress::{Progress, count};
 use crate::io::{atomic, interrupt};
 use crate::matches::{ConfirmConfig, Decision, Gate, Ladder, Test, VerifyConfig};
 use crate::project::{ParamsHome, WritePolicy, load_set};
@@ -36,6 +36,10 @@ pub struct Settings {
     pub start: Start,
     pub shape: WantedShape,
     pub training: Training,
+    /// Otherwise a new run lowers it to the data's share of all that the network will have learnt from. At the
+    /// full rate, a little data makes a network forget more than it learns.
+    #[serde(skip)]
+    pub is_rate_typed: bool,
     pub promotion: Promotion,
 }
 
@@ -74,16 +78,27 @@ pub struct Nnue<'a> {
 impl<'a> Nnue<'a> {
     /// Prepares the data in `runs`, where later runs find it too. `old` is the set in use.
     pub fn new(
-        settings: Settings,
+        mut settings: Settings,
         old: ParamSet,
-        model: Model,
+        mut model: Model,
         runs: &Path,
         backend: &'a Backend,
     ) -> Result<Self> {
-        let Settings { data, training, .. } = &settings;
+        let Settings { data, training, is_rate_typed, .. } = &mut settings;
         let inputs = InputHash::of_all(data.files.iter().chain(&data.validation_files))?;
         let prepared = Location::new(runs, data, &inputs)?;
         let data = Prepared::open_or_make(&prepared, data)?;
+        let (new, known) = (data.training_len, model.learnt_from.unwrap_or(0));
+        if !*is_rate_typed && known > 0 {
+            training.rate *= new as f32 / (new as f32 + known as f32);
+            log::info!(
+                "The start has learnt from {} positions, so the rate is {:.1e}",
+                count(known),
+                training.rate
+            );
+        }
+        // Not the sum, since data is often used again.
+        model.learnt_from = Some(new.max(known));
         let trainer = Trainer { options: training.clone(), data, model, cursor: Default::default() };
         Ok(Self { stored: Stored { settings, prepared }, inputs, old, trainer, result: None, backend })
     }

@@ -110,6 +110,27 @@ fn threads_resuming_and_a_raised_budget_change_no_weight() {
 }
 
 #[test]
+fn the_usual_rate_falls_with_what_the_start_has_learnt() {
+    let sandbox = sandbox(true);
+    let train = |flags: &str| {
+        let result = sandbox.json(&format!("{TINY} --epochs 0 --finish-epochs 1 --skip-games {flags}"));
+        let settings = format!("{}/settings.json", result["run"].as_str().unwrap());
+        let settings: Value = serde_json::from_slice(&fs::read(sandbox.path(&settings)).unwrap()).unwrap();
+        let learnt_from = Network::from_bytes(&network(&result)).unwrap().learnt_from.unwrap();
+        let rate = settings["settings"]["training"]["rate"].as_f64().unwrap();
+        (result["positions"].as_f64().unwrap(), learnt_from as f64, rate)
+    };
+    let is_near = |rate: f64, wanted: f64| (rate / wanted - 1.0).abs() < 1e-5;
+    let (known, learnt_from, rate) = train("--sample 0.3");
+    assert!(learnt_from == known && is_near(rate, 0.001));
+    for start in ["runs/nnue-0001", "runs/nnue-0001/network.nnue"] {
+        let (new, learnt_from, rate) = train(&format!("--sample 0.1 --start {start}"));
+        assert!(learnt_from == known && is_near(rate, 0.001 * new / (new + known)), "{rate}");
+    }
+    assert!(is_near(train("--sample 0.1 --start runs/nnue-0001 --rate 0.001").2, 0.001));
+}
+
+#[test]
 fn training_starts_from_a_file_or_a_run_and_leaves_a_frozen_layer_alone() {
     let sandbox = sandbox(true);
     let once = "--sample 0.3 --epochs 0 --finish-epochs 1 --skip-games";

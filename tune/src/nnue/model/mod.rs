@@ -25,6 +25,8 @@ const EVALUATION_BATCH: usize = 8192;
 
 pub struct Model {
     pub shape: Shape,
+    /// As in `Network`.
+    pub learnt_from: Option<u64>,
     pub reading: Reading,
     layers: Box<dyn Layers>,
     /// One row, with a lane for each output bucket.
@@ -45,6 +47,7 @@ impl Model {
         };
         Self {
             shape,
+            learnt_from: None,
             reading: Reading { rounded: false, output_factor: 1.0 },
             layers,
             output_biases: Table::plain(1, bias),
@@ -60,7 +63,7 @@ impl Model {
     }
 
     pub fn of(network: &Network) -> Self {
-        let mut model = Self::zeroed(network.shape);
+        let mut model = Self { learnt_from: network.learnt_from, ..Self::zeroed(network.shape) };
         for Placed { table, part, index } in model.tables().into_iter().flatten() {
             let stored = |at: usize| match part {
                 Part::HiddenWeights => cast_slice::<_, i16>(&network.hidden_weights)[at].into(),
@@ -80,6 +83,7 @@ impl Model {
 
     /// Gives the first hidden units the weights of `narrow`, whose shape differs only in width and has no stacks.
     pub fn take_units_of(&mut self, mut narrow: Self) {
+        self.learnt_from = narrow.learnt_from;
         std::mem::swap(&mut self.output_biases, &mut narrow.output_biases);
         let (own, taken) = (self.layers.tables(), narrow.layers.tables());
         for (own, taken) in own.into_iter().flatten().zip(taken.into_iter().flatten()) {
@@ -88,8 +92,8 @@ impl Model {
     }
 
     pub fn export(&mut self) -> Network {
-        let (mut network, reading) =
-            (Network::zeroed(self.shape), Reading { rounded: false, ..self.reading });
+        let mut network = Network { learnt_from: self.learnt_from, ..Network::zeroed(self.shape) };
+        let reading = Reading { rounded: false, ..self.reading };
         for Placed { table, part, index } in self.tables().into_iter().flatten() {
             let mut store = |at: usize, value: f32| match part {
                 Part::HiddenWeights => cast_slice_mut(&mut network.hidden_weights)[at] = value as i16,
