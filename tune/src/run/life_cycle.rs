@@ -79,6 +79,8 @@ pub struct Run<M> {
     dir: RunDir,
     method: M,
     was_resumed: bool,
+    /// From the moment that the folder can be resumed, so that even the earliest signals name it.
+    running: Option<interrupt::Running>,
 }
 
 impl<M: Method> Run<M> {
@@ -136,9 +138,10 @@ impl<M: Method> Run<M> {
         interrupt::install();
         let inputs = method.install(&dir)?;
         method.save(&dir)?;
+        let running = Some(Self::mark_running(&dir));
         // The settings come last, because they mark the folder as a run that can be resumed.
         dir.save_settings(method.settings(), &inputs)?;
-        Ok(Self { dir, method, was_resumed: false })
+        Ok(Self { dir, method, was_resumed: false, running })
     }
 
     /// `revive` amends the stored settings by the flags that were typed, and builds the method.
@@ -149,17 +152,25 @@ impl<M: Method> Run<M> {
     ) -> Result<Self> {
         let dir = RunDir::open(path, M::KIND)?;
         let mut method = revive(&dir, dir.settings()?, dir.checkpoint()?)?;
+        let running = Some(Self::mark_running(&dir));
         interrupt::install();
         dir.update_settings(method.settings())?;
         method.save(&dir)?;
-        Ok(Self { dir, method, was_resumed: true })
+        Ok(Self { dir, method, was_resumed: true, running })
+    }
+
+    fn mark_running(dir: &RunDir) -> interrupt::Running {
+        let folder = dir.path().display();
+        interrupt::running(format!("the last checkpoint is in {folder}; {}", Self::how_to_resume(dir)))
+    }
+
+    fn how_to_resume(dir: &RunDir) -> String {
+        format!("continue with `{}`", resume_command(M::COMMAND, dir.path()))
     }
 
     /// Works to the end. After Ctrl-C or an error the run is saved, and its report shows how far it came.
     pub fn complete(&mut self) -> Result<M::Outcome> {
-        let folder = self.dir.path().display().to_string();
-        let resume = format!("continue with `{}`", resume_command(M::COMMAND, self.dir.path()));
-        let _running = interrupt::running(format!("the last checkpoint is in {folder}; {resume}"));
+        let _running = self.running.take();
         let so_far: &dyn Fn() -> _ = &|| self.method.preview(&self.dir);
         let first_page = self.was_resumed.then_some(so_far);
         let mut live =
@@ -171,7 +182,7 @@ impl<M: Method> Run<M> {
             Ok(outcome) => live.end(Ok(&serde_json::to_value(&outcome)?)).map(|()| outcome),
             Err(error) if error.is::<Interrupted>() => {
                 let _ = live.end(Err(None));
-                Err(Interrupted).context(format!("saved; {resume}"))
+                Err(Interrupted).context(format!("saved; {}", Self::how_to_resume(&self.dir)))
             }
             Err(error) => {
                 let cause = format!("{error:#}").replace(&format!("{}: ", self.stopped_but_saved()), "");

@@ -222,7 +222,8 @@ fn a_simple_network_goes_to_the_c_reader_of_the_docs_and_comes_back() {
             trained["run"].as_str().unwrap()
         ));
         assert_eq!(sandbox.json("params import net.bin")["written"], true);
-        assert!(in_play(&sandbox) == Some(network(&trained)));
+        let weights = Network { learnt_from: None, ..Network::from_bytes(&network(&trained)).unwrap() };
+        assert!(in_play(&sandbox) == Some(weights.to_bytes()));
         assert_read_alike("net.bin", 32, buckets);
     }
 

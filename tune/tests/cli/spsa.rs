@@ -107,7 +107,7 @@ fn a_resume_may_raise_the_budget_and_change_nothing_else() {
     ] {
         sandbox.fails(&format!("spsa --resume {RUN} {flags}"), 1, &["cannot resume", what]);
     }
-    let second = sandbox.json(&format!("spsa --resume {RUN} --iterations 30"));
+    let second = sandbox.json(&format!("spsa --resume {RUN} --iterations 30 --skip-games"));
     assert_eq!([&first["written"], &second["written"]], [true; 2]);
     assert_ne!(first["values"], second["values"]);
     assert_eq!(on_disk(&sandbox, "params"), on_disk(&sandbox, "runs/spsa-0001/new"));
