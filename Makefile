@@ -1,10 +1,11 @@
 # OpenBench's way to build: `make -j EXE=NAME` leaves the engine here under that name.
-# `EVALFILE=PATH` embeds that network and puts it in play.
+# This build plays with a network: the shipped one, or the file that `EVALFILE=PATH` names.
 # This build lists every search parameter as a UCI option, since runners send no other.
 EXE ?= temper
 CARGO_TARGET_DIR ?= target
 SUFFIX := $(if $(filter Windows_NT,$(OS)),.exe)
-export TEMPER_EVALFILE := $(if $(filter /%,$(firstword $(EVALFILE))),$(EVALFILE),$(abspath $(EVALFILE)))
+NETWORK := $(or $(EVALFILE),$(CURDIR)/params/network.nnue)
+export TEMPER_EVALFILE := $(if $(filter /%,$(firstword $(NETWORK))),$(NETWORK),$(abspath $(NETWORK)))
 export TEMPER_SHOW_TUNABLES := 1
 
 .PHONY: engine

@@ -17,7 +17,7 @@ mod uci;
 pub mod internal {
     pub use crate::fingerprint::source_fingerprint;
     pub use crate::memory::{prefer_huge_pages, prefetch};
-    pub use crate::params::{RETIRED_PARAMETERS, Tunable};
+    pub use crate::params::Tunable;
     pub use crate::search::{Clock, Engine, Limits, Outcome, Score};
     pub use crate::uci::run as run_uci;
 

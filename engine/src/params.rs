@@ -8,9 +8,6 @@ use crate::tapered::Tapered;
 
 include!(concat!(env!("OUT_DIR"), "/params.rs"));
 
-/// Parameters that earlier releases had. Setting one gives a notice and changes nothing.
-pub const RETIRED_PARAMETERS: &[&str] = &["siege_min_lead", "siege_min_attacked", "siege_max_flights"];
-
 /// A power of two, so that a mask stands in for the bounds check.
 pub(crate) const PADDED_SLOTS: usize = SLOT_COUNT.next_power_of_two();
 

@@ -10,7 +10,7 @@ use encoding_rs::Encoding;
 use crate::encoding::{decode, encode};
 use crate::json::Node;
 use crate::schema::{Parsed, parse_entry};
-use crate::{Element, Entry, Error, ParamFile};
+use crate::{Element, Entry, Error, Eval, ParamFile};
 
 const VERSION: u32 = 1;
 pub(crate) const MAX_BYTES: u64 = 16 << 20;
@@ -106,7 +106,9 @@ impl Document {
         for (parsed, span) in
             reference.entries.iter().filter(|(parsed, _)| names.contains(&parsed.entry.name))
         {
-            let object = splice(&reference.text, span.clone(), parsed.numbers.iter(), neutral);
+            let edits =
+                parsed.numbers.iter().map(|(element, place)| Edit::Number(place.clone(), neutral(element)));
+            let object = splice(&reference.text, span.clone(), edits.collect());
             addition += &format!(",\n    \"{}\": {object}", parsed.entry.name);
         }
         if self.text.contains("\r\n") {
@@ -119,12 +121,59 @@ impl Document {
     }
 
     /// The text with these values in it, and nothing else changed.
-    pub(crate) fn text_with(&self, value_of: impl Fn(&Element) -> i32) -> String {
-        splice(&self.text, 0..self.text.len(), self.numbers(), value_of)
+    pub(crate) fn text_with(&self, value_of: &dyn Fn(&str) -> Option<i32>) -> String {
+        let edits = self.entries.iter().flat_map(|(parsed, _)| self.edits_of(parsed, value_of));
+        splice(&self.text, 0..self.text.len(), edits.collect())
     }
 
-    pub(crate) fn bytes_with(&self, value_of: impl Fn(&Element) -> i32) -> Vec<u8> {
+    pub(crate) fn bytes_with(&self, value_of: &dyn Fn(&str) -> Option<i32>) -> Vec<u8> {
         encode(self.encoding, &self.text_with(value_of))
+    }
+
+    /// A search entry that changes gains or loses its `network` field, so that it has one only where that differs.
+    fn edits_of(&self, parsed: &Parsed, value_of: &dyn Fn(&str) -> Option<i32>) -> Vec<Edit> {
+        let wanted = |element: &Element| value_of(&element.name).unwrap_or(element.value);
+        let changed = parsed.numbers.iter().filter(|(element, _)| wanted(element) != element.value);
+        let mut edits: Vec<_> =
+            changed.map(|(element, place)| Edit::Number(place.clone(), wanted(element))).collect();
+        match &parsed.numbers[..] {
+            [(hand, place)] if self.file == ParamFile::Search => {
+                let network = value_of(&format!("{}{}", hand.name, Eval::Network.suffix()));
+                let differing = network.filter(|&network| network != wanted(hand));
+                edits.extend(
+                    differing.map(|it| Edit::Text(place.end..place.end, format!(", \"network\": {it}"))),
+                );
+            }
+            [(hand, _), (network, place)]
+                if self.file == ParamFile::Search && !edits.is_empty() && wanted(hand) == wanted(network) =>
+            {
+                edits.retain(|edit| edit.place() != place);
+                edits.push(Edit::Text(self.field_around(place), String::new()));
+            }
+            _ => {}
+        }
+        edits
+    }
+
+    /// The field whose number is at `place`, with the comma that parts it from a neighbour.
+    fn field_around(&self, place: &Range<usize>) -> Range<usize> {
+        let before = self.text[..place.start].rfind([',', '{']).expect("a field stands in an object");
+        match self.text.as_bytes()[before] {
+            b',' => before..place.end,
+            _ => before + 1..place.end + self.text[place.end..].find(',').expect("`value` follows") + 1,
+        }
+    }
+}
+
+enum Edit {
+    Number(Range<usize>, i32),
+    Text(Range<usize>, String),
+}
+
+impl Edit {
+    fn place(&self) -> &Range<usize> {
+        let (Self::Number(place, _) | Self::Text(place, _)) = self;
+        place
     }
 }
 
@@ -147,27 +196,23 @@ pub(crate) fn check_version(node: Node) -> Result<(), Error> {
     }
 }
 
-/// `text[span]` with new numbers. The rows of a board keep their columns.
-fn splice<'a>(
-    text: &str,
-    span: Range<usize>,
-    numbers: impl Iterator<Item = &'a (Element, Range<usize>)>,
-    value_of: impl Fn(&Element) -> i32,
-) -> String {
-    let mut edits: Vec<_> = numbers.filter(|(element, _)| value_of(element) != element.value).collect();
-    edits.sort_by_key(|(_, place)| place.start);
+/// `text[span]` with these edits. The rows of a board keep their columns.
+fn splice(text: &str, span: Range<usize>, mut edits: Vec<Edit>) -> String {
+    edits.sort_by_key(|edit| (edit.place().start, edit.place().end));
     let (mut out, mut copied) = (String::new(), span.start);
-    for (element, place) in edits {
-        let (before, value) = (&text[copied..place.start], value_of(element));
-        if is_in_board_row(text, place) {
-            let unpadded = before.trim_end_matches(' ');
-            let gap = usize::from(unpadded.ends_with(',') && unpadded.len() < before.len());
-            let width = before.len() - unpadded.len() + place.len() - gap;
-            out += &format!("{unpadded}{:gap$}{value:width$}", "");
-        } else {
-            out += &format!("{before}{value}");
+    for edit in edits {
+        let before = &text[copied..edit.place().start];
+        match &edit {
+            Edit::Number(place, value) if is_in_board_row(text, place) => {
+                let unpadded = before.trim_end_matches(' ');
+                let gap = usize::from(unpadded.ends_with(',') && unpadded.len() < before.len());
+                let width = before.len() - unpadded.len() + place.len() - gap;
+                out += &format!("{unpadded}{:gap$}{value:width$}", "");
+            }
+            Edit::Number(_, value) => out += &format!("{before}{value}"),
+            Edit::Text(_, new) => out += &format!("{before}{new}"),
         }
-        copied = place.end;
+        copied = edit.place().end;
     }
     out + &text[copied..span.end]
 }

@@ -28,8 +28,8 @@ fn parse_builtin(file: ParamFile) -> Result<Document, Error> {
 
 /// Has every parameter of this engine, whatever its files left out.
 ///
-/// A search parameter may have a value for each eval. Its bare name means that of the eval in play, and
-/// `.hand` or `.network` after it means that eval's.
+/// A search parameter has a value for each eval. Its bare name means that of the eval in play, and `.hand` or
+/// `.network` after it means that eval's. A file holds the network's value only where that differs.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "Texts", try_from = "Texts")]
 pub struct ParamSet {
@@ -44,7 +44,7 @@ struct Layout {
     documents: [Document; 2],
     entries: Vec<Entry>,
     index: HashMap<String, usize>,
-    /// The elements that have a value for each eval.
+    /// The elements whose entries give the network a value of its own.
     split: HashSet<usize>,
     notices: Vec<String>,
 }
@@ -151,8 +151,14 @@ impl ParamSet {
         self.element(name).map(|element| element.value)
     }
 
+    /// While the hand-written eval plays, a bare name sets the entry's `value`, as an edit to the file would. The
+    /// network then follows, unless it has a value of its own.
     pub fn set(&mut self, name: &str, value: i32) -> Result<(), Error> {
-        self.set_for(Some(self.choice.eval()), name, value)
+        let [hand, network] = &self.elements;
+        let is_shared = |at: &usize| !self.layout.split.contains(at) && hand[*at].value == network[*at].value;
+        let sets_both =
+            self.choice.eval() == Eval::Hand && self.layout.index.get(name).is_some_and(is_shared);
+        self.set_for(Some(self.choice.eval()).filter(|_| !sets_both), name, value)
     }
 
     /// As [`Self::set`], but a bare name sets both evals' values: an option holds whichever eval is chosen later.
@@ -171,7 +177,7 @@ impl ParamSet {
                 max: element.max,
             });
         }
-        let only = picked.or(unless_picked).filter(|_| self.layout.split.contains(&at));
+        let only = picked.or(unless_picked).filter(|_| element.file == ParamFile::Search);
         for eval in Eval::ALL.into_iter().filter(|&eval| only.is_none_or(|only| only == eval)) {
             self.elements[eval as usize][at].value = value;
         }
@@ -204,26 +210,32 @@ impl ParamSet {
         Ok(self.elements().iter().filter(|&element| wanted(element) && !named(&freeze, element)).collect())
     }
 
-    /// The values of the eval that `other` plays go by their bare names.
+    /// The values of the eval that `other` plays go by their bare names. A change that is the same for both evals is
+    /// listed once.
     pub fn changes_to(&self, other: &Self) -> Vec<Change> {
         let mut changes = self.exact_changes_to(other);
         for Change { name, .. } in &mut changes {
             name.truncate(name.strip_suffix(other.choice.eval().suffix()).unwrap_or(name).len());
         }
+        let bare: HashSet<_> = changes.iter().map(|it| (it.name.clone(), it.old, it.new)).collect();
+        changes.retain(|Change { name, old, new }| {
+            let stem = Eval::ALL.into_iter().find_map(|eval| name.strip_suffix(eval.suffix()));
+            !stem.is_some_and(|stem| bare.contains(&(stem.to_owned(), *old, *new)))
+        });
         changes
     }
 
     /// Each search parameter's name picks its eval, so it means the same in any set.
     pub fn exact_changes_to(&self, other: &Self) -> Vec<Change> {
-        let is_split = |set: &Self, name: &str| {
-            set.layout.index.get(name).is_some_and(|at| set.layout.split.contains(at))
-        };
         let change = |eval: Eval, element: &Element| {
             let Element { name, value: old, file, .. } = element;
             let new = other.element_for(eval, name)?.value;
             let suffix = if *file == ParamFile::Search { eval.suffix() } else { "" };
-            (new != *old && (eval == other.choice.eval() || is_split(self, name) || is_split(other, name)))
-                .then(|| Change { name: format!("{name}{suffix}"), old: *old, new })
+            (new != *old && (eval == Eval::Hand || *file == ParamFile::Search)).then(|| Change {
+                name: format!("{name}{suffix}"),
+                old: *old,
+                new,
+            })
         };
         let of_eval = |eval| self.elements_for(eval).iter().filter_map(move |element| change(eval, element));
         Eval::ALL.into_iter().flat_map(of_eval).collect()
@@ -236,16 +248,16 @@ impl ParamSet {
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = (&'static str, Vec<u8>)> {
-        let bytes =
-            |file: ParamFile| self.layout.documents[file as usize].bytes_with(|old| self.value_of(old));
+        let bytes = |file: ParamFile| {
+            self.layout.documents[file as usize].bytes_with(&|name| self.value_in_file(name))
+        };
         let documents = ParamFile::ALL.map(|file| (file.file_name(), bytes(file)));
         self.choice.files(None).into_iter().chain(documents)
     }
 
     /// In a file, the bare name stands for the hand-written eval's value.
-    pub(crate) fn value_of(&self, as_read: &Element) -> i32 {
-        let element = self.element_for(Eval::Hand, &as_read.name).or_else(|| self.element(&as_read.name));
-        element.unwrap_or(as_read).value
+    pub(crate) fn value_in_file(&self, name: &str) -> Option<i32> {
+        self.element_for(Eval::Hand, name).or_else(|| self.element(name)).map(|element| element.value)
     }
 }
 
@@ -276,7 +288,7 @@ struct Texts {
 impl From<ParamSet> for Texts {
     fn from(set: ParamSet) -> Self {
         let [eval, search] =
-            set.layout.documents.each_ref().map(|file| file.text_with(|old| set.value_of(old)));
+            set.layout.documents.each_ref().map(|file| file.text_with(&|name| set.value_in_file(name)));
         let network = set.choice.network_in_play().map(|network| BASE64_STANDARD.encode(network.to_bytes()));
         Self { eval, search, network }
     }

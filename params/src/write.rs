@@ -59,5 +59,5 @@ fn edited_bytes(dir: &Path, file: ParamFile, set: &ParamSet, changed: &[&Element
     let document = Document::read(dir, file, reference)?;
     let mut needed = document.missing_from(reference);
     needed.retain(|entry| changed.iter().any(|element| element.entry == *entry));
-    Ok(document.extended(reference, &needed)?.bytes_with(|old| set.value_of(old)))
+    Ok(document.extended(reference, &needed)?.bytes_with(&|name| set.value_in_file(name)))
 }

@@ -252,12 +252,34 @@ fn a_search_value_is_written_for_the_eval_that_was_tuned_whichever_plays() {
 }
 
 #[test]
-fn a_search_entry_with_one_value_gives_it_to_both_evals() {
+fn a_search_entry_has_a_network_value_only_while_that_differs() {
     let dir = folder();
+    let load = |eval| playing(eval, ParamSet::load(dir.path()).unwrap());
+    let write = |eval, value| {
+        let mut new = load(eval);
+        new.set("rfp_margin", value).unwrap();
+        temper_params::write_back(dir.path(), &load(eval), &new, false).unwrap();
+        read(dir.path())
+    };
     write_params(dir.path(), "search.json", r#""rfp_margin": {"value": 30, "min": 20, "max": 90}"#);
-    let mut set = playing(Eval::Network, ParamSet::load(dir.path()).unwrap());
-    set.set("rfp_margin", 50).unwrap();
-    set.save(dir.path()).unwrap();
-    let saved = ParamSet::load(dir.path()).unwrap();
-    assert_eq!([saved.get("rfp_margin.hand"), saved.get("rfp_margin.network")], [Some(50); 2]);
+    assert!(write(Eval::Hand, 35).contains(r#"{"value": 35, "min""#));
+    assert_eq!(load(Eval::Network).get("rfp_margin"), Some(35));
+    assert!(write(Eval::Network, 50).contains(r#"{"value": 35, "network": 50, "min""#));
+    assert!(write(Eval::Network, 35).contains(r#"{"value": 35, "min""#));
+
+    write_params(
+        dir.path(),
+        "search.json",
+        r#""rfp_margin": {"network": 40, "value": 30, "min": 20, "max": 90}"#,
+    );
+    assert!(write(Eval::Hand, 40).contains(r#"{ "value": 40, "min""#));
+}
+
+#[test]
+fn the_shipped_set_plays_the_hand_written_eval_and_repeats_no_value_for_the_network() {
+    assert_eq!(ParamSet::builtin().choice.eval(), Eval::Hand);
+    let search: serde_json::Value = serde_json::from_str(include_str!("../search.json")).unwrap();
+    for (name, entry) in search["params"].as_object().unwrap() {
+        assert_ne!(entry["network"], entry["value"], "{name}");
+    }
 }

@@ -7,6 +7,7 @@ pub mod cli;
 pub mod data;
 pub mod formats;
 pub mod games;
+pub mod gate;
 pub mod io;
 pub mod matches;
 pub mod nnue;

@@ -9,7 +9,7 @@ use super::session::{DEFAULT_HASH_MEGABYTES, EvalFile, Session};
 use super::{notify, say, shortened};
 use crate::board::MAX_MOVES;
 use crate::book::Book;
-use crate::params::{RETIRED_PARAMETERS, Tunable};
+use crate::params::Tunable;
 use crate::search::Engine;
 use crate::tablebase::MAX_PIECES;
 
@@ -50,8 +50,6 @@ const OPTIONS: &[(&str, OptionKind)] = &[
             apply: set_overhead,
         },
     ),
-    // Still listed, since runners refuse an option that is not.
-    ("UCI_AnalyseMode", OptionKind::Check(|_, _| notify_retired("UCI_AnalyseMode"))),
     ("UCI_Chess960", OptionKind::Check(|session, on| session.chess960 = on)),
     ("SyzygyPath", OptionKind::Text(set_tablebase)),
     (
@@ -122,16 +120,8 @@ fn whole_number(name: &str, value: &str, min: i64, max: i64) -> Result<i64, Stri
     })
 }
 
-fn notify_retired(name: &str) {
-    notify(format_args!("{name} is retired and has no effect"));
-}
-
 /// Any element of the parameter set is an option, listed or not.
 fn set_parameter(session: &mut Session, name: &str, value: &str) -> Applied {
-    if RETIRED_PARAMETERS.contains(&name) {
-        notify_retired(name);
-        return Ok(());
-    }
     let (eval, params) = (session.engine.eval(), session.params());
     let element =
         params.element(name).ok_or_else(|| format!("there is no option \"{}\"", shortened(name)))?;

@@ -208,17 +208,6 @@ fn contempt_makes_a_draw_a_loss() {
 }
 
 #[test]
-fn retired_options_are_accepted_with_a_notice_and_change_nothing() {
-    let mut engine = Uci::start();
-    let before = bench(&mut engine, "5");
-    for (name, value) in [("UCI_AnalyseMode", "true"), ("siege_min_lead", "300")] {
-        let answer = engine.send(format!("setoption name {name} value {value}")).line("");
-        assert_eq!(answer, format!("info string {name} is retired and has no effect"));
-    }
-    assert_eq!(bench(&mut engine, "5"), before);
-}
-
-#[test]
 fn castling_is_spelt_for_the_variant() {
     let (mut engine, go) =
         (Uci::start(), "position fen 4k3/8/8/8/8/8/8/4K2R w K -\ngo depth 1 searchmoves e1h1");

@@ -1,7 +1,7 @@
 //! `tune auto`: rounds of the other methods within a budget of time. `docs/auto.md` describes it.
 
-mod clock;
 mod disk;
+mod last_test;
 mod recipe;
 mod round;
 mod run;

@@ -6,8 +6,9 @@ use super::round::{Data, Games, Labels, Round, Sources, Work};
 use super::settings::{Settings, Stage, Teaching};
 use super::subject::Subject;
 use crate::games::{Backend, Limit, Player};
+use crate::gate::{playable_clock, shortest_clock};
 use crate::matches::Pace;
-use crate::texel::run::cost_in_confirming_matches;
+use crate::texel::effort::{FIT_SECONDS_PER_POSITION, cost_of_all_games};
 
 /// The limit that a run's speed is measured at.
 pub const REFERENCE_NODES: u64 = 1000;
@@ -19,7 +20,8 @@ const ALMOST_FREE: f64 = 1.7;
 /// Games and nodes that are in good balance, for each use.
 const USUAL_DATA: [f64; 2] = [10_000.0, 200.0];
 const USUAL_CONFIRMATION: [f64; 2] = [1000.0, 1500.0];
-const USUAL_SPSA: [f64; 2] = [8000.0, 2000.0];
+/// A round of SPSA with time for more games than these also lengthens its clock.
+const USUAL_SPSA_GAMES: f64 = 8000.0;
 
 /// Of a round, for the games that choose and confirm its result.
 const CONFIRMING_SHARE: f64 = 0.25;
@@ -37,8 +39,7 @@ const MOST_FITTED_POSITIONS: f64 = 4e6;
 const FEWEST_POSITIONS: f64 = 1000.0;
 /// A training holds out whole games by chance, and needs at least one.
 const FEWEST_TRAINING_POSITIONS: f64 = 10_000.0;
-/// On one thread, until a round has measured them.
-const FIT_SECONDS_PER_POSITION: f64 = 4e-5;
+/// On one thread, until a round has measured it.
 const TRAINING_SECONDS_PER_POSITION: f64 = 3e-6;
 const TRAINING_SHARE: f64 = 0.2;
 const EPOCHS: (f64, f64) = (2.0, 20.0);
@@ -58,13 +59,13 @@ impl Planner<'_> {
     pub fn plan(&self, stage: Stage, seconds: f64) -> Result<(Option<Data>, Work)> {
         match stage {
             Stage::Texel => self.fit(seconds),
-            Stage::Spsa => Ok((None, Work::Spsa { limit: self.tuning_player(seconds, USUAL_SPSA)?.limit })),
+            Stage::Spsa => Ok((None, Work::Spsa { limit: self.spsa_limit(seconds)? })),
             Stage::Nnue => self.training(seconds),
         }
     }
 
     fn fit(&self, seconds: f64) -> Result<(Option<Data>, Work)> {
-        let matches = cost_in_confirming_matches(self.tuning_player(seconds, USUAL_CONFIRMATION)?.limit);
+        let matches = cost_of_all_games(self.tuning_player(seconds)?.limit);
         let confirm = self.confirmation(seconds * CONFIRMING_SHARE / matches)?;
         let seconds = seconds * (1.0 - CONFIRMING_SHARE);
         let most = (MOST_FITTED_POSITIONS / (1.0 + REUSE)).min(self.room as f64);
@@ -113,15 +114,27 @@ impl Planner<'_> {
         Ok((Some(data), Work::Nnue { sources, epochs, confirm }))
     }
 
+    fn spsa_limit(&self, seconds: f64) -> Result<Limit> {
+        let mut player = self.best.player(self.settings.tuning_limit.unwrap_or(Limit::Depth(1)))?;
+        if self.settings.tuning_limit.is_none() {
+            let shortest = shortest_clock(&player);
+            let games = seconds * self.backend.threads() as f64 / shortest.seconds_per_game().unwrap_or(1.0);
+            player.limit = shortest.stretched((games / USUAL_SPSA_GAMES).powf(NODES_POWER).round().max(1.0));
+        }
+        playable_clock(&player, true, &self.settings.games.rules, self.backend)
+    }
+
     fn confirmation(&self, seconds: f64) -> Result<Games> {
-        let player = self.tuning_player(seconds, USUAL_CONFIRMATION)?;
+        let player = self.tuning_player(seconds)?;
         let seconds_each = self.pace_of(&player)?.seconds_per_game;
         let most = rounded(seconds / seconds_each).max(FEWEST_CONFIRMING_GAMES).next_multiple_of(2);
         Ok(Games { most, limit: player.limit, seconds_each })
     }
 
-    fn tuning_player(&self, seconds: f64, usual: [f64; 2]) -> Result<Player> {
-        self.best.player(self.settings.tuning_limit.unwrap_or(Limit::Nodes(self.nodes(seconds, usual))))
+    fn tuning_player(&self, seconds: f64) -> Result<Player> {
+        self.best.player(
+            self.settings.tuning_limit.unwrap_or(Limit::Nodes(self.nodes(seconds, USUAL_CONFIRMATION))),
+        )
     }
 
     /// Once there are `most` positions, all further work goes into nodes.

@@ -8,26 +8,24 @@ use serde::{Deserialize, Serialize};
 
 use super::recipe::{Planner, REFERENCE_NODES};
 use super::round::{DATA_FOLDER, Outcome, Round, Work};
-use super::schedule::{LAST_MATCH_SHARE, Schedule};
+use super::schedule::Schedule;
 use super::settings::{Settings, Stage, Teaching};
 use super::steps::Stepper;
 use super::subject::{Obstacles, Subject};
 use super::summary::{self, Summary};
-use super::{clock, disk};
-use crate::games::{Backend, Book, Closing, GameSettings, Limit};
+use super::{disk, last_test};
+use crate::games::{Backend, Book, Closing, Limit};
+use crate::gate::{Decision, Policy, shortest_clock};
 use crate::io::interrupt::{self, Interrupted};
 use crate::io::progress::{self, duration};
-use crate::io::seeds;
-use crate::matches::{ConfirmConfig, Decision, Gate, Pace, Test};
+use crate::matches::Pace;
 use crate::report::Report;
 use crate::run::{InputHash, Listing, Method, RunDir, Steps};
 
 /// Of the budget, for the last games to end and for the write-back.
 const MARGIN_SHARE: f64 = 0.01;
-/// A confirming match that is out of time still plays these games.
+/// The test of a round that is out of time still plays these games.
 const FEWEST_GAMES_WHEN_LATE: u64 = 100;
-/// The last match plays as many games as fit.
-const MOST_LAST_MATCH_GAMES: u64 = 100_000;
 
 #[derive(Serialize, Deserialize)]
 pub struct State {
@@ -47,14 +45,16 @@ pub struct Auto<'a> {
     sitting_began: Instant,
     /// The stages that have failed in this sitting.
     failed: Vec<Stage>,
-    /// Of the last match, once this sitting has chosen it.
-    clock: Option<Limit>,
+    /// Of the last test, once this sitting has sized it.
+    policy: Option<Policy>,
+    /// Of a game of SPSA on the shortest clock, with every thread at work.
+    seconds_per_timed_game: f64,
     decision: Decision,
 }
 
 impl<'a> Auto<'a> {
     /// Measures the machine. `began` is when the user's wait began. Stages that cannot work are dropped, or refused if
-    /// they `are_typed`. Temper's fit only rests, as it does once a training has won.
+    /// they `are_typed`. The Texel stage of a set that plays a network is always dropped, since its weights would not be used.
     pub fn new(
         mut settings: Settings,
         are_typed: bool,
@@ -98,7 +98,8 @@ impl<'a> Auto<'a> {
             backend,
             sitting_began,
             failed: Vec::new(),
-            clock: None,
+            policy: None,
+            seconds_per_timed_game: 0.0,
             decision: Decision::default(),
         }
     }
@@ -119,12 +120,19 @@ impl<'a> Auto<'a> {
 
     fn schedule<'b>(&'b self, stages: &'b [Stage]) -> Schedule<'b> {
         let (seconds_per_game, rounds) = (self.state.pace.seconds_per_game, &self.state.rounds);
-        Schedule { budget: self.settings.seconds, seconds_per_game, stages, rounds }
+        let seconds_per_timed_game = self.seconds_per_timed_game;
+        Schedule { budget: self.settings.seconds, seconds_per_game, seconds_per_timed_game, stages, rounds }
     }
 
-    fn clock(&mut self) -> Result<Limit> {
-        let chosen = self.clock.map_or_else(|| clock::choose(&self.settings, self.backend), Ok)?;
-        Ok(*self.clock.insert(chosen))
+    fn size_last_test(&mut self) -> Result<Policy> {
+        let player = progress::quietly(|| {
+            self.settings.subject.first_player(Limit::Depth(1), self.settings.is_for_hand_eval)
+        })?;
+        if self.settings.tuning_limit.is_none() {
+            let seconds = shortest_clock(&player).seconds_per_game().unwrap_or_default();
+            self.seconds_per_timed_game = seconds / self.backend.threads() as f64;
+        }
+        Ok(self.policy.insert(last_test::policy(&self.settings, &player, self.backend)?).clone())
     }
 
     /// Adds the next round to the state, or says that there is none.
@@ -138,7 +146,8 @@ impl<'a> Auto<'a> {
         let spare = lengths.min_by(|a, b| a.1.total_cmp(&b.1));
         let spare = spare.map(|(stage, length)| (stage, length.min(self.settings.seconds).max(left(0.0))));
         let spare = spare.filter(|_| !self.has_gained() && left(MARGIN_SHARE) > 0.0);
-        let Some((stage, planned_seconds)) = schedule.next(left(LAST_MATCH_SHARE)).or(spare) else {
+        let Some((stage, planned_seconds)) = schedule.next(left(last_test::share(&self.settings))).or(spare)
+        else {
             return Ok(false);
         };
         let weights = best.project().map(|project| project.load()).transpose()?;
@@ -177,7 +186,7 @@ impl<'a> Auto<'a> {
         Stepper { settings: &self.settings, best, backend: self.backend, run: run.path(), earlier, round }
     }
 
-    /// Plays one round, unless the time is up. A stage that fails is left out, so that the others keep the night.
+    /// Plays one round, unless the time is up. A stage that fails is left out, so that the others can use the rest of the time.
     fn take_round(&mut self, run: &RunDir, best: &Subject, steps: &mut Steps) -> Result<bool> {
         let is_begun = self.state.rounds.last().is_some_and(|round| round.outcome.is_none());
         if !is_begun && !self.plan_round(run, best)? {
@@ -244,14 +253,16 @@ impl Method for Auto<'_> {
         (self.state.seconds_before, self.sitting_began) =
             (self.state.seconds.max(self.now()), Instant::now());
         self.save(run)?;
-        let clock = self.clock()?;
+        let policy = self.size_last_test()?;
         let (best, schedule) = (self.settings.subject.best_in(run)?, self.schedule(&self.settings.stages));
-        log::info!("{}", summary::plan(&self.settings, &schedule, clock, self.backend.threads()));
-        let at = self.moment(LAST_MATCH_SHARE);
+        log::info!("{}", summary::plan(&self.settings, &schedule, &policy, self.backend.threads()));
+        last_test::warn_if_blind(&self.settings, &policy);
+        let share = last_test::share(&self.settings);
+        let at = self.moment(share);
         self.backend.close_matches(Closing { at, least_games: FEWEST_GAMES_WHEN_LATE });
         loop {
             // A round that overruns may take half of the last match's time.
-            let end = self.moment(if self.has_gained() { LAST_MATCH_SHARE / 2.0 } else { MARGIN_SHARE });
+            let end = self.moment(if self.has_gained() { share / 2.0 } else { MARGIN_SHARE });
             match interrupt::until(end, || progress::quietly(|| self.take_round(run, &best, steps))) {
                 Ok(true) => interrupt::check()?,
                 Err(error) if !error.is::<Interrupted>() => return Err(error),
@@ -267,19 +278,11 @@ impl Method for Auto<'_> {
 
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
         self.backend.close_matches(Closing { at: self.moment(MARGIN_SHARE), least_games: 2 });
-        let kept = self.state.rounds.iter().filter(|round| round.is_kept()).count();
-        let limit = self.clock()?;
-        let test = Test::Measure(ConfirmConfig {
-            max_games: MOST_LAST_MATCH_GAMES,
-            conditions: GameSettings { limit, ..self.settings.games.clone() },
-            // No round has the child 0, and each version meets other openings.
-            seed: seeds::derive(seeds::derive(self.settings.seed, 0), kept as u64),
-        });
-        let (backend, policy) = (self.backend, self.settings.write);
-        let gate = Gate { run, backend, home: None, policy, test: Some(test), ladder: None, objection: None };
-        let decided = self.settings.subject.decide(gate);
+        let policy = self.policy.as_ref().expect("the steps come first");
+        let decided = self.settings.subject.decide(run, policy, self.backend);
         self.save(run)?;
         self.decision = decided?;
+        self.decision.more_games = Some(format!("--time {}s", (2.0 * self.settings.seconds).ceil()));
         Ok(())
     }
 

@@ -6,8 +6,6 @@
 use super::round::Round;
 use super::settings::Stage;
 
-/// Of the budget, for the last match.
-pub const LAST_MATCH_SHARE: f64 = 0.1;
 /// Of the budget, at least, for a stage's first round.
 const FIRST_ROUND_SHARE: f64 = 0.02;
 /// Of the budget, at most, for the first fit: it takes a few to teach an eval by its own games.
@@ -17,10 +15,15 @@ const GROWTH: [f64; 2] = [1.4, 2.0];
 /// A round may be cut to this share of its length, to fit into the time that is left.
 const SHORTEST_SHARE: f64 = 0.35;
 
+/// With fewer games on a clock, a round of SPSA finds nothing.
+const LEAST_TIMED_GAMES: f64 = 4000.0;
+
 pub struct Schedule<'a> {
     pub budget: f64,
     /// Of a game at 1,000 nodes.
     pub seconds_per_game: f64,
+    /// Of a game of SPSA on the shortest clock, or 0 if SPSA has another limit.
+    pub seconds_per_timed_game: f64,
     /// Those that can run now.
     pub stages: &'a [Stage],
     pub rounds: &'a [Round],
@@ -46,7 +49,8 @@ impl Schedule<'_> {
             let grown = last.planned_seconds.max(taken) * GROWTH[usize::from(!last.has_paid())];
             return grown.max(self.budget * FIRST_ROUND_SHARE);
         }
-        let least = stage.least_games() * self.seconds_per_game;
+        let timed = if stage == Stage::Spsa { LEAST_TIMED_GAMES * self.seconds_per_timed_game } else { 0.0 };
+        let least = (stage.least_games() * self.seconds_per_game).max(timed);
         let most = if stage == Stage::Texel { self.budget * MOST_FIRST_FIT_SHARE } else { f64::INFINITY };
         least.max(self.budget * FIRST_ROUND_SHARE).min(most)
     }
@@ -105,8 +109,14 @@ mod tests {
     /// Plays a whole budget out, with these gains and then none.
     fn course(budget: f64, stages: &[Stage], gains: &[f64]) -> Vec<Round> {
         let (mut rounds, mut left) = (Vec::new(), budget);
-        while let Some((stage, length)) =
-            (Schedule { budget, seconds_per_game: 0.02, stages, rounds: &rounds }).next(left)
+        while let Some((stage, length)) = (Schedule {
+            budget,
+            seconds_per_game: 0.02,
+            seconds_per_timed_game: 0.0,
+            stages,
+            rounds: &rounds,
+        })
+        .next(left)
         {
             rounds.push(round(stage, length, gains.get(rounds.len()).copied().unwrap_or(0.0)));
             left -= length;

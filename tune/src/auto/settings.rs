@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::subject::Subject;
 use crate::data::teach;
 use crate::games::{GameSettings, Limit, Player};
-use crate::project::WritePolicy;
+use crate::gate::Policy;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
@@ -21,13 +21,12 @@ pub struct Settings {
     pub teaching: Teaching,
     /// The book and the rules. Each round finds its own limit.
     pub games: GameSettings,
-    /// Of SPSA and of the matches that confirm a round, in place of a limit that grows.
+    /// Of SPSA and of the tests of the rounds, in place of a limit that grows.
     pub tuning_limit: Option<Limit>,
-    /// Of the last match, in place of one that suits the budget.
-    pub clock: Option<Limit>,
     pub disk_bytes: u64,
     pub seed: u64,
-    pub write: WritePolicy,
+    /// Without a limit or a cap on games, its test gets those that suit the budget.
+    pub gate: Policy,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! A round's steps, each a child run of one method on the best version so far.
 //!
-//! A child writes back to that version if its confirming match favours the result, as it would for a user.
+//! A child writes back to that version if a lenient test accepts its result. The strict one comes at the end of the run.
 
 use std::path::{Path, PathBuf};
 
@@ -15,16 +15,17 @@ use crate::data::teach::TeacherSpec;
 use crate::formats::output::OutputFormat;
 use crate::formats::{ReadOptions, Tactical};
 use crate::games::{Backend, GameSettings, Limit, Player, Rules};
+use crate::gate::{Policy, Test};
 use crate::io::progress::count;
 use crate::io::seeds;
-use crate::matches::ConfirmConfig;
+use crate::matches::Pace;
 use crate::nnue::options::{DataOptions, Start, Training, WantedShape};
-use crate::nnue::run::{Nnue, Promotion};
-use crate::project::WritePolicy;
+use crate::nnue::run::Nnue;
 use crate::run::Run;
 use crate::spsa::target::Selection;
 use crate::spsa::{Budget, Choices, Spsa};
-use crate::texel::run::{Texel, cost_of_race_game};
+use crate::texel::effort::{cost_of_race_game, race_before};
+use crate::texel::run::Texel;
 use crate::texel::settings::Eval;
 use crate::{nnue, spsa, texel};
 
@@ -149,16 +150,15 @@ impl Stepper<'_> {
             Subject::Temper(home) => Eval::Own { home },
             Subject::Outside(project) => Eval::Source { project, positions: sources.positions as usize },
         };
+        let gate = self.screening(confirm.limit, confirm.most);
         Ok(texel::settings::Settings {
             eval,
             files: self.files(sources),
             validation_files: Vec::new(),
             input: self.reading(),
             options: texel::options::Options { seed: self.seed(Draws::Tuning), ..Default::default() },
-            write: WritePolicy::default(),
-            verify: None,
-            confirm: Some(self.confirmation(confirm)),
-            races: true,
+            race: (!gate.skip_games).then(|| race_before(&gate.test, confirm.most)),
+            gate,
             teacher,
             widen: None,
             labels: labels.map(|labels| labels.count as usize),
@@ -180,7 +180,11 @@ impl Stepper<'_> {
             seed: Some(self.seed(Draws::Tuning)),
             ..Choices::default()
         };
-        let settings = spsa::Settings::new(choices, self.games(limit), self.backend)?;
+        let seconds_per_game =
+            Pace::seconds_per_game_of(&self.best.player(limit)?, &self.settings.games.rules, self.backend)?;
+        let games = self.round.planned_seconds * (1.0 - SPSA_TUNING_SHARE) / seconds_per_game;
+        let settings =
+            spsa::Settings::new(choices, self.screening(limit, (games as u64).max(2)), self.backend)?;
         // Its checks and trial builds have taken a part of the round.
         Ok(spsa::Settings {
             budget: hours(self.round.began + self.round.planned_seconds - now()),
@@ -217,9 +221,8 @@ impl Stepper<'_> {
             // So no game that is held out was trained on in an earlier round.
             seed: seeds::FIXED,
         };
-        let promotion = Promotion { confirm: Some(self.confirmation(confirm)), ..Promotion::default() };
-        let settings =
-            nnue::run::Settings { home, data, start, shape, training, is_rate_typed: false, promotion };
+        let gate = self.screening(confirm.limit, confirm.most);
+        let settings = nnue::run::Settings { home, data, start, shape, training, is_rate_typed: false, gate };
         Nnue::new(settings, old, model, &self.run.join(STEPS_FOLDER), self.backend)
     }
 
@@ -240,12 +243,11 @@ impl Stepper<'_> {
         sources.rounds.iter().map(|&round| data_file(self.run, round)).collect()
     }
 
-    fn confirmation(&self, Games { most, limit, .. }: Games) -> ConfirmConfig {
-        ConfirmConfig { max_games: most, conditions: self.games(limit), seed: self.seed(Draws::Tuning) }
-    }
-
-    fn games(&self, limit: Limit) -> GameSettings {
-        GameSettings { limit, ..self.settings.games.clone() }
+    fn screening(&self, limit: Limit, games: u64) -> Policy {
+        let GameSettings { book, rules, .. } = self.settings.games.clone();
+        let (limit, max_games, seed) = (Some(limit), Some(games), self.seed(Draws::Tuning));
+        let test = Test { limit, book, rules, seed, max_games, bounds: None, is_screening: true };
+        Policy { test, skip_games: self.settings.gate.skip_games, ..Policy::default() }
     }
 
     fn seed(&self, draws: Draws) -> u64 {

@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use temper_params::{Eval, ParamSet};
 
-use crate::games::{Limit, Player};
-use crate::matches::{Decision, Gate};
+use crate::games::{Backend, Limit, Player};
+use crate::gate::{Decision, Gate, Policy, Proposal};
 use crate::project::outside::{Project, Tuning};
-use crate::project::{ParamsHome, load_set};
+use crate::project::{self, ParamsHome, Version, load_set};
 use crate::run::RunDir;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -114,17 +114,19 @@ impl Subject {
         })
     }
 
-    /// Puts the best version through `gate`, against the start.
-    pub fn decide(&self, gate: Gate) -> Result<Decision> {
-        let run = gate.run;
-        match self {
-            Self::Temper(home) => Gate { home: Some(home), ..gate }
-                .decide(&load_set(&best_dir(run))?, &load_set(&run.old_dir())?),
-            Self::Outside(project) => {
-                let tuning = Tuning::new(project, Some(run), gate.backend.local_threads)?;
-                let best = Tuning::new(&Project::at(&best_dir(run))?, None, 1)?.old;
-                gate.decide_source(&tuning, &best, Default::default())
+    /// Puts the best version through the gate, against the start.
+    pub fn decide(&self, run: &RunDir, policy: &Policy, backend: &Backend) -> Result<Decision> {
+        let (subject, old, new) = match self {
+            Self::Temper(home) => {
+                let (old, new) = (load_set(&run.old_dir())?, load_set(&best_dir(run))?);
+                (project::Subject::Temper(home.clone()), Version::Set(old), Version::Set(new))
             }
-        }
+            Self::Outside(project) => {
+                let old = Tuning::new(project, Some(run), 1)?.old;
+                let best = Tuning::new(&Project::at(&best_dir(run))?, None, 1)?.old;
+                (project::Subject::Outside(project.clone()), old.into(), best.into())
+            }
+        };
+        Gate { run, backend, subject: &subject, policy }.decide(Proposal { old, new, objection: None })
     }
 }

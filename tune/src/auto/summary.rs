@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::disk;
 use super::recipe::REFERENCE_NODES;
 use super::round::{Outcome, Round};
-use super::schedule::{LAST_MATCH_SHARE, Schedule};
+use super::schedule::Schedule;
 use super::settings::{Settings, Stage};
-use crate::games::Limit;
+use super::{disk, last_test};
+use crate::gate::{Decision, Policy};
 use crate::io::progress::{count, duration};
-use crate::matches::Decision;
 use crate::report::{LineChart, Report, table};
 
 const COLUMNS: [&str; 5] = ["round", "stage", "time", "result", "recipe"];
@@ -49,7 +48,7 @@ fn bytes(bytes: u64) -> String {
     indicatif::DecimalBytes(bytes).to_string()
 }
 
-pub fn plan(settings: &Settings, schedule: &Schedule, clock: Limit, threads: usize) -> String {
+pub fn plan(settings: &Settings, schedule: &Schedule, gate: &Policy, threads: usize) -> String {
     let next_round = |stage: Stage| match schedule.length(stage) {
         length if schedule.stages.len() > 1 && !schedule.fits(stage, settings.seconds) => {
             format!("{stage} (left out, as a round takes {})", duration(length))
@@ -71,10 +70,15 @@ pub fn plan(settings: &Settings, schedule: &Schedule, clock: Limit, threads: usi
         ),
         format!("Rounds: {}. A stage goes on while it pays, and its rounds grow", stages.join(", ")),
         format!("Teacher: {}", settings.teaching),
-        format!(
-            "Last: {} of games at {clock}, against the start",
-            duration(settings.seconds * LAST_MATCH_SHARE)
-        ),
+        match gate.test.limit.filter(|_| gate.plays_games()) {
+            Some(clock) => format!(
+                "Gate: the last {}, for at most {} games at {clock} against the start. The smallest gain that it can show is about {:.0} Elo",
+                duration(settings.seconds * last_test::share(settings)),
+                count(gate.test.cap()),
+                gate.test.smallest_gain()
+            ),
+            None => "Gate: no games will test the result".to_owned(),
+        },
         format!("Disk: at most {}", bytes(settings.disk_bytes)),
     ];
     lines.join("\n  ")
@@ -145,7 +149,7 @@ impl Summary {
         ]);
         page.preformatted(&self.decision.to_string());
         page.line_chart(&self.chart()).paragraph(
-            "A round is kept because its games favour it, so the sum of the rounds flatters them. The last match is the result.",
+            "A round is kept because its games favour it, so the sum of the rounds flatters them. The gate gives the result.",
         );
         page.heading("Rounds").table(&COLUMNS, self.rows());
         page
@@ -163,7 +167,7 @@ impl Summary {
         let Some(elo) = self.decision.elo else { return chart };
         let error = self.decision.elo_error.unwrap_or(0.0);
         chart
-            .line("last match", span.map(|x| (x, elo)))
+            .line("the gate", span.map(|x| (x, elo)))
             .band("its error", span.map(|x| (x, elo - error, elo + error)))
     }
 }

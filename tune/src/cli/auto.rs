@@ -8,8 +8,9 @@ use clap::Args;
 use jiff::{Span, SpanRelativeTo};
 
 use super::cluster::ClusterFlags;
-use super::common::{CommonFlags, WriteFlags, usage};
+use super::common::{CommonFlags, usage};
 use super::game_flags::GameFlags;
+use super::gate_flags::GateFlags;
 use super::numbers::number;
 use super::value_enum::value_enum;
 use crate::auto::{Auto, Settings, Stage, Subject, Teaching};
@@ -23,8 +24,8 @@ const DEFAULT_GIGABYTES: f64 = 10.0;
 const BYTES_PER_GIGABYTE: f64 = 1e9;
 const SECONDS: std::ops::RangeInclusive<f64> = 1.0..=365.0 * 86_400.0;
 const EXAMPLES: &str = "\
-It needs no data and no book. Here --nodes or --depth fixes the limit of SPSA and of the matches that confirm a
-round, and --tc or --movetime that of the last match.
+It needs no data and no book. Here --nodes or --depth fixes the limit of SPSA and of the matches that test a
+round, and --tc or --movetime that of the gate.
 
 Examples:
   tune auto --time 8h                         Temper, or the engine of a tune.toml
@@ -60,7 +61,7 @@ pub struct AutoArgs {
     #[command(flatten)]
     game: GameFlags,
     #[command(flatten)]
-    write: WriteFlags,
+    gate: GateFlags,
     #[command(flatten)]
     cluster: ClusterFlags,
     #[command(flatten)]
@@ -100,7 +101,8 @@ impl AutoArgs {
             Some(project) => Subject::Outside(project),
             None => Subject::Temper(self.common.params_home()?),
         };
-        let (tuning_limit, clock) = self.limits();
+        let ((tuning_limit, clock), mut gate) = (self.limits(), self.gate.policy(&self.game, &self.common)?);
+        gate.test.limit = clock;
         Ok(Settings {
             subject,
             seconds: self.budget.context("--time is needed")?,
@@ -109,10 +111,9 @@ impl AutoArgs {
             teaching: self.teaching()?.unwrap_or(Teaching::Own(None)),
             games: self.game.settings(1)?,
             tuning_limit,
-            clock,
             disk_bytes: (self.disk.unwrap_or(DEFAULT_GIGABYTES) * BYTES_PER_GIGABYTE) as u64,
-            seed: self.common.seed_or_fresh(),
-            write: self.write.policy(),
+            seed: gate.test.seed,
+            gate,
         })
     }
 
@@ -131,13 +132,14 @@ impl AutoArgs {
         let teacher = self.teaching()?.map(|teaching| teaching.to_string());
         ensure_kept("--teacher", &stored.teaching.to_string(), teacher.as_ref())?;
         let (tuning_limit, clock) = self.limits();
+        let mut gate = self.gate.applied_to(stored.gate.clone(), &self.game)?;
+        gate.test.limit = clock.or(stored.gate.test.limit);
         Ok(Settings {
             seconds: self.budget.unwrap_or(stored.seconds),
             stages: self.stages().unwrap_or(stored.stages),
             tuning_limit: tuning_limit.or(stored.tuning_limit),
-            clock: clock.or(stored.clock),
             disk_bytes: self.disk.map_or(stored.disk_bytes, |it| (it * BYTES_PER_GIGABYTE) as u64),
-            write: self.write.policy().or(stored.write),
+            gate,
             ..stored
         })
     }

@@ -10,8 +10,8 @@ use serde::Serialize;
 
 use crate::games::{Limit, Player};
 use crate::io::seeds;
+use crate::project::ParamsHome;
 use crate::project::outside::Project;
-use crate::project::{ParamsHome, WritePolicy};
 
 /// Far above any machine, and below what would exhaust one.
 const MAX_THREADS: i64 = 4096;
@@ -113,24 +113,6 @@ impl CommonFlags {
     /// Prints a command's result: `json` with `--json`, else `text`.
     pub fn print(&self, json: &impl Serialize, text: &str) -> Result<()> {
         if self.json { print(&serde_json::to_string(json)?) } else { print(text) }
-    }
-}
-
-#[derive(Args, Clone, Copy, Debug, Default)]
-#[command(next_help_heading = "Write-back")]
-pub struct WriteFlags {
-    /// Leave the result in the run folder
-    #[arg(long, conflicts_with = "force")]
-    pub no_write: bool,
-
-    /// Write the result back despite a guard
-    #[arg(long)]
-    pub force: bool,
-}
-
-impl WriteFlags {
-    pub fn policy(self) -> WritePolicy {
-        WritePolicy { no_write: self.no_write, force: self.force }
     }
 }
 

@@ -13,7 +13,7 @@ const MAX_MARGIN_MS: u64 = 3_600_000;
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitFlags {
-    /// Nodes for each move (the default kind of limit)
+    /// Nodes for each move
     #[arg(long, value_name = "N", group = "limit", value_parser = Limit::parse_nodes)]
     pub nodes: Option<Limit>,
 

@@ -6,6 +6,7 @@ pub mod common;
 pub mod data;
 mod export;
 pub mod game_flags;
+mod gate_flags;
 mod init;
 mod log_file;
 mod logger;
@@ -23,7 +24,6 @@ mod suite;
 mod texel;
 mod translate;
 mod value_enum;
-pub mod verify;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};

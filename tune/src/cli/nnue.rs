@@ -12,16 +12,16 @@ use super::cluster::ClusterFlags;
 use super::common::{CommonFlags, usage};
 use super::data::InputFlags;
 use super::game_flags::GameFlags;
+use super::gate_flags::GateFlags;
 use super::numbers::{fraction, number, scale, share};
 use super::value_enum::value_enum;
-use super::verify::VerifyFlags;
 use crate::games::Backend;
+use crate::gate::{Ladder, Policy, Test, clock_of, shortest_clock};
 use crate::io::lasting_path;
-use crate::matches::{Ladder, VerifyConfig};
 use crate::nnue::options::{DataOptions, Freeze, Layer, LossOptions, Start, Training, WantedShape};
-use crate::nnue::run::{Nnue, Promotion, Settings, Stored};
+use crate::nnue::run::{Nnue, Settings, Stored};
 use crate::nnue::start;
-use crate::project::{ParamsHome, PlayerSpec, WritePolicy};
+use crate::project::{ParamsHome, PlayerSpec};
 use crate::run::Run;
 
 const DEFAULT_EPOCHS: u32 = 4;
@@ -52,6 +52,10 @@ value_enum!(Layer { Hidden "hidden", Output "output" });
 /// Train a network, and make it the default if it wins
 #[derive(Args)]
 #[command(after_help = EXAMPLES, group(ArgGroup::new("source").required(true).args(["data", "resume"])))]
+#[command(mut_arg("no_write", |flag| flag.visible_alias("no-promote")))]
+#[command(mut_arg("skip_games", |flag| {
+    flag.visible_alias("promote-without-games").conflicts_with_all(["opponent", "opponent_games"])
+}))]
 pub struct NnueArgs {
     /// Positions with scores, results or both; - is standard input
     #[arg(long, value_name = "FILE", num_args = 1..)]
@@ -71,9 +75,9 @@ pub struct NnueArgs {
     #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
-    promotion: PromotionFlags,
+    gate: GateFlags,
     #[command(flatten)]
-    verify: VerifyFlags,
+    ladder: LadderFlags,
     #[command(flatten)]
     game: GameFlags,
     #[command(flatten)]
@@ -170,21 +174,9 @@ struct TrainingFlags {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Promotion")]
-struct PromotionFlags {
-    /// Leave the network in the run folder
-    #[arg(long, visible_alias = "no-write", conflicts_with_all = ["force", "promote_without_games"])]
-    no_promote: bool,
-    /// Play no games, and so don't promote
-    #[arg(long, conflicts_with_all = ["verify", "verify_games", "opponent", "opponent_games"])]
-    skip_games: bool,
-    /// Play no games, and promote on validation alone
-    #[arg(long, conflicts_with_all = ["verify", "verify_games", "opponent", "opponent_games"])]
-    promote_without_games: bool,
-    /// Promote despite failed checks
-    #[arg(long)]
-    force: bool,
-    /// A ladder: against these players the network must also score better than the eval in use
+#[command(next_help_heading = "The gate")]
+struct LadderFlags {
+    /// A ladder: the network is not promoted if it scores clearly worse against these players than the eval in use
     #[arg(long, value_name = "PLAYER", num_args = 1..)]
     opponent: Vec<PlayerSpec>,
     /// The games of either eval against each of them [default: 200, or --verify-games if that is less]
@@ -233,53 +225,22 @@ impl NnueArgs {
             return Err(usage(format!("--epochs can only be raised, and the run has {epochs}")));
         }
         *epochs = self.epochs.unwrap_or(*epochs);
-        settings.promotion = self.promotion(Some(&settings.promotion))?;
+        settings.gate = self.policy(Some(settings.gate.clone()))?;
         Ok(())
     }
 
-    /// What is typed replaces what a resumed run has stored.
-    fn promotion(&self, stored: Option<&Promotion>) -> Result<Promotion> {
-        let flags = &self.promotion;
-        let asks_games = self.verify != VerifyFlags::default()
-            || self.game.given()
-            || !flags.opponent.is_empty()
-            || flags.opponent_games.is_some();
-        let kept = stored.filter(|_| !asks_games);
-        let skips = flags.skip_games || flags.promote_without_games;
-        let verify = match kept {
-            _ if skips => self.verify.config(&self.game, &self.common, None)?,
-            Some(kept) => kept.verify.clone(),
-            None => {
-                let stored = stored.and_then(|stored| stored.verify.clone());
-                self.verify.always(stored.as_ref()).config(&self.game, &self.common, stored)?
-            }
+    /// A training costs hours, so its test is that of `--verify` unless `--confirm-games` or `--force` is typed.
+    fn policy(&self, stored: Option<Policy>) -> Result<Policy> {
+        let mut policy = match stored {
+            Some(stored) => self.gate.applied_to(stored, &self.game)?,
+            None => self.gate.policy(&self.game, &self.common)?,
         };
-        let typed = WritePolicy { no_write: flags.no_promote, force: flags.force };
-        let keeps_policy = typed == WritePolicy::default() && !flags.promote_without_games;
-        Ok(Promotion {
-            write: stored.filter(|_| keeps_policy).map_or(typed, |stored| stored.write),
-            without_games: flags.promote_without_games
-                || !skips && kept.is_some_and(|kept| kept.without_games),
-            ladder: self.ladder(verify.as_ref(), stored.and_then(Promotion::stored_ladder))?,
-            verify,
-            ..Promotion::default()
-        })
-    }
-
-    fn ladder(&self, verify: Option<&VerifyConfig>, stored: Option<Ladder>) -> Result<Option<Ladder>> {
-        let PromotionFlags { opponent: specs, opponent_games: games, .. } = &self.promotion;
-        let Some(VerifyConfig { conditions, test, .. }) = verify.filter(|_| !specs.is_empty()) else {
-            if games.is_some() && stored.is_none() {
-                return Err(usage("--opponent-games is for --opponent"));
-            }
-            return Ok(stored.map(|stored| Ladder { games: games.unwrap_or(stored.games), ..stored }));
-        };
-        let checked = |spec: &PlayerSpec| {
-            let opponent = spec.resolve(conditions.limit)?;
-            opponent.check_under(&conditions.rules, false).map(|_| opponent)
-        };
-        let games = games.unwrap_or(Ladder::DEFAULT_GAMES.min(test.max_games));
-        Ok(Some(Ladder { opponents: specs.iter().map(checked).collect::<Result<_>>()?, games }))
+        if self.resume.is_none() && !self.gate.asks_for_games() && !self.gate.force {
+            policy.test.bounds = Some(Test::DEFAULT_VERIFY_BOUNDS);
+        }
+        policy.skip_games &= self.gate.skip_games || !(self.game.given() || self.ladder.is_given());
+        policy.ladder = self.ladder.applied_to(policy.ladder.take(), &policy.test)?;
+        Ok(policy)
     }
 
     fn method<'a>(&self, runs: &Path, backend: &'a Backend) -> Result<Nnue<'a>> {
@@ -294,13 +255,39 @@ impl NnueArgs {
             sample: self.selection.sample,
             seed,
         };
-        let (home, promotion) = (self.common.params_home()?, self.promotion(None)?);
+        let (home, gate) = (self.common.params_home()?, self.policy(None)?);
         let old = home.load_for_tuning()?;
         let model = start::model(&start, shape, &old, seed)?;
         let training = self.training.of(&model.shape, &start, self.epochs.unwrap_or(DEFAULT_EPOCHS), seed)?;
         let is_rate_typed = self.training.rate.is_some();
-        let settings = Settings { home, data, start, shape, training, is_rate_typed, promotion };
+        let settings = Settings { home, data, start, shape, training, is_rate_typed, gate };
         Nnue::new(settings, old, model, runs, backend)
+    }
+}
+
+impl LadderFlags {
+    fn is_given(&self) -> bool {
+        !self.opponent.is_empty() || self.opponent_games.is_some()
+    }
+
+    fn applied_to(&self, stored: Option<Ladder>, test: &Test) -> Result<Option<Ladder>> {
+        if self.opponent.is_empty() {
+            if self.opponent_games.is_some() && stored.is_none() {
+                return Err(usage("--opponent-games is for --opponent"));
+            }
+            return Ok(
+                stored.map(|stored| Ladder { games: self.opponent_games.unwrap_or(stored.games), ..stored })
+            );
+        }
+        let checked = |spec: &PlayerSpec| {
+            let mut opponent = spec.resolve(test.limit.unwrap_or(clock_of(1)))?;
+            if spec.limit.or(test.limit).is_none() {
+                opponent.limit = shortest_clock(&opponent);
+            }
+            opponent.check_under(&test.rules, false).map(|_| opponent)
+        };
+        let games = self.opponent_games.unwrap_or(Ladder::DEFAULT_GAMES.min(test.cap()));
+        Ok(Some(Ladder { opponents: self.opponent.iter().map(checked).collect::<Result<_>>()?, games }))
     }
 }
 

@@ -6,13 +6,13 @@ use anyhow::Result;
 use clap::{Args, Subcommand, ValueEnum};
 use serde_json::{Map, Value, json};
 use temper_params::network::MAX_OUTPUT_BUCKETS;
-use temper_params::{Change, Element, Eval, ParamSet};
+use temper_params::{Element, Eval, ParamSet};
 
 use super::common::CommonFlags;
 use super::export::ExportArgs;
 use super::params_outside as outside;
-use crate::project::exchange::Import;
-use crate::project::{self, Difference, WritePolicy};
+use crate::gate::Import;
+use crate::project::{self, Difference};
 use crate::report::table;
 use crate::run::{Run, is_run};
 
@@ -66,12 +66,12 @@ enum Action {
 
     Export(ExportArgs),
 
-    /// Take values from SPSA settings or from lines of `name, value`, or take a network
+    /// Take values from another set, from SPSA settings or from lines of `name, value`, or take a network
     #[command(
         after_help = "Examples:\n  tune params import openbench-result.txt\n  tune params import quantised.bin"
     )]
     Import {
-        /// In the format of fishtest, OpenBench or weather-factory (- for stdin); or a network, ours or bullet's
+        /// A parameter folder; a file of fishtest, OpenBench or weather-factory (- for stdin); or a network, ours or bullet's
         file: PathBuf,
         /// For a network of bullet's whose length fits several shapes
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=MAX_OUTPUT_BUCKETS as i64))]
@@ -135,9 +135,8 @@ impl ParamsArgs {
             }
             Action::Export(args) => args.run(),
             Action::Import { file, output_buckets, no_write, common } => {
-                let policy = WritePolicy { no_write, force: false };
                 let import =
-                    Import::new(common.params_home()?, &file, output_buckets.map(usize::from), policy)?;
+                    Import::new(common.params_home()?, &file, output_buckets.map(usize::from), no_write)?;
                 let imported = Run::start(&common.runs_dir()?, import)?.complete()?;
                 common.print(&imported, &difference_text(&imported.difference))
             }
@@ -193,20 +192,9 @@ fn print_written(difference: &Difference, common: &CommonFlags) -> Result<()> {
     common.print(&json, &difference_text(difference))
 }
 
-fn difference_text(Difference { changes, eval }: &Difference) -> String {
-    match eval {
-        Some(eval) if changes.is_empty() => format!("The eval changes {eval}"),
-        Some(eval) => format!("{}The eval changes {eval}", changes_table(changes)),
-        None => changes_table(changes),
-    }
-}
-
-fn changes_table(changes: &[Change]) -> String {
-    if changes.is_empty() {
-        return "No values differ".to_owned();
-    }
-    let row = |Change { name, old, new }: &Change| {
-        vec![name.clone(), old.to_string(), new.to_string(), format!("{:+}", new - old)]
-    };
-    table::aligned(&["name", "old", "new", "change"], changes.iter().map(row))
+fn difference_text(difference: &Difference) -> String {
+    let table =
+        (!difference.changes.is_empty()).then(|| table::aligned(&Difference::COLUMNS, difference.rows()));
+    let eval = difference.eval.as_ref().map(|eval| format!("The eval changes {eval}"));
+    table.into_iter().chain(eval).reduce(|table, eval| table + &eval).unwrap_or("No values differ".to_owned())
 }

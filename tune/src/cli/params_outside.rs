@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 use temper_params::Glob;
 
 use super::common::CommonFlags;
-use crate::project::outside::{Change, Project, Source, holds_source};
+use crate::project::Change;
+use crate::project::outside::{Project, Source, holds_source};
 use crate::report::table;
 use crate::run::is_run;
 

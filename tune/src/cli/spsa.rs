@@ -6,17 +6,17 @@ use anyhow::Result;
 use clap::{Args, value_parser};
 
 use super::cluster::ClusterFlags;
-use super::common::{CommonFlags, WriteFlags, usage};
+use super::common::{CommonFlags, usage};
 use super::game_flags::GameFlags;
+use super::gate_flags::GateFlags;
 use super::value_enum::value_enum;
-use super::verify::VerifyFlags;
 use crate::io as input;
 use crate::io::interrupt;
 use crate::project::PlayerSpec;
 use crate::run::Run;
 use crate::spsa::optimizer::Schedule;
 use crate::spsa::target::Selection;
-use crate::spsa::{Budget, Choices, DEFAULT_NODES, Settings, Spsa};
+use crate::spsa::{Budget, Choices, Settings, Spsa};
 
 /// Above any real use, and small enough that the games in flight fit in memory.
 const MAX_PAIRS: i64 = 1024;
@@ -25,7 +25,7 @@ const MAX_HOURS: f64 = 100_000.0;
 
 const EXAMPLES: &str = "\
 Examples:
-  tune spsa --iterations 2000                       Temper's search, at 2,500 nodes a move
+  tune spsa --iterations 2000                       Temper's search, on a clock of 0.2+0.002
   tune spsa --only 'time_*' --tc 4+0.04 --hours 8   Its time management
   tune spsa --engine ./mine --config spsa.txt       Another engine
   tune spsa --engine ./mine --only 'Lmr*'           The same, with the engine's own ranges
@@ -52,7 +52,7 @@ pub struct SpsaArgs {
     #[arg(long, value_name = "H", group = "budget", value_parser = parse_hours)]
     hours: Option<f64>,
 
-    /// Game pairs in an iteration [default: 2, or what pays for the builds of constants in the source]
+    /// Game pairs in an iteration [default: 1, or what pays for the builds of constants in the source]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MAX_PAIRS))]
     pairs: Option<u32>,
 
@@ -84,16 +84,10 @@ pub struct SpsaArgs {
     #[arg(long, value_name = "RUN")]
     resume: Option<PathBuf>,
 
-    /// Write the result back without a confirming match
-    #[arg(long, conflicts_with_all = ["verify", "verify_games"], help_heading = "Write-back")]
-    skip_games: bool,
-
     #[command(flatten)]
     game: GameFlags,
     #[command(flatten)]
-    verify: VerifyFlags,
-    #[command(flatten)]
-    write: WriteFlags,
+    gate: GateFlags,
     #[command(flatten)]
     cluster: ClusterFlags,
     #[command(flatten)]
@@ -112,12 +106,13 @@ impl SpsaArgs {
         let mut run = match &self.resume {
             Some(path) => Run::resume(path, |run, mut settings: Settings, state| {
                 settings.amend(choices, &self.game.applied_to(&settings.games)?)?;
+                settings.gate = self.gate.applied_to(settings.gate.clone(), &self.game)?;
                 Spsa::resumed(run, settings, state, &backend)
             })?,
             None => {
-                let games = self.game.settings(DEFAULT_NODES)?;
+                let gate = self.gate.policy(&self.game, &self.common)?;
                 Run::load(&self.common.runs_dir()?, || {
-                    Spsa::new(Settings::new(choices, games, &backend)?, &backend)
+                    Spsa::new(Settings::new(choices, gate, &backend)?, &backend)
                 })?
             }
         };
@@ -148,9 +143,6 @@ impl SpsaArgs {
             pairs: self.pairs,
             in_flight: self.in_flight,
             seed: self.common.seed,
-            write: self.write.policy(),
-            verify: self.verify.settings()?,
-            skip_games: self.skip_games,
         })
     }
 }

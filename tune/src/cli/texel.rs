@@ -8,19 +8,20 @@ use clap::{ArgGroup, Args};
 use temper_params::ParamSet;
 
 use super::cluster::ClusterFlags;
-use super::common::{CommonFlags, WriteFlags, usage};
+use super::common::{CommonFlags, usage};
 use super::data::InputFlags;
 use super::game_flags::GameFlags;
+use super::gate_flags::GateFlags;
 use super::numbers::{fraction, number, scale, share};
 use super::value_enum::value_enum;
-use super::verify::VerifyFlags;
 use crate::data::teach::{MAX_WIDENING, TeacherSpec};
 use crate::games::{Backend, Limit, Player};
+use crate::gate::Test;
 use crate::io;
-use crate::matches::ConfirmConfig;
 use crate::project::ParamsHome;
 use crate::project::outside::Config;
 use crate::run::{Run, ensure_kept};
+use crate::texel::effort;
 use crate::texel::model::loss::Loss;
 use crate::texel::options::{DEFAULT_VALIDATION, Optimizer, Options};
 use crate::texel::probe::DEFAULT_POSITIONS;
@@ -28,18 +29,15 @@ use crate::texel::run::Texel;
 use crate::texel::settings::{Eval, Settings};
 use crate::texel::slow_engine;
 
-const DEFAULT_NODES: u64 = 2000;
-/// They measure a gain to about ±18 Elo.
-const DEFAULT_CONFIRMING_GAMES: u64 = 1000;
 const EXAMPLES: &str = "\
-By default it makes a few candidates, races them, and writes the best back if it beats the weights on disk in
-games of 2,000 nodes a move. --result-weight, --ridge, --loss, --optimizer, --ablate, --validation 0 and --skip-games
+By default it makes a few candidates, races them, and writes the best back if it beats the weights on disk on
+a clock. --result-weight, --ridge, --loss, --optimizer, --ablate, --validation 0 and --skip-games
 each ask for one plain fit on the given labels instead.
 
 Examples:
   tune texel --data quiet.epd                          Make Temper's eval stronger, and say by how much
   tune texel --data quiet.epd --teacher none           The same, from the file's own labels alone
-  tune texel --data quiet.epd --verify                 Write back only if the new weights win an SPRT
+  tune texel --data quiet.epd --verify                 Play enough games to show a smaller gain
   tune texel --data quiet.epd --only 'passer_*'        Fit some terms only
   tune texel --data quiet.epd --ablate                 Rank the terms by what they are worth
   tune init && tune texel --data quiet.epd             Tune the source of your own engine, in its folder
@@ -82,15 +80,7 @@ pub struct TexelArgs {
     #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
-    write: WriteFlags,
-    /// Play no games: make the plain fit, and write it back if its held-out loss is lower
-    #[arg(long, conflicts_with_all = ["verify", "verify_games", "confirm_games"], help_heading = "Write-back")]
-    skip_games: bool,
-    /// The most games of the confirming match; each match of the race has 30% of them [default: 1000]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(2..), help_heading = "Write-back")]
-    confirm_games: Option<u64>,
-    #[command(flatten)]
-    verify: VerifyFlags,
+    gate: GateFlags,
     #[command(flatten)]
     game: GameFlags,
     #[command(flatten)]
@@ -187,9 +177,9 @@ impl TexelArgs {
     /// Lowers the defaults that an engine with a `tune.toml` is too slow for.
     fn suited_to_its_speed(&self, mut settings: Settings, backend: &Backend) -> Result<Settings> {
         let Eval::Source { project, positions } = &settings.eval else { return Ok(settings) };
-        let typed = [self.game.limits.limit().is_some(), self.confirm_games.is_some()];
-        if let Some(confirm) = settings.confirm.as_mut().filter(|_| typed != [true; 2]) {
-            slow_engine::shorten_games(confirm, typed, project, backend)?;
+        let typed = [self.game.limits.limit().is_some(), self.gate.confirm_games.is_some()];
+        if let Some(race) = settings.race.as_mut().filter(|_| typed != [true; 2]) {
+            slow_engine::shorten_race(race, typed, project, backend)?;
         }
         if let (Some(teacher), None, None) = (&settings.teacher, self.fit.positions, self.fit.widen) {
             settings.labels = slow_engine::fewer_labels(teacher, *positions, backend)?;
@@ -198,39 +188,27 @@ impl TexelArgs {
     }
 
     fn amend(&self, mut settings: Settings) -> Result<Settings> {
-        let seed = settings.confirm.as_ref().map_or(settings.options.seed, |confirm| confirm.seed);
+        let seed = if settings.gate.skip_games { settings.options.seed } else { settings.gate.test.seed };
         ensure_kept("--seed", &seed, self.common.seed.as_ref())?;
-        ensure_kept("--skip-games", &settings.confirm.is_none(), self.skip_games.then_some(&true))?;
+        ensure_kept("--skip-games", &settings.race.is_none(), self.gate.skip_games.then_some(&true))?;
         let home = if let Eval::Own { home } = &settings.eval { Some(home) } else { None };
         ParamsHome::ensure_kept(home, self.common.typed_home()?.as_ref())?;
         settings.options.epochs = self.epochs.map(NonZeroUsize::get).or(settings.options.epochs);
-        settings.write = self.write.policy().or(settings.write);
-        self.plan_games(&mut settings)?;
+        settings.gate = self.gate.applied_to(settings.gate, &self.game)?;
+        self.ensure_games_are_possible(&settings)?;
         Ok(settings)
     }
 
-    /// Applies the flags about games to new settings, or to those of a run that is resumed.
-    fn plan_games(&self, settings: &mut Settings) -> Result<()> {
-        let is_verified = self.verify.settings()?.is_some() || settings.verify.is_some();
-        if is_verified && matches!(settings.eval, Eval::Trace { project: None, .. }) {
+    fn ensure_games_are_possible(&self, settings: &Settings) -> Result<()> {
+        let is_bare_trace = matches!(settings.eval, Eval::Trace { project: None, .. });
+        if is_bare_trace && self.gate.asks_to_verify() {
             return Err(usage(
                 "--verify cannot rebuild another engine without a tune.toml\n  run `tune init`; or build it with the new weights, then run `tune match NEW OLD --sprt 0,10`",
             ));
         }
-        if is_verified {
-            settings.verify = self.verify.config(&self.game, &self.common, settings.verify.take())?;
-        }
-        match &mut settings.confirm {
-            Some(confirm) => {
-                confirm.max_games = self.confirm_games.unwrap_or(confirm.max_games);
-                confirm.conditions = self.game.applied_to(&confirm.conditions)?;
-                // The race took the near end of this seed's book, and the SPRT takes the far end.
-                settings.verify.iter_mut().for_each(|verify| verify.seed = confirm.seed);
-            }
-            None if (self.game.given() && !is_verified) || self.confirm_games.is_some() => {
-                return Err(usage("this fit plays no games, so it takes no game limits or book"));
-            }
-            None => {}
+        let plays_none = is_bare_trace || settings.gate.skip_games || settings.options.ablate.is_some();
+        if plays_none && (self.game.given() || self.gate.asks_for_games()) {
+            return Err(usage("this fit plays no games, so it takes no game limits or book"));
         }
         Ok(())
     }
@@ -290,9 +268,9 @@ impl TexelArgs {
             ));
         }
         let can_play = old.is_some() || config.is_some_and(|config| config.engine.is_some());
-        let plays = can_play && !self.skip_games && fit.ablate.is_none();
+        let plays = can_play && !self.gate.skip_games && fit.ablate.is_none();
         let races = plays && !fit.name_a_recipe() && self.trace.is_empty();
-        let limit = Limit::Nodes(DEFAULT_NODES);
+        let limit = Limit::Depth(1);
         let own = || match &old {
             Some(old) => Ok(Player::temper("", old.clone(), limit)),
             None => Ok(eval.project().expect("a trace has no teacher").player()?.player("", limit)),
@@ -301,13 +279,8 @@ impl TexelArgs {
             true => fit.teacher.clone().unwrap_or_default().resolve(None, own)?,
             false => None,
         };
-        let conditions = GameFlags::default().settings(DEFAULT_NODES)?;
-        let confirm = ConfirmConfig {
-            max_games: DEFAULT_CONFIRMING_GAMES,
-            conditions,
-            seed: self.common.seed_or_fresh(),
-        };
-        let mut settings = Settings {
+        let gate = self.gate.policy(&self.game, &self.common)?;
+        let settings = Settings {
             eval,
             files: files.clone(),
             validation_files: fit.validation_data.clone(),
@@ -327,15 +300,15 @@ impl TexelArgs {
                 seed: self.common.seed_or_fixed(),
                 ..Options::default()
             },
-            write: self.write.policy(),
-            verify: None,
-            confirm: plays.then_some(confirm),
-            races,
+            race: races.then(|| {
+                effort::race_before(&gate.test, self.gate.confirm_games.unwrap_or(Test::DEFAULT_GAMES))
+            }),
+            gate,
             teacher,
             widen: fit.widen,
             labels: None,
         };
-        self.plan_games(&mut settings)?;
+        self.ensure_games_are_possible(&settings)?;
         Ok((settings, old))
     }
 }

@@ -20,6 +20,19 @@ pub fn display_name(path: &Path) -> String {
     if is_stdin(path) { "standard input".to_owned() } else { path.display().to_string() }
 }
 
+/// For a command that is printed for the user to run.
+pub fn quoted(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if cfg!(windows) {
+        return if text.contains([' ', '&', '(', ')', '^']) {
+            format!("\"{text}\"")
+        } else {
+            text.into_owned()
+        };
+    }
+    shlex::try_quote(&text).map_or_else(|_| text.to_string(), Into::into)
+}
+
 /// The folder that a file is, or will be, in.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))

@@ -1,9 +1,8 @@
 //! Matches and tournaments as runs: played, checkpointed, resumed and reported.
 
+mod child;
 mod from_pgn;
 mod game_file;
-mod gate;
-mod ladder;
 mod pace;
 mod race;
 mod ranking;
@@ -14,16 +13,13 @@ mod settings;
 mod standings;
 mod suite;
 mod summary;
-mod verify;
 
+pub use child::play_child;
 pub use from_pgn::summarise_pgn;
-pub use gate::{Decision, Gate};
-pub use ladder::{Ladder, LadderResult};
 pub use pace::Pace;
-pub use race::{Duel, race};
+pub use race::{Duel, Race};
 pub use run::Match;
 pub use schedule::{NextOpening, Schedule};
 pub use settings::{MatchOptions, MatchSettings, StopOn, ensure_same_player};
 pub use suite::{read_suite, run_suite};
-pub use summary::Summary;
-pub use verify::{ConfirmConfig, Test, Verification, VerifyConfig, VerifySettings, play_child};
+pub use summary::{Figures, Summary};

@@ -44,6 +44,14 @@ impl Pace {
         }
     }
 
+    /// With every thread at work. The length of a timed game is known without playing one.
+    pub fn seconds_per_game_of(player: &Player, rules: &Rules, backend: &Backend) -> Result<f64> {
+        match player.limit.seconds_per_game() {
+            Some(seconds) => Ok(seconds / backend.threads() as f64),
+            None => Ok(Self::of(player, rules, backend)?.seconds_per_game),
+        }
+    }
+
     pub fn seconds_per_search(self) -> f64 {
         self.seconds_per_game / self.plies_per_game
     }

@@ -3,15 +3,23 @@
 use std::path::Path;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{ConfirmConfig, MatchSettings, play_child};
-use crate::games::{Backend, BookOrder, Player};
+use super::{MatchSettings, play_child};
+use crate::games::{Backend, BookOrder, GameSettings, Player};
 use crate::io::progress::count;
 
 /// The likelihood of superiority at a lead of one standard error. Short matches are noisy, so the favourite
 /// gives way only to that much.
 const LEAD_TO_TAKE_OVER: f64 = 0.84;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Race {
+    /// Of each match.
+    pub max_games: u64,
+    pub conditions: GameSettings,
+    pub seed: u64,
+}
 
 /// One match of a race, from the challenger's side.
 #[derive(Clone, Debug, Serialize)]
@@ -24,46 +32,48 @@ pub struct Duel {
     pub won: bool,
 }
 
-/// The first candidate is the favourite. Each of the others in turn challenges the best so far, in a child match
-/// in `folder` that stops once its answer is clear. Returns the winner's index, and the duels.
-///
-/// The openings are from the near end of the book, and so are fresh to a confirming match with the same seed.
-pub fn race(
-    folder: &Path,
-    candidates: &[Player],
-    each: &ConfirmConfig,
-    backend: &Backend,
-) -> Result<(usize, Vec<Duel>)> {
-    let (mut best, mut duels) = (0, Vec::new());
-    for (index, challenger) in candidates.iter().enumerate().skip(1) {
-        log::info!(
-            "Race, match {index} of {}, in at most {} games",
-            candidates.len() - 1,
-            count(each.max_games)
-        );
-        let settings = MatchSettings {
-            players: vec![challenger.clone(), candidates[best].clone()],
-            conditions: each.conditions.clone(),
-            book_order: BookOrder::Shuffled,
-            book_tolerance: None,
-            games: Some(each.max_games),
-            sprt: None,
-            stop_when_clear: true,
-            seed: each.seed,
-            pgn: None,
-            options: Default::default(),
-        };
-        let total = play_child(&folder.join(index.to_string()), settings, backend)?.total;
-        let won = total.estimate.los.map_or(total.wins > total.losses, |los| los > LEAD_TO_TAKE_OVER);
-        duels.push(Duel {
-            challenger: challenger.name.clone(),
-            holder: candidates[best].name.clone(),
-            games: total.games,
-            elo: total.estimate.elo,
-            elo_error: total.estimate.elo_error,
-            won,
-        });
-        best = if won { index } else { best };
+impl Race {
+    /// The first candidate is the favourite. Each of the others in turn challenges the best so far, in a child match
+    /// in `folder` that stops once its answer is clear. Returns the winner's index, and the duels.
+    ///
+    /// The openings are from the near end of the book, and so are fresh to the gate with the same seed.
+    pub fn play(
+        &self,
+        folder: &Path,
+        candidates: &[Player],
+        backend: &Backend,
+    ) -> Result<(usize, Vec<Duel>)> {
+        let (mut best, mut duels) = (0, Vec::new());
+        for (index, challenger) in candidates.iter().enumerate().skip(1) {
+            log::info!(
+                "Race, match {index} of {}, in at most {} games",
+                candidates.len() - 1,
+                count(self.max_games)
+            );
+            let settings = MatchSettings {
+                players: vec![challenger.clone(), candidates[best].clone()],
+                conditions: self.conditions.clone(),
+                book_order: BookOrder::Shuffled,
+                book_tolerance: None,
+                games: Some(self.max_games),
+                sprt: None,
+                stop_when_clear: true,
+                seed: self.seed,
+                pgn: None,
+                options: Default::default(),
+            };
+            let total = play_child(&folder.join(index.to_string()), settings, backend)?.total;
+            let won = total.estimate.los.map_or(total.wins > total.losses, |los| los > LEAD_TO_TAKE_OVER);
+            duels.push(Duel {
+                challenger: challenger.name.clone(),
+                holder: candidates[best].name.clone(),
+                games: total.games,
+                elo: total.estimate.elo,
+                elo_error: total.estimate.elo_error,
+                won,
+            });
+            best = if won { index } else { best };
+        }
+        Ok((best, duels))
     }
-    Ok((best, duels))
 }

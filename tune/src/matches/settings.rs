@@ -80,7 +80,7 @@ impl MatchSettings {
     }
 
     /// Tells namesakes apart, since results are kept by name.
-    pub(super) fn make_names_distinct(&mut self) {
+    pub fn make_names_distinct(&mut self) {
         for at in 1..self.players.len() {
             let (earlier, rest) = self.players.split_at_mut(at);
             let given = rest[0].name.clone();
@@ -92,7 +92,7 @@ impl MatchSettings {
     }
 
     /// Refuses to count games under `wanted` together with games under these settings.
-    pub(super) fn ensure_continued_by(&self, wanted: &Self) -> Result<()> {
+    pub fn ensure_continued_by(&self, wanted: &Self) -> Result<()> {
         ensure_kept("the number of players", &self.players.len(), Some(&wanted.players.len()))?;
         for ((what, old), (_, new)) in self.described().iter().zip(&wanted.described()) {
             ensure_kept(what, old, Some(new))?;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::validate::Validation;
-use crate::matches::{Decision, LadderResult, Verification};
+use crate::gate::{Decision, LadderResult, Played};
 use crate::stats::Verdict;
 
 /// The engine truncates twice, and the output bias is rounded.
@@ -57,20 +57,15 @@ pub fn of_validation(Validation { overall, buckets, spread, export }: &Validatio
 pub fn of_matches(decision: &Decision) -> impl Iterator<Item = Check> {
     let of_ladder = |ladder: &LadderResult| Check {
         name: "opponent",
-        passed: ladder.objection().is_none(),
+        passed: ladder.veto().is_none(),
         detail: format!("it scored {}", ladder.in_words()),
     };
-    decision.verify.iter().map(of_match).chain(decision.ladder.iter().map(of_ladder))
+    decision.stages().map(of_match).chain(decision.ladder.iter().map(of_ladder))
 }
 
-fn of_match(verification: &Verification) -> Check {
-    let verdict = match verification.summary.verdict.unwrap_or(Verdict::Undecided) {
-        Verdict::Accepted => "passed",
-        Verdict::Rejected => "failed",
-        Verdict::Undecided => "is undecided",
-    };
-    let detail = format!("the SPRT {verdict} after {} games", verification.summary.total.games);
-    Check { name: "match", passed: verification.objection().is_none(), detail }
+fn of_match(played: &Played) -> Check {
+    let detail = format!("{} after {} games", played.verdict(), played.summary.total.games);
+    Check { name: "match", passed: played.verdict() == Verdict::Accepted, detail }
 }
 
 /// The failed checks, as a reason not to promote.

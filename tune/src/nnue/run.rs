@@ -17,14 +17,16 @@ use super::summary::Summary;
 use super::train::Trainer;
 use super::validate::{Export, Validation};
 use super::{checkpoint, checks, report};
-use crate::games::{Backend, Player};
+use crate::games::{Backend, Limit, Player};
+use crate::gate::{Decision, Forecast, Gate, Policy, Proposal};
 use crate::io::progress::{Progress, count};
 use crate::io::{atomic, interrupt};
-use crate::matches::{ConfirmConfig, Decision, Gate, Ladder, Test, VerifyConfig};
-use crate::project::{ParamsHome, WritePolicy, load_set};
+use crate::project::{ParamsHome, Subject, Version, load_set};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
 
+/// Of training on one thread, for each position and hidden unit.
+const SECONDS_PER_UNIT: f64 = 1e-8;
 const NETWORK_FILE: &str = "network.nnue";
 const EXPORT_CHECK_POSITIONS: usize = 20_000;
 const CALIBRATION_POSITIONS: usize = 200_000;
@@ -40,22 +42,7 @@ pub struct Settings {
     /// full rate, a little data makes a network forget more than it learns.
     #[serde(skip)]
     pub is_rate_typed: bool,
-    pub promotion: Promotion,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Promotion {
-    pub write: WritePolicy,
-    /// With neither of these two, no games are played.
-    #[serde(rename = "trial")]
-    pub verify: Option<VerifyConfig>,
-    #[serde(default)]
-    pub confirm: Option<ConfirmConfig>,
-    pub ladder: Option<Ladder>,
-    /// Release 0.1 stored this in place of a ladder.
-    #[serde(skip_serializing)]
-    pub opponent: Option<Player>,
-    pub without_games: bool,
+    pub gate: Policy,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -104,7 +91,7 @@ impl<'a> Nnue<'a> {
     }
 
     pub fn resumed(run: &RunDir, mut stored: Stored, backend: &'a Backend) -> Result<Self> {
-        stored.settings.promotion.copy_opponents(run)?;
+        copy_opponents(&mut stored.settings.gate, run)?;
         stored.prepared.follow(run.path());
         let Settings { home, data, training, .. } = &stored.settings;
         home.load_for_tuning()?;
@@ -171,7 +158,7 @@ impl Method for Nnue<'_> {
     }
 
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
-        self.stored.settings.promotion.copy_opponents(run)?;
+        copy_opponents(&mut self.stored.settings.gate, run)?;
         self.old.save(&run.old_dir())?;
         Ok(self.inputs.clone())
     }
@@ -179,6 +166,15 @@ impl Method for Nnue<'_> {
     fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
         log::info!("Training {} in {}", self.trainer.model.shape, run.path().display());
         let (hand_eval, before) = (Tunable::new(&self.old), self.trainer.cursor.positions);
+        let units = self.trainer.total_positions().saturating_sub(before) as f64
+            * self.trainer.model.shape.width as f64;
+        let work_seconds = units * SECONDS_PER_UNIT / self.backend.local_threads as f64;
+        let player = Player::temper("Temper", self.old.clone(), Limit::Depth(1));
+        Forecast { work_seconds, changes_search: false }.announce(
+            &mut self.stored.settings.gate,
+            Some(&player),
+            self.backend,
+        )?;
         let progress = Progress::resumed("positions", Some(self.trainer.total_positions()), before);
         let started = std::time::Instant::now();
         while let Some(stage) = self.trainer.stage() {
@@ -197,18 +193,11 @@ impl Method for Nnue<'_> {
 
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
         let Some((new, summary)) = &mut self.result else { return Ok(()) };
-        let Settings { home, promotion, .. } = &self.stored.settings;
-        let (mut policy, mut objection) = (promotion.write, checks::objection(&summary.checks));
-        let test =
-            promotion.verify.clone().map(Test::Verify).or(promotion.confirm.clone().map(Test::Confirm));
-        // `--force` overrides failed checks, but is no leave to do without games.
-        if test.is_none() && !promotion.without_games {
-            policy.force = false;
-            objection.get_or_insert("no games were played".to_owned());
-        }
-        let ladder = promotion.ladder.clone();
-        let gate = Gate { run, backend: self.backend, home: Some(home), policy, test, ladder, objection };
-        summary.decision = gate.decide(new, &self.old)?;
+        let Settings { home, gate: policy, .. } = &self.stored.settings;
+        let gate = Gate { run, backend: self.backend, subject: &Subject::Temper(home.clone()), policy };
+        let [old, new] = [&self.old, new].map(|set| Version::Set(set.clone()));
+        summary.decision =
+            gate.decide(Proposal { old, new, objection: checks::objection(&summary.checks) })?;
         summary.checks.extend(checks::of_matches(&summary.decision));
         summary.promoted = summary.decision.written;
         Ok(())
@@ -223,13 +212,6 @@ impl Method for Nnue<'_> {
     }
 }
 
-impl Promotion {
-    pub fn stored_ladder(&self) -> Option<Ladder> {
-        let of_one = |opponent| Ladder { opponents: vec![opponent], games: Ladder::DEFAULT_GAMES };
-        self.ladder.clone().or_else(|| self.opponent.clone().map(of_one))
-    }
-
-    fn copy_opponents(&mut self, run: &RunDir) -> Result<()> {
-        self.ladder.iter_mut().try_for_each(|ladder| ladder.copy_players(run))
-    }
+fn copy_opponents(gate: &mut Policy, run: &RunDir) -> Result<()> {
+    gate.ladder.iter_mut().try_for_each(|ladder| ladder.copy_players(run))
 }

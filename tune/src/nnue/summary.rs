@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::checkpoint::StageResult;
 use super::checks::Check;
 use super::validate::{Errors, Validation};
+use crate::gate::Decision;
 use crate::io::progress::count;
-use crate::matches::Decision;
 use crate::report::table;
 
 pub(super) const ERRORS_HEADER: [&str; 6] =

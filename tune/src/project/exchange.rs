@@ -1,91 +1,31 @@
 //! Values and networks taken from other tools' files.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
-use temper_params::{Change, EvalChoice, ParamSet};
+use temper_params::{EvalChoice, ParamSet};
 
-use super::{Difference, ParamsHome, WritePolicy, network_file, write_back};
+use super::network_file;
 use crate::formats::spsa::{Config, Kind, Row};
-use crate::report::Report;
-use crate::run::{InputHash, Method, RunDir, Steps};
 
 const THOUSAND: f64 = 1000.0;
 
-/// Takes the values of an SPSA config or result, or a network. It is a run, so that it can be undone.
-pub struct Import {
-    home: ParamsHome,
-    file: PathBuf,
-    policy: WritePolicy,
-    old: ParamSet,
-    new: ParamSet,
-    written: bool,
-}
-
-#[derive(Serialize)]
-pub struct Imported {
-    #[serde(flatten)]
-    pub difference: Difference,
-    pub written: bool,
-    pub run: PathBuf,
-}
-
-impl Import {
-    /// `output_buckets` settles the shape of a network of bullet's.
-    pub fn new(
-        home: ParamsHome,
-        file: &Path,
-        output_buckets: Option<usize>,
-        policy: WritePolicy,
-    ) -> Result<Self> {
-        let old = home.load()?;
-        let mut new = old.clone();
-        match network_file::read(file, output_buckets)? {
-            Some(network) => new.choice = EvalChoice::of(Some(network.into())),
-            None => new = with_values(&old, &Config::read(file)?)?,
+/// `set`, with the values of another set, of an SPSA config or of its result, or with a network. `output_buckets` settles
+/// the shape of a network of bullet's.
+pub fn with_file(set: &ParamSet, file: &Path, output_buckets: Option<usize>) -> Result<ParamSet> {
+    if file.is_dir() {
+        let mut new = set.clone();
+        for change in set.exact_changes_to(&super::load(file)?) {
+            new.set(&change.name, change.new).with_context(|| file.display().to_string())?;
         }
-        Ok(Self { home, file: file.to_owned(), policy, old, new, written: false })
+        return Ok(new);
     }
-}
-
-impl Method for Import {
-    const KIND: &'static str = "import";
-    type Settings = ParamsHome;
-    type State = ();
-    type Outcome = Imported;
-
-    fn settings(&self) -> &ParamsHome {
-        &self.home
-    }
-
-    fn state(&self) -> &() {
-        &()
-    }
-
-    fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
-        run.save_sets(&self.old, &self.new)?;
-        InputHash::of_all([&self.file])
-    }
-
-    /// There is nothing to compute, and so nothing to interrupt or resume.
-    fn take_steps(&mut self, _: &RunDir, _: &mut Steps) -> Result<()> {
-        Ok(())
-    }
-
-    fn conclude(&mut self, run: &RunDir) -> Result<()> {
-        self.written = write_back(&self.home, run, &self.old, &self.new, self.policy, None)?;
-        Ok(())
-    }
-
-    fn report(&self, run: &RunDir) -> Option<(Imported, Report)> {
-        let difference = Difference::between(&self.old, &self.new);
-        let row = |Change { name, old, new }: &Change| vec![name.clone(), old.to_string(), new.to_string()];
-        let mut page = Report::new(&format!("Import: {}", self.file.display()));
-        page.table(&["name", "old", "new"], difference.changes.iter().map(row));
-        page.facts(difference.eval.iter().map(|change| ("The eval changes", change.clone())));
-        Some((Imported { difference, written: self.written, run: run.path().to_owned() }, page))
-    }
+    let Some(network) = network_file::read(file, output_buckets)? else {
+        return with_values(set, &Config::read(file)?);
+    };
+    let mut new = set.clone();
+    new.choice = EvalChoice::of(Some(network.into()));
+    Ok(new)
 }
 
 fn with_values(set: &ParamSet, config: &Config) -> Result<ParamSet> {

@@ -1,6 +1,9 @@
 //! Parameter sets at rest: finding them, and moving values between them.
 
+mod change;
 pub mod checkout;
+mod earlier;
+mod edited;
 pub mod exchange;
 mod home;
 mod network_file;
@@ -8,39 +11,25 @@ pub mod outside;
 mod player_spec;
 mod revision;
 mod saved_player;
-mod write;
+mod subject;
+mod version;
 
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use serde::Serialize;
-use temper_params::{Change, Error, Eval, EvalChoice, ParamSet};
+use temper_params::{Error, Eval, EvalChoice, ParamSet};
 
+pub use change::{Change, Difference, plainly};
+use earlier::with_earlier_result;
+pub use edited::Edited;
 pub use home::{ParamsHome, load_set};
 pub use player_spec::PlayerSpec;
 pub use saved_player::{SavedPlayer, with_obeyed_limit};
+pub use subject::Subject;
 pub use temper_params::holds_a_set;
-use write::with_earlier_result;
-pub use write::{WritePolicy, save_result, write_back};
+pub use version::Version;
 
 use crate::run::is_run;
-
-#[derive(Serialize)]
-pub struct Difference {
-    pub changes: Vec<Change>,
-    /// In words, if another eval plays.
-    pub eval: Option<String>,
-}
-
-impl Difference {
-    pub fn between(old: &ParamSet, new: &ParamSet) -> Self {
-        Self { changes: old.changes_to(new), eval: old.choice.change_to(&new.choice) }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.changes.is_empty() && self.eval.is_none()
-    }
-}
 
 /// The set in a folder, or the one that a run ended with.
 pub fn load(path: &Path) -> Result<ParamSet> {

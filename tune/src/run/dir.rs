@@ -12,10 +12,13 @@ use serde_json::Value;
 use temper_params::ParamSet;
 
 use super::InputHash;
+use super::older;
 use super::relocation::{normalised, place_beside_parameters, relocate};
+use super::status::resume_command;
 use crate::io::atomic;
 
 const VERSION: u64 = 1;
+const SETTINGS_VERSION: u64 = 2;
 pub(super) const SETTINGS: &str = "settings.json";
 const CHECKPOINT: &str = "checkpoint.json";
 pub(super) const REPORT: &str = "report.json";
@@ -143,7 +146,7 @@ impl RunDir {
 
     pub fn save_settings(&self, settings: &impl Serialize, inputs: &[InputHash]) -> Result<()> {
         let file = SettingsFile {
-            version: VERSION,
+            version: SETTINGS_VERSION,
             command: self.command.clone(),
             tune_version: env!("CARGO_PKG_VERSION").to_owned(),
             saved: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs()),
@@ -156,6 +159,18 @@ impl RunDir {
 
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T> {
         Ok(read_settings(&self.path)?.settings)
+    }
+
+    /// Those of a run of `command` that need not be open.
+    pub fn settings_in<T: DeserializeOwned>(path: &Path, command: &str) -> Result<T> {
+        let stored = read_settings(path)?;
+        ensure!(stored.command == command, "{} is not a run of {command}", path.display());
+        Ok(stored.settings)
+    }
+
+    /// Ready for a shell. It suits a run whose kind is also its command.
+    pub fn resume_command(&self) -> String {
+        resume_command(&self.command, &self.path)
     }
 
     /// Replaces the settings, as when a budget is raised, and keeps the input hashes.
@@ -209,7 +224,8 @@ pub(super) fn versioned_json(json: &impl Serialize) -> Result<String> {
 /// Reads the settings, with their paths as seen from where the run is now.
 fn read_settings<T: DeserializeOwned>(run: &Path) -> Result<SettingsFile<T>> {
     let path = run.join(SETTINGS);
-    let mut file: Value = read_versioned(&path)?;
+    let mut file = read_raw_settings(run)?;
+    older::upgrade_settings(&mut file);
     // Release 0.1 stored the run's folder only in its report.
     let reported = || Some(read_versioned::<Value>(&run.join(REPORT)).ok()?.get("run")?.clone());
     let stored = file.get("folder").cloned().or_else(reported);
@@ -221,8 +237,16 @@ fn read_settings<T: DeserializeOwned>(run: &Path) -> Result<SettingsFile<T>> {
     serde_json::from_value(file).with_context(|| format!("{} is damaged", path.display()))
 }
 
+pub(super) fn read_raw_settings(run: &Path) -> Result<Value> {
+    read_up_to_version(&run.join(SETTINGS), SETTINGS_VERSION)
+}
+
 /// Reads one of our JSON files, unless it is of a later version.
 pub fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    read_up_to_version(path, VERSION)
+}
+
+fn read_up_to_version<T: DeserializeOwned>(path: &Path, latest: u64) -> Result<T> {
     #[derive(Deserialize)]
     struct Header {
         version: u64,
@@ -231,8 +255,8 @@ pub fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let damaged = || format!("{} is damaged", path.display());
     let Header { version } = serde_json::from_slice(&bytes).with_context(damaged)?;
     ensure!(
-        version <= VERSION,
-        "{} has version {version}, and this tune reads up to version {VERSION}\n  upgrade tune to open it",
+        version <= latest,
+        "{} has version {version}, and this tune reads up to version {latest}\n  upgrade tune to open it",
         path.display()
     );
     serde_json::from_slice(&bytes).with_context(damaged)
@@ -264,7 +288,7 @@ mod tests {
         assert!(refusal(&path, "match").contains("is a run of spsa"));
         fs::write(&book, "two").unwrap();
         assert!(refusal(&path, "spsa").contains("book has changed"));
-        fs::write(path.join(SETTINGS), r#"{"version": 2}"#).unwrap();
+        fs::write(path.join(SETTINGS), r#"{"version": 3}"#).unwrap();
         assert!(refusal(&path, "spsa").contains("upgrade"));
     }
 }

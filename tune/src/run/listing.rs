@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::dir::{PAGE, REPORT, SETTINGS, is_locked, is_run, read_versioned};
+use super::dir::{PAGE, REPORT, SETTINGS, is_locked, is_run, read_raw_settings, read_versioned};
 use super::status::{Headline, RunState, STATUS, Status, resume_command};
 use crate::io::progress::Reading;
 
@@ -74,7 +74,7 @@ impl Listing {
 
 /// For a run of release 0.1, which kept no status, or one whose status is lost.
 fn inferred(run: &Path) -> Result<Status> {
-    let stored: Value = read_versioned(&run.join(SETTINGS))?;
+    let stored: Value = read_raw_settings(run)?;
     let report: Value = read_versioned(&run.join(REPORT)).unwrap_or_default();
     let (kind, settings) = (stored["command"].as_str().unwrap_or_default(), &stored["settings"]);
     let (unit, total) = match kind {

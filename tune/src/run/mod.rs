@@ -5,6 +5,7 @@ mod hash;
 mod life_cycle;
 mod listing;
 mod live;
+mod older;
 mod relocation;
 mod status;
 

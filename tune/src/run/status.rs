@@ -107,7 +107,5 @@ impl RunState {
 
 /// Ready for a shell.
 pub(super) fn resume_command(command: &str, run: &Path) -> String {
-    let path = run.to_string_lossy();
-    let quoted = shlex::try_quote(&path).ok().filter(|_| cfg!(unix));
-    format!("tune {command} --resume {}", quoted.as_deref().unwrap_or(&path))
+    format!("tune {command} --resume {}", crate::io::quoted(run))
 }

@@ -1,7 +1,6 @@
 //! Tuning by games: both sides of each game are the same engine, with every parameter nudged apart.
 
 mod announce;
-mod confirm;
 pub mod optimizer;
 mod page;
 mod parameter;
@@ -15,5 +14,5 @@ pub mod target;
 
 pub use parameter::Parameter;
 pub use run::Spsa;
-pub use settings::{Budget, Choices, DEFAULT_NODES, Settings};
+pub use settings::{Budget, Choices, Settings};
 pub use summary::Summary;

@@ -22,7 +22,7 @@ pub fn page(summary: &Summary, state: &State) -> Report {
     page.table(&Outcome::COLUMNS, summary.parameters.iter().map(Outcome::cells));
     if !summary.left_out.is_empty() {
         page.paragraph(&format!(
-            "Left out, as they change nothing at this limit: {}.",
+            "Left out, as they seldom or never change a search at this limit: {}.",
             summary.left_out.join(", ")
         ));
     }

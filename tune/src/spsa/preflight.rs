@@ -1,11 +1,11 @@
-//! Checks before the run: whether the book will do, how long a game takes, and which parameters change nothing.
+//! Checks before the run: whether the book will do, how long a game takes, and which parameters seldom act.
 
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
 use super::optimizer::Plan;
-use super::parameter::MIN_INTEGER_PROBE;
+use super::parameter::{MIN_INTEGER_PROBE, Parameter};
 use super::target::Target;
 use crate::games::{Book, Executor, GameRecord, Job, Limit, Opening, Player, Rules, Seat};
 use crate::io::interrupt::Interrupted;
@@ -19,15 +19,19 @@ const LINES: u64 = 4;
 const SAMPLES_PER_LINE: usize = 4;
 /// Each sample is searched for a few moves in a row, since some parameters act only through warm tables.
 const SAMPLE_MOVES: u32 = 6;
-/// For the time of games that are not tried first.
-const USUAL_MOVES: f64 = 65.0;
-const MILLIS_PER_SECOND: f64 = 1e3;
+/// A parameter is tried this share of its range to either side, which is as far as the widest probes reach.
+const REACH: f64 = 0.3;
+/// It is tuned only if that changes so many of the samples. One that acts only at depths which these searches seldom
+/// reach would drift, and the drift would count in longer games.
+const FEWEST_CHANGED_SAMPLES: usize = 3;
+/// Temper's parameters that act only on a clock.
+const TIME_PREFIX: &str = "time_";
 const MICROS_PER_SECOND: f64 = 1e6;
 
 pub struct Findings {
     /// On one thread.
     pub seconds_per_game: f64,
-    /// For each tuned parameter, whether it changed no search; or why that cannot be known.
+    /// For each tuned parameter, whether it changed too few searches; or why that cannot be known.
     pub idle: Result<Vec<bool>, &'static str>,
 }
 
@@ -77,14 +81,12 @@ pub fn sample_searches(target: &Target, book: &Book, rules: Rules, threads: usiz
     let starts = target.tuned().map(|parameter| parameter.start).collect();
     let player = Arc::new(target.player.clone());
     let mut sampler = Sampler { target, player, starts, rules, executor: Executor::local(threads) };
-    let timed_game = timed_game_seconds(target.player.limit);
-    match (target.player.limit, timed_game) {
-        // Our engine under a move time is our engine under as many nodes, except that it repeats itself.
-        (Limit::MoveTime(_), _) if target.set().is_some() => sampler.switch_to_nodes(book.opening(0))?,
-        (_, Some(seconds_per_game)) => {
-            return Ok(Findings { seconds_per_game, idle: Err("the games are timed") });
-        }
-        _ => {}
+    let timed_game = target.player.limit.seconds_per_game();
+    match timed_game {
+        // Our engine on a clock searches as it does under as many nodes, except that it then repeats itself.
+        Some(_) if target.set().is_some() => sampler.switch_to_nodes(book.opening(0))?,
+        Some(seconds_per_game) => return Ok(Findings { seconds_per_game, idle: Err("the games are timed") }),
+        None => {}
     }
     let lines = (0..LINES).map(|index| sampler.job(&sampler.starts, book.opening(index), None)).collect();
     let lines = sampler.play(lines)?;
@@ -96,14 +98,6 @@ pub fn sample_searches(target: &Target, book: &Book, rules: Rules, threads: usiz
     let micros: u64 = lines.iter().flat_map(|line| &line.moves).map(|played| played.micros).sum();
     let seconds_per_game = timed_game.unwrap_or(micros as f64 / MICROS_PER_SECOND / LINES as f64);
     Ok(Findings { seconds_per_game, idle: sampler.find_idle(&lines)? })
-}
-
-fn timed_game_seconds(limit: Limit) -> Option<f64> {
-    let millis_a_side = match limit.parts().clock {
-        Some(control) => (0..USUAL_MOVES as u32).map(|moves| control.granted_after(moves) as f64).sum(),
-        None => limit.parts().move_time? as f64 * USUAL_MOVES,
-    };
-    Some(2.0 * millis_a_side / MILLIS_PER_SECOND)
 }
 
 impl Sampler<'_> {
@@ -126,8 +120,9 @@ impl Sampler<'_> {
     }
 
     fn switch_to_nodes(&mut self, opening: Opening) -> Result<()> {
-        let records = self.play(vec![self.job(&self.starts, opening, Some(1))])?;
-        let nodes = records[0].moves.iter().map(|played| played.nodes).max().unwrap_or(0).max(1);
+        let records = self.play(vec![self.job(&self.starts, opening, Some(SAMPLE_MOVES))])?;
+        let moves = &records[0].moves;
+        let nodes = (moves.iter().map(|played| played.nodes).sum::<u64>() / moves.len().max(1) as u64).max(1);
         self.player = Arc::new(Player { limit: Limit::Nodes(nodes), ..self.target.player.clone() });
         Ok(())
     }
@@ -139,18 +134,20 @@ impl Sampler<'_> {
             return Ok(Err("the engine does not repeat its searches"));
         }
         let progress = Progress::new("samples searched for idle parameters", Some(samples.len() as u64));
-        let mut suspects: Vec<usize> = (0..self.starts.len()).collect();
+        let is_on_clock = self.target.player.limit.parts().clock.is_some();
+        let changes_needed = |tuned: &Parameter| match is_on_clock && tuned.name.starts_with(TIME_PREFIX) {
+            true => 0,
+            false => FEWEST_CHANGED_SAMPLES,
+        };
+        let mut needed: Vec<_> = self.target.tuned().map(changes_needed).collect();
         for sample in &samples {
-            for at_max in [false, true] {
-                suspects = self.still_idle(suspects, sample, at_max)?;
-            }
+            let suspects: Vec<_> = (0..needed.len()).filter(|&index| needed[index] > 0).collect();
+            let idle = self.still_idle(suspects.clone(), sample, false)?;
+            let idle = self.still_idle(idle, sample, true)?;
+            suspects.into_iter().filter(|index| !idle.contains(index)).for_each(|index| needed[index] -= 1);
             progress.add(1);
         }
-        let mut idle = vec![false; self.starts.len()];
-        for index in suspects {
-            idle[index] = true;
-        }
-        Ok(Ok(idle))
+        Ok(Ok(needed.into_iter().map(|changes| changes > 0).collect()))
     }
 
     /// The first is a single move, which clears most parameters cheaply.
@@ -172,19 +169,22 @@ impl Sampler<'_> {
         Ok(starts.into_iter().zip(records).map(sample).collect())
     }
 
-    /// Sends all suspects to a bound at once, and splits only the groups that change the sample.
-    fn still_idle(&mut self, suspects: Vec<usize>, sample: &Sample, at_max: bool) -> Result<Vec<usize>> {
-        let bounds: Vec<f64> =
-            self.target.tuned().map(|tuned| if at_max { tuned.max } else { tuned.min }).collect();
+    /// Moves all suspects at once, and splits only the groups that change the sample.
+    fn still_idle(&mut self, suspects: Vec<usize>, sample: &Sample, upward: bool) -> Result<Vec<usize>> {
+        let moved = |tuned: &Parameter| {
+            let reach = (REACH * tuned.range()).max(if tuned.integer { 1.0 } else { 0.0 });
+            tuned.round(tuned.start + if upward { reach } else { -reach })
+        };
+        let moved: Vec<f64> = self.target.tuned().map(moved).collect();
         let mut idle = Vec::new();
         let mut groups = if suspects.is_empty() { Vec::new() } else { vec![&suspects[..]] };
         while !groups.is_empty() {
-            let at_bounds = |group: &&[usize]| {
+            let with_moved = |group: &&[usize]| {
                 let mut values = self.starts.clone();
-                group.iter().for_each(|&index| values[index] = bounds[index]);
+                group.iter().for_each(|&index| values[index] = moved[index]);
                 values
             };
-            let changes = self.changes(sample, &groups.iter().map(at_bounds).collect::<Vec<_>>())?;
+            let changes = self.changes(sample, &groups.iter().map(with_moved).collect::<Vec<_>>())?;
             let mut halves = Vec::new();
             for (group, changed) in groups.into_iter().zip(changes) {
                 if !changed {

@@ -7,13 +7,15 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use super::optimizer::Probe;
+use super::settings::Draws;
 use super::state::State;
-use super::{Settings, Summary, announce, confirm, page, preflight, source};
+use super::{Settings, Summary, announce, page, preflight, source};
 use crate::games::{Backend, Book, Job, Player, Seat};
+use crate::gate::{Decision, Gate, Proposal};
 use crate::io::progress::{Progress, count};
 use crate::io::{atomic, interrupt};
-use crate::matches::{Decision, Gate};
 use crate::project::outside::Tuning;
+use crate::project::{Subject, Version};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
 
@@ -119,7 +121,7 @@ impl Method for Spsa<'_> {
 
     fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
         let (book, player) = (self.settings.book()?, Arc::new(self.settings.target.player.clone()));
-        announce::budget(&self.settings, &self.state.optimizer, self.backend.threads());
+        announce::budget(&mut self.settings, &self.state.optimizer, self.backend)?;
         self.backend.warn_if_oversubscribed(std::slice::from_ref(&player));
         log::info!("Run: {}", run.path().display());
 
@@ -153,42 +155,44 @@ impl Method for Spsa<'_> {
     }
 
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
-        let Settings { target, home, write, .. } = &self.settings;
+        let Settings { target, home, project, gate, .. } = &self.settings;
         let summary = Summary::new(run, &self.settings, &self.state, &self.decision);
         if let Some(path) = &summary.result {
             atomic::write(path, &summary.result_text)?;
         }
         let values: Vec<f64> = summary.parameters.iter().map(|outcome| outcome.value).collect();
         let starts: Vec<f64> = target.tuned().map(|parameter| parameter.start).collect();
-        let old = match target.set() {
-            Some(_) => Player { name: "old".to_owned(), ..target.player.clone() },
-            None => target.player_at("old", &starts)?,
-        };
-        let gate = Gate {
-            run,
-            backend: self.backend,
-            home: home.as_ref(),
-            policy: *write,
-            test: confirm::test(&self.settings, summary.games)?,
-            ladder: None,
-            objection: None,
-        };
-        let new = target.player_at("new", &values)?;
-        self.decision = match &self.tuning {
-            Some(tuning) if target.needs_builds() => {
-                if !new.options.is_empty() {
+        // Dropping the scratch copies frees them for the gate's builds.
+        let source = self.tuning.take().filter(|_| target.needs_builds()).map(|tuning| tuning.old);
+        let (subject, old, new) = match project.clone().zip(source) {
+            Some((project, source)) => {
+                if !target.options_at(&values).is_empty() {
                     log::info!(
-                        "note: only constants are written to the source; the values of options are in the result"
+                        "note: only constants are tested and written; the values of options are in the result"
                     );
                 }
-                gate.decide_source(
-                    tuning,
-                    &tuning.old.with(&target.constants_at(&values))?,
-                    [new.options, old.options],
-                )?
+                let new = source.with(&target.constants_at(&values))?;
+                (Subject::Outside(project), source.into(), new.into())
             }
-            _ => gate.decide_between(new, old)?,
+            None => {
+                let old = target.set().cloned().map(Version::Set);
+                let old = old.map_or_else(|| target.player_at("old", &starts).map(Version::from), Ok)?;
+                (
+                    home.clone().map_or(Subject::Named, Subject::Temper),
+                    old,
+                    target.player_at("new", &values)?.into(),
+                )
+            }
         };
+        let mut policy = gate.clone();
+        policy.test.seed = self.settings.seed_of(Draws::Openings);
+        let needed = summary.games + policy.test.cap();
+        if policy.plays_games() && self.settings.book()?.size().is_some_and(|size| 2 * size < needed) {
+            log::info!("note: too few of the book's openings are unplayed, so the gate takes built-in ones");
+            policy.test.book = None;
+        }
+        let gate = Gate { run, backend: self.backend, subject: &subject, policy: &policy };
+        self.decision = gate.decide(Proposal { old, new, objection: None })?;
         Ok(())
     }
 

@@ -7,16 +7,17 @@ use super::optimizer::{Plan, Schedule};
 use super::target::{Selection, Target};
 use super::{preflight, source};
 use crate::games::{Backend, Book, GameSettings, Player};
+use crate::gate::{Policy, Test, clock_of};
 use crate::io::seeds;
-use crate::matches::{VerifySettings, ensure_same_player};
+use crate::matches::ensure_same_player;
 use crate::project::outside::{CONFIG_FILE, Project, Tuning};
-use crate::project::{ParamsHome, PlayerSpec, WritePolicy};
+use crate::project::{ParamsHome, PlayerSpec};
 use crate::run::ensure_kept;
 
-pub const DEFAULT_NODES: u64 = 2500;
 const DEFAULT_ITERATIONS: u64 = 2000;
-const DEFAULT_PAIRS: u32 = 2;
-/// With the default pairs, two games for each of 64 cores.
+/// Games on a clock are slow, and the same games teach more when each pair has a probe of its own.
+const DEFAULT_PAIRS: u32 = 1;
+/// With the default pairs, a game for each of 64 cores.
 const DEFAULT_IN_FLIGHT: u32 = 32;
 const MAX_PAIRS_FOR_A_BUILD: u32 = 1024;
 /// However large the batches are, fewer steps than this go nowhere.
@@ -50,9 +51,6 @@ pub struct Choices {
     pub pairs: Option<u32>,
     pub in_flight: Option<u32>,
     pub seed: Option<u64>,
-    pub write: WritePolicy,
-    pub verify: Option<VerifySettings>,
-    pub skip_games: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,7 +62,7 @@ pub struct Settings {
     pub project: Option<Project>,
     pub selection: Selection,
     pub target: Target,
-    /// Parameters that changed no sample search.
+    /// Parameters that changed too few of the sample searches.
     pub left_out: Vec<String>,
     pub schedule: Schedule,
     pub budget: Budget,
@@ -74,11 +72,7 @@ pub struct Settings {
     pub games: GameSettings,
     /// On one thread, as estimated before the run.
     pub seconds_per_game: f64,
-    pub write: WritePolicy,
-    pub verify: Option<VerifySettings>,
-    /// Whether a match confirms the result when there is no SPRT. Runs of release 0.1 have none.
-    #[serde(default)]
-    pub confirm: bool,
+    pub gate: Policy,
 }
 
 impl Budget {
@@ -88,8 +82,11 @@ impl Budget {
 }
 
 impl Settings {
-    /// Runs every check that needs no scored game.
-    pub fn new(choices: Choices, games: GameSettings, backend: &Backend) -> Result<Self> {
+    /// Runs every check that needs no scored game. The tuning games have the limit, the book and the rules of the gate.
+    pub fn new(choices: Choices, mut gate: Policy, backend: &Backend) -> Result<Self> {
+        let Test { limit, book, rules, .. } = gate.test.clone();
+        // The clock is chosen once the player is known.
+        let mut games = GameSettings { limit: limit.unwrap_or(clock_of(1)), book, rules };
         let project = choices.project.filter(|_| choices.engine.is_none());
         let (home, player) = match (&choices.engine, &project) {
             (Some(spec), _) => (None, spec.resolve(games.limit)?),
@@ -100,6 +97,11 @@ impl Settings {
                 (Some(home), player)
             }
         };
+        if player.limit != games.limit {
+            gate.test.limit = Some(player.limit);
+        }
+        let player = gate.test.prepare(&player, backend)?;
+        games.limit = limit.unwrap_or(player.limit);
         let seed = choices.seed.unwrap_or_else(seeds::fresh);
         let book = open_book(&games, seed)?;
         let info = player.check_under(&games.rules, book.has_chess960())?;
@@ -129,9 +131,7 @@ impl Settings {
             seed,
             games,
             seconds_per_game: 0.0,
-            write: choices.write,
-            verify: choices.verify,
-            confirm: !choices.skip_games,
+            gate,
         };
         preflight::note_narrow_probes(&settings.target);
         settings.leave_out_idle(&book, backend.local_threads)?;
@@ -170,11 +170,11 @@ impl Settings {
         let (limit, names) = (self.target.player.limit, self.left_out.join(", "));
         ensure!(
             self.target.tuned().next().is_some(),
-            "nothing is left to tune: these change nothing at {limit}: {names}\n  \
-             time management needs --tc, and what acts deep in the tree needs more --nodes"
+            "nothing is left to tune: these seldom or never change a search at {limit}: {names}\n  \
+             time management needs a clock, and what acts deep in the tree needs a longer one"
         );
         if !names.is_empty() {
-            log::info!("Left out, as they change nothing in sample searches at {limit}: {names}");
+            log::info!("Left out, as they seldom or never change a search at {limit}: {names}");
         }
         Ok(())
     }
@@ -232,9 +232,6 @@ impl Settings {
         ensure_kept("--book", &self.games.book, Some(&games.book))?;
         ensure_kept("adjudication", &self.games.rules.to_string(), Some(&games.rules.to_string()))?;
         self.budget = choices.budget.unwrap_or(self.budget);
-        self.verify = choices.verify.or(self.verify).filter(|_| !choices.skip_games);
-        self.confirm &= !choices.skip_games;
-        self.write = choices.write.or(self.write);
         Ok(())
     }
 }

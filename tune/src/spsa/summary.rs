@@ -9,8 +9,8 @@ use serde_json::{Map, Value};
 use super::optimizer::{Estimate, Schedule, Verdict};
 use super::state::State;
 use super::{Parameter, Settings};
+use crate::gate::Decision;
 use crate::io::progress::{count, duration};
-use crate::matches::Decision;
 use crate::report::table;
 use crate::run::RunDir;
 
@@ -139,15 +139,15 @@ impl fmt::Display for Summary {
         }
         writeln!(f, "{}\n{}", self.effort(), self.verdicts())?;
         if !self.left_out.is_empty() {
-            writeln!(f, "Left out, as they change nothing at this limit: {}", self.left_out.join(", "))?;
+            writeln!(
+                f,
+                "Left out, as they seldom or never change a search at this limit: {}",
+                self.left_out.join(", ")
+            )?;
         }
         if self.forfeits > 0 {
             writeln!(f, "{}", self.forfeits_text)?;
         }
-        writeln!(f, "Report: {}\n{}", self.run.join("report.html").display(), self.decision)?;
-        if self.decision.is_untested {
-            writeln!(f, "  to test them: tune spsa --resume {} --verify", self.run.display())?;
-        }
-        Ok(())
+        writeln!(f, "Report: {}\n\n{}", self.run.join("report.html").display(), self.decision)
     }
 }

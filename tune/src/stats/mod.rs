@@ -14,11 +14,11 @@ pub use sprt::{Bounds, Model, Sprt, SprtError, Verdict};
 use std::f64::consts::LN_10;
 
 /// Error bars span this many standard errors: 95%, two-sided.
-const Z_95: f64 = 1.959_964;
+pub const Z_95: f64 = 1.959_964;
 /// Elo per factor of ten in the odds.
 const ELO_PER_DECADE: f64 = 400.0;
 /// Normalized Elo per standard deviation of a game's score.
-const NELO_PER_DEVIATION: f64 = 2.0 * ELO_PER_DECADE / LN_10;
+pub const NELO_PER_DEVIATION: f64 = 2.0 * ELO_PER_DECADE / LN_10;
 
 /// The share of the points that a lead of `elo` should win.
 fn expected_score(elo: f64) -> f64 {

@@ -25,7 +25,7 @@ pub fn load(
         (_, old) => positions(settings, old.expect("our eval has parameters"))?,
     };
     model.ensure_some_selected()?;
-    if !settings.races && settings.teacher.is_none() {
+    if settings.race.is_none() && settings.teacher.is_none() {
         positions.notes.extend(check_labels(&positions.labelled, settings.options.result_weight)?);
     }
     Ok((model, positions))
@@ -61,7 +61,7 @@ fn positions(settings: &Settings, old: &ParamSet) -> Result<(Model, Positions)> 
         None => Positions::default(),
     };
     let scores = match settings.options.result_weight {
-        _ if settings.races => Scores::IfUsable,
+        _ if settings.race.is_some() => Scores::IfUsable,
         1.0 => Scores::WhereNoResult,
         _ => Scores::Required,
     };

@@ -5,6 +5,7 @@
 
 pub mod data;
 mod diagnostics;
+pub mod effort;
 mod fit;
 mod load;
 pub mod model;

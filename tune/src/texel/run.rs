@@ -11,6 +11,7 @@ use temper_params::{EvalChoice, ParamSet};
 
 use super::data::own_eval::{Tracer, with_values};
 use super::data::positions::Positions;
+use super::effort;
 use super::load::{load, load_source};
 use super::model::Model;
 use super::probe::weights::by_name;
@@ -21,27 +22,15 @@ use super::report::summary::{Course, Summary};
 use super::settings::{Eval, Settings};
 use crate::data::teach::{self, Teacher, Widener};
 use crate::formats::weights;
-use crate::games::{Backend, GameSettings, Limit, Player, Rules};
+use crate::games::{Backend, Limit, Player, Rules};
+use crate::gate::{Forecast, Gate, Proposal};
 use crate::io::{self, atomic};
-use crate::matches::{ConfirmConfig, Gate, Test, race};
 use crate::project::outside::{Fens, Tuning};
-use crate::project::{self, ParamsHome};
+use crate::project::{self, ParamsHome, Subject, Version};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
 
-/// Each match of the race has this share of the confirming match's games.
-const RACE_SHARE: f64 = 0.3;
 const NO_SCORES: &str = "the teacher gave no position a score, so there is nothing to fit";
-
-/// Of a game of the race, in games of a confirming match at `limit`. Only nodes can be halved.
-pub fn cost_of_race_game(limit: Limit) -> f64 {
-    if matches!(limit, Limit::Nodes(_)) { 0.5 } else { 1.0 }
-}
-
-/// Of the confirming match and the three of a full race.
-pub fn cost_in_confirming_matches(limit: Limit) -> f64 {
-    1.0 + 3.0 * RACE_SHARE * cost_of_race_game(limit)
-}
 
 pub struct Texel<'a> {
     settings: Settings,
@@ -72,6 +61,9 @@ impl<'a> Texel<'a> {
         backend: &'a Backend,
     ) -> Result<Self> {
         old.iter_mut().for_each(|old| old.choice = EvalChoice::of(None));
+        let out_of_play =
+            if let Eval::Own { home } = &settings.eval { note_if_network_plays(home) } else { None };
+        out_of_play.iter().for_each(|note| log::warn!("{note}"));
         settings
             .teacher
             .iter()
@@ -84,17 +76,14 @@ impl<'a> Texel<'a> {
             (Eval::Source { positions, .. }, Some(source)) => load_source(&settings, source, *positions)?,
             (_, source) => load(&settings, old.as_ref(), source).map(|it| (it.0, it.1, Sample::default()))?,
         };
-        if let Some(project) = settings.eval.project() {
-            let confirm = settings.confirm.iter_mut().map(|confirm| &mut confirm.conditions.limit);
-            for limit in confirm.chain(settings.verify.iter_mut().map(|verify| &mut verify.conditions.limit))
-            {
-                *limit = project.own_player(*limit)?.limit;
-            }
+        if let (Some(project), Some(race)) = (settings.eval.project(), &mut settings.race) {
+            race.conditions.limit = project.own_player(race.conditions.limit)?.limit;
         }
         let course = Course {
             positions: positions.read,
             load_seconds: started.elapsed().as_secs_f64(),
             teacher: settings.teacher.as_ref().map(teach::describe),
+            out_of_play,
             ..Course::default()
         };
         Ok(Self { settings, backend, old, tuning, sample, model, positions, course, chosen: None })
@@ -114,6 +103,32 @@ impl<'a> Texel<'a> {
         Self::load(Some(run), settings, old, backend)
     }
 
+    /// Whether games decide the write. Otherwise the held-out loss does.
+    fn is_tested(&self) -> bool {
+        let can_play = self.old.is_some() || self.tuning.as_ref().is_some_and(Tuning::can_play);
+        can_play && !self.settings.gate.skip_games && self.settings.options.ablate.is_none()
+    }
+
+    fn announce(&mut self) -> Result<()> {
+        let limit = Limit::Depth(1);
+        let player = match (&self.old, self.settings.eval.project()) {
+            _ if !self.is_tested() => None,
+            (Some(old), _) => Some(Player::temper("Temper", old.clone(), limit)),
+            (None, project) => project.map(|project| project.own_player(limit)).transpose()?,
+        };
+        let labels = match self.settings.eval {
+            Eval::Source { positions, .. } => self.settings.labels.unwrap_or(positions),
+            _ => self.positions.planned_labels(),
+        };
+        let work_seconds =
+            effort::seconds(&self.settings, self.positions.read, labels, player.as_ref(), self.backend)?;
+        Forecast { work_seconds, changes_search: false }.announce(
+            &mut self.settings.gate,
+            player.as_ref(),
+            self.backend,
+        )
+    }
+
     fn start_teacher(&self, run: &RunDir) -> Result<Option<(Widener, Teacher)>> {
         let Some(teacher) = &self.settings.teacher else { return Ok(None) };
         log::info!("Teacher: {}", teach::describe(teacher));
@@ -124,8 +139,8 @@ impl<'a> Texel<'a> {
 
     /// As [`Self::fit_all`], for an eval that is probed on at most `most` positions of each recipe.
     fn probe_and_fit_all(&mut self, run: &RunDir, most: usize) -> Result<Vec<Fitted>> {
-        let (Settings { options, races, teacher, widen, labels, .. }, given) =
-            (&self.settings, std::mem::take(&mut self.sample));
+        let (Settings { options, teacher, widen, labels, .. }, races, given) =
+            (&self.settings, self.settings.race.is_some(), std::mem::take(&mut self.sample));
         let Tuning { old, workshop } = self.tuning.as_ref().expect("a probed eval has a source");
         let prober =
             Prober::new(workshop, old, &Fens::of(given.rows.iter().map(|row| &row.record.position)))?;
@@ -135,8 +150,8 @@ impl<'a> Texel<'a> {
             self.course.widened_positions = widened.len();
             samples.push((Recipe::Widened, widened));
         }
-        if *races || teacher.is_none() {
-            samples.push((if *races { Recipe::Played } else { Recipe::Plain }, given.labelled()));
+        if races || teacher.is_none() {
+            samples.push((if races { Recipe::Played } else { Recipe::Plain }, given.labelled()));
         }
         samples.retain(|(_, sample)| !sample.is_empty());
         ensure!(!samples.is_empty(), NO_SCORES);
@@ -148,21 +163,21 @@ impl<'a> Texel<'a> {
 
     /// The more trusted fit comes first.
     fn fit_all(&mut self, run: &RunDir) -> Result<Vec<Fitted>> {
-        let Settings { options, races, teacher, .. } = &self.settings;
+        let (Settings { options, teacher, .. }, races) = (&self.settings, self.settings.race.is_some());
         let mut recipes = Vec::new();
         if let Some(((widener, teacher), old)) = self.start_teacher(run)?.zip(self.old.as_ref()) {
             let data = self.positions.widened(&Tracer::new(old, &self.model), &widener, &teacher)?;
             self.course.widened_positions = data.positions();
             recipes.push((Recipe::Widened, data));
         }
-        if *races || teacher.is_none() {
-            let recipe = if *races { Recipe::Played } else { Recipe::Plain };
+        if races || teacher.is_none() {
+            let recipe = if races { Recipe::Played } else { Recipe::Plain };
             recipes.push((recipe, std::mem::take(&mut self.positions.labelled)));
         }
         recipes.retain(|(_, data)| data.positions() > 0);
         ensure!(!recipes.is_empty(), NO_SCORES);
         let fit = |(recipe, data): (Recipe, _)| {
-            if *races {
+            if races {
                 log::info!("Fitting the {} positions", recipe.name());
             }
             recipe.fit(data, &self.model, options)
@@ -171,20 +186,11 @@ impl<'a> Texel<'a> {
     }
 
     fn choose(&mut self, run: &RunDir, fits: &[Fitted]) -> Result<Candidate> {
-        let Some(confirm) = self.settings.confirm.as_ref().filter(|_| self.settings.races) else {
+        let Some(race) = &self.settings.race else {
             return Ok(Candidate::of(fits, 0));
         };
         let mut candidates = recipe::candidates(fits, &self.model, self.settings.options.from_zero);
-        // Half the nodes rank evals alike, in half the time. The user's book is kept fresh for the confirming match.
-        let limit = match confirm.conditions.limit {
-            Limit::Nodes(nodes) => Limit::Nodes(nodes.div_ceil(2)),
-            limit => limit,
-        };
-        let each = ConfirmConfig {
-            max_games: 2 * (RACE_SHARE * confirm.max_games as f64 / 2.0).ceil() as u64,
-            conditions: GameSettings { limit, book: None, ..confirm.conditions.clone() },
-            seed: confirm.seed,
-        };
+        let limit = race.conditions.limit;
         let player =
             |(index, Candidate { name, values, .. }): (usize, &Candidate)| match (&self.old, &self.tuning) {
                 (Some(old), _) => Ok(Player::temper(name, with_values(old, &self.model, values)?, limit)),
@@ -200,7 +206,7 @@ impl<'a> Texel<'a> {
             };
         let players = candidates.iter().enumerate().map(player).collect::<Result<Vec<_>>>()?;
         let winner;
-        (winner, self.course.race) = race(&run.path().join("race"), &players, &each, self.backend)?;
+        (winner, self.course.race) = race.play(&run.path().join("race"), &players, self.backend)?;
         Ok(candidates.swap_remove(winner))
     }
 }
@@ -241,6 +247,7 @@ impl Method for Texel<'_> {
     }
 
     fn take_steps(&mut self, run: &RunDir, _: &mut Steps) -> Result<()> {
+        self.announce()?;
         if let Some(teacher) = &mut self.settings.teacher {
             *teacher = teach::strongest_teacher(teacher, &run.path().join("evals"), self.backend)?;
             self.course.teacher = Some(teach::describe(teacher));
@@ -252,32 +259,26 @@ impl Method for Texel<'_> {
         let candidate = self.choose(run, &fits)?;
         let mut fitted = fits.swap_remove(candidate.fitted);
         fitted.fit.adopt(&fitted.data, &self.model, &candidate.values);
-        self.positions.notes.extend(fitted.fit.notes(self.settings.confirm.is_none()));
+        self.positions.notes.extend(fitted.fit.notes(!self.is_tested()));
         self.positions.notes.iter().for_each(|note| log::info!("note: {note}"));
         self.chosen = Some((candidate, fitted));
         Ok(())
     }
 
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
-        let Settings { eval, options, write, verify, confirm, .. } = &self.settings;
+        let Settings { eval, options, gate: policy, .. } = &self.settings;
         let (candidate, Fitted { fit, .. }) = self.chosen.as_ref().context("there is no fit")?;
-        let objection = fit.objection().filter(|_| confirm.is_none());
-        let test = verify.clone().map(Test::Verify).or(confirm.clone().map(Test::Confirm));
-        let gate =
-            Gate { run, backend: self.backend, home: None, policy: *write, test, ladder: None, objection };
+        let objection = fit.objection().filter(|_| !self.is_tested());
         if let Eval::Trace { start, out, project } = eval {
             let result = weights::to_json(&self.model.tables(&candidate.values));
             let kept = run.path().join(weights::RESULT_FILE);
             atomic::write(&kept, &result)?;
-            gate.objection
-                .iter()
-                .filter(|_| project.is_none())
-                .for_each(|objection| log::warn!("{objection}"));
+            objection.iter().filter(|_| project.is_none()).for_each(|objection| log::warn!("{objection}"));
             // The guard protects `out` only where it holds the weights that the fit started from.
             let is_start = |out: &Path| start.as_ref().is_some_and(|start| io::is_same_file(start, out));
-            let is_guarded = |out: &Path| gate.objection.is_some() && !write.force && is_start(out);
+            let is_guarded = |out: &Path| objection.is_some() && !policy.force && is_start(out);
             let out =
-                out.as_ref().filter(|out| !write.no_write && options.ablate.is_none() && !is_guarded(out));
+                out.as_ref().filter(|out| !policy.no_write && options.ablate.is_none() && !is_guarded(out));
             if let Some(out) = out {
                 atomic::write(out, result)
                     .with_context(|| format!("the result is safe in {}", kept.display()))?;
@@ -285,17 +286,24 @@ impl Method for Texel<'_> {
             self.course.decision.written = out.is_some();
             self.course.weights_file = project.is_none().then(|| out.cloned().unwrap_or(kept));
         }
-        if let Some(tuning) = self.tuning.as_ref().filter(|_| options.ablate.is_none()) {
-            let new = tuning.old.with(&by_name(&self.model, &candidate.values))?;
-            self.course.decision = gate.decide_source(tuning, &new, Default::default())?;
-        } else if let (Eval::Own { home }, Some(old)) = (eval, &self.old) {
-            let new = with_values(old, &self.model, &candidate.values)?;
-            if options.ablate.is_some() {
-                return run.save_sets(old, &new);
+        // Dropping the scratch copies frees them for the gate's builds.
+        let source = self.tuning.take().map(|tuning| tuning.old);
+        let (subject, old, new) = match (eval, &self.old, eval.project().zip(source)) {
+            (Eval::Own { home }, Some(old), _) => {
+                let new = with_values(old, &self.model, &candidate.values)?;
+                (Subject::Temper(home.clone()), Version::Set(old.clone()), Version::Set(new))
             }
-            self.course.decision = Gate { home: Some(home), ..gate }.decide(&new, old)?;
-            note_if_network_plays(home);
+            (_, _, Some((project, old))) => {
+                let new = old.with(&by_name(&self.model, &candidate.values))?;
+                (Subject::Outside(project.clone()), old.into(), new.into())
+            }
+            _ => return Ok(()),
+        };
+        if options.ablate.is_some() {
+            return subject.save_result(run, &old, &new);
         }
+        let gate = Gate { run, backend: self.backend, subject: &subject, policy };
+        self.course.decision = gate.decide(Proposal { old, new, objection })?;
         Ok(())
     }
 
@@ -308,13 +316,11 @@ impl Method for Texel<'_> {
     }
 }
 
-fn note_if_network_plays(home: &ParamsHome) {
-    if ParamSet::load(home.dir()).is_ok_and(|set| set.choice.network_in_play().is_some()) {
-        let is_default = ParamsHome::find(None).is_ok_and(|found| found == *home);
-        let flag = if is_default { String::new() } else { format!(" --params {}", home.dir().display()) };
-        log::info!(
-            "note: these are weights of the hand-written eval, and the set plays with its network\n  \
-             to put them in play: tune params use hand{flag}"
-        );
-    }
+fn note_if_network_plays(home: &ParamsHome) -> Option<String> {
+    ParamSet::load(home.dir()).ok()?.choice.network_in_play()?;
+    let is_default = ParamsHome::find(None).is_ok_and(|found| found == *home);
+    let flag = if is_default { String::new() } else { format!(" --params {}", io::quoted(home.dir())) };
+    Some(format!(
+        "The set plays with its network, so this fit will not be in play until you run: tune params use hand{flag}"
+    ))
 }

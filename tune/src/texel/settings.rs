@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::options::Options;
 use crate::formats::ReadOptions;
 use crate::games::Player;
+use crate::gate::Policy;
 use crate::io;
-use crate::matches::{ConfirmConfig, VerifyConfig};
+use crate::matches::Race;
+use crate::project::ParamsHome;
 use crate::project::outside::Project;
-use crate::project::{ParamsHome, WritePolicy};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
@@ -20,15 +21,9 @@ pub struct Settings {
     pub validation_files: Vec<PathBuf>,
     pub input: ReadOptions,
     pub options: Options,
-    pub write: WritePolicy,
-    #[serde(rename = "trial")]
-    pub verify: Option<VerifyConfig>,
-    /// With `None`, held-out loss is the guard.
-    #[serde(default)]
-    pub confirm: Option<ConfirmConfig>,
-    /// Whether several candidates are made, for games to choose from.
-    #[serde(default)]
-    pub races: bool,
+    pub gate: Policy,
+    /// With a race, several candidates are made for games to choose from.
+    pub race: Option<Race>,
     #[serde(default)]
     pub teacher: Option<Player>,
     /// The widened positions for each given one. `None` chooses by the size of the data.

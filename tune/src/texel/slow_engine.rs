@@ -2,47 +2,44 @@
 
 use anyhow::Result;
 
-use super::run::cost_in_confirming_matches;
+use super::effort::RACE_MATCHES;
 use crate::games::{Backend, Limit, Player, Program, Rules};
 use crate::io::progress::count;
-use crate::matches::{ConfirmConfig, Pace};
+use crate::matches::{Pace, Race};
 use crate::project::outside::Project;
 
-const MOST_GAME_SECONDS: f64 = 600.0;
+const MOST_RACE_SECONDS: f64 = 180.0;
 const MOST_LABEL_SECONDS: f64 = 180.0;
 /// With less, the games would tell nothing and the fit would find nothing, so the time is spent.
-const FEWEST_NODES: u64 = 250;
-const FEWEST_GAMES: u64 = 200;
+const FEWEST_NODES: u64 = 125;
+const FEWEST_GAMES: u64 = 60;
 const FEWEST_LABELS: usize = 10_000;
 
-/// Lowers the nodes, and then the games. What the user has typed stays.
-pub fn shorten_games(
-    confirm: &mut ConfirmConfig,
+/// Lowers the nodes of the race, and then its games. What the user has typed stays.
+pub fn shorten_race(
+    race: &mut Race,
     [is_limit_typed, are_games_typed]: [bool; 2],
     project: &Project,
     backend: &Backend,
 ) -> Result<()> {
-    let (usual, rules) = (confirm.clone(), confirm.conditions.rules.clone());
+    let usual = race.clone();
     let excess_at = |limit| {
-        let player = project.own_player(limit)?;
-        let pace = Pace::of(&player, &rules, backend)?;
-        let seconds =
-            usual.max_games as f64 * cost_in_confirming_matches(player.limit) * pace.seconds_per_game;
-        anyhow::Ok(seconds / MOST_GAME_SECONDS)
+        let pace = Pace::of(&project.own_player(limit)?, &usual.conditions.rules, backend)?;
+        anyhow::Ok(RACE_MATCHES * usual.max_games as f64 * pace.seconds_per_game / MOST_RACE_SECONDS)
     };
     let mut excess = excess_at(usual.conditions.limit)?;
     if let (Limit::Nodes(nodes), true) = (usual.conditions.limit, excess > 1.0 && !is_limit_typed) {
-        confirm.conditions.limit = Limit::Nodes(halved(nodes, excess).max(FEWEST_NODES));
-        excess = excess_at(confirm.conditions.limit)?;
+        race.conditions.limit = Limit::Nodes(halved(nodes, excess).max(FEWEST_NODES));
+        excess = excess_at(race.conditions.limit)?;
     }
     if !are_games_typed {
-        confirm.max_games = halved(usual.max_games, excess).max(FEWEST_GAMES).next_multiple_of(2);
+        race.max_games = halved(usual.max_games, excess).max(FEWEST_GAMES).next_multiple_of(2);
     }
-    if *confirm != usual {
+    if *race != usual {
         log::info!(
-            "note: the engine is slow, so at most {} games at {} confirm the result; --confirm-games and --nodes set your own",
-            count(confirm.max_games),
-            confirm.conditions.limit
+            "note: the engine is slow, so each match between candidates has at most {} games at {}",
+            count(race.max_games),
+            race.conditions.limit
         );
     }
     Ok(())

@@ -96,10 +96,9 @@ fn finished_steps(project: &Sandbox) -> BTreeMap<PathBuf, std::time::SystemTime>
     steps.filter(is_finished).map(|step| (step.clone(), written(&step))).collect()
 }
 
-/// The last match is short, so it may go either way. Adopts the result whichever it did.
+/// The gate has little time, so it may end undecided. Adopts the result whatever its verdict.
 fn adopt(project: &Sandbox, result: &Value) {
-    let [wins, losses] = ["wins", "losses"].map(|key| result["confirm"][key].as_u64().unwrap());
-    assert_eq!(result["written"], wins > losses, "{result}");
+    assert_eq!(result["written"], result["confirm"]["verdict"] == "accepted", "{result}");
     project.ok(&format!("params apply {RUN}"));
 }
 

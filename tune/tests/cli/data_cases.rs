@@ -64,7 +64,8 @@ fn other_tuners_files_give_their_values() {
         assert_eq!(ParamSet::load(&sandbox.path("params")).unwrap().get("rfp_margin"), Some(right), "{name}");
     }
     let config = case("seven-columns.var");
-    let run = Sandbox::new().json(&format!("spsa --config {config} --iterations 1 --pairs 1 --nodes 50"));
+    let run = Sandbox::new()
+        .json(&format!("spsa --config {config} --iterations 1 --pairs 1 --nodes 50 --skip-games"));
     let range: Value = ["start", "min", "max"].map(|key| run["parameters"][0][key].as_f64()).to_vec().into();
     assert_eq!(range, json!([88.0, 30.0, 150.0]));
 }

@@ -8,7 +8,7 @@ use crate::imports::{self, Module};
 use crate::support::{files_below, repo};
 
 /// From the bottom up. A module may use only those in earlier rows.
-const LAYERS: [&[&str]; 11] = [
+const LAYERS: [&[&str]; 12] = [
     &["io"],
     &["formats", "stats"],
     &["report"],
@@ -17,6 +17,7 @@ const LAYERS: [&[&str]; 11] = [
     &["project"],
     &["matches"],
     &["data"],
+    &["gate"],
     &["texel", "spsa", "nnue"],
     &["auto"],
     &["cli"],

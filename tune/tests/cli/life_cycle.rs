@@ -46,7 +46,7 @@ const TEXEL: Kind = Kind {
 const NNUE: Kind = Kind {
     command: "nnue",
     run: "runs/nnue-0001",
-    flags: "--data quiet.epd --width 32 --batch 64 --validation 0.3 --finish-epochs 1 --promote-without-games --force",
+    flags: "--data quiet.epd --width 32 --batch 64 --validation 0.3 --finish-epochs 1 --skip-games --force",
     budgets: ["--epochs 1", "--epochs 2", "--epochs 10000"],
     writes: "params/network.nnue",
 };
@@ -222,20 +222,14 @@ fn values_that_were_written_are_said_to_stay_when_a_later_test_rejects_them() {
     for kind in KINDS.iter().filter(|kind| kind.writes.starts_with("params/")) {
         let project = project();
         let old = in_use(&project);
-        project.ok(&format!(
-            "{} --no-write",
-            kind.short().replace("--promote-without-games --force", "--skip-games")
-        ));
+        project.ok(&format!("{} --no-write", kind.short().replace("--force", "")));
         project.ok(&format!("params apply {}", kind.run));
         let new = in_use(&project);
         assert!(new != old, "{}", kind.command);
-        let tested =
-            project.ok(&format!("{} --verify=0,1 --verify-games 2 --nodes 20 --json", kind.resume()));
-        assert_eq!(
-            tested.says(&["were written earlier, and stay", "params restore"]).json()["written"],
-            true
-        );
-        assert!(!tested.stderr.contains("Not written back") && in_use(&project) == new, "{tested:?}");
+        let tested = project.ok(&format!("{} --verify=0,1 --verify-games 2 --nodes 20", kind.resume()));
+        tested.prints(&["were written earlier, and stay", "params restore"]);
+        assert_eq!(project.json(&kind.resume())["written"], true);
+        assert!(!tested.stdout.contains("Nothing was written") && in_use(&project) == new, "{tested:?}");
         project.ok(&format!("params restore {}", kind.run));
         assert!(in_use(&project) == old, "{}", kind.command);
     }

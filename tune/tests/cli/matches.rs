@@ -7,10 +7,7 @@ use std::time::Duration;
 use rand::Rng;
 use serde_json::{Value, json};
 use temper_params::ParamSet;
-use temper_tune::games::{Backend, GameSettings, Limit, Player, Rules};
 use temper_tune::io::seeds;
-use temper_tune::matches::{Test, VerifyConfig, VerifySettings};
-use temper_tune::stats::{Model, Sprt, Verdict};
 
 use crate::support::{Output, Sandbox};
 
@@ -212,30 +209,6 @@ fn killed_at_random_moments_and_resumed_it_ends_as_if_unbroken() {
     assert_eq!(counts(&resumed), counts(&unbroken));
     assert_eq!(games(&sandbox.read("broken.pgn")), games(&sandbox.read("whole.pgn")));
     assert_eq!(counts(&sandbox.json("stats broken.pgn --strict")), counts(&unbroken));
-}
-
-#[test]
-fn an_undecided_verification_says_how_to_go_on_and_does() {
-    let sandbox = sandbox();
-    let run = |new_nodes, max_games| {
-        let [new, old] = [("new", new_nodes), ("old", 20)]
-            .map(|(name, nodes)| Player::temper(name, ParamSet::builtin(), Limit::Nodes(nodes)));
-        let conditions = GameSettings { limit: Limit::Nodes(20), book: None, rules: Rules::default() };
-        let sprt = Sprt::new("0,100".parse().unwrap(), 0.05, 0.05, Model::Normalized).unwrap();
-        let test =
-            Test::Verify(VerifyConfig { test: VerifySettings { sprt, max_games }, conditions, seed: 1 });
-        test.play(&sandbox.path("run"), new, old, &Backend::local(2)).unwrap()
-    };
-    let capped = run(600, 4);
-    assert_eq!((capped.summary.verdict, capped.summary.total.games), (Some(Verdict::Undecided), 4));
-    assert!(capped.to_string().contains("tune match --resume"), "{capped}");
-    assert_eq!(sandbox.json("match --resume run/verify --games 8")["games"], 8);
-    assert_eq!(run(600, 1000).objection(), None);
-    assert_eq!(
-        run(20, 1000).summary.verdict,
-        Some(Verdict::Rejected),
-        "other values get a test of their own"
-    );
 }
 
 const STUB_ENGINE: &str = r#"

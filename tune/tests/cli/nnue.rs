@@ -56,7 +56,7 @@ fn a_network_that_wins_is_promoted_and_can_be_restored() {
     assert!(sandbox.read("runs/nnue-0001/report.html").contains("</svg>"));
 
     let fit = sandbox.ok("texel --data quiet.epd --only material* --scale 174 --skip-games");
-    fit.says(&["tune params use hand"]);
+    assert!(fit.says(&["will not be in play"]).stdout.trim_end().ends_with("tune params use hand"));
     assert_eq!(ParamSet::load(&sandbox.path("runs/texel-0001/new")).unwrap().choice.eval(), Eval::Hand);
     assert!(in_play(&sandbox).is_some());
     for (command, plays) in [("use hand", false), ("use network", true), ("restore runs/nnue-0001", false)] {
@@ -68,26 +68,22 @@ fn a_network_that_wins_is_promoted_and_can_be_restored() {
 }
 
 #[test]
-fn the_gate_refuses_a_bad_network_and_one_without_games() {
+fn a_bad_network_is_refused_and_skip_games_promotes_a_sound_one() {
     let sandbox = self::sandbox(true);
     let untrained = sandbox.json(&format!("{TINY} --epochs 0 --finish-epochs 1 --rate 0 {GAMES}"));
     assert!(untrained["promoted"] == false && untrained["verify"].is_null());
     assert!(failed(&untrained).contains(&"validation") && failed(&untrained).contains(&"buckets"));
     let timid = sandbox.json(&format!(
-        "{TINY} --epochs 1 --rate 0.02 --weight-decay 1 --scale 20 --result-weight 1 --skip-games --force"
+        "{TINY} --epochs 1 --rate 0.02 --weight-decay 1 --scale 20 --result-weight 1 --skip-games"
     ));
     assert!(timid["promoted"] == false && failed(&timid).contains(&"spread"), "{timid}");
     assert_eq!(in_play(&sandbox), None);
 
     let sandbox = self::sandbox(false);
-    let sound = sandbox.json(&format!("{TINY} --epochs 0 --finish-epochs 1 --skip-games"));
+    let sound = sandbox.json(&format!("{TINY} --epochs 0 --finish-epochs 1 --skip-games --no-promote"));
     assert!(sound["promoted"] == false && failed(&sound).is_empty());
-    let strong = format!("{},@nodes=3000", repo("params").display());
-    let beaten =
-        sandbox.json(&format!("nnue --resume runs/nnue-0001 {GAMES} --opponent {strong} --opponent-games 2"));
-    assert!(beaten["promoted"] == false && failed(&beaten) == ["opponent"], "{beaten}");
     assert_eq!(in_play(&sandbox), None);
-    assert_eq!(sandbox.json("nnue --resume runs/nnue-0001 --promote-without-games")["promoted"], true);
+    assert_eq!(sandbox.json(&format!("{TINY} --epochs 0 --finish-epochs 1 --skip-games"))["promoted"], true);
 }
 
 #[test]
@@ -150,7 +146,7 @@ fn training_starts_from_a_file_or_a_run_and_leaves_a_frozen_layer_alone() {
 }
 
 #[test]
-fn on_a_ladder_both_evals_meet_every_opponent_and_the_better_score_wins() {
+fn on_a_ladder_both_evals_meet_every_opponent_and_a_better_score_is_no_veto() {
     let sandbox = sandbox(false);
     let levels = [20, 200].map(|nodes| format!("{},@nodes={nodes}", repo("params").display())).join(" ");
     let ladder = format!("{GAMES} --opponent {levels} --opponent-games 10");

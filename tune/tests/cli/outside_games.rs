@@ -56,7 +56,7 @@ fn a_spoiled_eval_is_won_back_in_games_and_both_versions_can_play() {
     }
     let data = repo("data/quiet.epd");
     let run = sandbox.json(&format!(
-        "texel --data {} --positions 2000 --teacher temper,@nodes=50 --nodes 400 --confirm-games 40 --seed 1",
+        "texel --data {} --positions 2000 --teacher temper,@nodes=50 --nodes 400 --confirm-games 100 --seed 1",
         data.display()
     ));
     assert_eq!((&run["written"], run["race"].as_array().unwrap().is_empty()), (&true.into(), false));
@@ -114,7 +114,7 @@ fn a_trace_is_tested_in_games_and_written_into_the_source() {
     };
     sandbox.write("my.trace", "# trace 1\n".to_owned() + &(0..240).map(line).collect::<String>());
     let run =
-        sandbox.json("texel --trace my.trace --scale 200 --ridge 0 --nodes 400 --confirm-games 20 --seed 1");
+        sandbox.json("texel --trace my.trace --scale 200 --ridge 0 --nodes 400 --confirm-games 100 --seed 1");
     assert!(run["written"] == true && run["confirm"].is_object(), "{run}");
     assert!(
         sandbox.read("eval.c").contains("{S(100, 100), S(300, 300), S(320, 320), S(500, 500), S(900, 900)}")

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::support::{Output, Sandbox, repo};
 
 const SCALE: f64 = 200.0;
-const FIT: &str = "texel --data labels.txt --scale 200 --ridge 0 --validation 0 --threads 2";
+const FIT: &str = "texel --data labels.txt --scale 200 --ridge 0 --validation 0 --threads 2 --skip-games";
 const RUN: &str = "runs/texel-0001";
 const C: &str = "build = 'cc -o eval eval.c'\neval = './eval'\nweights = ['eval.c:*']";
 
@@ -127,6 +127,15 @@ fn weights_planted_in_python_are_found_and_a_board_takes_few_passes() {
     let probing =
         assert_found(&sandbox, "eval.py", &edits, "--freeze king[2?] king[3?] king[4?] king[5?] king[6?]");
     assert!(probing["passes"].as_u64() < Some(20) && probing["mirrored"] == 8, "{probing}");
+}
+
+#[test]
+fn an_eval_that_cannot_play_is_not_written_unless_that_is_asked_for() {
+    let sandbox = planted("eval.c", C);
+    let spoiled = edit(&sandbox, "eval.c", &[("TEMPO 12", "TEMPO 90")]);
+    let output = sandbox.ok(&format!("{} --only TEMPO", FIT.replace("--skip-games", "")));
+    output.prints(&["untested", "Nothing was written", "names no `engine`", "tune params apply"]);
+    assert_eq!(sandbox.read("eval.c"), spoiled);
 }
 
 #[test]

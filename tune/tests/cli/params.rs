@@ -85,6 +85,17 @@ fn what_is_exported_can_be_imported() {
 }
 
 #[test]
+fn a_whole_set_can_be_imported_and_that_undone() {
+    let sandbox = sandbox();
+    let before = ["eval", "search"].map(|file| sandbox.read(format!("params/{file}.json")));
+    let imported = sandbox.json(&format!("params import {}", crate::support::repo("data/untuned").display()));
+    let values = ["rfp_margin", "material[1].mg", "tempo.mg"].map(|name| value(&sandbox, name));
+    assert_eq!(values, [150, 300, 0]);
+    sandbox.ok(&format!("params restore {}", imported["run"].as_str().unwrap()));
+    assert_eq!(["eval", "search"].map(|file| sandbox.read(format!("params/{file}.json"))), before);
+}
+
+#[test]
 fn a_bad_import_changes_nothing() {
     let sandbox = sandbox();
     for (line, cause) in

@@ -9,11 +9,13 @@ use temper_params::network::Network;
 use crate::support::{Output, Sandbox, repo};
 
 fn make(sandbox: &Sandbox, variables: &[&str]) -> Output {
-    let mut make = Command::new("make");
-    make.args(["-j", "EXE=built"]).args(variables).current_dir(sandbox.path(""));
-    // Unoptimised, and with dependencies kept from one run of the tests to the next.
-    make.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
-    Output::of(make.env("CARGO_TARGET_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/rebuild")))
+    unoptimised(sandbox, Command::new("make").args(["-j", "EXE=built"]).args(variables))
+}
+
+/// Dependencies are kept from one run of the tests to the next.
+fn unoptimised(sandbox: &Sandbox, build: &mut Command) -> Output {
+    build.current_dir(sandbox.path("")).env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
+    Output::of(build.env("CARGO_TARGET_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/rebuild")))
 }
 
 fn engine(sandbox: &Sandbox, commands: &[&str]) -> String {
@@ -28,17 +30,49 @@ fn bench(sandbox: &Sandbox, setup: &str) -> u64 {
     words[0].parse().unwrap()
 }
 
+/// The shipped set must play the hand-written eval, and no other value may override a search entry's.
+fn assert_that_each_kind_of_change_reaches_a_plain_build(sandbox: &Sandbox) {
+    let rebuilt_bench = || {
+        let mut cargo = Command::new("cargo");
+        cargo.args([
+            "run",
+            "--release",
+            "--locked",
+            "--quiet",
+            "--bin",
+            "temper",
+            "--package",
+            "temper-engine",
+        ]);
+        let output = unoptimised(sandbox, cargo.args(["--", "bench 6", "quit"])).with_status(0).stdout;
+        output.lines().last().unwrap().split(' ').next().unwrap().to_owned()
+    };
+    let mut benches = vec![rebuilt_bench()];
+    sandbox
+        .ok(&format!("texel --data {} --only mobility* --ridge 1 --force", repo("data/quiet.epd").display()));
+    benches.push(rebuilt_bench());
+    sandbox.write("spsa.txt", "lmr_base,111,0,260,60,0.1\nfutility_base,47,10,260,30,0.1\n");
+    sandbox.ok("spsa --config spsa.txt --schedule classic --iterations 12 --nodes 500 --seed 1 --force");
+    benches.push(rebuilt_bench());
+    let mut search: serde_json::Value = serde_json::from_str(&sandbox.read("params/search.json")).unwrap();
+    search["params"]["rfp_margin"]["value"] = 180.into();
+    sandbox.write("params/search.json", search.to_string());
+    benches.push(rebuilt_bench());
+    assert!(benches.windows(2).all(|pair| pair[0] != pair[1]), "{benches:?}");
+}
+
 #[test]
 fn a_rebuilt_engine_plays_what_was_written_back_and_meets_openbenchs_contract() {
     let sandbox = Sandbox::new();
     let sources = ["Cargo.toml", "Cargo.lock", "Makefile", "params", "engine", "tune"].map(repo);
     Output::of(Command::new("cp").arg("-R").args(sources).arg(sandbox.path(""))).with_status(0);
+    assert_that_each_kind_of_change_reaches_a_plain_build(&sandbox);
     make(&sandbox, &[]).with_status(0);
     let before = bench(&sandbox, "ucinewgame");
 
-    sandbox.ok("params use hand");
     sandbox.write("values.txt", "rfp_margin, 20\ntempo.mg, 77\n");
     assert_eq!(sandbox.json("params import values.txt")["written"], true);
+    sandbox.ok("params use network");
     let at_run_time =
         bench(&sandbox, &format!("setoption name ParamsDir value {}", sandbox.path("params").display()));
     assert_eq!(bench(&sandbox, "ucinewgame"), before, "nothing changes until the rebuild");
@@ -49,7 +83,8 @@ fn a_rebuilt_engine_plays_what_was_written_back_and_meets_openbenchs_contract() 
     let options = engine(&sandbox, &["uci"]);
     let search: serde_json::Value = serde_json::from_str(&sandbox.read("params/search.json")).unwrap();
     for (name, entry) in search["params"].as_object().unwrap() {
-        let [value, min, max] = ["value", "min", "max"].map(|key| &entry[key]);
+        let [value, min, max] =
+            [entry.get("network").unwrap_or(&entry["value"]), &entry["min"], &entry["max"]];
         let line = format!("option name {name} type spin default {value} min {min} max {max}\n");
         assert!(options.contains(&line), "no {line} in {options}");
     }

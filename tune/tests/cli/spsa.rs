@@ -44,9 +44,9 @@ fn a_spoilt_weight_is_repaired_written_back_and_reported() {
     let sandbox = spoilt();
     let output = sandbox.ok(&format!("{QUICK} --config queen.txt --games 400 --verify=0,100 --json"));
     output.says(&[
-        "200 iterations of 2 games at 60 nodes: 400 games, about",
-        "That can find",
-        "params restore",
+        "200 iterations of 2 games at 60 nodes: 400 games on",
+        "Elo of their best",
+        "The smallest gain",
     ]);
     let summary = output.json();
     assert_eq!([&summary["iterations"], &summary["games"]], [200, 400]);
@@ -59,14 +59,14 @@ fn a_spoilt_weight_is_repaired_written_back_and_reported() {
 
     let page = sandbox.read("runs/spsa-0001/report.html");
     assert_eq!((page.matches("<svg").count(), page.matches("<polygon").count()), (2, 2));
-    assert!(page.contains(&format!("New against old: {:+.1} ", summary["elo"].as_f64().unwrap())));
+    assert!(page.contains(&format!("scored {:+.1} ", summary["elo"].as_f64().unwrap())));
     assert!(page.contains(&format!("Elo in {} games at 60 nodes", summary["verify"]["games"])));
     assert!(sandbox.read("runs/spsa-0001/report.json").contains("\"limit\": \"60 nodes\""));
 }
 
 #[test]
 fn killed_and_resumed_on_any_thread_count_it_ends_like_an_unbroken_run() {
-    let line = format!("{QUICK} --config queen.txt --iterations 100");
+    let line = format!("{QUICK} --config queen.txt --iterations 100 --skip-games");
     let unbroken = spoilt().json(&format!("{line} --threads 2"));
     assert_ne!(unbroken["parameters"][0]["found"], 0.0);
     for (before, after) in [(1, 1), (2, 1), (1, 2)] {
@@ -97,7 +97,8 @@ fn sigterm_saves_and_leaves_the_parameters_alone() {
 #[test]
 fn a_resume_may_raise_the_budget_and_change_nothing_else() {
     let sandbox = spoilt();
-    let first = sandbox.json(&format!("{QUICK} --config queen.txt --schedule classic --iterations 15"));
+    let first =
+        sandbox.json(&format!("{QUICK} --config queen.txt --schedule classic --iterations 15 --force"));
     for (flags, what) in [
         ("--pairs 3", "--pairs was 1, and is now 3"),
         ("--nodes 70", "60 nodes"),
@@ -120,9 +121,9 @@ fn guards_withhold_the_write_without_failing() {
     let sandbox = spoilt();
     let before = on_disk(&sandbox, "params");
     let line = format!("{QUICK} --config queen.txt --schedule classic --iterations 10");
-    let output = sandbox.ok(&format!("{line} --no-write"));
-    assert!(output.says(&["tune params apply"]).stdout.contains("is untested"));
-    sandbox.ok(&format!("{line} --verify --verify-games 4")).says(&["did not pass --verify"]);
+    let output = sandbox.ok(&format!("{line} --no-write --skip-games"));
+    output.prints(&["tune params apply", "are untested"]);
+    sandbox.ok(&format!("{line} --verify --verify-games 4")).prints(&["Undecided", "--verify-games 8"]);
     assert_eq!(on_disk(&sandbox, "params"), before);
     assert_eq!(sandbox.json("spsa --resume runs/spsa-0002 --force")["written"], true);
     assert_ne!(on_disk(&sandbox, "params"), before);
@@ -130,8 +131,8 @@ fn guards_withhold_the_write_without_failing() {
 
 #[test]
 fn time_management_is_left_out_at_fixed_nodes() {
-    let summary =
-        Sandbox::new().json("spsa --only time_* rfp_margin tempo --nodes 300 --iterations 1 --seed 1");
+    let summary = Sandbox::new()
+        .json("spsa --only time_* rfp_margin tempo --nodes 300 --iterations 1 --seed 1 --skip-games");
     let tuned: Vec<_> = summary["values"].as_object().unwrap().keys().collect();
     assert_eq!(tuned, ["tempo.mg", "tempo.eg", "rfp_margin"]);
     assert!(summary["left_out"].as_array().unwrap().contains(&json!("time_soft")));
@@ -139,7 +140,7 @@ fn time_management_is_left_out_at_fixed_nodes() {
 
 #[test]
 fn a_budget_in_hours_ends_by_itself() {
-    let summary = spoilt().json(&format!("{QUICK} --config queen.txt --hours 0.00005"));
+    let summary = spoilt().json(&format!("{QUICK} --config queen.txt --hours 0.00005 --skip-games"));
     assert_eq!(summary["finished"], true);
     assert_eq!(summary["games"], 2 * summary["iterations"].as_u64().unwrap());
 }
@@ -165,25 +166,14 @@ fn mistakes_are_refused_before_a_run_begins() {
 }
 
 #[test]
-fn a_match_at_four_times_the_limit_and_a_quarter_of_the_cost_decides_the_write() {
-    let sandbox = spoilt();
-    let output = sandbox.ok(&format!("{QUICK} --config queen.txt --games 400 --json"));
-    let summary = output.says(&["Then at most 24 games at 240 nodes"]).json();
-    let confirm = &summary["confirm"];
-    assert_eq!([&confirm["max_games"], &confirm["games"]], [24, 24], "24 games of 240 nodes cost 96 of 60");
-    assert!(sandbox.read("runs/spsa-0001/confirm/report.html").contains("240 nodes"));
-    assert!(summary["elo"] == confirm["elo"] && confirm["wins"].as_u64() > confirm["losses"].as_u64());
-    assert_eq!(on_disk(&sandbox, "params"), on_disk(&sandbox, "runs/spsa-0001/new"));
-
-    // These games start from a worthless queen, and stay too near it to beat the set in use.
-    let before = on_disk(&sandbox, "params");
-    sandbox.write(
-        "bad.txt",
-        "material[4].mg,-1000,-1200,-800,9,0.002\nmaterial[4].eg,-1000,-1200,-800,9,0.002\n",
+fn on_a_clock_time_is_tuned_and_what_acts_only_deeper_is_left_out() {
+    let summary = Sandbox::new().json(
+        "spsa --only time_soft rfp_margin nmp_verify_depth --tc 0.07+0.001 --iterations 1 --skip-games",
     );
-    let line = format!("{QUICK} --config bad.txt --games 128");
-    assert!(sandbox.ok(&line).stdout.contains("not written back: the new values were not ahead"));
-    assert_eq!(on_disk(&sandbox, "params"), before);
-    let skipped = sandbox.json("spsa --resume runs/spsa-0002 --skip-games");
-    assert!(skipped["written"] == true && skipped["confirm"].is_null(), "{skipped}");
+    assert_eq!(
+        summary["values"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["rfp_margin", "time_soft"]
+    );
+    let usual = Sandbox::new().json("spsa --only time_soft --iterations 1 --skip-games");
+    assert_eq!((&usual["limit"], &usual["games"]), (&json!("0.2+0.002 s"), &json!(2)));
 }

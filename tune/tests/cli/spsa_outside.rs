@@ -5,7 +5,8 @@ use serde_json::json;
 
 use crate::support::{Sandbox, repo};
 
-const TUNE: &str = "spsa --engine ./shuffler --book book.epd --iterations 4 --pairs 1 --seed 1 --threads 1";
+const TUNE: &str =
+    "spsa --engine ./shuffler --book book.epd --iterations 4 --nodes 2500 --pairs 1 --seed 1 --threads 1";
 
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -48,7 +49,7 @@ fn the_result_has_the_format_that_went_in() {
 fn spin_options_give_their_own_ranges_and_idle_ones_are_left_out() {
     let sandbox = sandbox();
     let output = sandbox.ok(&format!("{TUNE} --only * --json"));
-    output.says(&["Hash is set-up", "change nothing in sample searches at 2,500 nodes: Unused"]);
+    output.says(&["Hash is set-up", "seldom or never change a search at 2,500 nodes: Unused"]);
     assert_eq!(output.json()["values"], json!({"Rfp Margin": 75, "RfpDepth": 3}));
     assert!(
         sandbox.read("runs/spsa-0001/result.txt").starts_with("Rfp Margin, int, 75, 0, 200, 10, 0.002\n")
@@ -118,7 +119,7 @@ fn engines_from_debian_are_tuned_or_refused_for_their_limit() {
         1,
         &["does not obey", "--tc"],
     );
-    let summary =
-        sandbox.json("spsa --engine /usr/games/glaurung --only Mobility* --depth 1 --games 8 --seed 1");
+    let summary = sandbox
+        .json("spsa --engine /usr/games/glaurung --only Mobility* --depth 1 --games 8 --seed 1 --skip-games");
     assert_eq!((summary["values"].as_object().unwrap().len(), &summary["forfeits"]), (2, &json!(0)));
 }

@@ -1,4 +1,4 @@
-//! Files that an earlier release stored, which must open for ever. `../stored/make.sh` says how they were made.
+//! Files that an earlier release stored, which must open for ever. The scripts in `../stored` say how they were made.
 #![cfg(unix)]
 
 use std::fs::{self, File};
@@ -12,7 +12,11 @@ use crate::support::{Sandbox, repo};
 const OUTSIDE: &str = "--book book.epd --nodes 2500 --seed 1";
 
 fn first_release() -> Sandbox {
-    let (project, archive) = (Sandbox::new(), repo("tune/tests/stored/release-0.1.tar.zst"));
+    unpacked("release-0.1")
+}
+
+fn unpacked(release: &str) -> Sandbox {
+    let (project, archive) = (Sandbox::new(), repo(&format!("tune/tests/stored/{release}.tar.zst")));
     let mut archive = tar::Archive::new(zstd::Decoder::new(File::open(archive).unwrap()).unwrap());
     archive.unpack(project.path("")).unwrap();
     project
@@ -107,11 +111,11 @@ fn fits_resume_whether_they_had_ended_or_not() {
     let project = first_release();
     for run in ["texel-0001", "texel-0002"] {
         let old = report(&project, run);
-        let again = project.json(&format!("texel --resume runs/{run}"));
+        let again = project.json(&format!("texel --resume runs/{run} --skip-games"));
         assert_has_keys_of(&again, &old);
         assert_eq!([&again["positions"], &again["weights"]], [&old["positions"], &old["weights"]]);
     }
-    let loss = &project.json("texel --resume runs/texel-0003 --epochs 1")["train_loss"];
+    let loss = &project.json("texel --resume runs/texel-0003 --epochs 1 --skip-games")["train_loss"];
     assert!(loss["after"].as_f64() < loss["before"].as_f64(), "{loss}");
 }
 
@@ -141,4 +145,49 @@ fn positions_and_fitted_weights_read_as_they_were_written() {
     for from in ["weights.json", "runs/texel-0002"] {
         assert!(project.ok(&format!("params export --format csv --from {from}")).stdout.contains("lead,220"));
     }
+}
+
+/// The example engine's folder of the second release, as a project of its own.
+fn second_release_of_another_engine() -> Sandbox {
+    let (whole, project) = (unpacked("second-release"), Sandbox::new());
+    for entry in fs::read_dir(whole.path("ember")).unwrap().map(Result::unwrap) {
+        fs::rename(entry.path(), project.path(entry.file_name())).unwrap();
+    }
+    fs::rename(whole.path("quiet.epd"), project.path("quiet.epd")).unwrap();
+    project
+}
+
+#[test]
+fn the_second_releases_runs_on_temper_resume_and_undo() {
+    let project = unpacked("second-release");
+    assert!(project.json("runs")["runs"].as_array().unwrap().iter().all(|run| run["state"] == "finished"));
+    for command in ["nnue", "auto"] {
+        let run = format!("{command}-0001");
+        let old = report(&project, &run);
+        assert_has_keys_of(&project.json(&format!("{command} --resume runs/{run}")), &old);
+    }
+    let before = project.read("params/search.json");
+    for run in ["spsa-0001", "nnue-0001", "auto-0001"] {
+        project.ok(&format!("params apply runs/{run} --force"));
+        assert_eq!(project.json(&format!("params apply runs/{run}"))["written"], false, "{run}");
+        project.ok(&format!("params restore runs/{run}"));
+    }
+    assert_eq!(ParamSet::load(&project.path("params")).unwrap().get("lmr_base"), Some(111));
+    assert_eq!(project.read("params/search.json"), before);
+}
+
+#[test]
+fn the_second_releases_runs_on_another_engine_resume_and_undo() {
+    let project = second_release_of_another_engine();
+    project.ok("params restore runs/texel-0001");
+    assert!(project.read("eval.c").contains("S(20, 20), S(20, 20), S(20, 20)"));
+    let old = report(&project, "spsa-0001");
+    let resumed = project.json("spsa --resume runs/spsa-0001 --iterations 13");
+    assert_has_keys_of(&resumed, &old);
+    assert_eq!(resumed["iterations"], 13);
+    let rounds = |report: &Value| report["rounds"].as_array().unwrap().len();
+    let old = report(&project, "auto-0001");
+    assert!(rounds(&project.json("auto --resume runs/auto-0001 --time 26s")) >= rounds(&old));
+    let played = project.json("match runs/texel-0001/new runs/texel-0001/old --games 2 --nodes 50");
+    assert_eq!(played["games"], 2);
 }

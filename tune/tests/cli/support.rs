@@ -100,6 +100,15 @@ impl Output {
         self
     }
 
+    /// Asserts that each phrase is on stdout.
+    #[track_caller]
+    pub fn prints(&self, phrases: &[&str]) -> &Self {
+        for phrase in phrases {
+            assert!(self.stdout.contains(phrase), "no {phrase:?} in:\n{}", self.stdout);
+        }
+        self
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap()

@@ -57,7 +57,7 @@ fn the_guard_withholds_a_fit_that_does_not_hold_on_unseen_games() {
     sandbox.write("few.epd", sandbox.read("quiet.epd").split_inclusive('\n').take(500).collect::<String>());
     let fit =
         "texel --data few.epd --validation-data quiet.epd --only pst_* --ridge 0.01 --epochs 20 --skip-games";
-    sandbox.ok(fit).says(&["Not written back", "held-out", "tune params apply"]);
+    sandbox.ok(fit).prints(&["Nothing was written", "held-out", "tune params apply"]);
     assert_eq!(sandbox.read("params/eval.json"), before);
     sandbox.ok(&format!("{fit} --force")).says(&["because of --force"]);
     assert_ne!(sandbox.read("params/eval.json"), before);
@@ -78,7 +78,7 @@ fn in_an_empty_folder_it_starts_from_the_built_in_values_and_creates_params() {
 fn verify_writes_back_only_after_the_games_have_spoken() {
     let sandbox = spoilt();
     let capped = sandbox.ok(&format!("{FIT} --verify=0,100 --verify-games 2 --nodes 200 --seed 1"));
-    assert!(capped.says(&["tune params apply"]).stdout.contains("Undecided"));
+    assert!(capped.prints(&["tune params apply"]).stdout.contains("Undecided"));
     assert_eq!(rook(&sandbox, "params"), 100);
     let passed = sandbox.json("texel --resume runs/texel-0001 --verify=0,100 --verify-games 2000");
     assert_eq!((&passed["verify"]["verdict"], &passed["written"]), (&"accepted".into(), &true.into()));

@@ -6,7 +6,7 @@ use temper_params::{EvalChoice, ParamSet};
 use crate::support::{Sandbox, repo};
 use crate::texel::{rook, spoilt};
 
-const RACE: &str = "texel --data few.epd --only material* --widen 2 --nodes 200 --confirm-games 60 --seed 1";
+const RACE: &str = "texel --data few.epd --only material* --widen 2 --nodes 200 --confirm-games 200 --seed 1";
 
 fn with_few_positions() -> Sandbox {
     let sandbox = spoilt();
@@ -40,12 +40,8 @@ fn the_default_races_candidates_and_writes_the_winner_after_it_beats_the_old_wei
     for phrase in [
         result["recipe"].as_str().unwrap(),
         &format!("{:+.1} ±", result["elo"].as_f64().unwrap()),
-        if result["elo"].as_f64() > result["elo_error"].as_f64() {
-            "gain is beyond"
-        } else {
-            "may be chance"
-        },
-        "were written",
+        "Accepted: ",
+        "Wrote ",
     ] {
         assert!(last_lines.contains(phrase), "no {phrase:?} in {last_lines}");
     }
@@ -62,8 +58,7 @@ fn a_fit_that_lowers_the_loss_and_loses_games_is_not_written() {
     blind.save(&sandbox.path("blind")).unwrap();
     let fit = format!("{RACE} --teacher blind --ridge 0.01");
     let output = sandbox.ok(&fit);
-    for phrase in ["the teacher was blind", "not ahead", "Nothing better than the weights on disk was found"]
-    {
+    for phrase in ["the teacher was blind", "Rejected: ", "Nothing was written"] {
         assert!(output.stdout.contains(phrase), "no {phrase:?} in {}", output.stdout);
     }
     assert!(ParamSet::builtin().changes_to(&ParamSet::load(&sandbox.path("params")).unwrap()).is_empty());
@@ -147,7 +142,7 @@ fn what_is_said_to_stay_is_not_written() {
 fn a_set_teaches_with_its_hand_written_eval_if_its_network_is_weaker() {
     let sandbox = with_few_positions();
     ParamSet::builtin().save(&sandbox.path("params")).unwrap();
-    sandbox.ok("nnue --data few.epd --width 32 --epochs 1 --promote-without-games --force");
+    sandbox.ok("nnue --data few.epd --width 32 --epochs 1 --skip-games --force");
     let result =
         sandbox.json("texel --data few.epd --only tempo* --widen 0 --teacher self,@nodes=100 --skip-games");
     assert!(result["teacher"].as_str().unwrap().contains("hand-written"), "{}", result["teacher"]);

@@ -8,7 +8,7 @@ use temper_params::Eval;
 use super::spec::{BUILTIN_NAME, OWN_NAME};
 use crate::games::{Backend, GameSettings, Player, Program, Rules};
 use crate::io::seeds;
-use crate::matches::{ConfirmConfig, race};
+use crate::matches::Race;
 
 /// At a teacher's few nodes they take seconds, and find any gap that would matter.
 const GAMES_BETWEEN_EVALS: u64 = 200;
@@ -17,14 +17,14 @@ const GAMES_BETWEEN_EVALS: u64 = 200;
 pub fn strongest_teacher(teacher: &Player, folder: &Path, backend: &Backend) -> Result<Player> {
     let Some(other) = other_eval(teacher) else { return Ok(teacher.clone()) };
     log::info!("Finding which of the set's two evals is the stronger teacher");
-    let each = ConfirmConfig {
+    let race = Race {
         max_games: GAMES_BETWEEN_EVALS,
         conditions: GameSettings { limit: teacher.limit, book: None, rules: Rules::default() },
         seed: seeds::FIXED,
     };
     let named = |name: &str, player: &Player| Player { name: name.to_owned(), ..player.clone() };
     let (winner, _) =
-        race(folder, &[named("network", teacher), named("hand-written", &other)], &each, backend)?;
+        race.play(folder, &[named("network", teacher), named("hand-written", &other)], backend)?;
     Ok(if winner == 0 { teacher.clone() } else { other })
 }
 

@@ -143,6 +143,10 @@ impl Player {
         Ok(self.clone())
     }
 
+    pub fn is_in_process(&self) -> bool {
+        matches!(self.program, Program::Temper(_))
+    }
+
     /// Whether we built it from an author's source.
     pub fn is_built(&self) -> bool {
         matches!(&self.program, Program::Uci(program) if program.source.is_some())

@@ -83,6 +83,20 @@ impl Limit {
         self.parts().move_time.is_some() || self.parts().clock.is_some()
     }
 
+    /// About how long a timed game lasts.
+    pub fn seconds_per_game(self) -> Option<f64> {
+        const USUAL_MOVES: u32 = 65;
+        const USUAL_SHARE_OF_CLOCK: f64 = 0.75;
+        let millis_a_side = match self.parts().clock {
+            Some(control) => {
+                USUAL_SHARE_OF_CLOCK
+                    * (0..USUAL_MOVES).map(|moves| control.granted_after(moves) as f64).sum::<f64>()
+            }
+            None => self.parts().move_time? as f64 * f64::from(USUAL_MOVES),
+        };
+        Some(2.0 * millis_a_side / 1e3)
+    }
+
     /// The nearest limit that UCI can express.
     pub fn hardened(self) -> Self {
         if let Self::SoftNodes(nodes) = self { Self::Nodes(nodes) } else { self }

@@ -17,5 +17,5 @@ pub use self::eval::Fens;
 pub use self::patch::{Image, images};
 pub use self::project::Project;
 pub use self::scratch::{Scratch, Workshop};
-pub use self::source::{Change, Entry, Source, holds_source};
+pub use self::source::{Entry, Source, holds_source};
 pub use self::tuning::Tuning;

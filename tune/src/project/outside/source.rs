@@ -10,6 +10,7 @@ use temper_params::Glob;
 use super::config::{CONFIG_FILE, Config, VERSION, file_and_name};
 use crate::formats::code::{self, Definition, Language, Literal, NumberTable};
 use crate::io::atomic;
+use crate::project::change::Change;
 
 /// In `RUN/old` and `RUN/new`.
 const SOURCE_FILE: &str = "source.json";
@@ -38,13 +39,6 @@ pub struct Entry {
     pub tables: Vec<NumberTable>,
     /// From `[search]`. A weight of the eval has none.
     pub search_range: Option<[f64; 2]>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Change {
-    pub name: String,
-    pub old: f64,
-    pub new: f64,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -8,21 +8,17 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::Project;
 use super::files::{self, WORK_FOLDER};
-use super::source::{Change, Files, Source, holds_source};
+use super::source::{Files, Source, holds_source};
 use crate::formats::code;
 use crate::io::atomic;
-use crate::project::WritePolicy;
+use crate::project::change::Change;
+use crate::project::edited::Edited;
 use crate::run::RunDir;
 
 /// In a run folder: the result that the run wrote back before its budget was raised.
 const EARLIER: &str = "earlier";
 /// Each file's text before and after a write that has begun.
 const PENDING: &str = "write/pending.json";
-
-/// Why the source on disk cannot take a run's values.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Edited(String);
 
 impl Project {
     /// What a run started from, and what it ended with.
@@ -48,69 +44,30 @@ impl Project {
         }
     }
 
-    /// Saves a run's new source. A former result that is in use is kept, so that it can be undone.
-    pub fn save_result(&self, run: &RunDir, old: &Source, new: &Source) -> Result<()> {
+    /// Before `new` replaces a former result that is in use, this keeps that one, so that it can be undone.
+    pub fn keep_earlier(&self, run: &RunDir, old: &Source, new: &Source) -> Result<()> {
         if let Ok(former) = Source::saved_in(&run.new_dir())
             && former.files != new.files
             && self.holds(old, &former)
         {
             former.save(&run.path().join(EARLIER))?;
         }
-        new.save(&run.new_dir())
+        Ok(())
+    }
+
+    pub fn holds_earlier(&self, run: &Path, old: &Source) -> bool {
+        Source::saved_in(&run.join(EARLIER)).is_ok_and(|earlier| self.holds(old, &earlier))
     }
 
     /// Whether the source on disk has all that `new` changes.
-    fn holds(&self, old: &Source, new: &Source) -> bool {
+    pub fn holds(&self, old: &Source, new: &Source) -> bool {
         let (changes, on_disk) =
             (old.changes_to(new), self.read(old.config.clone()).map(|source| source.values()));
         !changes.is_empty()
             && on_disk.is_ok_and(|values| changes.iter().all(|it| values.get(&it.name) == Some(&it.new)))
     }
 
-    /// Writes a run's result unless something forbids it, and says what it did. `guard` is a reason not to write.
-    /// Returns whether the new values are now in use.
-    pub fn write_back(
-        &self,
-        run: &RunDir,
-        [old, new]: [&Source; 2],
-        policy: WritePolicy,
-        guard: Option<&str>,
-    ) -> Result<bool> {
-        let folder = run.path().display();
-        let undo = format!("\n  to undo: tune params restore {folder}");
-        let withhold = |reason: &str, flag: &str| {
-            let stays = self.holds(old, new);
-            match stays {
-                true => log::warn!(
-                    "{reason}, but these values were written earlier, and stay in the source{undo}"
-                ),
-                false => log::info!(
-                    "Not written back: {reason}\n  to adopt the result: tune params apply {folder}{flag}"
-                ),
-            }
-            Ok(stays)
-        };
-        if old.files == new.files {
-            log::info!("Nothing to write back: no value in the source changed");
-            return Ok(false);
-        }
-        match guard {
-            _ if policy.no_write => return withhold("--no-write was given", ""),
-            Some(reason) if !policy.force => return withhold(reason, ""),
-            Some(reason) => log::warn!("writing because of --force, although {reason}"),
-            None => {}
-        }
-        let changes = match self.write(run.path(), old, new, policy.force) {
-            Err(edited) if edited.is::<Edited>() => return withhold(&edited.to_string(), " --force"),
-            result => {
-                result.with_context(|| format!("the result is safe in {folder}, but was not written back"))?
-            }
-        };
-        log::info!("Values written to the source in {}: {}{undo}", self.root.display(), changes.len());
-        Ok(true)
-    }
-
-    fn write(&self, run: &Path, from: &Source, to: &Source, force: bool) -> Result<Vec<Change>> {
+    pub fn write(&self, run: &Path, from: &Source, to: &Source, force: bool) -> Result<Vec<Change>> {
         self.finish_pending_write()?;
         let _lock = self.lock()?;
         let unreadable = |error| Edited(format!("the source was edited meanwhile: {error:#}"));

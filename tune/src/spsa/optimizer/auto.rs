@@ -29,9 +29,6 @@ const RESIZES: u64 = 64;
 /// The gain, in ranges, per deviation of the whole budget's result; it falls as the run goes.
 const GAIN: f64 = 0.4;
 const GAIN_STABILITY: f64 = 0.05;
-/// If the starts are guesses, the middle of a range is a better one. A parameter of which games say nothing is drawn
-/// there at this rate over the whole budget.
-const PULL_TO_MIDDLE: f64 = 1.5;
 /// A sharp parameter steps at most this many times as far as a running mean of its readings would.
 const MOST_NEWTON_STEPS: f64 = 3.0;
 /// In their average, iterates count with about this power of their number, so the way from the start is soon forgotten.
@@ -91,8 +88,6 @@ impl Auto {
         // Probes in flight count as readings twice over, so that stale results cannot make it swing.
         let readings = iteration + 2.0 * f64::from(plan.in_flight);
         let share_of_average = (AVERAGE_POWER + 1.0) / (AVERAGE_POWER + iteration);
-        // Only once games have made guesses the likelier case: nothing moves without evidence.
-        let pull = (2.0 * self.guessed - 1.0).max(0.0) * PULL_TO_MIDDLE / plan.iterations as f64;
 
         for (index, (axis, parameter)) in self.axes.iter_mut().zip(parameters).enumerate() {
             let [first, second] = probe.sides.each_ref().map(|side| parameter.offset_of(side[index]));
@@ -105,8 +100,7 @@ impl Auto {
             let gain =
                 budget_gain.min(MOST_NEWTON_STEPS / (2.0 * axis.curvature * usual_precision * readings));
             let [min, max] = [parameter.min, parameter.max].map(|bound| parameter.offset_of(bound));
-            let drawn = pull * gain / budget_gain * ((min + max) / 2.0 - axis.iterate);
-            axis.iterate = (axis.iterate + gain * precision * reading.slope + drawn).clamp(min, max);
+            axis.iterate = (axis.iterate + gain * precision * reading.slope).clamp(min, max);
             axis.average += share_of_average * (axis.iterate - axis.average);
             axis.walk += gain * gain * precision;
         }
@@ -122,7 +116,11 @@ impl Auto {
                 iterate: parameter.value_at(axis.iterate),
                 found: parameter.value_at(axis.average),
                 noise: BAND_DEVIATIONS * axis.slopes.noise(&belief, axis.walk) * parameter.range(),
-                value: parameter.value_at(axis.average * belief.off),
+                value: parameter.value_at(if belief.has_own_evidence {
+                    axis.average * belief.off
+                } else {
+                    0.0
+                }),
                 probe: axis.half_width * parameter.range(),
             })
             .collect()

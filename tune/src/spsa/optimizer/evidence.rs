@@ -33,6 +33,8 @@ const GUESS_DISTANCE: f64 = 0.3;
 const MOST_USUAL_LOSS: f64 = 100.0;
 /// On a lopsided curve, probes of half-width c balance about this times c^2 away from the best value.
 const LOPSIDEDNESS: f64 = 0.9;
+/// Readings that are pure noise favour a start that is off by these odds about one time in ten.
+const LEAST_ODDS: f64 = 1.5;
 /// Keeps divisions and logarithms finite where there is no evidence.
 const TINY: f64 = 1e-100;
 
@@ -68,6 +70,9 @@ pub struct Slopes {
 pub struct Belief {
     /// The probability that the start is not the best value.
     pub off: f64,
+    /// Whether its own readings fit a start that is off better than one that is best. Without that, only the other
+    /// parameters speak for a change.
+    pub has_own_evidence: bool,
     /// The probability that the starts are guesses, which may lie anywhere in their ranges.
     pub guessed: f64,
     curvatures: Grid,
@@ -203,8 +208,16 @@ pub fn beliefs<'a>(slopes: impl Iterator<Item = &'a Slopes>) -> Vec<Belief> {
     let top = populations.iter().map(|population| population.log_weight).fold(f64::MIN, f64::max);
     let weights: Vec<_> = populations.iter().map(|population| exp(population.log_weight - top)).collect();
     let total: f64 = weights.iter().sum();
+    let shared_curvatures = array::from_fn(|index| {
+        populations
+            .iter()
+            .zip(&weights)
+            .map(|(population, weight)| weight * population.curvatures[index])
+            .sum()
+    });
     let belief = |likelihoods: &Likelihoods| {
-        let mut belief = Belief { off: 0.0, guessed: 0.0, curvatures: [0.0; CURVATURES] };
+        let mut belief =
+            Belief { off: 0.0, has_own_evidence: false, guessed: 0.0, curvatures: [0.0; CURVATURES] };
         for (population, weight) in populations.iter().zip(&weights) {
             let [if_best, if_off] = population.explains(likelihoods);
             if population.starts == Starts::Guessed {
@@ -219,6 +232,9 @@ pub fn beliefs<'a>(slopes: impl Iterator<Item = &'a Slopes>) -> Vec<Belief> {
                 *probability += weight * population.curvatures[index] * likelihood;
             }
         }
+        let fit = |likelihoods: &Grid| dot(&shared_curvatures, likelihoods);
+        belief.has_own_evidence = fit(&likelihoods.if_off).max(fit(&likelihoods.if_guessed))
+            > LEAST_ODDS * fit(&likelihoods.if_best);
         belief
     };
     all.iter().map(belief).collect()

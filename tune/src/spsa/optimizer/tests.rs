@@ -100,21 +100,24 @@ fn auto_probes_a_flat_parameter_widely_and_keeps_clear_of_a_cliff() {
 }
 
 #[test]
-fn among_guesses_auto_probes_wider_and_draws_idle_parameters_to_the_middle() {
+fn among_guesses_auto_probes_wider_and_leaves_alone_what_the_games_say_nothing_about() {
     let idle_ones = |best: f64| {
         let near_bound = |margin| Parameter { start: 10.0, ..margin };
         let loss = |values: &[f64]| values[..10].iter().map(|value| (value - best).powi(2) / 100.0).sum();
         let mut optimizer =
             Optimizer::new(margins(30).into_iter().map(near_bound).collect(), Schedule::Auto, PLAN);
         play(&mut optimizer, PLAN.iterations, loss);
-        let idle = &optimizer.estimates()[10..];
-        let mean = |part: fn(&Estimate) -> f64| idle.iter().map(part).sum::<f64>() / idle.len() as f64;
-        (mean(|one| one.value), mean(|one| one.probe))
+        let estimates = optimizer.estimates();
+        let (active, idle) = estimates.split_at(10);
+        assert!(active.iter().all(|one| (one.value - best).abs() < 20.0), "{active:?}");
+        let probe = idle.iter().map(|one| one.probe).sum::<f64>() / idle.len() as f64;
+        (idle.iter().filter(|one| one.value != 10.0).count(), probe)
     };
-    let (value, probe) = idle_ones(55.0);
-    assert!((30.0..50.0).contains(&value) && probe > 20.0, "{value} {probe}");
-    let (value, probe) = idle_ones(10.0);
-    assert!(value < 15.0 && probe < 20.5, "{value} {probe}");
+    // At one in ten, more than 5 of 20 move by chance in about 1% of runs.
+    let (moved, probe) = idle_ones(55.0);
+    assert!(moved <= 5 && probe > 20.0, "{moved} {probe}");
+    let (moved, probe) = idle_ones(10.0);
+    assert!(moved <= 5 && probe < 20.5, "{moved} {probe}");
 }
 
 #[test]

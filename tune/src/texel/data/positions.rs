@@ -104,6 +104,14 @@ impl Positions {
         Ok(())
     }
 
+    /// About how many positions [`Self::widened`] will have labelled.
+    pub fn planned_labels(&self) -> usize {
+        self.sample.as_ref().map_or(0, |sample| match sample.copies {
+            Some(copies) => sample.len() * copies.max(1) as usize,
+            None => sample.labels.min(sample.len() * MAX_DEFAULT_COPIES),
+        })
+    }
+
     /// Positions near those that were read, labelled by the teacher.
     pub fn widened(&mut self, tracer: &Tracer, widener: &Widener, teacher: &Teacher) -> Result<Dataset> {
         let Some(mut sample) = self.sample.take() else { return Ok(Dataset::default()) };

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::gate::Decision;
 use crate::io::progress::count;
-use crate::matches::{Decision, Duel};
+use crate::matches::Duel;
 use crate::texel::data::first_few;
 use crate::texel::diagnostics::ablate::Ablation;
 use crate::texel::fit::Fit;
@@ -34,6 +35,9 @@ pub struct Course {
     pub decision: Decision,
     #[serde(skip)]
     pub load_seconds: f64,
+    /// Why the engine will not play with the fit, if so.
+    #[serde(skip)]
+    pub out_of_play: Option<String>,
     /// Where the weights of a trace went.
     #[serde(skip)]
     pub weights_file: Option<PathBuf>,
@@ -262,25 +266,22 @@ impl Summary {
 
     /// The recipe, the Elo, and where the weights are.
     pub fn closing(&self) -> String {
-        let Course { teacher, decision, weights_file, .. } = &self.course;
+        let Course { teacher, decision, weights_file, out_of_play, .. } = &self.course;
         let taught = teacher.as_ref().filter(|_| self.recipe.contains(Recipe::Widened.name()));
         let labels =
             taught.map_or("no teacher's labels were used".to_owned(), |it| format!("the teacher was {it}"));
-        let was_tested = decision.confirm.is_some() || decision.verify.is_some();
-        let is_ahead = decision.confirm.iter().chain(&decision.verify).all(|test| test.objection().is_none());
         let fate = match weights_file {
             _ if !self.ablation.is_empty() => "Nothing was written: --ablate only reports.".to_owned(),
             Some(file) => format!(
-                "The weights are in {0}; as source code: tune params export --format cpp --from {0}\n\
+                "The weights are in {}; as source code: tune params export --format cpp --from {}\n\
                  Their strength is untested, and a lower loss can play worse. Build your engine with them, then run:\n  \
                  tune match NEW OLD --sprt 0,10",
-                file.display()
+                file.display(),
+                crate::io::quoted(file)
             ),
-            None if self.largest_changes(1).is_empty() || (was_tested && !is_ahead) => {
-                format!("{decision}\nNothing better than the weights on disk was found.")
-            }
             None => decision.to_string(),
         };
-        format!("Recipe: {}; {labels}.\n{fate}", self.recipe)
+        let note = out_of_play.as_ref().map_or(String::new(), |note| format!("\n{note}"));
+        format!("Recipe: {}; {labels}.\n{fate}{note}", self.recipe)
     }
 }

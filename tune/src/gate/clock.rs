@@ -1,0 +1,55 @@
+//! The clock that games are played on when the user names no limit.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+use crate::games::{Backend, Book, Job, Limit, Player, Rules, Seat};
+use crate::io::interrupt::Interrupted;
+use crate::io::seeds;
+
+const SHORTEST_IN_PROCESS_MS: u64 = 200;
+/// A program loses some of each move's time to the talk with it, and many keep a fixed reserve.
+const SHORTEST_FOR_A_PROGRAM_MS: u64 = 1000;
+/// A clock that is too short is doubled at most this often.
+const MOST_DOUBLINGS: u32 = 6;
+const TRIAL_GAMES: u64 = 2;
+
+/// So many milliseconds, with a hundredth of them as the increment.
+pub fn clock_of(millis: u64) -> Limit {
+    let text = format!("{}+{}", millis as f64 / 1e3, (millis / 100) as f64 / 1e3);
+    Limit::parse_clock(&text).expect("the time control is valid")
+}
+
+pub fn shortest_clock(player: &Player) -> Limit {
+    clock_of(if player.is_in_process() { SHORTEST_IN_PROCESS_MS } else { SHORTEST_FOR_A_PROGRAM_MS })
+}
+
+/// The player's limit, if it can find a move under it. An engine that keeps a fixed reserve cannot on a short clock,
+/// which is then doubled if it `may_lengthen`.
+pub fn playable_clock(
+    player: &Player,
+    may_lengthen: bool,
+    rules: &Rules,
+    backend: &Backend,
+) -> Result<Limit> {
+    let (mut player, mut doublings) = (player.clone(), 0);
+    while player.limit.is_timed() && !player.is_in_process() && !can_move(&player, rules, backend)? {
+        ensure!(
+            may_lengthen && doublings < MOST_DOUBLINGS,
+            "{} forfeits on its first move at {}\n  give a limit that it can play under, with --tc or --movetime",
+            player.name,
+            player.limit
+        );
+        (player.limit, doublings) = (player.limit.stretched(2.0), doublings + 1);
+    }
+    Ok(player.limit)
+}
+
+fn can_move(player: &Player, rules: &Rules, backend: &Backend) -> Result<bool> {
+    let book = Book::open(None, seeds::FIXED)?;
+    let openings = (0..TRIAL_GAMES).map(|index| book.opening(index)).collect();
+    let (mut executor, rules) = (backend.executor(), Rules { max_moves: Some(1), ..rules.clone() });
+    executor.submit(Job::self_play(Seat::new(&Arc::new(player.clone())), openings, rules));
+    Ok(executor.next()?.ok_or(Interrupted)?.games.iter().any(|game| !game.ending.is_forfeit()))
+}

@@ -1,0 +1,81 @@
+//! `tune params import`: a write-back that the user asks for outright. It is a run, so that it can be undone.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::policy::Policy;
+use super::write::write_back;
+use crate::io::quoted;
+use crate::project::{Difference, ParamsHome, Subject, Version, exchange};
+use crate::report::Report;
+use crate::run::{InputHash, Method, RunDir, Steps};
+
+pub struct Import {
+    home: ParamsHome,
+    file: PathBuf,
+    no_write: bool,
+    old: Version,
+    new: Version,
+    written: bool,
+}
+
+#[derive(Serialize)]
+pub struct Imported {
+    #[serde(flatten)]
+    pub difference: Difference,
+    pub written: bool,
+    pub run: PathBuf,
+}
+
+impl Import {
+    /// `output_buckets` settles the shape of a network of bullet's.
+    pub fn new(home: ParamsHome, file: &Path, output_buckets: Option<usize>, no_write: bool) -> Result<Self> {
+        let old = home.load()?;
+        let new = Version::Set(exchange::with_file(&old, file, output_buckets)?);
+        Ok(Self { home, file: file.to_owned(), no_write, old: Version::Set(old), new, written: false })
+    }
+}
+
+impl Method for Import {
+    const KIND: &'static str = "import";
+    type Settings = ParamsHome;
+    type State = ();
+    type Outcome = Imported;
+
+    fn settings(&self) -> &ParamsHome {
+        &self.home
+    }
+
+    fn state(&self) -> &() {
+        &()
+    }
+
+    fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
+        Subject::Temper(self.home.clone()).save_result(run, &self.old, &self.new)?;
+        InputHash::of_all([&self.file].into_iter().filter(|file| !file.is_dir()))
+    }
+
+    /// There is nothing to compute, and so nothing to interrupt or resume.
+    fn take_steps(&mut self, _: &RunDir, _: &mut Steps) -> Result<()> {
+        Ok(())
+    }
+
+    fn conclude(&mut self, run: &RunDir) -> Result<()> {
+        let policy = Policy { no_write: self.no_write, ..Policy::default() };
+        let fate =
+            write_back(&Subject::Temper(self.home.clone()), run, [&self.old, &self.new], &policy, None)?;
+        fate.lines(&quoted(run.path()), None).iter().for_each(|line| log::info!("{line}"));
+        self.written = fate.is_in_use();
+        Ok(())
+    }
+
+    fn report(&self, run: &RunDir) -> Option<(Imported, Report)> {
+        let difference = self.old.difference_to(&self.new);
+        let mut page = Report::new(&format!("Import: {}", self.file.display()));
+        page.table(&Difference::COLUMNS, difference.rows());
+        page.facts(difference.eval.iter().map(|change| ("The eval changes", change.clone())));
+        Some((Imported { difference, written: self.written, run: run.path().to_owned() }, page))
+    }
+}

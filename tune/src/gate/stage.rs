@@ -1,0 +1,111 @@
+//! One sequential test at one limit, played as a match inside the run.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::sequential::Test;
+use crate::games::{Backend, BookOrder, Limit, Player};
+use crate::io::progress::count;
+use crate::matches::{Match, MatchSettings, Summary, play_child};
+use crate::run::{Listing, Method, RunDir};
+use crate::stats::{Sprt, Verdict};
+
+const FOLDERS: [&str; 2] = ["confirm", "verify"];
+const LONG_SUFFIX: &str = "-long";
+
+/// The result of a stage. As JSON, it has the keys of a match.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Played {
+    pub max_games: u64,
+    pub limit: String,
+    #[serde(flatten)]
+    pub summary: Summary,
+}
+
+impl Played {
+    pub fn verdict(&self) -> Verdict {
+        self.summary.verdict.unwrap_or(Verdict::Undecided)
+    }
+
+    /// "+31.0 ± 17.2 Elo in 800 games at 1+0.01 s"
+    pub fn in_words(&self) -> String {
+        let total = &self.summary.total;
+        let games = format!("{} games at {}", count(total.games), self.limit);
+        match (total.estimate.elo, total.estimate.elo_error) {
+            (Some(elo), Some(error)) => format!("{elo:+.1} ± {error:.1} Elo in {games}"),
+            (Some(elo), None) => {
+                format!("{elo:+.1} Elo in {games}, too few or too one-sided for an error bar")
+            }
+            (None, _) if total.wins > total.losses => format!("wins in all {games}"),
+            (None, _) => format!("losses in all {games}"),
+        }
+    }
+}
+
+impl Test {
+    /// Plays the first of `players` against the second, or continues that match.
+    pub(super) fn play(
+        &self,
+        run: &Path,
+        players: &[Player; 2],
+        limit: Limit,
+        is_long: bool,
+        backend: &Backend,
+    ) -> Result<Played> {
+        let name = FOLDERS[usize::from(self.bounds.is_some())];
+        let folder = run.join(if is_long { format!("{name}{LONG_SUFFIX}") } else { name.to_owned() });
+        let players = players.iter().map(|player| Player { limit, ..player.clone() }).collect();
+        let mut settings = self.settings(players, limit);
+        settings.sprt = Some(match self.begun_in(&folder, &settings) {
+            Some(sprt) => sprt,
+            None => self.sprt(earlier_tests(run, &settings.players, is_long)),
+        });
+        log::info!("The gate: new against old, in at most {} games at {limit}", count(self.cap()));
+        let summary = play_child(&folder, settings, backend)?;
+        summary.warn_of_copies();
+        Ok(Played { max_games: self.cap().max(summary.total.games), limit: limit.to_string(), summary })
+    }
+
+    pub(super) fn settings(&self, players: Vec<Player>, limit: Limit) -> MatchSettings {
+        MatchSettings {
+            players,
+            conditions: self.conditions(limit),
+            book_order: BookOrder::ShuffledBackwards,
+            book_tolerance: None,
+            games: Some(self.cap()),
+            sprt: None,
+            stop_when_clear: false,
+            seed: self.seed,
+            pgn: None,
+            options: Default::default(),
+        }
+    }
+
+    /// The test in `folder`, if the `wanted` games continue it.
+    fn begun_in(&self, folder: &Path, wanted: &MatchSettings) -> Option<Sprt> {
+        let stored = stored_match(folder)?;
+        stored.ensure_continued_by(&MatchSettings { sprt: stored.sprt, ..wanted.clone() }).ok()?;
+        let verdict = Listing::of(folder).ok()?.status.headline.verdict;
+        stored.sprt.filter(|sprt| self.continues(sprt, verdict == Some(Verdict::Accepted.to_string())))
+    }
+}
+
+/// How often the run has begun this stage for the same two versions, under any conditions.
+fn earlier_tests(run: &Path, players: &[Player], is_long: bool) -> usize {
+    let is_stage =
+        |name: &str| FOLDERS.iter().any(|it| name.starts_with(it)) && name.contains(LONG_SUFFIX) == is_long;
+    let is_same = |(stored, now): (&Player, &Player)| {
+        stored.difference(&Player { limit: stored.limit, ..now.clone() }).is_none()
+    };
+    let entries = fs::read_dir(run).into_iter().flatten().flatten();
+    let stages = entries.filter(|entry| is_stage(&entry.file_name().to_string_lossy()));
+    let matches = stages.filter_map(|entry| stored_match(&entry.path()));
+    matches.filter(|stored| stored.players.iter().zip(players).all(is_same)).count()
+}
+
+fn stored_match(folder: &Path) -> Option<MatchSettings> {
+    RunDir::settings_in(folder, Match::KIND).ok()
+}

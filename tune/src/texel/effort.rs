@@ -1,0 +1,66 @@
+//! How many games choose among a run's candidates, and about how long its work takes.
+
+use anyhow::Result;
+
+use super::settings::Settings;
+use crate::games::{Backend, GameSettings, Limit, Player, Rules};
+use crate::gate::Test;
+use crate::matches::{Pace, Race};
+
+/// A full race has this many matches, and each has this share of the gate's games.
+pub const RACE_MATCHES: f64 = 3.0;
+const RACE_SHARE: f64 = 0.2;
+/// Evals rank much alike at any speed, so a race is fast. Only its winner meets the clock.
+const RACE_NODES: u64 = 1000;
+/// Of a fit on one thread, for each position.
+pub const FIT_SECONDS_PER_POSITION: f64 = 4e-5;
+/// Of a teacher that is a program, on one thread.
+const USUAL_LABEL_SECONDS: f64 = 1e-3;
+
+/// For a gate with this `test` and a cap of so many `games`. The user's book is kept fresh for the gate.
+pub fn race_before(test: &Test, games: u64) -> Race {
+    let limit = match test.limit {
+        Some(Limit::Nodes(nodes)) => Limit::Nodes(nodes.div_ceil(2)),
+        limit => limit.unwrap_or(Limit::Nodes(RACE_NODES)),
+    };
+    Race {
+        max_games: 2 * (RACE_SHARE * games as f64 / 2.0).ceil() as u64,
+        conditions: GameSettings { limit, book: None, rules: test.rules.clone() },
+        seed: test.seed,
+    }
+}
+
+/// Of a game of the race, in games of a gate at `limit`.
+pub fn cost_of_race_game(limit: Limit) -> f64 {
+    if matches!(limit, Limit::Nodes(_)) { 0.5 } else { 1.0 }
+}
+
+/// Of the gate and a full race, in gates.
+pub fn cost_of_all_games(limit: Limit) -> f64 {
+    1.0 + RACE_MATCHES * RACE_SHARE * cost_of_race_game(limit)
+}
+
+/// Of all but the gate. `player` is the engine, if it plays games.
+pub fn seconds(
+    settings: &Settings,
+    positions: usize,
+    labels: usize,
+    player: Option<&Player>,
+    backend: &Backend,
+) -> Result<f64> {
+    let mut seconds = positions as f64 * FIT_SECONDS_PER_POSITION / backend.local_threads as f64;
+    if let Some(teacher) = &settings.teacher {
+        let each = match teacher.is_in_process() {
+            true => Pace::of(teacher, &Rules::default(), backend)?.seconds_per_search(),
+            false => USUAL_LABEL_SECONDS / backend.threads() as f64,
+        };
+        seconds += labels as f64 * (each + FIT_SECONDS_PER_POSITION / backend.local_threads as f64);
+    }
+    if let Some((Race { max_games, conditions, .. }, player)) = settings.race.as_ref().zip(player) {
+        let player = Player { limit: conditions.limit, ..player.clone() };
+        seconds += RACE_MATCHES
+            * *max_games as f64
+            * Pace::seconds_per_game_of(&player, &conditions.rules, backend)?;
+    }
+    Ok(seconds)
+}
