@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::access::{ensure_writable, take_access_of};
+use crate::choice::{CHOICE_FILE, NETWORK_FILE};
 use crate::{Error, ParamFile};
 
 /// New files are gathered in this subfolder. Renaming it to [`COMMITTED`] is the moment of the write.
@@ -18,6 +20,16 @@ pub fn find_dir(start: &Path) -> Option<PathBuf> {
 
 pub fn holds_a_set(dir: &Path) -> bool {
     ParamFile::ALL.iter().any(|file| dir.join(file.file_name()).exists())
+}
+
+/// Whether `path` is one of the files of a set, or a link to one.
+pub fn is_part_of_a_set(path: &Path) -> bool {
+    let names = ParamFile::ALL.map(|file| file.file_name());
+    let is_part = |path: &Path| {
+        names.iter().chain(&[CHOICE_FILE, NETWORK_FILE]).any(|name| path.ends_with(name))
+            && path.parent().is_some_and(holds_a_set)
+    };
+    fs::canonicalize(path).is_ok_and(|target| is_part(path) || is_part(&target))
 }
 
 /// Creates the folder if need be, and finishes a write that was cut off.
@@ -41,7 +53,10 @@ pub(crate) fn replace_files(
     dir: &Path,
     files: impl IntoIterator<Item = (&'static str, Vec<u8>)>,
 ) -> Result<(), Error> {
-    let staged = dir.join(STAGED);
+    let (staged, files) = (dir.join(STAGED), Vec::from_iter(files));
+    for path in files.iter().map(|(name, _)| dir.join(name)) {
+        ensure_writable(&path).map_err(Error::writing(&path))?;
+    }
     let replace = || {
         fs::remove_dir_all(&staged).ok();
         fs::create_dir(&staged)?;
@@ -49,7 +64,7 @@ pub(crate) fn replace_files(
             let mut file = File::create_new(staged.join(name))?;
             file.write_all(&bytes).and_then(|()| file.sync_all())?;
             if let Ok(existing) = fs::metadata(dir.join(name)) {
-                file.set_permissions(existing.permissions())?;
+                take_access_of(&existing, &file)?;
             }
         }
         fs::rename(&staged, dir.join(COMMITTED))?;

@@ -3,6 +3,7 @@
 //! The files are the interface (see `docs/parameters.md`). The Rust items are shared by Temper's own
 //! crates and may change in any release.
 
+mod access;
 mod choice;
 mod document;
 mod encoding;
@@ -19,10 +20,11 @@ mod write;
 
 #[doc(hidden)]
 pub use crate::{
+    access::{ensure_writable, take_access_of},
     choice::{Eval, EvalChoice},
     entry::{Change, Element, Entry, ParamFile, Role},
     error::Error,
-    folder::{find_dir, holds_a_set},
+    folder::{find_dir, holds_a_set, is_part_of_a_set},
     glob::Glob,
     json::Members,
     set::ParamSet,

@@ -5,6 +5,7 @@ What a game is, and what its result means, is `tune`'s affair.
 """
 
 import asyncio
+import concurrent.futures
 import contextlib
 import json
 import os
@@ -146,8 +147,11 @@ class Bridge:
                     self.cancel()
         watch.cancel()
         self.cancel()
-        for name in self.plugins:
-            await self.client.unregister_worker_plugin(name)
+
+    async def remove_plugins(self) -> None:
+        """Side by side, since each removal waits for workers that may be gone."""
+        removals = [self.client.unregister_worker_plugin(name) for name in self.plugins]
+        await asyncio.gather(*removals, return_exceptions=True)
 
     async def install(self, plugin: WorkerPlugin, name: str) -> None:
         self.plugins.append(name)
@@ -214,6 +218,8 @@ class Bridge:
             return answer.result()
         except KilledWorker:
             return {"lost": "its worker died"}
+        except concurrent.futures.CancelledError:
+            return {"lost": "the cluster was restarted"}
         finally:
             answer.cancel()
             future.release()
@@ -235,8 +241,12 @@ async def main(address: str) -> None:
     except Exception as error:  # noqa: BLE001 (a bad address, a refusal, a certificate)
         report(failed=f"no Dask scheduler answers: {str(error) or 'timed out'}")
         return
+    bridge = Bridge(client)
     try:
-        await Bridge(client).serve()
+        try:
+            await bridge.serve()
+        finally:
+            await bridge.remove_plugins()
         await client.close()
     except Exception as error:  # noqa: BLE001 (as above)
         report(failed=repr(error))

@@ -162,7 +162,7 @@ impl AutoArgs {
             return Ok(Some(Teaching::Own(*limit)));
         }
         let teacher = spec.resolve(None, || unreachable!("only self is the tuned engine"))?;
-        teacher.iter().try_for_each(|teacher| teacher.check_under(&Default::default(), false).map(drop))?;
+        teacher.iter().try_for_each(|teacher| teacher.check_as_labeller(&Default::default(), false))?;
         Ok(Some(teacher.map_or(Teaching::Nobody, |teacher| Teaching::Other(teacher.into()))))
     }
 }

@@ -48,7 +48,9 @@ impl ExportArgs {
             let text = String::from_utf8(bytes)?;
             return common.print(&json!({ "format": format, "text": text }), &text);
         };
-        let mut file = Output::create(&out, from.as_slice())?;
+        let of_a_run =
+            from.iter().flat_map(|run| [weights::RESULT_FILE, "settings.json"].map(|name| run.join(name)));
+        let mut file = Output::create(&out, &of_a_run.chain(from.clone()).collect::<Vec<_>>())?;
         file.write(&bytes)?;
         file.commit()?;
         log::info!("Wrote {} bytes to {}", bytes.len(), out.display());

@@ -14,6 +14,7 @@ use crate::report::table::printable;
 static FILE: Mutex<Option<File>> = Mutex::new(None);
 
 pub fn open(path: &Path, has_talk: bool) -> Result<()> {
+    crate::io::ensure_may_be_output(path)?;
     let file = File::options().create(true).append(true).open(path);
     let file = file.with_context(|| format!("cannot write the log {}", path.display()))?;
     *FILE.lock().unwrap_or_else(PoisonError::into_inner) = Some(file);

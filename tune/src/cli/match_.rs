@@ -1,9 +1,8 @@
 //! `tune match`
 
-use std::fs::File;
 use std::path::{self, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use super::cluster::ClusterFlags;
@@ -122,18 +121,13 @@ impl MatchArgs {
     fn new_match<'a>(&self, backend: &'a Backend) -> Result<Match<'a>> {
         let settings = self.settings()?;
         self.cluster.log.iter().try_for_each(|log| settings.ensure_not_an_input(log))?;
-        for kind in &self.overwrite {
-            let path = match kind {
-                OutputKind::Pgn => &settings.pgn,
-                OutputKind::Epd => &settings.options.epd,
-                OutputKind::Log => &self.cluster.log,
-            };
-            if let Some(path) = path.as_ref().filter(|path| path.is_file()) {
-                settings.ensure_not_an_input(path)?;
-                File::create(path).with_context(|| format!("cannot empty {}", path.display()))?;
-            }
-        }
-        Match::new(settings, backend)
+        let path_of = |kind: &OutputKind| match kind {
+            OutputKind::Pgn => settings.pgn.clone(),
+            OutputKind::Epd => settings.options.epd.clone(),
+            OutputKind::Log => self.cluster.log.clone(),
+        };
+        let to_empty: Vec<_> = self.overwrite.iter().filter_map(path_of).collect();
+        Match::replacing(&to_empty, settings, backend)
     }
 
     fn print(&self, summary: &Summary) -> Result<()> {

@@ -296,7 +296,7 @@ impl ShapeFlags {
         let start = match self.start.to_str() {
             Some("material") => Start::Material,
             Some("current") => Start::Current,
-            _ => Start::Path(self.start.clone()),
+            _ => Start::Path(std::path::absolute(&self.start)?),
         };
         let wanted = WantedShape {
             architecture: self.architecture.map(|name| match name {

@@ -215,6 +215,7 @@ impl TexelArgs {
 
     fn ensure_consistent(&self) -> Result<()> {
         let fit = &self.fit;
+        self.out.as_deref().map_or(Ok(()), io::ensure_may_be_output)?;
         let is_out = |path: &PathBuf| self.out.as_ref().is_some_and(|out| io::is_same_file(out, path));
         let faults = [
             (

@@ -6,6 +6,8 @@ use temper_params::network::{
     Architecture, MAX_OUTPUT_BUCKETS, MAX_SIMPLE_WIDTH, Network, Shape, WIDTH_STEP,
 };
 
+use super::network_trial::NetworkTrial;
+
 const INPUTS: usize = 768;
 const SQUARES: usize = 64;
 const ROLES: usize = 6;
@@ -48,10 +50,27 @@ pub fn write(network: &Network) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A width between our steps is filled up with units that do nothing.
+/// bullet writes the output weights unit by unit, unless it is told to transpose them, when they go bucket by bucket.
+/// The file does not say which, so the order that evaluates plain positions better is taken.
 pub fn read(bytes: &[u8], output_buckets: Option<usize>) -> Result<Network> {
     let (width, buckets) = sizes(bytes.len(), output_buckets)?;
-    let values: Vec<i16> = bytes.as_chunks().0.iter().copied().map(i16::from_le_bytes).collect();
+    let mut values: Vec<i16> = bytes.as_chunks().0.iter().copied().map(i16::from_le_bytes).collect();
+    let by_bucket = network_of(&values, width, buckets)?;
+    let outputs = &mut values[(INPUTS + 1) * width..][..2 * width * buckets];
+    let transposed: Vec<i16> =
+        (0..buckets).flat_map(|bucket| outputs.iter().skip(bucket).step_by(buckets).copied()).collect();
+    outputs.copy_from_slice(&transposed);
+    match network_of(&values, width, buckets) {
+        Ok(by_unit) if NetworkTrial::of(&by_unit).agreement > NetworkTrial::of(&by_bucket).agreement => {
+            log::info!("note: the output weights are read unit by unit, as plain positions show them to be");
+            Ok(by_unit)
+        }
+        _ => Ok(by_bucket),
+    }
+}
+
+/// A width between our steps is filled up with units that do nothing.
+fn network_of(values: &[i16], width: usize, buckets: usize) -> Result<Network> {
     let (tables, biases) = values[..weights(width, buckets)].split_at(weights(width, buckets) - buckets);
     let mut network = Network::zeroed(Shape::simple(width.next_multiple_of(WIDTH_STEP), buckets));
     let stride = network.shape.width;
@@ -75,7 +94,8 @@ fn sizes(len: usize, output_buckets: Option<usize>) -> Result<(usize, usize)> {
     let fitting: Vec<_> = widths
         .flat_map(|width| (1..=MAX_OUTPUT_BUCKETS).map(move |buckets| (width, buckets)))
         .filter(|&(width, buckets)| {
-            file_len(width, buckets) == len && output_buckets.is_none_or(|given| given == buckets)
+            [file_len(width, buckets), weights(width, buckets) * size_of::<i16>()].contains(&len)
+                && output_buckets.is_none_or(|given| given == buckets)
         })
         .collect();
     match fitting[..] {
@@ -96,6 +116,32 @@ fn sizes(len: usize, output_buckets: Option<usize>) -> Result<(usize, usize)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_network_is_the_same_unpadded_or_with_its_output_weights_unit_by_unit() {
+        // For each side, the first unit counts the own pieces and the second the enemy's.
+        let (width, buckets) = (WIDTH_MULTIPLE, 4);
+        let mut values = vec![0i16; weights(width, buckets)];
+        for input in 0..INPUTS {
+            values[input * width + input / (ROLES * SQUARES)] = [3, 9, 9, 15, 27, 0][input / SQUARES % ROLES];
+        }
+        values[INPUTS * width..][..2].fill(130);
+        let read_with = |place: &dyn Fn(usize, usize) -> usize| {
+            let mut values = values.clone();
+            for bucket in 0..buckets {
+                for (unit, weight) in [(0, 100), (1, -100), (width, -100), (width + 1, 100)] {
+                    values[(INPUTS + 1) * width + place(unit, bucket)] = weight;
+                }
+            }
+            let unpadded: Vec<u8> = values.into_iter().flat_map(i16::to_le_bytes).collect();
+            read(&unpadded, None).unwrap()
+        };
+        let by_bucket = read_with(&|unit, bucket| bucket * 2 * width + unit);
+        let by_unit = read_with(&|unit, bucket| unit * buckets + bucket);
+        assert!(by_bucket.to_bytes() == by_unit.to_bytes());
+        assert!(read(&write(&by_unit).unwrap(), Some(buckets)).unwrap().to_bytes() == by_unit.to_bytes());
+        assert_eq!(NetworkTrial::of(&by_unit).objection(), None);
+    }
 
     #[test]
     fn every_length_gives_its_shape_or_names_the_flag_that_settles_it() {

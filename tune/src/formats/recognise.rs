@@ -22,6 +22,13 @@ pub fn recognise<'a>(
     is_member: bool,
     options: &ReadOptions,
 ) -> Result<Option<Decoder<'a>>> {
+    if is_stockfish_bin(source.head(HEAD_BYTES)?) {
+        bail!(
+            "{} is in Stockfish's .bin format, of 40 bytes a position, which is not read\n  \
+             make it a .binpack with the `convert` command of Stockfish's tools",
+            source.name()
+        );
+    }
     if let Some(decoder) = binary_format(source.head(HEAD_BYTES)?) {
         return Ok(Some(decoder(source)));
     }
@@ -52,6 +59,21 @@ pub fn recognise<'a>(
 fn is_prose(text: &str) -> bool {
     let lines = || text.lines().filter(|line| !is_comment(line));
     3 * lines().filter(|line| find_board(line).is_some()).count() < lines().count().max(1)
+}
+
+/// A record is a packed position, a score, a move, a ply, a result from -1 to 1, and a byte of padding.
+fn is_stockfish_bin(head: &[u8]) -> bool {
+    const MAX_PLY: u16 = 2000;
+    let (chunks, rest) = head.as_chunks::<40>();
+    let fits = |&[.., from, to, ply_low, ply_high, result, padding]: &[u8; 40]| {
+        [from, to] != [0, 0]
+            && u16::from_le_bytes([ply_low, ply_high]) <= MAX_PLY
+            && matches!((result as i8, padding), (-1..=1, 0 | u8::MAX))
+    };
+    let is_whole = rest.is_empty() || head.len() >= HEAD_BYTES;
+    // A game of one move in viriformat is just as long, and starts with a record of marlinformat.
+    let is_game = |first: &[u8; RECORD_BYTES]| records::decode(marlin::unpack, first, 0).is_ok();
+    is_whole && !chunks.is_empty() && chunks.iter().all(fits) && !head.first_chunk().is_some_and(is_game)
 }
 
 /// Only binpack has a mark. A record of the others can pass for another format's, so many records decide.

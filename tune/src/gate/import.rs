@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::policy::Policy;
 use super::write::write_back;
+use crate::formats::network_trial::NetworkTrial;
 use crate::io::quoted;
 use crate::project::{Difference, ParamsHome, Subject, Version, exchange};
 use crate::report::Report;
@@ -16,6 +17,8 @@ pub struct Import {
     home: ParamsHome,
     file: PathBuf,
     no_write: bool,
+    /// Against a network that cannot evaluate.
+    objection: Option<String>,
     old: Version,
     new: Version,
     written: bool,
@@ -33,8 +36,11 @@ impl Import {
     /// `output_buckets` settles the shape of a network of bullet's.
     pub fn new(home: ParamsHome, file: &Path, output_buckets: Option<usize>, no_write: bool) -> Result<Self> {
         let old = home.load()?;
-        let new = Version::Set(exchange::with_file(&old, file, output_buckets)?);
-        Ok(Self { home, file: file.to_owned(), no_write, old: Version::Set(old), new, written: false })
+        let new = exchange::with_file(&old, file, output_buckets)?;
+        let network = old.choice.change_to(&new.choice).and(new.choice.network_in_play());
+        let objection = network.and_then(|network| NetworkTrial::of(network).objection());
+        let [old, new] = [old, new].map(Version::Set);
+        Ok(Self { home, file: file.to_owned(), no_write, objection, old, new, written: false })
     }
 }
 
@@ -64,8 +70,13 @@ impl Method for Import {
 
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
         let policy = Policy { no_write: self.no_write, ..Policy::default() };
-        let fate =
-            write_back(&Subject::Temper(self.home.clone()), run, [&self.old, &self.new], &policy, None)?;
+        let fate = write_back(
+            &Subject::Temper(self.home.clone()),
+            run,
+            [&self.old, &self.new],
+            &policy,
+            self.objection.clone(),
+        )?;
         fate.lines(&quoted(run.path()), None).iter().for_each(|line| log::info!("{line}"));
         self.written = fate.is_in_use();
         Ok(())

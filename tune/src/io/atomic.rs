@@ -38,15 +38,14 @@ impl AtomicFile {
             "{}: not a plain file",
             cannot_write(path)
         );
+        temper_params::ensure_writable(path).with_context(|| cannot_write(path))?;
         // Opened by hand to get the usual file mode: tempfile's own is private.
         let temporary = tempfile::Builder::new()
             .prefix(".tune-")
             .make_in(folder, |name| File::options().read(true).write(true).create_new(true).open(name))
             .with_context(|| cannot_write(path))?;
         if let Some(existing) = existing {
-            temporary
-                .as_file()
-                .set_permissions(existing.permissions())
+            temper_params::take_access_of(&existing, temporary.as_file())
                 .with_context(|| cannot_write(path))?;
         }
         Ok(Self { temporary, target })

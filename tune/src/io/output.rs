@@ -9,7 +9,7 @@ use bzip2::write::BzEncoder;
 use flate2::write::GzEncoder;
 
 use super::atomic::AtomicFile;
-use super::paths::{is_same_file, is_stdin};
+use super::paths::{ensure_not_a_setting, is_same_file, is_stdin};
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -61,6 +61,7 @@ impl Output {
             is_stdin(path) || !inputs.iter().any(|input| is_same_file(input, path)),
             "{name} is also an input, and would be overwritten\n  give the output another name"
         );
+        ensure_not_a_setting(path)?;
         let is_device = path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
         let sink: Box<dyn Sink> = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             _ if is_stdin(path) => Box::new(io::stdout()),

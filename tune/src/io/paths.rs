@@ -50,6 +50,23 @@ pub fn is_same_file(first: &Path, second: &Path) -> bool {
         || place(first).is_some_and(|file| Some(file) == place(second))
 }
 
+/// Refuses an output that would replace one of the files which say what the engine is.
+pub fn ensure_not_a_setting(output: &Path) -> Result<()> {
+    let is_project = fs::canonicalize(output).is_ok_and(|file| file.ends_with("tune.toml"));
+    ensure!(
+        !is_project && !temper_params::is_part_of_a_set(output),
+        "{} holds an engine's settings, and would be overwritten\n  give the output another name",
+        output.display()
+    );
+    Ok(())
+}
+
+/// For an output that is added to, or that is written only after much work.
+pub fn ensure_may_be_output(path: &Path) -> Result<()> {
+    ensure_not_a_setting(path)?;
+    temper_params::ensure_writable(path).with_context(|| format!("cannot write {}", path.display()))
+}
+
 /// `None` if a pipe is among the paths. It also finds a missing file before time goes on the others.
 pub fn stored_size(paths: &[PathBuf]) -> Result<Option<u64>> {
     let pipes = paths.iter().filter(|path| is_stdin(path)).count();

@@ -40,6 +40,7 @@ impl<'a> GameFile<'a> {
         if let packed @ ("zip" | "bz2" | "xz" | "7z" | "tar") = extension(path).as_str() {
             bail!("{}: games cannot be added to a .{packed} file\n  use .zst or .gz", cannot_write());
         }
+        crate::io::ensure_may_be_output(path)?;
         let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
         let file = file.with_context(cannot_write)?;
         // A file system without locks is no reason to refuse the match.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::game_file::{FileMark, GameFile};
@@ -119,11 +119,20 @@ impl Method for Match<'_> {
 
 impl<'a> Match<'a> {
     /// Checks the book, the players and the output files.
-    pub fn new(mut settings: MatchSettings, backend: &'a Backend) -> Result<Self> {
+    pub fn new(settings: MatchSettings, backend: &'a Backend) -> Result<Self> {
+        Self::replacing(&[], settings, backend)
+    }
+
+    /// As [`Self::new`]. These `outputs` are emptied, once it is sure that the match can start.
+    pub fn replacing(outputs: &[PathBuf], mut settings: MatchSettings, backend: &'a Backend) -> Result<Self> {
         settings.make_names_distinct();
         let book = open_book(&settings)?;
         for player in &settings.players {
             player.check_under(&settings.conditions.rules, book.has_chess960())?;
+        }
+        (0..OUTPUT_GAPS.len()).try_for_each(|output| open_output(&settings, output).map(drop))?;
+        for path in outputs.iter().filter(|path| path.is_file()) {
+            std::fs::File::create(path).with_context(|| format!("cannot empty {}", path.display()))?;
         }
         let mut state = State::new(&settings);
         for output in 0..OUTPUT_GAPS.len() {
@@ -353,6 +362,10 @@ impl State {
 }
 
 fn first_mark(settings: &MatchSettings, output: usize) -> Result<Option<FileMark>> {
+    open_output(settings, output)?.map(|file| file.first_mark(OUTPUT_GAPS[output])).transpose()
+}
+
+fn open_output(settings: &MatchSettings, output: usize) -> Result<Option<GameFile<'_>>> {
     let Some(path) = settings.outputs()[output] else { return Ok(None) };
     settings.ensure_not_an_input(path)?;
     let file = GameFile::open(path)?;
@@ -362,7 +375,7 @@ fn first_mark(settings: &MatchSettings, output: usize) -> Result<Option<FileMark
         "{} cannot be both the PGN and the EPD",
         path.display()
     );
-    file.first_mark(OUTPUT_GAPS[output]).map(Some)
+    Ok(Some(file))
 }
 
 fn open_book(settings: &MatchSettings) -> Result<Book> {

@@ -86,6 +86,10 @@ fn state(model: &mut Model) -> impl Iterator<Item = &mut Lanes> {
     rows.flat_map(|(weights, [means, variances])| [weights, means, variances])
 }
 
+pub fn exists(run: &Path) -> bool {
+    [MAIN_FILE, FINISH_FILE].iter().any(|name| run.join(name).exists())
+}
+
 /// The furthest point on the way to a finish after `epochs`.
 pub fn resume(run: &Path, epochs: u32) -> Result<(Model, Cursor)> {
     let finish = run.join(FINISH_FILE);

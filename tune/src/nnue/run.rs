@@ -16,7 +16,7 @@ use super::prepared::{Location, Prepared};
 use super::summary::Summary;
 use super::train::Trainer;
 use super::validate::{Export, Validation};
-use super::{checkpoint, checks, report};
+use super::{checkpoint, checks, report, start};
 use crate::games::{Backend, Limit, Player};
 use crate::gate::{Decision, Forecast, Gate, Policy, Proposal};
 use crate::io::progress::{Progress, count};
@@ -57,6 +57,8 @@ pub struct Nnue<'a> {
     inputs: Vec<InputHash>,
     old: ParamSet,
     trainer: Trainer,
+    /// The first checkpoint is large and may fail, so it waits until the settings have made the run resumable.
+    has_begun: bool,
     /// Once the training is done: the set that plays the network, and the result.
     result: Option<(ParamSet, Summary)>,
     backend: &'a Backend,
@@ -87,25 +89,33 @@ impl<'a> Nnue<'a> {
         // Not the sum, since data is often used again.
         model.learnt_from = Some(new.max(known));
         let trainer = Trainer { options: training.clone(), data, model, cursor: Default::default() };
-        Ok(Self { stored: Stored { settings, prepared }, inputs, old, trainer, result: None, backend })
+        Ok(Self {
+            stored: Stored { settings, prepared },
+            inputs,
+            old,
+            trainer,
+            has_begun: false,
+            result: None,
+            backend,
+        })
     }
 
     pub fn resumed(run: &RunDir, mut stored: Stored, backend: &'a Backend) -> Result<Self> {
         copy_opponents(&mut stored.settings.gate, run)?;
         stored.prepared.follow(run.path());
-        let Settings { home, data, training, .. } = &stored.settings;
+        let Settings { home, data, start, shape, training, .. } = &stored.settings;
         home.load_for_tuning()?;
-        let (model, cursor) = checkpoint::resume(run.path(), training.epochs)?;
-        let data = Prepared::open_or_make(&stored.prepared, data)?;
+        let (old, data) = (load_set(&run.old_dir())?, Prepared::open_or_make(&stored.prepared, data)?);
+        let (model, cursor) = if checkpoint::exists(run.path()) {
+            checkpoint::resume(run.path(), training.epochs)?
+        } else {
+            log::info!("note: the run has no checkpoint, so its training starts from the beginning");
+            let mut model = start::model(start, *shape, &old, training.seed)?;
+            model.learnt_from = model.learnt_from.max(Some(data.training_len));
+            (model, Default::default())
+        };
         let trainer = Trainer { options: training.clone(), data, model, cursor };
-        Ok(Self {
-            stored,
-            inputs: Vec::new(),
-            old: load_set(&run.old_dir())?,
-            trainer,
-            result: None,
-            backend,
-        })
+        Ok(Self { stored, inputs: Vec::new(), old, trainer, has_begun: false, result: None, backend })
     }
 
     /// Writes the network, and judges the file as the engine reads it.
@@ -164,6 +174,10 @@ impl Method for Nnue<'_> {
     }
 
     fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
+        self.has_begun = true;
+        if !checkpoint::exists(run.path()) {
+            self.save(run)?;
+        }
         log::info!("Training {} in {}", self.trainer.model.shape, run.path().display());
         let (hand_eval, before) = (Tunable::new(&self.old), self.trainer.cursor.positions);
         let units = self.trainer.total_positions().saturating_sub(before) as f64
@@ -188,6 +202,9 @@ impl Method for Nnue<'_> {
     }
 
     fn save(&mut self, run: &RunDir) -> Result<()> {
+        if !self.has_begun {
+            return Ok(());
+        }
         checkpoint::save(run.path(), &mut self.trainer.model, &self.trainer.cursor)
     }
 

@@ -12,12 +12,14 @@ use super::home::load_set;
 use super::outside::{CONFIG_FILE, Project};
 use super::revision;
 use super::saved_player::{SavedPlayer, holds_player, with_obeyed_limit};
-use crate::games::{Limit, Player, Program, UciProgram, is_player_option};
+use crate::games::{Limit, Patience, Player, Program, UciProgram, is_player_option};
 
 const REVISION_PREFIX: &str = "git:";
-const RUNNER_KEYS: &str = "@name, @tc, @nodes, @depth, @movetime, @arg, @dir, @elo, @ponder and @restart";
+const RUNNER_KEYS: &str = "@name, @tc, @nodes, @depth, @movetime, @arg, @dir, @elo, @ponder, @restart, \
+    @startup-ms, @ucinewgame-ms and @ping-ms";
 /// Wider than any rating list.
 const MAX_ELO: f64 = 10_000.0;
+const MAX_PATIENCE_MS: u64 = 365 * 24 * 3600 * 1000;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PlayerSpec {
@@ -30,6 +32,7 @@ pub struct PlayerSpec {
     pub elo: Option<f64>,
     pub ponders: bool,
     pub restarts: bool,
+    pub patience: Patience,
 }
 
 impl FromStr for PlayerSpec {
@@ -93,6 +96,10 @@ impl PlayerSpec {
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         let trimmed = value.trim();
         let switch = || trimmed.to_ascii_lowercase().parse().map_err(|_| "expected true or false");
+        let millis = || {
+            let millis = trimmed.parse().ok().filter(|millis| (1..=MAX_PATIENCE_MS).contains(millis));
+            millis.ok_or("expected milliseconds above 0, and at most a year's")
+        };
         match key.to_ascii_lowercase().as_str() {
             "@name" if trimmed.is_empty() => return Err("the name is empty".into()),
             "@name" => self.name = Some(trimmed.to_owned()),
@@ -104,6 +111,9 @@ impl PlayerSpec {
             "@dir" => self.dir = Some(value.into()),
             "@ponder" => self.ponders = switch()?,
             "@restart" => self.restarts = switch()?,
+            "@startup-ms" => self.patience.startup_ms = millis()?,
+            "@ucinewgame-ms" => self.patience.new_game_ms = millis()?,
+            "@ping-ms" => self.patience.ping_ms = millis()?,
             "@elo" => {
                 let elo = trimmed.parse().ok().filter(|elo: &f64| elo.abs() <= MAX_ELO);
                 self.elo = Some(elo.ok_or("expected a rating, such as 2850")?);
@@ -125,7 +135,7 @@ impl PlayerSpec {
     pub fn resolve(&self, default_limit: Limit) -> Result<Player> {
         let path = Path::new(&self.path);
         let mut options = self.options.clone();
-        let (name, program) = if let Some(mut saved) = self.saved_player()? {
+        let (name, mut program) = if let Some(mut saved) = self.saved_player()? {
             options.splice(..0, saved.options);
             saved.program.args.extend(self.args.iter().cloned());
             saved.program.dir = self.dir.as_ref().map_or(Ok(saved.program.dir), std::path::absolute)?;
@@ -145,6 +155,11 @@ impl PlayerSpec {
             })?;
             (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), self.uci_program(found)?)
         };
+        if let Program::Uci(program) = &mut program
+            && !self.patience.is_usual()
+        {
+            program.patience = self.patience;
+        }
         let player =
             Player::new(self.name.as_ref().unwrap_or(&name), program, self.limit.unwrap_or(default_limit));
         with_obeyed_limit(Player {

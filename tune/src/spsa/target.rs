@@ -153,7 +153,7 @@ fn of_spins(player: &Player, info: &EngineInfo, selection: &Selection) -> Result
             && min < max
         {
             let given = player.options.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(&option.name));
-            let start = given.and_then(|(_, value)| value.parse().ok()).unwrap_or(default).clamp(min, max);
+            let start = given.and_then(|(_, value)| value.parse().ok()).unwrap_or(default);
             spins.push(Parameter::new(&option.name, true, start as f64, min as f64, max as f64));
         }
     }
@@ -168,6 +168,12 @@ fn of_spins(player: &Player, info: &EngineInfo, selection: &Selection) -> Result
     for (spin, _) in spins.into_iter().zip(chosen).filter(|(_, chosen)| *chosen) {
         let named = selection.only.iter().any(|pattern| pattern.eq_ignore_ascii_case(&spin.name));
         if named || !SETUP_OPTIONS.iter().any(|pattern| matches(pattern, &spin.name)) {
+            let Parameter { name, start, min, max, .. } = &spin;
+            ensure!(
+                (min..=max).contains(&start),
+                "{name} has the default {start}, which is outside its own range, {min} to {max}\n  \
+                 mend that in the engine, or give the player a start within the range, as in ENGINE,{name}={max}"
+            );
             parameters.push(spin);
         } else {
             log::info!("note: {} is set-up, and is tuned only if --only names it in full", spin.name);

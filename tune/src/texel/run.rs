@@ -64,10 +64,7 @@ impl<'a> Texel<'a> {
         let out_of_play =
             if let Eval::Own { home } = &settings.eval { note_if_network_plays(home) } else { None };
         out_of_play.iter().for_each(|note| log::warn!("{note}"));
-        settings
-            .teacher
-            .iter()
-            .try_for_each(|teacher| teacher.check_under(&Rules::default(), false).map(drop))?;
+        check_teacher(&mut settings)?;
         let started = Instant::now();
         let tuning =
             settings.eval.project().map(|it| Tuning::new(it, run, backend.local_threads)).transpose()?;
@@ -268,7 +265,8 @@ impl Method for Texel<'_> {
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
         let Settings { eval, options, gate: policy, .. } = &self.settings;
         let (candidate, Fitted { fit, .. }) = self.chosen.as_ref().context("there is no fit")?;
-        let objection = fit.objection().filter(|_| !self.is_tested());
+        let of_probing = self.course.probing.as_ref().and_then(|probing| probing.objection.clone());
+        let objection = of_probing.or(fit.objection().filter(|_| !self.is_tested()));
         if let Eval::Trace { start, out, project } = eval {
             let result = weights::to_json(&self.model.tables(&candidate.values));
             let kept = run.path().join(weights::RESULT_FILE);
@@ -313,6 +311,21 @@ impl Method for Texel<'_> {
             Summary::new(&self.model, fit, &candidate.name, self.course.clone(), run.path().to_owned());
         let page = page(&fit.problem(data, &self.model), fit, &summary, &self.positions.notes);
         Some((summary, page))
+    }
+}
+
+/// An engine whose eval is yet to be fitted cannot teach itself, and the file's labels then do.
+fn check_teacher(settings: &mut Settings) -> Result<()> {
+    let Some(teacher) = &settings.teacher else { return Ok(()) };
+    teacher.check_under(&Rules::default(), false)?;
+    match teacher.objection_to_scores()? {
+        Some(objection) if teacher.name == teach::OWN_NAME => {
+            log::info!("note: the engine cannot be its own teacher, as {objection}");
+            settings.teacher = None;
+            Ok(())
+        }
+        Some(_) => teacher.check_as_labeller(&Rules::default(), false),
+        None => Ok(()),
     }
 }
 

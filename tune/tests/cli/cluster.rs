@@ -174,6 +174,26 @@ fn the_games_are_those_of_a_local_run_when_each_worker_in_turn_leaves_or_is_kill
 
 #[test]
 #[ignore = "needs Dask"]
+fn a_match_outlives_a_restart_of_the_cluster_and_leaves_no_plugin() {
+    let (sandbox, mut cluster) = (sandbox(), Cluster::start(1));
+    let client = format!("import distributed; client = distributed.Client('{}'); ", cluster.address);
+    let python = |code: &str| {
+        Output::of(Command::new("python3").args(["-c", &(client.clone() + code)])).with_status(0)
+    };
+    let mut command = sandbox.command(&cluster.with("match a b --nodes 400 --games 400 --pgn g.pgn --json"));
+    let running = std::thread::spawn(move || Output::of(&mut command));
+    wait_until("games come in", || std::fs::metadata(sandbox.path("g.pgn")).is_ok_and(|file| file.len() > 0));
+    python("client.restart(wait_for_workers=False)");
+    assert!(!running.is_finished());
+    cluster.add_worker("");
+    assert_eq!(running.join().unwrap().with_status(0).json()["games"], 400);
+    let plugins =
+        python("print(client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.worker_plugins)))");
+    assert!(plugins.stdout.starts_with('[') && !plugins.stdout.contains("temper"), "{plugins:?}");
+}
+
+#[test]
+#[ignore = "needs Dask"]
 fn a_worker_that_cannot_run_tune_says_why() {
     let (sandbox, mut cluster) = (sandbox(), Cluster::start(0));
     cluster.add_altered_worker(AS_ON_ANOTHER_PROCESSOR);

@@ -25,6 +25,7 @@ while read -r line; do
     set -- $line
     case $1 in
     uci)
+        [ "$mode" = odd-default ] && echo "option name Margin type spin default 12 min 0 max 9"
         printf 'a banner\r\nid name Fake\r\n'
         echo "option name Move Overhead type spin default 10 min 0 max 100"
         echo "option name Threads type spin default 4 min 1 max 8"
@@ -36,8 +37,8 @@ while read -r line; do
         ;;
     setoption) printf 'info string %0200d\n' 0; printf '%0200d\n' 0 >&2 ;;
     isready) echo readyok ;;
-    ucinewgame) games=$((games + 1)) ;;
-    position) while [ $# -gt 0 ] && [ "$1" != moves ]; do shift; done; plies=$(($# > 0 ? $# - 1 : 0)) ;;
+    ucinewgame) [ "$mode" = slow-to-reset ] && sleep 5; games=$((games + 1)) ;;
+    position) position=$line; while [ $# -gt 0 ] && [ "$1" != moves ]; do shift; done; plies=$(($# > 0 ? $# - 1 : 0)) ;;
     go)
         nodes=5000
         [ "$2" = nodes ] && nodes=$3
@@ -53,8 +54,15 @@ while read -r line; do
         esac
         score=0
         [ "$mode" = tablebase ] && [ $((plies % 2)) = 0 ] && score=19998
+        # It sees who lacks the queen's knight, and counts as its mode says.
+        case $position in *r1bqkbnr/p*" w "* | */R1BQKBNR" b "*) score=300 ;; *r1bqkbnr/p* | */R1BQKBNR*) score=-300 ;; esac
+        [ "$mode" = blind ] && score=0
+        [ "$mode" = hundredfold ] && score=$((100 * (score + 20 - 40 * (plies % 2))))
+        [ "$mode" = whites ] && case "$position $((plies % 2))" in *" b "* | *1) score=$((-score - 20)) ;; *) score=$((score + 20)) ;; esac
+        pv=$move
+        [ "$mode" = bad-pv ] && pv="$move a1a8"
         [ "$games" = 2 ] && misbehave
-        printf 'info depth 1 score cp %s nodes %s pv %s\nbestmove %s ponder %s\n' "$score" "$nodes" "$move" "$move" "$guess"
+        printf 'info depth 1 score cp %s nodes %s pv %s\nbestmove %s ponder %s\n' "$score" "$nodes" "$pv" "$move" "$guess"
         ;;
     ponderhit) echo "bestmove $move ponder $guess" ;;
     stop) echo "bestmove a1a1" ;;

@@ -294,6 +294,44 @@ fn an_outside_engine_is_not_said_to_search_soft_nodes() {
 }
 
 #[test]
+fn scores_in_another_unit_or_from_whites_side_are_converted() {
+    let sandbox = sandbox();
+    // Taken as centipawns, a lead of 2,000 would end each game in three moves.
+    let line =
+        "match ./fake,@arg=hundredfold ./fake,@arg=hundredfold --book book.epd --games 2 --pgn g.pgn --json";
+    assert_eq!(sandbox.ok(line).says(&["10000 to a pawn"]).json()["endings"], json!({"repetition": 2}));
+    assert!(sandbox.read("g.pgn").contains("{+0.20/1"));
+    // Whoever is to move is 20 ahead.
+    let generate = "data generate --book book.epd --random-plies 0 --positions 6 --out g.epd --engine ./fake";
+    sandbox.ok(&format!("{generate},@arg=whites")).says(&["White's side"]);
+    assert_eq!(sandbox.read("g.epd").matches(" ce 20;").count(), 6);
+    sandbox.fails(&format!("{generate},@arg=blind"), 1, &["cannot label", "a knight up"]);
+    sandbox.fails("data convert book.epd --teacher ./fake,@arg=blind --out g.epd", 1, &["cannot label"]);
+}
+
+#[test]
+fn an_illegal_pv_draws_one_warning_for_its_engine() {
+    let output =
+        sandbox().ok("match ./fake,@name=A,@arg=bad-pv ./fake,@name=B --book book.epd --games 6 --threads 2");
+    assert_eq!(
+        output.says(&["A gave a PV with the illegal move a1a8"]).stderr.matches("gave a PV").count(),
+        1
+    );
+}
+
+#[test]
+fn a_player_may_have_its_own_time_to_get_ready() {
+    sandbox().fails(&against("slow-to-reset,@ucinewgame-ms=100", ""), 1, &["while being set up", "0.1 s"]);
+}
+
+#[test]
+fn a_default_outside_its_options_range_is_named() {
+    let spsa =
+        "spsa --engine ./fake,@arg=odd-default --only Margin --book book.epd --iterations 1 --nodes 100";
+    sandbox().fails(spsa, 1, &["Margin has the default 12", "0 to 9"]);
+}
+
+#[test]
 fn a_suite_counts_a_crash_as_unsolved_and_goes_on() {
     let sandbox = sandbox();
     sandbox.write(

@@ -227,9 +227,24 @@ fn a_simple_network_goes_to_the_c_reader_of_the_docs_and_comes_back() {
     let weights = (0..771 * 16 + 1).flat_map(|at: i32| ((at * at % 101 - 50) as i16).to_le_bytes());
     let file: Vec<u8> = weights.chain(b"bullet".iter().copied().cycle().take(30)).collect();
     sandbox.write("quantised.bin", &file);
-    sandbox.ok("params import quantised.bin");
+    let imported = sandbox.ok("params import quantised.bin --json");
+    let imported = imported.says(&["Nothing was written", "do not follow the material"]).json();
+    sandbox.ok(&format!("params apply {}", imported["run"].as_str().unwrap()));
     assert_read_alike("quantised.bin", 16, 1);
     sandbox.write("cut.bin", &file[..file.len() - 100]);
     sandbox.fails("params import cut.bin", 1, &["cut.bin", "its length"]);
     sandbox.fails("params export --format bullet", 2, &["--out"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_training_whose_first_checkpoint_fails_can_be_resumed() {
+    let sandbox = sandbox(true);
+    // The checkpoint has three floats for each weight, so it is the one file of the run that passes this limit.
+    let train = "nnue --data quiet.epd --width 256 --sample 0.05 --epochs 0 --finish-epochs 1 --skip-games --no-write";
+    let limited = format!("trap '' XFSZ; ulimit -f 2000; exec \"$0\" {train}");
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &limited, env!("CARGO_BIN_EXE_tune")]).current_dir(sandbox.path(""));
+    Output::of(&mut shell).with_status(1).says(&["checkpoint.bin"]);
+    assert!(network(&sandbox.json("nnue --resume runs/nnue-0001")) == network(&sandbox.json(train)));
 }

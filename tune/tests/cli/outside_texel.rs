@@ -149,6 +149,15 @@ fn a_fit_stops_short_of_where_the_engine_overflows() {
 }
 
 #[test]
+fn a_weight_is_kept_from_wrapping_around_in_a_type_that_its_file_does_not_show() {
+    let sandbox = planted("eval.py", "eval = 'python3 eval.py'\nweights = ['eval.py:value']");
+    let wrapped = "value.update(n=(value['n'] + 128) % 256 - 128)\nfor fen";
+    edit(&sandbox, "eval.py", &[("290", "40"), ("for fen", wrapped)]);
+    sandbox.ok(FIT).says(&["value[n] wraps around outside -128 to 127"]);
+    assert_eq!(values(&sandbox)["value[n]"], 127.0);
+}
+
+#[test]
 fn an_edit_made_meanwhile_is_merged_by_name_or_withholds_the_write() {
     let sandbox = planted("eval.c", C);
     edit(&sandbox, "eval.c", &[("TEMPO 12", "TEMPO 40"), ("{0, 90,", "{0, 20,")]);

@@ -22,13 +22,15 @@ while read -r line; do
         ;;
     isready) echo readyok ;;
     position)
+        # It sees who lacks the queen's knight.
+        case $line in *r1bqkbnr/p*" w "* | */R1BQKBNR" b "*) score=300 ;; *r1bqkbnr/p* | */R1BQKBNR*) score=-300 ;; *) score=0 ;; esac
         case $line in *" moves "*) set -- ${line#* moves } ;; *) set -- ;; esac
         plies=$#
         ;;
     go)
         [ -e crash ] && [ "$margin" -gt 75 ] && exit 3
         case $((plies % 4)) in 0) move=g1f3 ;; 1) move=g8f6 ;; 2) move=f3g1 ;; 3) move=f6g8 ;; esac
-        echo "info depth $depth score cp 0 nodes $((2000 + margin + 300 * ${#factor})) pv $move"
+        echo "info depth $depth score cp $score nodes $((2000 + margin + 300 * ${#factor})) pv $move"
         echo "bestmove $move"
         ;;
     quit) exit 0 ;;

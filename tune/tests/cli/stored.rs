@@ -79,8 +79,10 @@ fn a_generation_goes_on_as_if_unbroken() {
     let project = first_release();
     let (old, first_lines) = (report(&project, "generate-0001"), project.read("generated.epd"));
     assert_has_keys_of(&project.json("data generate --resume runs/generate-0001 --positions 30"), &old);
+    // It plays as the stored engine does, and also passes the trial of its scores that a new run begins with.
+    let engine = repo("tune/tests/cli/spsa_engine.sh").display().to_string();
     project.ok(&format!(
-        "data generate --engine ./engine.sh --random-plies 0 --positions 30 --out whole.epd {OUTSIDE}"
+        "data generate --engine {engine} --random-plies 0 --positions 30 --out whole.epd {OUTSIDE}"
     ));
     assert!(project.read("generated.epd").starts_with(&first_lines));
     // The first release wrote the clocks as in a FEN.
@@ -166,14 +168,15 @@ fn the_second_releases_runs_on_temper_resume_and_undo() {
         let old = report(&project, &run);
         assert_has_keys_of(&project.json(&format!("{command} --resume runs/{run}")), &old);
     }
-    let before = project.read("params/search.json");
+    let in_use = || ParamSet::load(&project.path("params")).unwrap();
+    let before = in_use();
     for run in ["spsa-0001", "nnue-0001", "auto-0001"] {
         project.ok(&format!("params apply runs/{run} --force"));
         assert_eq!(project.json(&format!("params apply runs/{run}"))["written"], false, "{run}");
         project.ok(&format!("params restore runs/{run}"));
     }
-    assert_eq!(ParamSet::load(&project.path("params")).unwrap().get("lmr_base"), Some(111));
-    assert_eq!(project.read("params/search.json"), before);
+    assert_eq!(in_use().get("lmr_base"), Some(111));
+    assert_eq!(in_use().exact_changes_to(&before), []);
 }
 
 #[test]

@@ -6,7 +6,8 @@ use std::str::FromStr;
 use super::arguments::Argument;
 
 const ONLY_FASTCHESS: &str = "-log -use-affinity -config -report -output -quick -autosaveinterval -scoreinterval \
-    -crc32 -force-concurrency -tbadjudicate -testEnv -show-latency -check-mate-pvs";
+    -crc32 -force-concurrency -tbadjudicate -testEnv -show-latency -check-mate-pvs -startup-ms -ucinewgame-ms -ping-ms \
+    -randomseed";
 const ONLY_CUTECHESS: &str = "-debug -bookmode -outcomeinterval -resultformat";
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -134,7 +134,7 @@ impl Engine {
     }
 
     /// As `tune match` takes it.
-    pub fn player(&self) -> Result<String> {
+    pub fn player(&self, runner_keys: &[String]) -> Result<String> {
         let limits = [
             ("@nodes", &self.nodes),
             ("@depth", &self.depth),
@@ -151,6 +151,7 @@ impl Engine {
         fields.extend(self.args.iter().map(|arg| format!("@arg={arg}")));
         fields.extend(self.ponders.then(|| "@ponder=true".to_owned()));
         fields.extend(self.restarts.then(|| "@restart=true".to_owned()));
+        fields.extend_from_slice(runner_keys);
         fields.extend(self.options.iter().map(|(name, value)| format!("{name}={value}")));
         PlayerSpec::join(&fields)
             .with_context(|| format!("{}: a value holds both a backslash and a comma", self.command))

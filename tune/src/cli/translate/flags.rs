@@ -14,6 +14,8 @@ const PASSED_OVER: &str = "-output -report -scoreinterval -outcomeinterval -resu
 const PGN_DETAILS: &str = "notation nodes seldepth nps hashfull tbhits pv timeleft latency min fi match_line";
 /// Under a node or depth limit, both tools wait for ever.
 const MOVE_TIMEOUT_SECONDS: u32 = 1_000_000;
+/// What fastchess takes `-rounds 0` for.
+const ROUNDS_OF_AN_OPEN_SPRT: u64 = 500_000;
 
 #[derive(Default, PartialEq)]
 pub struct Translation {
@@ -36,6 +38,8 @@ struct Translator {
     is_gauntlet: bool,
     seeds: usize,
     overwritten: Vec<&'static str>,
+    /// They go to every player.
+    player_keys: Vec<String>,
 }
 
 pub fn translate(arguments: &[Argument], dialect: Dialect) -> Result<Translation> {
@@ -50,6 +54,7 @@ pub fn translate(arguments: &[Argument], dialect: Dialect) -> Result<Translation
         is_gauntlet: false,
         seeds: 1,
         overwritten: Vec::new(),
+        player_keys: Vec::new(),
     };
     translator.set("--threads", 1);
     translator.set("--stop-on", "crash");
@@ -89,7 +94,12 @@ impl Translator {
         match argument.name.as_str() {
             // We never limit the games at once to the cores.
             "-engine" | "-each" | "-force-concurrency" => {}
-            "-rounds" => self.rounds = positive()?,
+            "-rounds" => self.rounds = argument.number()?,
+            "-startup-ms" | "-ucinewgame-ms" | "-ping-ms" => {
+                self.player_keys.push(format!("@{}={}", &argument.name[1..], positive()?));
+            }
+            // Older versions of fastchess have it. Without --seed, ours is fresh.
+            "-randomseed" => self.unset("--seed"),
             "-games" => self.games = positive()?,
             "-repeat" => {
                 let times = if argument.words.is_empty() { 2 } else { positive()? };
@@ -257,7 +267,7 @@ impl Translator {
                 .filter(|_| namesakes > 1)
                 .for_each(|name| *name += &format!("_{namesakes}"));
             margins.push(engine.time_margin);
-            self.out.players.push(engine.player()?);
+            self.out.players.push(engine.player(&self.player_keys)?);
             self.out.passed_over.append(&mut engine.passed_over);
         }
         ensure!(margins.len() >= 2, "a match needs -engine twice or more");
@@ -272,6 +282,13 @@ impl Translator {
     fn add_schedule(&mut self) -> Result<()> {
         let is_tournament = self.out.players.len() > 2;
         ensure!(!is_tournament || !self.has("--sprt"), "-sprt compares two engines");
+        if self.rounds == 0 {
+            ensure!(
+                self.dialect == Fastchess && self.has("--sprt"),
+                "-rounds: 0 is only for fastchess's -sprt"
+            );
+            self.rounds = ROUNDS_OF_AN_OPEN_SPRT;
+        }
         if self.dialect == Fastchess && self.games > 2 {
             ensure!(self.rounds <= 2, "-games: fastchess plays at most two games a round");
             std::mem::swap(&mut self.games, &mut self.rounds);

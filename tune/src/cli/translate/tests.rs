@@ -32,6 +32,12 @@ fn each_tool_has_its_own_defaults_and_counts_games_its_own_way() {
     for (arguments, flags) in [
         ("", "--games=4 --next-opening=pair --threads=1 --time-margin=0 --stop-on=crash --start-position"),
         ("-rounds 200 -repeat", "--games=400 --next-opening=pair"),
+        ("-rounds 0 -sprt elo1=5", "--games=1000000"),
+        ("-srand 7 -randomseed", "!--seed"),
+        (
+            "-startup-ms 5 -ucinewgame-ms 6 -ping-ms 7",
+            "b,@name=b,@nodes=9,@startup-ms=5,@ucinewgame-ms=6,@ping-ms=7",
+        ),
         ("-rounds 5 -games 1", "--games=5 --next-opening=game"),
         ("-repeat -games 30", "--games=60 --next-opening=pair"),
         ("--as cutechess", "--games=1 --next-opening=game"),

@@ -85,7 +85,8 @@ impl Method for Generation<'_> {
         Ok(inputs)
     }
 
-    /// After Ctrl-C the output gets the positions so far, unless a teacher has yet to score them.
+    /// After Ctrl-C the output gets the positions so far, unless that would replace a file, or a teacher has yet to
+    /// score them.
     fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
         let Settings { player, positions, seed, .. } = &self.settings;
         log::info!(
@@ -97,7 +98,11 @@ impl Method for Generation<'_> {
         self.backend.warn_if_oversubscribed(std::slice::from_ref(player));
         self.started = Instant::now();
         let played = self.play(steps);
-        let is_wanted = played.is_ok() || (interrupt::requested() && self.settings.teacher.is_none());
+        let Settings { teacher, out, .. } = &self.settings;
+        if played.is_err() && out.is_file() {
+            log::info!("note: {} stays as it was; the positions so far are kept in the run", out.display());
+        }
+        let is_wanted = played.is_ok() || (interrupt::requested() && teacher.is_none() && !out.is_file());
         if is_wanted && self.positions() > 0 {
             self.save(run)?;
             self.written = self.write_output(run)?;
@@ -121,8 +126,8 @@ impl<'a> Generation<'a> {
     pub fn new(settings: Settings, backend: &'a Backend) -> Result<Self> {
         let generation = Self::at(State::default(), settings, backend)?;
         let Self { settings, openings, .. } = &generation;
-        settings.player.check_under(&settings.games.rules, openings.has_chess960())?;
-        settings.teacher.iter().try_for_each(|it| it.check_under(&settings.games.rules, false).map(drop))?;
+        settings.player.check_as_labeller(&settings.games.rules, openings.has_chess960())?;
+        settings.teacher.iter().try_for_each(|it| it.check_as_labeller(&settings.games.rules, false))?;
         settings.output(None)?;
         Ok(generation)
     }

@@ -47,9 +47,10 @@ impl Settings {
 
     /// Also called before the first game, to find out then whether the file can be written.
     pub(super) fn output(&self, run: Option<&RunDir>) -> Result<Output> {
-        let (player, store) =
-            (self.player.input().map(|input| input.path), run.map(|run| self.store_in(run)));
-        let inputs: Vec<PathBuf> = [self.games.book.clone(), player, store].into_iter().flatten().collect();
+        let programs =
+            self.teacher.iter().chain([&self.player]).filter_map(|player| Some(player.input()?.path));
+        let store = run.map(|run| self.store_in(run));
+        let inputs: Vec<PathBuf> = programs.chain(self.games.book.clone()).chain(store).collect();
         Output::create(&self.out, &inputs)
     }
 }

@@ -12,7 +12,8 @@ use temper_engine::internal::board::Position;
 use crate::games::{Player, Program};
 use crate::io::atomic;
 
-const VERSION: u64 = 1;
+/// Version 1 holds scores as a program gave them, whatever their side and unit.
+const VERSION: u64 = 2;
 
 type Scores = Vec<Option<i32>>;
 

@@ -11,7 +11,7 @@ use anyhow::{Result, anyhow};
 use temper_engine::internal::board::Position;
 
 use self::cache::Cache;
-pub use self::spec::{TeacherSpec, describe};
+pub use self::spec::{OWN_NAME, TeacherSpec, describe};
 pub use self::strongest::strongest_teacher;
 pub use self::widen::Widener;
 use crate::formats::{Record, ScoreUnit, Side};
@@ -36,6 +36,7 @@ pub struct Teacher {
 impl Teacher {
     /// With a `cache` folder, no list of positions is searched twice by the same teacher.
     pub fn start(player: &Player, rules: &Rules, threads: usize, cache: Option<PathBuf>) -> Result<Self> {
+        player.check_as_labeller(rules, false)?;
         let cache = cache.map(|folder| Cache::new(folder, player)).transpose()?;
         Ok(Self { analyser: Analyser::start(player, rules, threads)?, cache, run_length: POSITIONS_IN_A_RUN })
     }

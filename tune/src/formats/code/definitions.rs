@@ -1,10 +1,9 @@
 //! Finds the names that a file gives a value: constants, variables, enum members and `#define`s.
 
-use rustc_hash::FxHashMap;
-
 use super::initialiser::{NumberTable, Parser};
 use super::lexer::{Kind, Language, Token, tokens};
 use super::literal::range_of;
+use super::types::Types;
 
 /// Far longer than any declaration's type and name.
 const MAX_HEAD_TOKENS: usize = 64;
@@ -35,32 +34,20 @@ enum Scope {
 struct Scanner<'a> {
     tokens: &'a [Token<'a>],
     language: Language,
-    /// The words of the types that `typedef`, `using` and `type` name.
-    aliases: FxHashMap<&'a str, Vec<&'a str>>,
+    types: Types<'a>,
     found: Vec<Definition>,
 }
 
 pub fn definitions(text: &str, language: Language) -> Vec<Definition> {
     let tokens = tokens(text, language);
-    let mut scanner = Scanner { tokens: &tokens, language, aliases: aliases(&tokens), found: Vec::new() };
+    let mut scanner = Scanner {
+        tokens: &tokens,
+        language,
+        types: Types::declared_in(&tokens, language),
+        found: Vec::new(),
+    };
     scanner.scan();
     scanner.found
-}
-
-fn aliases<'a>(tokens: &[Token<'a>]) -> FxHashMap<&'a str, Vec<&'a str>> {
-    let alias = |(at, keyword): (usize, &Token)| {
-        let line = tokens[at + 1..].iter().take(MAX_HEAD_TOKENS);
-        let line = line.take_while(|token| token.text != ";" && token.indent.is_none());
-        let words: Vec<_> = line.filter(|token| token.kind == Kind::Word).map(|token| token.text).collect();
-        let name = if keyword.text == "typedef" { words.last() } else { words.first() };
-        Some((*name?, words))
-    };
-    tokens
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| it.is_any(&["typedef", "using", "type"]))
-        .filter_map(alias)
-        .collect()
 }
 
 impl<'a> Scanner<'a> {
@@ -202,7 +189,7 @@ impl<'a> Scanner<'a> {
             let mut found = Vec::new();
             value.tables(name.text, &mut found);
             let declared = head.iter().filter(|token| token.start != name.start).map(|token| token.text);
-            self.apply_type(declared.chain(parser.words).collect(), &mut found);
+            self.apply_type(&declared.chain(parser.words).collect::<Vec<_>>(), &mut found);
             tables = Ok(found);
         }
         let len = tables.is_ok().then_some(parser.at);
@@ -218,10 +205,8 @@ impl<'a> Scanner<'a> {
         len
     }
 
-    fn apply_type(&self, mut words: Vec<&'a str>, tables: &mut [NumberTable]) {
-        words.sort_unstable();
-        words.dedup();
-        words.extend(words.iter().filter_map(|word| self.aliases.get(word)).flatten().collect::<Vec<_>>());
+    fn apply_type(&self, declaration: &[&'a str], tables: &mut [NumberTable]) {
+        let words = self.types.words_of(declaration);
         let numbers: Vec<_> = tables.iter_mut().flat_map(|table| &mut table.cells).flatten().collect();
         // In Java and C# a `float` needs a suffix once it has a fraction, so one that has none stays whole.
         let is_float = words.contains(&"float");

@@ -8,6 +8,11 @@ const BOM: &str = "\u{ef}\u{bb}\u{bf}";
 const PAIRS: [&str; 17] =
     ["==", "!=", "<=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "=>", "->", "::", ":=", ">=", "<<"];
 
+/// That can be tuned at once. Each costs a pass over the positions at least.
+pub const MAX_NUMBERS: usize = 20_000;
+/// The token that stands for the rest of a longer table, such as a network, whose millions of tokens would fill the memory.
+pub const TOO_MANY_NUMBERS: &str = "…";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Language {
     C,
@@ -74,14 +79,27 @@ pub fn words(text: &str, language: Language) -> Vec<[&str; 3]> {
 pub fn tokens(text: &str, language: Language) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut at = if text.starts_with(BOM) { BOM.len() } else { 0 };
-    let (mut line, mut line_start) = (1, Some(at));
+    let (mut line, mut line_start, mut numbers_in_a_row) = (1, Some(at), 0);
     while at < text.len() {
         let rest = &text[at..];
         let (kind, len) = next(rest, language);
         let piece = &rest[..len];
         if let Some(kind) = kind {
             let indent = line_start.take().map(|start| at - start);
-            tokens.push(Token { kind, text: piece, start: at, line, indent });
+            let token = Token { kind, text: piece, start: at, line, indent };
+            match kind {
+                Kind::Number | Kind::Text => numbers_in_a_row += 1,
+                // Any word but the name of a constructor ends a table.
+                Kind::Word if !rest[len..].starts_with(['(', '{', ':', '.']) => numbers_in_a_row = 0,
+                _ => {}
+            }
+            if numbers_in_a_row <= MAX_NUMBERS {
+                tokens.push(token);
+            } else if numbers_in_a_row == MAX_NUMBERS + 1 && matches!(kind, Kind::Number | Kind::Text) {
+                tokens.push(Token { kind: Kind::Text, text: TOO_MANY_NUMBERS, ..token });
+            } else {
+                push_in_long_table(&mut tokens, token);
+            }
         }
         line += piece.bytes().filter(|&byte| byte == b'\n').count();
         at += len;
@@ -91,6 +109,15 @@ pub fn tokens(text: &str, language: Language) -> Vec<Token<'_>> {
         }
     }
     tokens
+}
+
+/// Keeps only what the table needs to end: the brackets that are not yet closed, and those that close earlier ones.
+fn push_in_long_table<'a>(tokens: &mut Vec<Token<'a>>, token: Token<'a>) {
+    if token.is_any(&[")", "]", "}"]) && tokens.pop_if(|last| last.is_any(&["(", "[", "{"])).is_some() {
+        while tokens.pop_if(|last| last.kind == Kind::Word || last.is_any(&["::", "."])).is_some() {}
+    } else if !matches!(token.kind, Kind::Number | Kind::Text) && !token.is_any(&[",", "-", "+", ":"]) {
+        tokens.push(token);
+    }
 }
 
 /// The kind and length of what `rest` starts with. Space and comments have no kind.

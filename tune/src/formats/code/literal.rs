@@ -86,7 +86,8 @@ pub fn range_of(words: &[&str]) -> [f64; 2] {
     let has = |names: &[&str]| {
         words.iter().any(|word| names.contains(&word.trim_end_matches("_t").trim_end_matches("array")))
     };
-    let is_unsigned = has(&["unsigned", "usize", "size", "uint", "ulong", "u32", "u64", "uint32", "uint64"]);
+    let is_unsigned = has(&["unsigned", "usize", "uint", "ulong", "u32", "u64", "uint32", "uint64"])
+        || words.iter().any(|word| word == "size_t");
     let [min, max] = if has(&["u8", "uint8", "uchar"]) || (is_unsigned && has(&["char"])) {
         [0.0, u8::MAX.into()]
     } else if has(&["i8", "s8", "int8", "sbyte"]) || (has(&["signed"]) && has(&["char"])) {

@@ -10,10 +10,11 @@ mod literal;
 mod splice;
 #[cfg(test)]
 mod tests;
+mod types;
 
 pub use self::definitions::{Definition, definitions};
 pub use self::initialiser::{NumberTable, SQUARES};
-pub use self::lexer::{Language, words};
+pub use self::lexer::{Language, MAX_NUMBERS, TOO_MANY_NUMBERS, words};
 pub use self::literal::Literal;
 pub use self::splice::splice;
 

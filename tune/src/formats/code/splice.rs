@@ -5,6 +5,23 @@ use std::ops::Range;
 use super::initialiser::NumberTable;
 use super::literal::Literal;
 
+struct Code<'a> {
+    text: &'a str,
+    line_starts: Vec<usize>,
+}
+
+impl Code<'_> {
+    /// The index of the line that holds this byte.
+    fn line_at(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset) - 1
+    }
+
+    fn line(&self, index: usize) -> Option<&str> {
+        let start = *self.line_starts.get(index)?;
+        Some(&self.text[start..self.line_starts.get(index + 1).copied().unwrap_or(self.text.len())])
+    }
+}
+
 /// A number with the spaces before it.
 struct Field<'a> {
     literal: &'a Literal,
@@ -39,11 +56,14 @@ pub fn splice<'a>(
     value_of: impl Fn(&str) -> Option<f64>,
 ) -> String {
     let mut edits: Vec<(Range<usize>, String)> = Vec::new();
+    let line_starts: Vec<usize> =
+        [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect();
+    let code = Code { text, line_starts };
     for tables in definitions {
         let elements = tables.iter().flat_map(NumberTable::elements);
-        let fields: Vec<_> = elements.map(|(name, literal)| field(text, literal, value_of(&name))).collect();
+        let fields: Vec<_> = elements.map(|(name, literal)| field(&code, literal, value_of(&name))).collect();
         let lines: Vec<_> = fields.chunk_by(|a, b| a.literal.line == b.literal.line).collect();
-        for (field, spaces) in fields.iter().zip(spacing(text, &lines)) {
+        for (field, spaces) in fields.iter().zip(spacing(&code, &lines)) {
             let span = &field.literal.span;
             edits.push((span.start - field.spaces..span.end, " ".repeat(spaces) + &field.new));
         }
@@ -57,7 +77,8 @@ pub fn splice<'a>(
     spliced + &text[done..]
 }
 
-fn field<'a>(text: &str, literal: &'a Literal, value: Option<f64>) -> Field<'a> {
+fn field<'a>(code: &Code, literal: &'a Literal, value: Option<f64>) -> Field<'a> {
+    let text = code.text;
     let before = &text[..literal.span.start];
     let unpadded = before.trim_end_matches(' ');
     let spaces = before.len() - unpadded.len();
@@ -66,7 +87,7 @@ fn field<'a>(text: &str, literal: &'a Literal, value: Option<f64>) -> Field<'a> 
     let new = value.filter(|&value| value != literal.value).map(|value| literal.spell(value, text));
     Field {
         literal,
-        column: before.len() - before.rfind('\n').map_or(0, |at| at + 1),
+        column: before.len() - code.line_starts[code.line_at(before.len())],
         spaces,
         gap: spaces.min(usize::from(!may_touch)),
         new: new.unwrap_or_else(|| text[literal.span.clone()].to_owned()),
@@ -74,8 +95,8 @@ fn field<'a>(text: &str, literal: &'a Literal, value: Option<f64>) -> Field<'a> 
 }
 
 /// The spaces before each field. A straight column grows in every line if one of its numbers needs the room.
-fn spacing(text: &str, lines: &[&[Field]]) -> Vec<usize> {
-    let alignment = alignment(text, lines);
+fn spacing(code: &Code, lines: &[&[Field]]) -> Vec<usize> {
+    let alignment = alignment(code, lines);
     let wanted = |line: &[Field], at: usize| {
         let taken = match alignment {
             Alignment::Right => line[at].growth(),
@@ -101,15 +122,15 @@ fn spacing(text: &str, lines: &[&[Field]]) -> Vec<usize> {
     lines.iter().flat_map(of_line).collect()
 }
 
-fn alignment(text: &str, lines: &[&[Field]]) -> Alignment {
-    let after_tab = |field: &Field| text[..field.literal.span.start].ends_with('\t');
+fn alignment(code: &Code, lines: &[&[Field]]) -> Alignment {
+    let after_tab = |field: &Field| code.text[..field.literal.span.start].ends_with('\t');
     if lines.iter().any(|line| line[1..].iter().any(after_tab)) {
         return Alignment::None;
     }
     if let [line] = lines {
         // The lines around it may be other definitions in the same columns.
         let is_padded = line.iter().any(|field| field.spaces > field.gap);
-        return if is_padded || ends_under_a_digit(text, &line[0]) {
+        return if is_padded || ends_under_a_digit(code, &line[0]) {
             Alignment::Right
         } else {
             Alignment::None
@@ -126,10 +147,9 @@ fn alignment(text: &str, lines: &[&[Field]]) -> Alignment {
 }
 
 /// Whether a number on the line above or below ends in the same column.
-fn ends_under_a_digit(text: &str, field: &Field) -> bool {
-    let (before, after) = text.split_at(field.literal.span.start);
-    let neighbours = [before.rsplit('\n').nth(1), after.split('\n').nth(1)];
-    neighbours.into_iter().flatten().any(|line| {
+fn ends_under_a_digit(code: &Code, field: &Field) -> bool {
+    let own = code.line_at(field.literal.span.start);
+    [own.wrapping_sub(1), own + 1].into_iter().filter_map(|index| code.line(index)).any(|line| {
         let is_digit = |at: usize| line.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
         is_digit(field.end() - 1) && !is_digit(field.end())
     })

@@ -161,3 +161,36 @@ proptest! {
         rewritten(&text, language, |_| Some(-77.0));
     }
 }
+
+#[test]
+fn a_range_is_that_of_the_members_and_never_of_the_length() {
+    const INT: [f64; 2] = [i32::MIN as f64, i32::MAX as f64];
+    const BYTE: [f64; 2] = [-128.0, 127.0];
+    for (language, text, range) in [
+        (C, "typedef struct {\n signed char mg, eg;\n} Score;\nconst Score T[1] = {{1, 2}};", BYTE),
+        (Cpp, "typedef int8_t Small;\nstruct P { Small mg; Small eg; };\nP T[1] = {{1, 2}};", BYTE),
+        (Cpp, "struct P {\n int8_t mg, eg;\n unsigned f() { return 1; }\n};\nP T[1] = {{1, 2}};", BYTE),
+        (Rust, "struct S(i8, i8);\nconst T: [S; 1] = [S(1, 2)];", BYTE),
+        (Go, "type S struct {\n mg, eg int8\n}\nvar T = [1]S{{1, 2}}", BYTE),
+        (Cpp, "struct P { unsigned char a; int b, c; };\nP T = {1, 2, 3};", INT),
+        (C, "int T[SIZE][BYTE] = {1, 2, 3};", INT),
+        (Cpp, "using A = std::array<int, CHAR>;\nA T = {1, 2, 3};", INT),
+        (Rust, "const T: [i32; N as usize] = [1, 2, 3];", INT),
+        (C, "size_t T[3] = {1, 2, 3};", [0.0, INT[1]]),
+    ] {
+        assert_eq!(tables(text, language)[0].cells[0][0].range, range, "{text}");
+    }
+}
+
+#[test]
+fn a_table_past_the_limit_takes_no_more_tokens_and_hides_nothing_after_it() {
+    for cell in ["-1,", "{1, 2},", "Score::new(1, -2),\n"] {
+        let text = |cells| {
+            format!("namespace n {{ int A = 1; int Net[] = {{{}}}; int B = 2; }}", cell.repeat(cells))
+        };
+        let [long, longer] = [2, 4].map(|times| text(times * MAX_NUMBERS));
+        assert_eq!(lexer::tokens(&long, Cpp).len(), lexer::tokens(&longer, Cpp).len());
+        assert_eq!(listed(&long, Cpp), "A=1 B=2");
+        assert_eq!(definitions(&long, Cpp)[1].tables.as_ref().unwrap_err().1, TOO_MANY_NUMBERS);
+    }
+}

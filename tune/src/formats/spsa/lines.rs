@@ -20,8 +20,11 @@ const COLUMNS: [&[&str]; 5] = [
     &["rend", "r"],
 ];
 
-/// The columns that matter in OpenBench's digest of a run, which also has the start and the present c and r.
-const DIGEST_COLUMNS: [&str; 6] = ["name", "curr", "min", "max", "cend", "rend"];
+/// The columns that matter in the digest of a run, which also has the start and the present c and r.
+const DIGEST_COLUMNS: [(Format, [&str; 6]); 2] = [
+    (Format::Openbench, ["name", "curr", "min", "max", "cend", "rend"]),
+    (Format::Fishtest, ["param", "value", "min", "max", "cend", "rend"]),
+];
 
 pub fn read(config: &mut Config, text: &str) -> Result<()> {
     let (mut has_header, mut digest) = (false, None);
@@ -65,13 +68,18 @@ fn letters(heading: &str) -> String {
     heading.to_lowercase().chars().filter(char::is_ascii_alphabetic).collect()
 }
 
-fn digest_columns(header: &[String]) -> Option<[usize; 6]> {
+fn digest_columns(header: &[String]) -> Option<(Format, [usize; 6])> {
     let place = |name: &str| header.iter().position(|heading| letters(heading) == name);
-    DIGEST_COLUMNS.into_iter().map(place).collect::<Option<Vec<_>>>()?.try_into().ok()
+    DIGEST_COLUMNS.into_iter().find_map(|(format, names)| {
+        Some((format, names.into_iter().map(place).collect::<Option<Vec<_>>>()?.try_into().ok()?))
+    })
 }
 
-/// As a line of OpenBench's settings. The digest writes a float's bounds with decimals.
-fn digest_settings(fields: &[String], columns: [usize; 6]) -> Vec<String> {
+/// As a line of that tool's settings. OpenBench's digest writes a float's bounds with decimals.
+fn digest_settings(fields: &[String], (format, columns): (Format, [usize; 6])) -> Vec<String> {
+    if format == Format::Fishtest {
+        return columns.map(|column| fields[column].clone()).into();
+    }
     let [name, value, min, max, c_end, r_end] = columns.map(|column| fields[column].as_str());
     let kind = if [min, max].iter().any(|bound| bound.contains(['.', ','])) { "float" } else { "int" };
     [name, kind, value, min, max, c_end, r_end].map(str::to_owned).into()

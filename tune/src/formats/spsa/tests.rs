@@ -152,3 +152,13 @@ fn mangled_configs_are_refused_by_name_or_give_usable_parameters() {
     }
     assert!(accepted > 500, "only {accepted} parameters got through");
 }
+
+#[test]
+fn fishtests_table_and_lines_give_the_present_values() {
+    let table = "param\tvalue\tstart\tmin\tmax\tc\tc_end\tr\tr_end\nLmr\t-4.25\t3\t-9\t40\t2.2\t2.000\t2.1e-03\t2.00e-03\n";
+    let lines = "param: Lmr, best: -4.25, start: 3.00, min: -9.00, max: 40.00, c 2.200000, a 0.010000\n";
+    for text in [table, lines, &lines.replace(", ", "; ").replace('.', ",")] {
+        let rows = Config::parse("config", text).unwrap().rows;
+        assert_eq!((rows.len(), rows[0].name.as_str(), rows[0].value), (1, "Lmr", -4.25), "{text}");
+    }
+}

@@ -182,6 +182,43 @@ fn a_bad_line_is_named_with_its_cause() {
 }
 
 #[test]
+fn results_of_0_1_and_2_are_read_if_the_scores_show_their_order() {
+    let file = |codes: [u8; 3]| -> String {
+        (0..30)
+            .map(|row| format!("{FEN},{},{}\n", (row % 3 - 1) * 200 + row, codes[row as usize % 3]))
+            .collect()
+    };
+    let named =
+        ReadOptions { columns: vec![Column::Fen, Column::Score, Column::Result], ..ReadOptions::default() };
+    for options in [&ReadOptions::default(), &named] {
+        let read = read_with(file([0, 1, 2]), options).unwrap().0;
+        assert_eq!(
+            labels(&read[..3]),
+            [(Some(0.0), Some(-200)), (Some(0.5), Some(1)), (Some(1.0), Some(202))]
+        );
+        // As on a betting slip, where 0 is the draw.
+        assert!(format!("{:#}", read_with(file([2, 0, 1]), options).unwrap_err()).contains("result-012"));
+    }
+}
+
+#[test]
+fn colons_may_separate_the_fields() {
+    for colon in [" : ", ":", ": "] {
+        let lines = format!("{FEN};0.5;31\n{FEN};1;-7\n{FEN};0;90\n");
+        for file in [lines.clone(), format!("fen;result;score\n{lines}")] {
+            assert_eq!(labels(&records(file.replace(';', colon))), labels(&records(&file)), "{colon}");
+        }
+    }
+    assert_eq!(labels(&records(format!("{FEN} 1:0"))), [(Some(1.0), None)]);
+}
+
+#[test]
+fn stockfishs_bin_format_is_named() {
+    let record = |ply: u8| [&[0x9d; 32][..], &[12, 0, 0x1c, 3, ply, 0, 0xff, 0xff]].concat();
+    assert_refused((1..90).flat_map(record).collect::<Vec<_>>(), &["Stockfish's .bin", "binpack"]);
+}
+
+#[test]
 fn ambiguity_names_the_flag_that_settles_it() {
     let coded = format!("{FEN},2\n{FEN},0\n{FEN},1\n{FEN},2");
     assert_refused(&coded, &["unknown code", "--columns"]);

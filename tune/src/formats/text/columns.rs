@@ -9,6 +9,7 @@ const STRAY_SHARE: f64 = 0.02;
 const RESULT_SHARE: f64 = 0.3;
 /// So many scores cannot take three values between them; they are results in some other code.
 const VALUES_TO_SUSPECT_A_CODE: usize = 20;
+const CODES: &str = "if 2 is a win, 1 a draw and 0 a loss, call it result-012";
 const RESULT_NAMES: [&str; 8] = ["result", "results", "outcome", "wdl", "label", "winner", "pgn", "c9"];
 const SCORE_NAMES: [&str; 7] = ["score", "eval", "evaluation", "cp", "ce", "centipawns", "centipawn"];
 
@@ -44,7 +45,9 @@ pub enum Content {
     Signs,
     /// Results or scores.
     Zeros,
-    /// Three other numbers, such as 0, 1 and 2.
+    /// 0, 1 and 2, which rise with the scores beside them.
+    HalfPoints,
+    /// Three other numbers; or those three with nothing to show which is the draw.
     Code,
     Scores,
     Moves,
@@ -69,6 +72,18 @@ impl Content {
         } else {
             Content::Other
         }
+    }
+
+    /// Whether a column of `codes` holds 0, 1 and 2, and the scores of each are mostly above those of the one before.
+    pub fn counts_half_points(codes: &[&str], scores: &[&str]) -> bool {
+        let median = |code: f64| {
+            let rows = codes.iter().zip(scores).filter(|(text, _)| values::number(text) == Some(code));
+            let mut scores: Vec<f64> = rows.filter_map(|(_, score)| values::number(score)).collect();
+            scores.sort_by(f64::total_cmp);
+            scores.get(scores.len() / 2).copied()
+        };
+        let [Some(losses), Some(draws), Some(wins)] = [0.0, 1.0, 2.0].map(median) else { return false };
+        codes.len() >= VALUES_TO_SUSPECT_A_CODE && losses < draws.min(0.0) && draws.max(0.0) < wins
     }
 
     fn of_numbers(numbers: &[f64]) -> Content {
@@ -109,9 +124,19 @@ pub fn infer(
     let with = |wanted: &[Content]| -> Vec<usize> {
         (0..contents.len()).filter(|&index| wanted.contains(&contents[index])).collect()
     };
-    let numeric = with(&[Content::Shares, Content::Signs, Content::Zeros, Content::Code, Content::Scores]);
-    let by_likelihood =
-        [with(&[Content::ResultWords]), with(&[Content::Shares, Content::Signs]), with(&[Content::Zeros])];
+    let numeric = with(&[
+        Content::Shares,
+        Content::Signs,
+        Content::Zeros,
+        Content::HalfPoints,
+        Content::Code,
+        Content::Scores,
+    ]);
+    let by_likelihood = [
+        with(&[Content::ResultWords]),
+        with(&[Content::Shares, Content::Signs, Content::HalfPoints]),
+        with(&[Content::Zeros]),
+    ];
 
     let result = match by_likelihood.iter().find(|candidates| !candidates.is_empty()).map(Vec::as_slice) {
         _ if has_named_label => None,
@@ -120,7 +145,9 @@ pub fn infer(
 
         Some([_, _, ..]) => return Err("more than one field could be the result".to_owned()),
         _ if !with(&[Content::Code]).is_empty() => {
-            return Err("a field takes so few values that it could be a result in an unknown code".to_owned());
+            return Err(format!(
+                "a field takes so few values that it could be a result in an unknown code; {CODES}"
+            ));
         }
         _ => None,
     };
@@ -130,6 +157,7 @@ pub fn infer(
     }
     let role = |index: usize| match contents[index] {
         Content::Signs if Some(index) == result => Column::ResultSigned,
+        Content::HalfPoints if Some(index) == result => Column::Result012,
         _ if Some(index) == result => Column::Result,
         _ if scores == [index] => Column::Score,
         Content::Moves => Column::Move,
@@ -138,19 +166,31 @@ pub fn infer(
     Ok((0..contents.len()).map(role).collect())
 }
 
+/// Gives a column that is only called the result the code that its values are in.
+pub fn settle_result(columns: &mut [Column], contents: &[Content]) -> Result<(), String> {
+    for (column, content) in columns.iter_mut().zip(contents).filter(|(column, _)| **column == Column::Result)
+    {
+        match content {
+            Content::Signs => *column = Column::ResultSigned,
+            Content::HalfPoints => *column = Column::Result012,
+            Content::Code => return Err(format!("the results are in an unknown code; {CODES}")),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 /// Corrects a header by the values under it: names are used loosely.
 pub fn refine(columns: &mut [Column], contents: &[Content]) -> Result<(), String> {
     let names_a_result = columns.contains(&Column::Result);
     for (column, content) in columns.iter_mut().zip(contents) {
         *column = match (*column, content) {
-            (Column::Result, Content::Signs) => Column::ResultSigned,
             (Column::Score | Column::Ignore, Content::ResultWords) if !names_a_result => Column::Result,
             (Column::Score, Content::Shares) if !names_a_result => {
                 return Err(
                     "the score column holds only numbers from 0 to 1, which could be results".to_owned()
                 );
             }
-            (Column::Result, Content::Code) => return Err("the results are in an unknown code".to_owned()),
             (column, _) => column,
         };
     }

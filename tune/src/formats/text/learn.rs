@@ -118,7 +118,16 @@ fn header_columns(line: &str) -> Option<Vec<Column>> {
 
 fn contents(rows: &[&[&str]], width: usize) -> Vec<Content> {
     let column = |index| rows.iter().filter_map(|cells| cells.get(index).copied()).collect::<Vec<&str>>();
-    (0..width).map(|index| Content::of(&column(index))).collect()
+    let found: Vec<_> = (0..width).map(|index| Content::of(&column(index))).collect();
+    let follows_scores = |codes: usize| {
+        let mut scores = (0..width).filter(|&index| found[index] == Content::Scores);
+        scores.any(|scores| Content::counts_half_points(&column(codes), &column(scores)))
+    };
+    let settled = |index: usize| match found[index] {
+        Content::Code if follows_scores(index) => Content::HalfPoints,
+        content => content,
+    };
+    (0..width).map(settled).collect()
 }
 
 fn parse_all<'a>(sample: &[&'a str], style: Style) -> Vec<Row<'a>> {
@@ -130,8 +139,9 @@ fn given(sample: &[&str], mut columns: Vec<Column>, is_header: bool) -> Result<(
     let fen_at = columns.iter().position(|&column| column == Column::Fen).ok_or("no field is named fen")?;
     let is_most = |rows: &[Vec<&str>]| rows.len() * 2 > sample.len();
     let settled = |mut columns: Vec<Column>, rows: &[Vec<&str>]| -> Result<Vec<Column>, String> {
+        let contents = contents(&rows.iter().map(Vec::as_slice).collect::<Vec<_>>(), columns.len());
+        columns::settle_result(&mut columns, &contents)?;
         if is_header {
-            let contents = contents(&rows.iter().map(Vec::as_slice).collect::<Vec<_>>(), columns.len());
             columns::refine(&mut columns, &contents)?;
         }
         Ok(columns)

@@ -5,7 +5,7 @@ mod in_process;
 use std::fs;
 use std::path::{self, Path};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use temper_engine::internal::SOURCE_FINGERPRINT;
 use temper_params::{Change, ParamSet};
@@ -14,8 +14,8 @@ use self::in_process::InProcess;
 pub use self::in_process::is_player_option;
 use super::cancel::Cancel;
 use super::referee::{Limit, Rules, RunningEngine};
-use super::uci::{self, EngineInfo, Launch, UciEngine, UciProgram};
-
+use super::uci::{self, EngineInfo, Launch, ScoreMeaning, UciEngine, UciProgram};
+use crate::formats::network_trial::NetworkTrial;
 use crate::io::interrupt;
 use crate::run::InputHash;
 
@@ -77,7 +77,12 @@ impl Player {
 
     pub(super) fn start(&self, cancel: &Cancel) -> Result<Box<dyn RunningEngine>> {
         match &self.program {
-            Program::Uci(program) => Ok(Box::new(UciEngine::start(self.launch(program), cancel)?)),
+            Program::Uci(program) => {
+                let score_meaning = uci::score_meaning(self.launch(program), self.limit, cancel)?;
+                let mut engine = UciEngine::start(self.launch(program), cancel)?;
+                engine.score_meaning = score_meaning;
+                Ok(Box::new(engine))
+            }
             Program::Temper(params) => {
                 ensure!(
                     self.engine_source == Some(SOURCE_FINGERPRINT.to_string()),
@@ -103,6 +108,31 @@ impl Player {
         };
         interrupt::check()?;
         checked.with_context(|| format!("player {}", self.name))
+    }
+
+    /// Why its scores cannot be labels, if plain positions show that.
+    pub fn objection_to_scores(&self) -> Result<Option<String>> {
+        Ok(match &self.program {
+            Program::Temper(set) => {
+                set.choice.network_in_play().and_then(|it| NetworkTrial::of(it).objection())
+            }
+            Program::Uci(program) => {
+                let meaning = uci::score_meaning(self.launch(program), self.limit, &Cancel::default())?;
+                (meaning == ScoreMeaning::Senseless)
+                    .then(|| "its scores do not show who is a knight up".to_owned())
+            }
+        })
+    }
+
+    /// As [`Self::check_under`], for a player whose scores become labels.
+    pub fn check_as_labeller(&self, rules: &Rules, chess960: bool) -> Result<()> {
+        self.check_under(rules, chess960)?;
+        let Some(objection) = self.objection_to_scores()? else { return Ok(()) };
+        bail!(
+            "player {} cannot label positions: {objection}\n  \
+             it must know the piece values, and give `score cp` for the side to move",
+            self.name
+        )
     }
 
     /// Drops, with a warning, each option that its program lacks or would not take.

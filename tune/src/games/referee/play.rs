@@ -50,7 +50,8 @@ pub fn play(
             Ok((mv, mut played)) => {
                 played.uci = game.position().move_text(mv, opening.chess960);
                 game.push(mv);
-                adjudged = adjudicator.judge(rules, game.position(), played.score);
+                let score = played.score.filter(|_| seats[seat_by_color[us]].0.has_sound_scores());
+                adjudged = adjudicator.judge(rules, game.position(), score);
                 moves.push(played);
                 let now = Turn {
                     game: &game,

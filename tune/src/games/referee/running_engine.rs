@@ -24,6 +24,11 @@ pub trait RunningEngine: Send {
     /// The move is not yet checked for legality.
     fn think(&mut self, turn: &Turn) -> Result<PlayedMove, Fault>;
 
+    /// Whether a game may be adjudicated by them.
+    fn has_sound_scores(&self) -> bool {
+        true
+    }
+
     /// If the player ponders: the reply that it expects to its last move.
     fn expected_reply(&self) -> Option<&str> {
         None

@@ -1,21 +1,19 @@
 //! The runner's side of UCI.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow::{Break, Continue};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use temper_engine::internal::board::Color;
+use temper_engine::internal::board::{Color, Position};
 
 use super::process::Process;
 use super::reply::Reply;
-use super::{EngineInfo, OptionKind, UciProgram};
+use super::{EngineInfo, OptionKind, Patience, ScoreMeaning, UciProgram};
 use crate::games::cancel::Cancel;
 use crate::games::referee::{Fault, GameEnd, Limit, PlayedMove, RunningEngine, Turn, Value};
 
-const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(20);
-/// Long enough to load a network or tablebases.
-const SET_UP_PATIENCE: Duration = Duration::from_secs(60);
 const STOP_PATIENCE: Duration = Duration::from_secs(10);
 /// Options go out in batches that fit any pipe. An engine that echoes each one can then never
 /// be stuck writing to us while we are stuck writing to it.
@@ -41,7 +39,13 @@ pub struct UciEngine {
     process: Process,
     /// For messages: the path, as the user knows it.
     label: String,
+    /// The player's.
+    name: String,
     pub(super) info: EngineInfo,
+    pub score_meaning: ScoreMeaning,
+    patience: Patience,
+    /// Of its last search.
+    pv: String,
     /// The values of the last job.
     values: Vec<(String, Value)>,
     chess960: bool,
@@ -52,12 +56,13 @@ pub struct UciEngine {
 }
 
 /// Asks for the engine's name and options, after sending `preamble`.
-fn introduce(process: &mut Process, label: &str, preamble: &str) -> Result<EngineInfo> {
+fn introduce(process: &mut Process, label: &str, preamble: &str, patience: Patience) -> Result<EngineInfo> {
     let mut info = EngineInfo { name: label.to_owned(), options: Vec::new() };
-    let answer = process.ask(&format!("{preamble}uci\n"), HANDSHAKE_PATIENCE, |line| {
-        info.read_line(line);
-        if line == "uciok" || info.options.len() > MAX_OPTIONS { Break(()) } else { Continue(()) }
-    });
+    let answer =
+        process.ask(&format!("{preamble}uci\n"), Duration::from_millis(patience.startup_ms), |line| {
+            info.read_line(line);
+            if line == "uciok" || info.options.len() > MAX_OPTIONS { Break(()) } else { Continue(()) }
+        });
     answer.map_err(|fault| anyhow!("{label} never answered \"uci\" with \"uciok\": it {fault}"))?;
     ensure!(info.options.len() <= MAX_OPTIONS, "{label} declares more than {MAX_OPTIONS} options");
     Ok(info)
@@ -79,14 +84,23 @@ impl UciEngine {
         let label = program.path.display().to_string();
         let mut process = Process::spawn(program.command(), name, ponders, cancel)
             .with_context(|| format!("cannot start {label}"))?;
-        let mut info = introduce(&mut process, &label, "")?;
+        let mut info = introduce(&mut process, &label, "", program.patience)?;
         if info.find(SHOW_TUNABLES).is_some() {
-            info = introduce(&mut process, &label, &format!("setoption name {SHOW_TUNABLES} value true\n"))?;
+            info = introduce(
+                &mut process,
+                &label,
+                &format!("setoption name {SHOW_TUNABLES} value true\n"),
+                program.patience,
+            )?;
         }
         Ok(Self {
             process,
             label,
+            name: name.to_owned(),
             info,
+            score_meaning: ScoreMeaning::STANDARD,
+            patience: program.patience,
+            pv: String::new(),
             values: Vec::new(),
             chess960: false,
             ponders,
@@ -115,11 +129,11 @@ impl UciEngine {
         for (name, value) in options.iter().filter(|(name, _)| !name.eq_ignore_ascii_case(CHESS960)) {
             commands.extend(self.info.command(name, value)?);
         }
-        self.set_up(commands)
+        self.set_up(commands, self.patience.ping_ms)
     }
 
     /// Sends commands that need no answer, and waits until the engine has dealt with them.
-    fn set_up(&mut self, commands: Vec<String>) -> Result<()> {
+    fn set_up(&mut self, commands: Vec<String>, patience_ms: u64) -> Result<()> {
         let mut batch = String::new();
         let mut commands = commands.into_iter().peekable();
         while let Some(command) = commands.next() {
@@ -128,7 +142,7 @@ impl UciEngine {
             if commands.peek().is_none_or(|next| batch.len() + next.len() > BATCH_BYTES) {
                 batch += "isready\n";
                 let ready = |line: &str| if line == "readyok" { Break(()) } else { Continue(()) };
-                let answer = self.process.ask(&batch, SET_UP_PATIENCE, ready);
+                let answer = self.process.ask(&batch, Duration::from_millis(patience_ms), ready);
                 answer.map_err(|fault| anyhow!("{}, while being set up, {fault}", self.label))?;
                 batch.clear();
             }
@@ -166,6 +180,7 @@ impl UciEngine {
         let answer = self.process.ask(&commands, turn.clock.patience(), |line| {
             if reply.read_line(line) || enough(&reply.played) { Break(()) } else { Continue(()) }
         });
+        self.pv = reply.pv;
         self.expected_reply = reply.ponder.filter(|_| self.ponders);
         match answer {
             Ok(()) => Ok(PlayedMove { micros: started.elapsed().as_micros() as u64, ..reply.played }),
@@ -196,11 +211,18 @@ impl RunningEngine for UciEngine {
         }
         commands.push("ucinewgame".into());
         (self.values, self.chess960) = (values.to_vec(), chess960);
-        self.set_up(commands)
+        self.set_up(commands, self.patience.new_game_ms)
     }
 
     fn think(&mut self, turn: &Turn) -> Result<PlayedMove, Fault> {
-        self.think_until(turn, |_| false)
+        let (played, position) = (self.think_until(turn, |_| false)?, turn.game.position());
+        warn_of_illegal_pv(&self.name, &self.pv, position);
+        let score = played.score.map(|score| self.score_meaning.standard(score, position.side_to_move()));
+        Ok(PlayedMove { score, ..played })
+    }
+
+    fn has_sound_scores(&self) -> bool {
+        self.score_meaning != ScoreMeaning::Senseless
     }
 
     fn expected_reply(&self) -> Option<&str> {
@@ -216,6 +238,20 @@ impl RunningEngine for UciEngine {
     fn end_game(&mut self) {
         // After a failure the next game starts the engine afresh.
         let _ = self.stop_pondering();
+    }
+}
+
+/// Once for each player, on whichever thread.
+fn warn_of_illegal_pv(name: &str, pv: &str, start: &Position) {
+    static WARNED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let play = |position: Position, text| position.parse_move(text).map(|mv| position.play(mv)).ok_or(text);
+    if let Err(illegal) = pv.split_ascii_whitespace().try_fold(*start, play)
+        && WARNED.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned())
+    {
+        log::warn!(
+            "{name} gave a PV with the illegal move {illegal}; later ones are not reported\n  from {}: {pv}",
+            start.fen()
+        );
     }
 }
 

@@ -8,11 +8,13 @@ mod process_group;
 mod program;
 mod read_ahead;
 mod reply;
+mod scores;
 mod watchdog;
 
 pub use engine::{Launch, UciEngine};
 pub use options::{EngineInfo, OptionKind, UciOption};
-pub use probe::{check, searches};
+pub use probe::{check, score_meaning, searches};
 pub use process::TALK_LOG;
 pub use process_group::ProcessGroup;
-pub use program::UciProgram;
+pub use program::{Patience, UciProgram};
+pub use scores::ScoreMeaning;

@@ -1,9 +1,13 @@
-//! Trial searches that show, before any game, whether a UCI program obeys its limit.
+//! Trial searches that show, before any game, whether a UCI program obeys its limit, and what its scores mean.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, bail};
 
 use super::engine::limit_words;
-use super::{EngineInfo, Launch, UciEngine};
+use super::{EngineInfo, Launch, ScoreMeaning, UciEngine};
+use crate::formats::plain_positions::knight_odds;
 use crate::games::book::Opening;
 use crate::games::cancel::Cancel;
 use crate::games::referee::{Clock, Fault, GameEnd, Limit, PlayedMove, Rules, RunningEngine, Turn};
@@ -31,14 +35,31 @@ pub fn check(launch: Launch, limit: Limit, rules: &Rules, chess960: bool) -> Res
         engine.new_game(&[], true)?;
     }
     engine.new_game(&[], false)?;
-    let limit = match limit.parts().limits().next() {
+    let (limit, info) = (short_form(limit), engine.info.clone());
+    // A clock enforces itself.
+    if limit.parts().clock.is_some() || obeys(&mut engine, limit, rules)? {
+        remembered_meaning(launch, limit, rules, || Ok(engine))?;
+    }
+    Ok(info)
+}
+
+fn short_form(limit: Limit) -> Limit {
+    match limit.parts().limits().next() {
         Some(Limit::Nodes(nodes)) => Limit::Nodes(nodes.clamp(PROBE_NODES.0, PROBE_NODES.1)),
         Some(Limit::Depth(depth)) => Limit::Depth(depth.min(MAX_PROBE_DEPTH)),
         Some(Limit::MoveTime(millis)) => Limit::MoveTime(millis.min(MAX_PROBE_MILLIS)),
-        // A clock enforces itself.
-        _ => return Ok(engine.info),
-    };
-    let (command, answer) = trial(&mut engine, limit, rules);
+        _ => one_second(),
+    }
+}
+
+fn one_second() -> Limit {
+    Limit::parse_clock("1").expect("the time control is valid")
+}
+
+/// Fails if the engine breaks the limit. It is false after any other fault.
+fn obeys(engine: &mut UciEngine, limit: Limit, rules: &Rules) -> Result<bool> {
+    let (command, answer) = trial(engine, &quiet_opening(), limit, rules);
+    let has_answered = answer.is_ok();
     let name = &engine.info.name;
     let complaint = match answer {
         Ok(played) => judge(limit, &played, name),
@@ -52,26 +73,74 @@ pub fn check(launch: Launch, limit: Limit, rules: &Rules, chess960: bool) -> Res
              play it on the clock, with --tc 8+0.08, or @tc=8+0.08 for this player alone"
         );
     }
-    Ok(engine.info)
+    Ok(has_answered)
+}
+
+/// The program is tried on plain positions in a process of its own, unless [`check`] has done so.
+pub fn score_meaning(launch: Launch, limit: Limit, cancel: &Cancel) -> Result<ScoreMeaning> {
+    remembered_meaning(launch, short_form(limit), &Rules::default(), || {
+        let mut engine = UciEngine::start(launch, cancel)?;
+        engine.new_game(&[], false).map(|()| engine)
+    })
+}
+
+/// Each program is tried once with each set of options, however many threads start it.
+fn remembered_meaning(
+    launch: Launch,
+    limit: Limit,
+    rules: &Rules,
+    start: impl FnOnce() -> Result<UciEngine>,
+) -> Result<ScoreMeaning> {
+    static KNOWN: Mutex<BTreeMap<String, ScoreMeaning>> = Mutex::new(BTreeMap::new());
+    let Launch { name, program, options, .. } = launch;
+    let key = format!("{:?}", (&program.path, &program.sha256, &program.source, &program.args, options));
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(&meaning) = known.get(&key) {
+        return Ok(meaning);
+    }
+    let (mut engine, mut answers) = (start()?, Vec::new());
+    for plain in knight_odds() {
+        match trial(&mut engine, &Opening::new(&plain.position, &[]), limit, rules).1 {
+            Ok(played) if !is_far_past(limit, &played) => answers.push((plain, played.score)),
+            // A fault says nothing about the scores. In a game it is a forfeit.
+            _ => return Ok(*known.entry(key).or_insert(ScoreMeaning::STANDARD)),
+        }
+    }
+    let meaning = ScoreMeaning::of(&answers);
+    // The versions of one source are many, and all alike in this.
+    if meaning != ScoreMeaning::STANDARD
+        && !(program.source.is_some() && known.values().any(|&it| it == meaning))
+    {
+        log::info!("note: {name} {meaning}");
+    }
+    Ok(*known.entry(key).or_insert(meaning))
 }
 
 /// Whether the program starts and finds a move. Some load their network only when asked to search.
 pub fn searches(launch: Launch) -> bool {
-    let second = Limit::parse_clock("1").expect("the time control is valid");
     UciEngine::start(launch, &Cancel::default()).is_ok_and(|mut engine| {
-        engine.new_game(&[], false).is_ok() && trial(&mut engine, second, &Rules::default()).1.is_ok()
+        engine.new_game(&[], false).is_ok()
+            && trial(&mut engine, &quiet_opening(), one_second(), &Rules::default()).1.is_ok()
     })
 }
 
+fn quiet_opening() -> Opening {
+    Opening { fen: Some(PROBE_FEN.into()), moves: String::new(), chess960: false }
+}
+
 /// The `go` command for `limit`, and the answer to it.
-fn trial(engine: &mut UciEngine, limit: Limit, rules: &Rules) -> (String, Result<PlayedMove, Fault>) {
-    let opening = Opening { fen: Some(PROBE_FEN.into()), moves: String::new(), chess960: false };
+fn trial(
+    engine: &mut UciEngine,
+    opening: &Opening,
+    limit: Limit,
+    rules: &Rules,
+) -> (String, Result<PlayedMove, Fault>) {
     let game = opening.game().expect("the probe is a position");
     let clock = Clock::new(
         limit,
         &Rules { move_timeout_ms: rules.move_timeout_ms.min(MAX_PROBE_TIMEOUT_MS), ..rules.clone() },
     );
-    let turn = Turn::alone(&game, &opening, &clock);
+    let turn = Turn::alone(&game, opening, &clock);
     (format!("go{}", limit_words(&turn)), engine.think_until(&turn, |so_far| is_far_past(limit, so_far)))
 }
 

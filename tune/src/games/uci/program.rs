@@ -23,12 +23,46 @@ pub struct UciProgram {
     /// Names the source that we built it from. An interpreter is the same file for any source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    #[serde(default, skip_serializing_if = "Patience::is_usual")]
+    pub patience: Patience,
+}
+
+/// How long a program may take over each kind of answer that is on no clock, in milliseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Patience {
+    /// To `uci`.
+    pub startup_ms: u64,
+    /// To `isready` after `ucinewgame`.
+    pub new_game_ms: u64,
+    /// To `isready` after its options.
+    pub ping_ms: u64,
+}
+
+impl Default for Patience {
+    /// Long enough to load a network or tablebases.
+    fn default() -> Self {
+        Self { startup_ms: 20_000, new_game_ms: 60_000, ping_ms: 60_000 }
+    }
+}
+
+impl Patience {
+    pub fn is_usual(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl UciProgram {
     pub fn new(path: &Path, args: Vec<String>, dir: &Path) -> Result<Self> {
         let InputHash { path, sha256 } = InputHash::of(path)?;
-        Ok(Self { path, copy: None, sha256, args, dir: path::absolute(dir)?, source: None })
+        Ok(Self {
+            path,
+            copy: None,
+            sha256,
+            args,
+            dir: path::absolute(dir)?,
+            source: None,
+            patience: Patience::default(),
+        })
     }
 
     pub fn executable(&self) -> &Path {

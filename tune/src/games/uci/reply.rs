@@ -1,5 +1,6 @@
 //! What an engine prints in answer to `go`.
 
+use crate::formats::is_coordinate_move;
 use crate::games::referee::{PlayedMove, Score};
 
 /// No move is this long; the rest would only clutter a message.
@@ -10,6 +11,8 @@ pub struct Reply {
     pub played: PlayedMove,
     /// The reply that the engine expects.
     pub ponder: Option<String>,
+    /// The last main line.
+    pub pv: String,
     has_exact_score: bool,
 }
 
@@ -20,6 +23,7 @@ struct Info {
     score: Option<Score>,
     is_bound: bool,
     is_side_line: bool,
+    pv: String,
 }
 
 impl Reply {
@@ -33,25 +37,28 @@ impl Reply {
                 self.ponder = words.skip_while(|word| *word != "ponder").nth(1).map(str::to_ascii_lowercase);
                 return true;
             }
-            Some("info") => self.take(&Info::parse(words)),
+            Some("info") => self.take(Info::parse(words)),
             _ => {}
         }
         false
     }
 
-    fn take(&mut self, info: &Info) {
+    fn take(&mut self, info: Info) {
         self.played.nodes = self.played.nodes.max(info.nodes);
         if info.score.is_some() && !info.is_side_line && !(info.is_bound && self.has_exact_score) {
             self.played.score = info.score;
             self.played.depth = info.depth.unwrap_or(self.played.depth);
             self.has_exact_score = !info.is_bound;
         }
+        if !info.pv.is_empty() && !info.is_side_line {
+            self.pv = info.pv;
+        }
     }
 }
 
 impl Info {
-    fn parse<'a>(mut words: impl Iterator<Item = &'a str>) -> Self {
-        let mut info = Self::default();
+    fn parse<'a>(words: impl Iterator<Item = &'a str>) -> Self {
+        let (mut info, mut words) = (Self::default(), words.peekable());
         while let Some(word) = words.next() {
             match word {
                 "depth" => info.depth = number(words.next()),
@@ -60,6 +67,10 @@ impl Info {
                 "mate" => info.score = number(words.next()).map(Score::Mate),
                 "lowerbound" | "upperbound" => info.is_bound = true,
                 "multipv" => info.is_side_line = number(words.next()).is_some_and(|rank: u32| rank > 1),
+                "pv" => {
+                    let moves = std::iter::from_fn(|| words.next_if(|word| is_coordinate_move(word)));
+                    info.pv = moves.collect::<Vec<_>>().join(" ").to_ascii_lowercase();
+                }
                 "string" => break,
                 _ => {}
             }
@@ -99,6 +110,7 @@ mod tests {
             nodes: 5000,
             micros: 0,
         };
+        assert_eq!(reply.pv, "e2e4");
         assert_eq!((reply.played, reply.ponder.as_deref()), (expected, Some("a1a2")));
     }
 }

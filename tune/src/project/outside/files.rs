@@ -78,7 +78,21 @@ pub fn copy(from: &Path, metadata: &Metadata, to: &Path) -> Result<()> {
             let target = if metadata.is_symlink() { fs::read_link(from)? } else { from.to_owned() };
             return std::os::unix::fs::symlink(target, to);
         }
-        if metadata.is_dir() { Ok(()) } else { fs::copy(from, to).map(drop) }
+        if metadata.is_dir() {
+            return Ok(());
+        }
+        fs::copy(from, to)?;
+        // The copy is ours to tune, even if the original is read-only.
+        let mut permissions = fs::metadata(to)?.permissions();
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::PermissionsExt;
+            const OWNER_MAY_WRITE: u32 = 0o200;
+            permissions.set_mode(permissions.mode() | OWNER_MAY_WRITE);
+        }
+        #[cfg(not(unix))]
+        permissions.set_readonly(false);
+        fs::set_permissions(to, permissions)
     };
     copy().with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
 }

@@ -8,14 +8,12 @@ use serde::{Deserialize, Serialize};
 use temper_params::Glob;
 
 use super::config::{CONFIG_FILE, Config, VERSION, file_and_name};
-use crate::formats::code::{self, Definition, Language, Literal, NumberTable};
+use crate::formats::code::{self, Definition, Language, Literal, MAX_NUMBERS, NumberTable, TOO_MANY_NUMBERS};
 use crate::io::atomic;
 use crate::project::change::Change;
 
 /// In `RUN/old` and `RUN/new`.
 const SOURCE_FILE: &str = "source.json";
-/// Each costs a pass over the positions at least.
-const MAX_NUMBERS: usize = 20_000;
 
 /// Each file's text, by its path from the project's root.
 pub type Files = BTreeMap<String, String>;
@@ -48,6 +46,24 @@ struct SourceFile {
     files: Files,
 }
 
+/// Those of one file.
+struct Definitions {
+    all: Vec<Definition>,
+    by_name: HashMap<String, Vec<usize>>,
+    /// The names that have become entries.
+    taken: HashSet<String>,
+}
+
+impl Definitions {
+    fn of(text: &str, language: Language) -> Self {
+        let (all, mut by_name) = (code::definitions(text, language), HashMap::<_, Vec<_>>::new());
+        all.iter()
+            .enumerate()
+            .for_each(|(index, it)| by_name.entry(it.name.clone()).or_default().push(index));
+        Self { all, by_name, taken: HashSet::new() }
+    }
+}
+
 pub fn holds_source(dir: &Path) -> bool {
     dir.join(SOURCE_FILE).is_file()
 }
@@ -71,10 +87,10 @@ impl Source {
             if !source.files.contains_key(&file) {
                 let text = read(&file).with_context(|| format!("{CONFIG_FILE} names {spec}"))?;
                 let language = Language::of(Path::new(&file)).unwrap_or(Language::Cpp);
-                definitions.insert(file.clone(), code::definitions(&text, language));
+                definitions.insert(file.clone(), Definitions::of(&text, language));
                 source.files.insert(file.clone(), text);
             }
-            source.add(&file, pattern, &definitions[&file], range)?;
+            source.add(&file, pattern, definitions.get_mut(&file).expect("the file was read"), range)?;
         }
         source.qualify_shared_names();
         let numbers = source.elements().count();
@@ -89,11 +105,14 @@ impl Source {
         &mut self,
         file: &str,
         pattern: &str,
-        all: &[Definition],
+        Definitions { all, by_name, taken }: &mut Definitions,
         search_range: Option<[f64; 2]>,
     ) -> Result<()> {
         let (glob, is_glob) = (Glob::new(pattern), pattern.contains(['*', '?']));
-        let mut found: Vec<_> = all.iter().filter(|definition| glob.matches(&definition.name)).collect();
+        let mut found: Vec<_> = match is_glob {
+            true => all.iter().filter(|definition| glob.matches(&definition.name)).collect(),
+            false => by_name.get(pattern).into_iter().flatten().map(|&index| &all[index]).collect(),
+        };
         if is_glob || found.iter().any(|definition| !definition.is_local) {
             found.retain(|definition| !definition.is_local);
         }
@@ -105,8 +124,6 @@ impl Source {
             bail!("{CONFIG_FILE} names {pattern}, which {file} does not define{hint}");
         }
         let mut lines = HashMap::new();
-        let mut taken: HashSet<_> =
-            self.entries.iter().filter(|it| it.file == file).map(|it| it.name.clone()).collect();
         let plain: HashSet<_> = found.iter().filter(|it| it.tables.is_ok()).map(|it| &it.name).collect();
         for Definition { name, line, tables, .. } in found {
             if let Some(first) = lines.insert(name, line).filter(|_| plain.contains(name)) {
@@ -121,6 +138,12 @@ impl Source {
                     self.entries.push(Entry { file, line: *line, name, tables, search_range });
                 }
                 Ok(_) => {}
+                Err((_, token)) if token == TOO_MANY_NUMBERS => {
+                    let fault =
+                        format!("{file}, line {line}: {name} has more numbers than the limit, {MAX_NUMBERS}");
+                    ensure!(is_glob, "{fault}\n  leave it out of {CONFIG_FILE}");
+                    self.notes.push(format!("{fault}, so it is not tuned"));
+                }
                 Err((line, token)) => {
                     let fault = format!(
                         "{file}, line {line}: {name} is an expression, not plain numbers, at `{token}`"

@@ -140,12 +140,13 @@ fn values_to_write(
     let changes: Vec<_> = bases.iter().flat_map(|base| base.changes_to(to)).collect();
     let values: HashMap<_, _> = changes.iter().map(|change| (change.name.clone(), change.new)).collect();
     let known: Vec<_> = bases.iter().chain([&to]).map(|source| source.values()).collect();
+    let entries_on_disk: HashMap<_, _> = on_disk.entries.iter().map(|entry| (&entry.name, entry)).collect();
     for entry in
         to.entries.iter().filter(|entry| entry.elements().any(|(name, _)| values.contains_key(&name)))
     {
         let is_alike =
             |other: &&super::Entry| other.elements().map(|it| it.0).eq(entry.elements().map(|it| it.0));
-        let current = on_disk.entries.iter().find(is_alike).ok_or_else(|| {
+        let current = entries_on_disk.get(&entry.name).copied().filter(is_alike).ok_or_else(|| {
             Edited(format!("{}: {} was removed or given another shape meanwhile", entry.file, entry.name))
         })?;
         for (name, number) in current.elements().filter(|(name, _)| values.contains_key(name) && !force) {

@@ -14,8 +14,9 @@ use crate::texel::optimize::pass::Problem;
 
 /// In the units of the ridge: far below what one position gives.
 const MIN_RIDGE: f64 = 1e-5;
-/// A weight is undetermined if this share of it lies in directions that change no eval.
-const UNDETERMINED_SHARE: f64 = 0.3;
+/// A weight is undetermined if this share of it lies in directions that change no eval. Any share would do but for
+/// rounding: one whose counts are n times another's has 1 / (1 + n²), and each of a group of n about 1 / n.
+const UNDETERMINED_SHARE: f64 = 1e-3;
 /// Residuals are too small by the share of the data that the fit has used up; no more than this is made up for.
 const MAX_USED_SHARE: f64 = 0.5;
 const ROWS_IN_A_BATCH: usize = 1024;

@@ -12,6 +12,7 @@ mod sample;
 mod slopes;
 mod ties;
 pub mod weights;
+mod wrapping;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
@@ -43,6 +44,9 @@ pub struct Probing {
     pub miss: f64,
     /// A fit went only part of its way, since the eval breaks away from the model beyond that.
     pub shortened: bool,
+    /// If no fit's built eval is as predicted.
+    #[serde(skip)]
+    pub objection: Option<String>,
 }
 
 impl Probing {
@@ -94,12 +98,15 @@ pub fn fit_all(
         let (fens, linear) = (Fens::of(&positions[range.clone()]), whole.part(range));
         let in_units = sample.put_in_units_of(&linear.evals, options);
         let is_scaled_to_scores = in_units.scale != options.scale;
-        let mut fitted = refine::fit(prober, model, (recipe, &sample, &fens), linear, in_units, &mut found)?;
+        let (mut fitted, is_as_predicted) =
+            refine::fit(prober, model, (recipe, &sample, &fens), linear, in_units, &mut found)?;
         if is_scaled_to_scores {
             fitted.fit.plan.scale_source = ScaleSource::Fitted;
         }
-        fits.push(fitted);
+        fits.push((fitted, is_as_predicted));
     }
+    let has_sound_fit = fits.iter().any(|fit| fit.1);
+    let fits = fits.into_iter().filter(|fit| fit.1 || !has_sound_fit).map(|fit| fit.0).collect();
     let names = |weights: &std::collections::BTreeSet<usize>| {
         weights.iter().map(|&it| model.weights[it].name.clone()).collect()
     };
@@ -113,6 +120,8 @@ pub fn fit_all(
         mirrored: model.weights.iter().filter(|weight| weight.follows.is_some()).count(),
         miss: found.miss,
         shortened: found.has_break,
+        objection: (!has_sound_fit)
+            .then(|| "the engine that is built with them does not evaluate as predicted".to_owned()),
     };
     Ok((fits, probing))
 }

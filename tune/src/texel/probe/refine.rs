@@ -6,6 +6,7 @@ use super::linear::{Linear, rms};
 use super::prober::Prober;
 use super::sample::Sample;
 use super::slopes::{self, Found, MISS_SHARE, ROUNDING};
+use super::wrapping;
 use crate::project::outside::Fens;
 use crate::texel::model::Model;
 use crate::texel::options::Options;
@@ -19,6 +20,7 @@ const FEW_CURVED: usize = 8;
 /// The shares of a step that are tried if the whole of it misses by more than half its change.
 const SHORTER_STEPS: [f64; 3] = [0.5, 0.25, 0.125];
 
+/// Gives the fit, and whether the engine that is built with it evaluates as predicted.
 pub fn fit(
     prober: &Prober,
     model: &mut Model,
@@ -26,7 +28,7 @@ pub fn fit(
     mut linear: Linear,
     mut options: Options,
     found: &mut Found,
-) -> Result<Fitted> {
+) -> Result<(Fitted, bool)> {
     let (old_evals, mut scale_source, mut has_searched) = (linear.evals.clone(), None, false);
     let mut last_miss = None;
     for round in 1.. {
@@ -36,9 +38,12 @@ pub fn fit(
         fitted.fit.plan.scale_source = *scale_source.get_or_insert(fitted.fit.plan.scale_source);
         let values = &fitted.fit.rounded;
         if *values == model.values() {
-            return Ok(fitted);
+            return Ok((fitted, true));
         }
         let real = prober.evals(model, values, fens)?;
+        if round < MAX_ROUNDS && wrapping::narrow_bounds(prober, model, (&linear, fens), values, &real)? {
+            continue;
+        }
         let miss = linear.miss(values, &real);
         let change = rms(real.iter().zip(&old_evals).map(|(new, old)| new - old));
         log::info!(
@@ -54,19 +59,17 @@ pub fn fit(
             miss <= ROUNDING.0 / 2.0 || (is_close && (curved.is_empty() || round >= USUAL_ROUNDS));
         if is_settled || round > MAX_ROUNDS + 1 {
             if !is_settled {
-                log::warn!(
-                    "the model stays off the built eval by {miss:.1}, so only games can vouch for this fit"
-                );
+                log::warn!("the model stays off the built eval by {miss:.1}, so this fit cannot be trusted");
             }
             found.miss = found.miss.max(miss);
-            return Ok(fitted);
+            return Ok((fitted, is_settled));
         }
         if miss > change / 2.0
             && let Some((shorter, miss)) = short_of_a_break(prober, model, &linear, fens, values, miss)?
         {
             fitted.fit.adopt(&fitted.data, model, &shorter);
             (found.miss, found.has_break) = (found.miss.max(miss), true);
-            return Ok(fitted);
+            return Ok((fitted, true));
         }
         (linear.point, linear.evals) = (fitted.fit.rounded, real);
         let is_nearing = miss <= last_miss.replace(miss).unwrap_or(change) / 2.0;

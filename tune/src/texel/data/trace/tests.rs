@@ -129,21 +129,21 @@ fn a_skipped_line_leaves_no_weight_behind() {
 }
 
 #[test]
-fn twins_are_undetermined_whatever_the_ridge() {
-    let mut random = seeds::stream(1, 0);
-    let line = |game| {
-        let (twin, other) = (random.random_range(-4..=4), random.random_range(-4..=4));
-        let result = u8::from(random.random_bool(0.5 + f64::from(twin + other) / 20.0));
-        format!("{result} 1 0 0 left:{twin} right:{twin} other:{other} game={game}\n")
-    };
-    let text = "# trace 1\n# weight left 5\n# weight right 5\n# weight other 30\n".to_owned()
-        + &(0..500).map(line).collect::<String>();
-    for ridge in [None, Some(0.0), Some(1.0), Some(1e6)] {
-        let Loaded { mut data, model, .. } = load(text.as_bytes(), Tolerance::Strict).unwrap();
-        assert_eq!(
-            fit(&mut data, &model, &Options { ridge, ..Options::default() }).unwrap().undetermined,
-            [0, 1]
-        );
+fn twins_are_undetermined_whatever_their_ratio_and_the_ridge() {
+    for ratio in [1, -2, 10] {
+        let mut random = seeds::stream(1, 0);
+        let line = |game| {
+            let (twin, other) = (random.random_range(-4..=4), random.random_range(-4..=4));
+            let result = u8::from(random.random_bool(0.5 + f64::from(twin + other) / 20.0));
+            format!("{result} 1 0 0 left:{twin} right:{} other:{other} game={game}\n", ratio * twin)
+        };
+        let text = "# trace 1\n# weight left 5\n# weight right 5\n# weight other 30\n".to_owned()
+            + &(0..500).map(line).collect::<String>();
+        for ridge in [None, Some(0.0), Some(1.0), Some(1e6)] {
+            let Loaded { mut data, model, .. } = load(text.as_bytes(), Tolerance::Strict).unwrap();
+            let fitted = fit(&mut data, &model, &Options { ridge, ..Options::default() }).unwrap();
+            assert_eq!(fitted.undetermined, [0, 1], "{ratio} {ridge:?}");
+        }
     }
 }
 
