@@ -55,6 +55,7 @@ pub fn write(network: &Network) -> Result<Vec<u8>> {
 pub fn read(bytes: &[u8], output_buckets: Option<usize>) -> Result<Network> {
     let (width, buckets) = sizes(bytes.len(), output_buckets)?;
     let mut values: Vec<i16> = bytes.as_chunks().0.iter().copied().map(i16::from_le_bytes).collect();
+    log::info!("The file holds a network 768 → {width}×2 → {buckets}");
     let by_bucket = network_of(&values, width, buckets)?;
     let outputs = &mut values[(INPUTS + 1) * width..][..2 * width * buckets];
     let transposed: Vec<i16> =
