@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::UNIT;
-use super::move_loop::Candidate;
+use super::candidate::Candidate;
 use super::node::{Node, NodeType, NonPv, Request};
 use super::score::is_decided;
 use super::statistics::Observer;
@@ -62,11 +62,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             let may_double =
                 !N::IS_PV && self.frame(node.ply).double_extensions < params.singular_max_doubles();
             let is_double = may_double && others < bar - params.singular_double_margin();
-            let is_triple = is_double
-                && !is_decided(others)
-                && others < bar - params.singular_triple_margin()
-                && node.table_move.is_some_and(|mv| !node.position.is_noisy(mv));
-            ControlFlow::Continue(1 + i32::from(is_double) + i32::from(is_triple))
+            ControlFlow::Continue(1 + i32::from(is_double))
         } else if others >= node.beta && !N::IS_PV && !is_decided(others) {
             // Two moves beat beta, so one of them will hold.
             ControlFlow::Break(others)

@@ -3,8 +3,8 @@
 use arrayvec::ArrayVec;
 
 use super::UNIT;
+use super::candidate::Candidate;
 use super::history::PieceTo;
-use super::move_loop::Candidate;
 use super::node::Node;
 use super::score::is_decided;
 use super::statistics::Observer;

@@ -1,5 +1,6 @@
 //! The search: iterative deepening over a principal variation search.
 
+mod candidate;
 mod correction;
 mod engine;
 mod extensions;

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use super::candidate::Candidate;
 use super::learning::Tried;
 use super::node::{Node, NodeType, Pv, Request};
 use super::picker::{Picker, Stage};
@@ -11,22 +12,6 @@ use super::table::{Bound, Entry};
 use super::worker::Worker;
 use crate::board::Move;
 use crate::params::Params;
-
-/// A move, with what pruning, extending and reducing ask about it.
-pub(super) struct Candidate {
-    pub(super) mv: Move,
-    /// From 1, pruned moves included.
-    pub(super) number: i32,
-    pub(super) is_quiet: bool,
-    /// Comes after the table move and the good captures.
-    pub(super) is_late: bool,
-    pub(super) gives_check: bool,
-    /// Known to lose no material, without working out the exchange.
-    pub(super) is_safe: bool,
-    /// Looked up only for a late move.
-    pub(super) history: i32,
-    pub(super) base_reduction: i32,
-}
 
 impl<P: Params, O: Observer> Worker<'_, P, O> {
     #[inline(always)]

@@ -1,8 +1,8 @@
 //! Giving up on whole nodes, and on single moves, that are unlikely to matter.
 
 use super::UNIT;
+use super::candidate::Candidate;
 use super::history::HISTORY_MAX;
-use super::move_loop::Candidate;
 use super::node::{Node, NonPv, Request};
 use super::picker::{Picker, Quiets, Stage};
 use super::score::{is_decided, is_loss, is_win};

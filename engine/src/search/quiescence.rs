@@ -1,9 +1,8 @@
 //! Playing out captures, so that only quiet positions are evaluated.
 
-use super::UNIT;
 use super::node::estimate;
 use super::picker::{Picker, Quiets};
-use super::score::{is_decided, is_loss, mated_at};
+use super::score::{is_loss, mated_at};
 use super::statistics::Observer;
 use super::table::{Bound, Entry};
 use super::worker::{Worker, exchange_values};
@@ -37,7 +36,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                 if entry.is_none() {
                     self.store(position, ply, Entry::eval_only(raw_eval, was_pv));
                 }
-                return self.tempered(best, beta);
+                return best;
             }
             alpha = alpha.max(best);
         }
@@ -92,22 +91,13 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                 picker.narrow(Quiets::None);
             }
         }
-        let (best, bound) = (self.tempered(best, beta), Bound::of(best, beta, false));
+        let bound = Bound::of(best, beta, false);
         self.store(
             position,
             ply,
             Entry { mv: best_move, score: best, eval: raw_eval, depth: 0, bound, was_pv },
         );
         best
-    }
-
-    /// A lead over beta that rests on so little search is only partly believed.
-    #[inline(always)]
-    fn tempered(&self, score: i32, beta: i32) -> i32 {
-        if score <= beta || is_decided(score) || is_decided(beta) {
-            return score;
-        }
-        beta + (score - beta) * self.params.qs_blend() / UNIT
     }
 
     /// The most that a plain capture can be expected to score.

@@ -1,8 +1,8 @@
 //! Searching late moves less deeply, and again if they surprise.
 
 use super::UNIT;
+use super::candidate::Candidate;
 use super::history::HISTORY_MAX;
-use super::move_loop::Candidate;
 use super::node::{Node, NodeType, NonPv, Request};
 use super::statistics::{Observer, Statistics};
 use super::thread_state::LOG_TABLE_LEN;
@@ -31,10 +31,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         let is_killer =
             [0, 2].into_iter().any(|back| self.before(node.ply, back).killer == Some(candidate.mv));
         let is_often_refuted = self.before(node.ply + 1, 0).cutoffs >= MANY_CUTOFFS;
-        let has_noisy_table_move = node.table_move.is_some_and(|mv| node.position.is_noisy(mv));
-        let fractional = candidate.base_reduction
-            + params.lmr_cutoffs() * i32::from(is_often_refuted)
-            + params.lmr_noisy_table_move() * i32::from(has_noisy_table_move)
+        let fractional = candidate.base_reduction + params.lmr_cutoffs() * i32::from(is_often_refuted)
             - params.lmr_correction() * self.before(node.ply, 0).correction.min(UNIT) / UNIT
             - params.lmr_killer() * i32::from(is_killer)
             - params.lmr_pv() * i32::from(node.was_pv)
