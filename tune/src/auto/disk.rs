@@ -39,6 +39,7 @@ pub fn tidy(run: &Path, rounds: &[Round], best: &Subject) {
     best.project().iter().for_each(|project| project.clear_probes());
     for round in rounds {
         fs::remove_dir_all(round.tuning_step(run).join("candidates")).ok();
+        fs::remove_dir_all(round.tuning_step(run).join(CACHE_FOLDER)).ok();
         fs::remove_file(round.data_step(run).join("positions.viri")).ok();
         if round.data.is_some_and(|data| data.is_deleted) {
             fs::remove_file(data_file(run, round.number)).ok();

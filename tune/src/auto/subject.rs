@@ -46,7 +46,11 @@ impl Subject {
                 let set = start_of(home, is_for_hand_eval)?;
                 Ok([run.old_dir(), best_dir(run)].iter().try_for_each(|dir| set.save(dir))?)
             }
-            Self::Outside(project) => project.copy_to(&best_dir(run))?.load()?.save(&run.old_dir()),
+            Self::Outside(project) => {
+                let best = project.copy_to(&best_dir(run))?;
+                best.keep_snapshot_in(run.path())?;
+                best.load()?.save(&run.old_dir())
+            }
         }
     }
 

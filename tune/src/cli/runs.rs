@@ -77,6 +77,7 @@ fn overview(folder: &Path, runs: &[Listing]) -> String {
 
 fn details(Listing { run, status, resume, report }: &Listing) -> String {
     let updated = jiff::Timestamp::from_second(status.updated).ok().filter(|_| status.updated > 0);
+    let players = status.headline.versions.iter().map(|(name, version)| format!("{name} ({version})"));
     let facts = [
         ("Run", Some(run.display().to_string())),
         ("Kind", Some(status.kind.clone())),
@@ -85,6 +86,7 @@ fn details(Listing { run, status, resume, report }: &Listing) -> String {
         ("Progress", Some(progress(status))),
         ("Time left", Some(time_left(status))),
         ("Result", status.headline.result.clone()),
+        ("Players", Some(players.collect::<Vec<_>>().join(", "))),
         ("As of", updated.map(|time| time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string())),
         ("Report", report.as_ref().map(|page| page.display().to_string())),
         ("Continue", resume.clone()),

@@ -17,4 +17,4 @@ pub use referee::{
     Draw, GameEnd, GameRecord, GameResult, GameSettings, Limit, LimitParts, PlayedMove, Resign, Rules, Score,
     Syzygy, TimeControl, Value, parse_seconds,
 };
-pub use uci::{EngineInfo, OptionKind, Patience, ProcessGroup, TALK_LOG, UciOption, UciProgram};
+pub use uci::{EngineInfo, OptionKind, Patience, ProcessGroup, SearchPrint, TALK_LOG, UciOption, UciProgram};

@@ -82,7 +82,8 @@ impl Decision {
     }
 
     fn take_result_of(&mut self, played: &Played) {
-        let estimate = played.summary.total.estimate;
+        let estimate =
+            if played.summary.has_only_twins() { Default::default() } else { played.summary.total.estimate };
         (self.verdict, self.elo, self.elo_error) = (Some(played.verdict()), estimate.elo, estimate.elo_error);
     }
 

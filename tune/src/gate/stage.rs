@@ -35,6 +35,9 @@ impl Played {
         let total = &self.summary.total;
         let games = format!("{} games at {}", count(total.games), self.limit);
         match (total.estimate.elo, total.estimate.elo_error) {
+            _ if self.summary.has_only_twins() => {
+                format!("no Elo, as both played the very same moves in {games},")
+            }
             (Some(elo), Some(error)) => format!("{elo:+.1} ± {error:.1} Elo in {games}"),
             (Some(elo), None) => {
                 format!("{elo:+.1} Elo in {games}, too few or too one-sided for an error bar")

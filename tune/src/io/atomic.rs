@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
+use super::paths::folder_of;
+
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let mut file = AtomicFile::create(path)?;
     file.write_all(contents.as_ref()).with_context(|| cannot_write(path))?;
@@ -28,10 +30,14 @@ pub struct AtomicFile {
 
 impl AtomicFile {
     pub fn create(path: &Path) -> Result<Self> {
+        Self::create_via(path, None)
+    }
+
+    /// A kill leaves the temporary file behind: in `folder`, which must be on the same disk, or else beside `path`.
+    pub fn create_via(path: &Path, folder: Option<&Path>) -> Result<Self> {
         // Write through a symbolic link instead of replacing it.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let folder =
-            target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = folder.unwrap_or(folder_of(&target));
         let existing = fs::metadata(&target).ok();
         anyhow::ensure!(
             existing.as_ref().is_none_or(fs::Metadata::is_file),

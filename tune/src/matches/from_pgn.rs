@@ -1,6 +1,6 @@
 //! The figures of a match from its PGN, whichever runner wrote it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
 use std::path::Path;
 
@@ -43,6 +43,7 @@ pub fn summarise_pgn(path: &Path, player: Option<&str>, tolerance: Tolerance) ->
         tally.forfeits += u64::from(entry.forfeit);
         tally.copies += u64::from(!seen.insert((&entry.names, entry.moves)));
     }
+    let mut twins = HashSet::new();
     for [first, second] in pairs.iter().map(|pair| pair.map(|at| &entries[at])) {
         if let (Some(one), Some((tally, other))) =
             (field.enter(first).map(|(_, points)| points), field.enter(second))
@@ -50,6 +51,9 @@ pub fn summarise_pgn(path: &Path, player: Option<&str>, tolerance: Tolerance) ->
             tally.pentanomial.add(one + other);
             tally.unpaired[one] -= 1;
             tally.unpaired[other] -= 1;
+            let is_twin = first.moves == second.moves && one + other == 2;
+            let names: BTreeSet<_> = first.names.iter().collect();
+            tally.twins += u64::from(is_twin && twins.insert((names, first.moves)));
         }
     }
     let us = match player.or_else(|| main_player(&entries, &pairs)) {

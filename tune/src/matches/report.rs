@@ -34,7 +34,7 @@ pub fn page(settings: &MatchSettings, standings: &Standings, summary: &Summary) 
     page.table(&["Ending", "Games", "Share"], endings);
 
     page.heading("Players");
-    page.table(&["Name", "Engine", "Limit", "Options"], settings.players.iter().map(player_row));
+    page.table(&["Name", "Engine", "Version", "Limit", "Options"], settings.players.iter().map(player_row));
     page.heading("Settings").facts(settings.described());
     page
 }
@@ -90,5 +90,5 @@ fn player_row(player: &Player) -> Vec<String> {
         Program::Uci(program) => program.path.display().to_string(),
     };
     let options: Vec<_> = player.options.iter().map(|(name, value)| format!("{name}={value}")).collect();
-    vec![player.name.clone(), engine, player.limit.to_string(), options.join(", ")]
+    vec![player.name.clone(), engine, player.identity(), player.limit.to_string(), options.join(", ")]
 }

@@ -1,5 +1,6 @@
 //! A match as a run.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -27,6 +28,7 @@ pub struct Match<'a> {
     state: State,
     book: Book,
     encounters: Vec<[usize; 2]>,
+    versions: BTreeMap<String, String>,
     backend: &'a Backend,
 }
 
@@ -134,11 +136,24 @@ impl<'a> Match<'a> {
         for path in outputs.iter().filter(|path| path.is_file()) {
             std::fs::File::create(path).with_context(|| format!("cannot empty {}", path.display()))?;
         }
+        for &[first, second] in &settings.encounters() {
+            let [first, second] = [first, second].map(|at| &settings.players[at]);
+            if first.difference(second).is_none() {
+                log::warn!("{} and {} are the same engine with the same settings", first.name, second.name);
+            }
+        }
         let mut state = State::new(&settings);
         for output in 0..OUTPUT_GAPS.len() {
             *state.mark(output) = first_mark(&settings, output)?;
         }
-        Ok(Self { encounters: settings.encounters(), settings, state, book, backend })
+        Ok(Self {
+            encounters: settings.encounters(),
+            versions: versions_of(&settings),
+            settings,
+            state,
+            book,
+            backend,
+        })
     }
 
     /// Of `wanted`, only the length, the outputs and what stops the match may differ from the run's `settings`.
@@ -175,7 +190,14 @@ impl<'a> Match<'a> {
             }
         }
         (settings.games, settings.pgn, settings.options) = (wanted.games, wanted.pgn, wanted.options);
-        Ok(Self { book: open_book(&settings)?, encounters, settings, state, backend })
+        Ok(Self {
+            book: open_book(&settings)?,
+            versions: versions_of(&settings),
+            encounters,
+            settings,
+            state,
+            backend,
+        })
     }
 
     fn summary(&self, run: &RunDir) -> Summary {
@@ -186,6 +208,7 @@ impl<'a> Match<'a> {
         let mut summary = Summary {
             endings: Some(standings.endings.clone()),
             forfeits_by_player: Some(forfeits.clone()),
+            versions: self.versions.clone(),
             seed: Some(self.settings.seed),
             run: Some(run.path().to_owned()),
             ..Summary::of_results(&players, &results, 0)
@@ -376,6 +399,10 @@ fn open_output(settings: &MatchSettings, output: usize) -> Result<Option<GameFil
         path.display()
     );
     Ok(Some(file))
+}
+
+fn versions_of(settings: &MatchSettings) -> BTreeMap<String, String> {
+    settings.players.iter().map(|player| (player.name.clone(), player.identity())).collect()
 }
 
 fn open_book(settings: &MatchSettings) -> Result<Book> {

@@ -28,6 +28,9 @@ pub struct Tally {
     /// Games that repeat an earlier one, move for move and with the same player as White.
     #[serde(default)]
     pub copies: u64,
+    /// Pairs whose games are the same, and no copies.
+    #[serde(default)]
+    pub twins: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,6 +67,7 @@ impl Tally {
             sum.pentanomial += tally.pentanomial;
             sum.forfeits += tally.forfeits;
             sum.copies += tally.copies;
+            sum.twins += tally.twins;
         }
         sum
     }
@@ -104,6 +108,13 @@ impl Standings {
     pub fn add_pair(&mut self, encounter: usize, pair: &JobResult) {
         let tally = &mut self.tallies[encounter];
         pair.pair_scores().for_each(|score| tally.pentanomial.add(score));
+        if let [first, second] = &pair.games[..] {
+            let is_new = [first, second].iter().all(|game| !self.seen.contains(&hash_of(game, encounter)));
+            let mirrored = GameRecord { white_seat: second.white_seat, ..first.clone() };
+            let is_twin = first.white_seat != second.white_seat
+                && hash_of(&mirrored, encounter) == hash_of(second, encounter);
+            tally.twins += u64::from(is_new && is_twin);
+        }
         for game in &pair.games {
             tally.outcomes[game.half_points()] += 1;
             tally.unpaired[game.half_points()] += u64::from(pair.games.len() == 1);

@@ -15,6 +15,8 @@ use crate::stats::{Estimate, Pentanomial, Sprt, SprtError, Verdict, estimate_rat
 
 /// With this share of the games distinct and the rest doubles, the error bar is about a tenth too narrow.
 const MIN_DISTINCT_SHARE: f64 = 0.9;
+/// Close relatives often share a pair or two.
+const FEWEST_TELLING_TWINS: u64 = 5;
 
 /// From the first player's side.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -35,6 +37,8 @@ pub struct Summary {
     /// Of the total games, those that repeat an earlier one.
     #[serde(skip)]
     pub(super) copies: u64,
+    #[serde(skip)]
+    pub(super) twins: u64,
     /// The text is about the whole field, and leaves out the first player's figures.
     #[serde(skip)]
     pub is_tournament: bool,
@@ -42,6 +46,8 @@ pub struct Summary {
     pub endings: Option<BTreeMap<GameEnd, u64>>,
     #[serde(serialize_with = "forfeits_by_player")]
     pub forfeits_by_player: Option<Forfeits>,
+    /// Each player's commit or hash.
+    pub versions: BTreeMap<String, String>,
     pub seed: Option<u64>,
     pub run: Option<PathBuf>,
 }
@@ -50,7 +56,7 @@ pub struct Summary {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Figures {
     pub games: u64,
-    /// Without those that repeat an earlier game of the same players, move for move.
+    /// Without those that repeat an earlier game of the same players move for move, with either colours.
     pub distinct_games: Option<u64>,
     pub wins: Option<u64>,
     pub draws: Option<u64>,
@@ -89,7 +95,7 @@ impl Figures {
     fn of_tally(tally: &Tally) -> Self {
         let [losses, draws, wins] = tally.outcomes.map(Some);
         let games = tally.games();
-        let (distinct_games, forfeits) = (Some(games - tally.copies), Some(tally.forfeits));
+        let (distinct_games, forfeits) = (Some(games - tally.copies - tally.twins), Some(tally.forfeits));
         Self { games, distinct_games, wins, draws, losses, forfeits, ..Self::of_counts(tally.pentanomial) }
     }
 }
@@ -133,6 +139,7 @@ impl Summary {
             total_games: all.games(),
             standings: Ranking::new(&names, results),
             copies: all.copies,
+            twins: all.twins,
             is_tournament: ours.len() < results.len(),
             ..Self::default()
         }
@@ -156,7 +163,17 @@ impl Summary {
         self.standings.0.len() > 2 || (self.total.games > 0 && self.total.pentanomial.pairs() == 0)
     }
 
+    /// Whether both games of every pair were the same, so that nothing tells the players apart.
+    pub fn has_only_twins(&self) -> bool {
+        self.twins >= FEWEST_TELLING_TWINS && 2 * self.twins >= self.total_games - self.copies
+    }
+
     pub fn warn_of_copies(&self) {
+        if self.has_only_twins() {
+            log::warn!(
+                "the players play the very same games with either colour, so these say nothing of their strength"
+            );
+        }
         if let Some(distinct) = self.too_few_distinct_games() {
             log::warn!(
                 "only {} of the {} games differ; the rest are duplicates, so the error bar is too narrow \

@@ -15,7 +15,7 @@ use super::saved_player::{SavedPlayer, holds_player, with_obeyed_limit};
 use crate::games::{Limit, Patience, Player, Program, UciProgram, is_player_option};
 
 const REVISION_PREFIX: &str = "git:";
-const RUNNER_KEYS: &str = "@name, @tc, @nodes, @depth, @movetime, @arg, @dir, @elo, @ponder, @restart, \
+const RUNNER_KEYS: &str = "@name, @tc, @nodes, @depth, @movetime, @arg, @dir, @env, @elo, @ponder, @restart, \
     @startup-ms, @ucinewgame-ms and @ping-ms";
 /// Wider than any rating list.
 const MAX_ELO: f64 = 10_000.0;
@@ -29,6 +29,7 @@ pub struct PlayerSpec {
     pub limit: Option<Limit>,
     pub args: Vec<String>,
     pub dir: Option<PathBuf>,
+    pub variables: Vec<(String, String)>,
     pub elo: Option<f64>,
     pub ponders: bool,
     pub restarts: bool,
@@ -108,6 +109,13 @@ impl PlayerSpec {
             "@depth" => self.set_limit(Limit::parse_depth(value)?)?,
             "@movetime" => self.set_limit(Limit::parse_move_time(value)?)?,
             "@arg" => self.args.push(value.to_owned()),
+            "@env" => {
+                let (name, value) = value
+                    .split_once('=')
+                    .filter(|it| !it.0.trim().is_empty())
+                    .ok_or("expected NAME=VALUE")?;
+                self.variables.push((name.trim().to_owned(), value.to_owned()));
+            }
             "@dir" => self.dir = Some(value.into()),
             "@ponder" => self.ponders = switch()?,
             "@restart" => self.restarts = switch()?,
@@ -141,8 +149,12 @@ impl PlayerSpec {
             saved.program.dir = self.dir.as_ref().map_or(Ok(saved.program.dir), std::path::absolute)?;
             (self.path.trim_end_matches('/').to_owned(), Program::Uci(saved.program))
         } else if let Some(revision) = self.path.strip_prefix(REVISION_PREFIX) {
-            let binary = revision::build(revision).with_context(|| format!("cannot build {}", self.path))?;
-            (self.path.clone(), self.uci_program(binary)?)
+            let (binary, commit) = revision::build(revision, &self.variables)
+                .with_context(|| format!("cannot build {}", self.path))?;
+            (
+                self.path.clone(),
+                Program::Uci(UciProgram { commit: Some(commit), ..self.uci_program(binary)? }),
+            )
         } else if self.is_folder() {
             let params = self.load_folder(path, &mut options);
             (
@@ -153,7 +165,10 @@ impl PlayerSpec {
             let found = find_program(path, self.dir.as_deref()).with_context(|| {
                 format!("player {}: no such folder or file was found, here or on PATH", self.path)
             })?;
-            (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), self.uci_program(found)?)
+            (
+                path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                Program::Uci(self.uci_program(found)?),
+            )
         };
         if let Program::Uci(program) = &mut program
             && !self.patience.is_usual()
@@ -174,10 +189,17 @@ impl PlayerSpec {
     /// Another author's engine: a run's `old` or `new`, a folder with a `tune.toml`, or a revision of one.
     fn saved_player(&self) -> Result<Option<SavedPlayer>> {
         let path = Path::new(&self.path);
+        let with_variables = |mut project: Project| {
+            project.variables.clone_from(&self.variables);
+            project
+        };
         let saved = match self.path.strip_prefix(REVISION_PREFIX) {
-            Some(revision) => Project::find()?.map(|project| project.player_at(revision)),
-            None if holds_player(path) => Some(SavedPlayer::load(path)),
-            None => path.join(CONFIG_FILE).is_file().then(|| Project::at(path)?.player()),
+            Some(revision) => Project::find()?.map(|project| with_variables(project).player_at(revision)),
+            None if holds_player(path) => Some(SavedPlayer::load(path).map(|mut saved| {
+                saved.program.variables.extend_from_slice(&self.variables);
+                saved
+            })),
+            None => path.join(CONFIG_FILE).is_file().then(|| with_variables(Project::at(path)?).player()),
         };
         saved.transpose().with_context(|| format!("player {}", self.path))
     }
@@ -191,8 +213,8 @@ impl PlayerSpec {
     /// Moves the options that name parameters into the set.
     fn load_folder(&self, dir: &Path, options: &mut Vec<(String, String)>) -> Result<Program> {
         ensure!(
-            self.args.is_empty() && self.dir.is_none(),
-            "@arg and @dir are for programs, not parameter folders"
+            self.args.is_empty() && self.dir.is_none() && self.variables.is_empty(),
+            "@env, @arg and @dir are for programs, not parameter folders"
         );
         ensure_same_source(dir)?;
         let mut params = load_set(dir)?;
@@ -215,10 +237,13 @@ impl PlayerSpec {
         Ok(Program::Temper(params))
     }
 
-    fn uci_program(&self, path: PathBuf) -> Result<Program> {
+    fn uci_program(&self, path: PathBuf) -> Result<UciProgram> {
         let dir = self.dir.as_deref().unwrap_or(Path::new("."));
         ensure!(dir.is_dir(), "player {}: @dir={} is not a folder", self.path, dir.display());
-        Ok(Program::Uci(UciProgram::new(&path, self.args.clone(), dir)?))
+        Ok(UciProgram {
+            variables: self.variables.clone(),
+            ..UciProgram::new(&path, self.args.clone(), dir)?
+        })
     }
 }
 

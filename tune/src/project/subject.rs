@@ -60,7 +60,8 @@ impl Subject {
                 if old.config.engine.is_some() =>
             {
                 let builds = [(new.files.clone(), run.new_dir()), (old.files.clone(), run.old_dir())];
-                let built = Workshop::new(project, &old.config, threads).build_players(&builds)?;
+                let built =
+                    Workshop::of_run(project, run.path(), &old.config, threads)?.build_players(&builds)?;
                 Some([0, 1].map(|side| built[side].clone().player(NAMES[side], limit)))
             }
             (_, Version::Set(new), Version::Set(old)) => {

@@ -201,6 +201,13 @@ pub fn is_run(path: &Path) -> bool {
     path.join(SETTINGS).is_file()
 }
 
+/// Also before it has settings. Another program's folder may have those, but not our lock.
+pub fn was_opened_as_a_run(path: &Path) -> bool {
+    let is_numbered =
+        |name: &str| name.rsplit_once('-').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
+    path.join(LOCK).is_file() && (is_run(path) || is_numbered(&path.to_string_lossy()))
+}
+
 /// Whether a process has the run open. `None` if its file system cannot tell.
 pub(super) fn is_locked(run: &Path) -> Option<bool> {
     match File::open(run.join(LOCK)).map(|lock| lock.try_lock_shared()) {

@@ -9,7 +9,7 @@ mod older;
 mod relocation;
 mod status;
 
-pub use dir::{RunDir, is_run, prepare_runs_folder, read_versioned};
+pub use dir::{RunDir, is_run, prepare_runs_folder, read_versioned, was_opened_as_a_run};
 pub use hash::{InputHash, crc32};
 pub use life_cycle::{Method, Run, Steps, ensure_kept};
 pub use listing::{Listing, list};

@@ -1,5 +1,6 @@
 //! `status.json`: how far a run has come, for other processes to read.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -48,6 +49,8 @@ pub struct Headline {
     pub elo_error: Option<f64>,
     pub verdict: Option<String>,
     pub written: Option<bool>,
+    /// The commit or hash of each player, by its name.
+    pub versions: BTreeMap<String, String>,
 }
 
 impl Headline {
@@ -84,6 +87,8 @@ impl Headline {
             verdict.clone().filter(|_| is_finished),
             fate.map(str::to_owned),
         ];
+        let mut matches = [report, &report["confirm"], &report["verify"]].into_iter();
+        let versions = matches.find_map(|played| serde_json::from_value(played["versions"].clone()).ok());
         let result = parts.into_iter().flatten().reduce(|text, part| text + ", " + &part);
         Self {
             result,
@@ -91,6 +96,7 @@ impl Headline {
             elo_error: report["elo_error"].as_f64(),
             verdict,
             written,
+            versions: versions.unwrap_or_default(),
         }
     }
 }

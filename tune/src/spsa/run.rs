@@ -50,7 +50,10 @@ impl<'a> Spsa<'a> {
         state: Option<State>,
         backend: &'a Backend,
     ) -> Result<Self> {
-        let Some(mut state) = state else { return Self::new(settings, backend) };
+        let Some(mut state) = state else {
+            let state = State::new(&settings, backend.threads())?;
+            return Self::with(Some(run), settings, state, backend);
+        };
         let planned = state.optimizer.plan().iterations;
         if let Some(seconds) = settings.budget.seconds() {
             state.fit_to(seconds);
@@ -108,9 +111,9 @@ impl Method for Spsa<'_> {
             set.save(&run.old_dir())?;
         }
         let mut inputs = InputHash::of_all(selection.config.iter().chain(&games.book))?;
-        match &self.tuning {
+        match &mut self.tuning {
             Some(tuning) => {
-                tuning.old.save(&run.old_dir())?;
+                tuning.install(run)?;
                 target.player.program =
                     tuning.player("", &HashMap::new(), &run.old_dir(), target.player.limit)?.program;
             }

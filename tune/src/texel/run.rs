@@ -73,7 +73,7 @@ impl<'a> Texel<'a> {
             (Eval::Source { positions, .. }, Some(source)) => load_source(&settings, source, *positions)?,
             (_, source) => load(&settings, old.as_ref(), source).map(|it| (it.0, it.1, Sample::default()))?,
         };
-        if let (Some(project), Some(race)) = (settings.eval.project(), &mut settings.race) {
+        if let (Some(project), Some(race), None) = (settings.eval.project(), &mut settings.race, run) {
             race.conditions.limit = project.own_player(race.conditions.limit)?.limit;
         }
         let course = Course {
@@ -106,12 +106,15 @@ impl<'a> Texel<'a> {
         can_play && !self.settings.gate.skip_games && self.settings.options.ablate.is_none()
     }
 
-    fn announce(&mut self) -> Result<()> {
+    fn announce(&mut self, run: &RunDir) -> Result<()> {
         let limit = Limit::Depth(1);
-        let player = match (&self.old, self.settings.eval.project()) {
+        let player = match (&self.old, &self.tuning) {
             _ if !self.is_tested() => None,
             (Some(old), _) => Some(Player::temper("Temper", old.clone(), limit)),
-            (None, project) => project.map(|project| project.own_player(limit)).transpose()?,
+            (None, tuning) => tuning
+                .as_ref()
+                .map(|it| it.player("old", &Default::default(), &run.old_dir(), limit))
+                .transpose()?,
         };
         let labels = match self.settings.eval {
             Eval::Source { positions, .. } => self.settings.labels.unwrap_or(positions),
@@ -129,7 +132,7 @@ impl<'a> Texel<'a> {
     fn start_teacher(&self, run: &RunDir) -> Result<Option<(Widener, Teacher)>> {
         let Some(teacher) = &self.settings.teacher else { return Ok(None) };
         log::info!("Teacher: {}", teach::describe(teacher));
-        let cache = run.path().with_file_name(teach::CACHE_FOLDER);
+        let cache = teach::cache_for_run(teacher, run.path());
         let started = Teacher::start(teacher, &Rules::default(), self.backend.threads(), Some(cache))?;
         Ok(Some((Widener::new(teacher, self.settings.options.seed), started)))
     }
@@ -225,7 +228,7 @@ impl Method for Texel<'_> {
 
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
         self.old.iter().try_for_each(|old| old.save(&run.old_dir()))?;
-        self.tuning.iter().try_for_each(|tuning| tuning.old.save(&run.old_dir()))?;
+        self.tuning.iter_mut().try_for_each(|tuning| tuning.install(run))?;
         let settings = &mut self.settings;
         settings.make_paths_absolute()?;
         if let Some(teacher) = &mut settings.teacher {
@@ -244,7 +247,7 @@ impl Method for Texel<'_> {
     }
 
     fn take_steps(&mut self, run: &RunDir, _: &mut Steps) -> Result<()> {
-        self.announce()?;
+        self.announce(run)?;
         if let Some(teacher) = &mut self.settings.teacher {
             *teacher = teach::strongest_teacher(teacher, &run.path().join("evals"), self.backend)?;
             self.course.teacher = Some(teach::describe(teacher));

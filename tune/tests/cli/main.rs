@@ -19,6 +19,7 @@ mod nnue;
 mod outside_games;
 mod outside_texel;
 mod overwriting;
+mod ownership;
 mod params;
 mod rebuild;
 mod runs;

@@ -266,7 +266,7 @@ fn more_timed_games_than_cores_draw_a_warning() {
     let threads = std::thread::available_parallelism().unwrap().get() + 1;
     let line = format!("match ./fake ./fake --book book.epd --games 2 --threads {threads}");
     sandbox.ok(&format!("{line} --tc 60")).says(&["warning: timed games need"]);
-    assert!(!sandbox.ok(&line).stderr.contains("warning"));
+    assert!(!sandbox.ok(&line).stderr.contains("timed games need"));
 }
 
 #[test]

@@ -203,6 +203,12 @@ fn a_write_that_was_killed_between_two_files_is_completed() {
     sandbox.write(".tune/write/pending.json", pending);
     sandbox.ok("params show").says(&["now completed in b.c"]);
     assert_eq!(sandbox.read("b.c"), "int B = 2;");
+
+    // The author takes back the part that was written.
+    sandbox.write("a.c", "int A = 1;");
+    sandbox.write("b.c", "int B = 1;");
+    sandbox.write(".tune/write/pending.json", pending);
+    assert_eq!(values(&sandbox), [("A".to_owned(), 1.0), ("B".to_owned(), 1.0)].into());
 }
 
 #[test]

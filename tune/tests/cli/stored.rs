@@ -42,7 +42,8 @@ fn a_match_goes_on_and_adds_to_its_pgn() {
     assert_has_keys_of(&resumed, &old);
     assert_eq!(resumed["pentanomial"], json!([0, 0, 4, 0, 0]));
     assert_eq!(games(&project.read("games.pgn")).len(), 8);
-    assert_eq!(project.json("stats games.pgn --strict")["distinct_games"], 8);
+    // Both players shuffle alike, so each pair is one game twice.
+    assert_eq!(project.json("stats games.pgn --strict")["distinct_games"], 4);
 }
 
 #[test]

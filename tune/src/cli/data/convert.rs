@@ -170,7 +170,7 @@ impl ConvertArgs {
                 (_, Some(teacher)) => {
                     let runs = self.common.runs_dir()?;
                     crate::run::prepare_runs_folder(&runs)?;
-                    let cache = runs.join(teach::CACHE_FOLDER);
+                    let cache = teach::shared_cache(&teacher, &runs);
                     (teacher, Some(Lesson { widen: self.teaching.widen.unwrap_or(0), cache }))
                 }
                 _ if self.limits == LimitFlags::default() => return Ok(None),

@@ -25,7 +25,7 @@ pub struct Relabelling {
 pub struct Lesson {
     /// The most new positions to add after each given one.
     pub widen: u32,
-    pub cache: PathBuf,
+    pub cache: Option<PathBuf>,
 }
 
 /// The part of a record that outlives relabelling, for its way through the sorts.
@@ -54,7 +54,7 @@ impl Relabeller {
     ) -> Result<Relabeller> {
         Ok(Relabeller {
             teacher: match lesson {
-                Some(lesson) => Teacher::start(player, rules, *threads, Some(lesson.cache.clone()))?,
+                Some(lesson) => Teacher::start(player, rules, *threads, lesson.cache.clone())?,
                 None => Teacher::start_forgetful(player, rules, *threads)?,
             },
             widener: Widener::new(player, seed),

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::settings::Settings;
 use super::store;
 use crate::data::convert::{Conversion, Lesson, Relabelling, Reordering};
-use crate::data::teach::CACHE_FOLDER;
+use crate::data::teach::cache_for_run;
 use crate::formats::ReadOptions;
 use crate::games::Player;
 use crate::io::Output;
@@ -22,7 +22,7 @@ pub fn write(
     let scratch = tempfile::tempdir_in(run.path())?;
     let played = scratch.path().join(store::file_name(settings.format));
     store::copy_out(&settings.store_in(run), settings.format, positions, Output::create(&played, &[])?)?;
-    let lesson = Lesson { widen: settings.widen, cache: run.path().with_file_name(CACHE_FOLDER) };
+    let lesson = Lesson { widen: settings.widen, cache: Some(cache_for_run(teacher, run.path())) };
     let rules = settings.games.rules.clone();
     let conversion = Conversion {
         inputs: vec![played],

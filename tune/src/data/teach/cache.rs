@@ -33,7 +33,9 @@ impl Cache {
         // Neither its name nor the place of its copy changes a score.
         let program = match &teacher.program {
             Program::Temper(set) => serde_json::to_vec(set)?,
-            Program::Uci(program) => serde_json::to_vec(&(&program.sha256, &program.args, &program.source))?,
+            Program::Uci(program) => {
+                serde_json::to_vec(&(&program.sha256, &program.args, &program.source, &program.variables))?
+            }
         };
         let conditions = serde_json::to_vec(&(&teacher.options, teacher.limit, &teacher.engine_source))?;
         Ok(Self { folder, teacher: Sha256::new_with_prefix(program).chain_update(conditions) })

@@ -5,7 +5,7 @@ mod spec;
 mod strongest;
 mod widen;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use temper_engine::internal::board::Position;
@@ -24,8 +24,20 @@ const POSITIONS_IN_A_RUN: usize = 64;
 
 /// The most widened positions for each given one.
 pub const MAX_WIDENING: i64 = 1000;
-/// The folder of cached scores. It lies beside the run folders, so that all runs share it.
+/// The folder of cached scores.
 pub const CACHE_FOLDER: &str = "labels";
+
+/// The cache that all `runs` share, if all that the teacher's scores depend on is known. A program that we did not build
+/// may read any file, and an option may name one.
+pub fn shared_cache(teacher: &Player, runs: &Path) -> Option<PathBuf> {
+    (teacher.is_in_process() || (teacher.is_built() && teacher.options.is_empty()))
+        .then(|| runs.join(CACHE_FOLDER))
+}
+
+/// Failing that, a cache for resuming this one run.
+pub fn cache_for_run(teacher: &Player, run: &Path) -> PathBuf {
+    run.parent().and_then(|runs| shared_cache(teacher, runs)).unwrap_or_else(|| run.join(CACHE_FOLDER))
+}
 
 pub struct Teacher {
     analyser: Analyser,

@@ -7,6 +7,7 @@ use std::path::{self, Path};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use temper_engine::internal::SOURCE_FINGERPRINT;
 use temper_params::{Change, ParamSet};
 
@@ -14,7 +15,7 @@ use self::in_process::InProcess;
 pub use self::in_process::is_player_option;
 use super::cancel::Cancel;
 use super::referee::{Limit, Rules, RunningEngine};
-use super::uci::{self, EngineInfo, Launch, ScoreMeaning, UciEngine, UciProgram};
+use super::uci::{self, EngineInfo, Launch, ScoreMeaning, SearchPrint, UciEngine, UciProgram};
 use crate::formats::network_trial::NetworkTrial;
 use crate::io::interrupt;
 use crate::run::InputHash;
@@ -162,11 +163,14 @@ impl Player {
             .with_context(|| format!("cannot copy {} to {}", program.path.display(), copy.display()))?;
         let copied =
             UciProgram { sha256: InputHash::of(&copy)?.sha256, copy: Some(copy.clone()), ..program.clone() };
-        if uci::searches(self.launch(&copied)) || !uci::searches(self.launch(program)) {
+        if !SearchPrint::differ(
+            || SearchPrint::of(program, &self.options),
+            || SearchPrint::of(&copied, &self.options),
+        ) {
             return Ok(Self { program: Program::Uci(copied), ..self.clone() });
         }
         log::info!(
-            "note: a copy of {} does not work, so don't rebuild it during the run",
+            "note: a copy of {} does not work as the original does, so that plays; don't rebuild it during the run",
             program.path.display()
         );
         fs::remove_file(&copy).with_context(|| format!("cannot remove {}", copy.display()))?;
@@ -180,6 +184,19 @@ impl Player {
     /// Whether we built it from an author's source.
     pub fn is_built(&self) -> bool {
         matches!(&self.program, Program::Uci(program) if program.source.is_some())
+    }
+
+    /// What it is, whatever its name and place: a commit, or a hash of its source, its file or its values.
+    pub fn identity(&self) -> String {
+        let (kind, hash) = match &self.program {
+            Program::Temper(set) => {
+                ("set", format!("{:x}", Sha256::digest(serde_json::to_vec(set).unwrap_or_default())))
+            }
+            Program::Uci(UciProgram { commit: Some(commit), .. }) => ("commit", commit.clone()),
+            Program::Uci(UciProgram { source: Some(source), .. }) => ("source", source.clone()),
+            Program::Uci(program) => ("file", program.sha256.clone().unwrap_or_default()),
+        };
+        format!("{kind} {hash:.10}")
     }
 
     /// The file that is started, for a run to list among its inputs.
@@ -208,7 +225,9 @@ impl Player {
                     new.path.display()
                 ))
             }
-            (Program::Uci(old), Program::Uci(new)) => changed("arguments", &old.args, &new.args),
+            (Program::Uci(old), Program::Uci(new)) => {
+                changed("arguments", &old.args, &new.args).or(changed("@env", &old.variables, &new.variables))
+            }
             _ => Some("one is a parameter folder and the other a program".into()),
         };
         of_program

@@ -13,7 +13,7 @@ mod watchdog;
 
 pub use engine::{Launch, UciEngine};
 pub use options::{EngineInfo, OptionKind, UciOption};
-pub use probe::{check, score_meaning, searches};
+pub use probe::{SearchPrint, check, score_meaning};
 pub use process::TALK_LOG;
 pub use process_group::ProcessGroup;
 pub use program::{Patience, UciProgram};

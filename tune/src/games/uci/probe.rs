@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Result, bail};
 
 use super::engine::limit_words;
-use super::{EngineInfo, Launch, ScoreMeaning, UciEngine};
+use super::{EngineInfo, Launch, ScoreMeaning, UciEngine, UciProgram};
 use crate::formats::plain_positions::knight_odds;
 use crate::games::book::Opening;
 use crate::games::cancel::Cancel;
@@ -27,6 +27,8 @@ const NODE_SLACK: u64 = 50_000;
 /// Beyond this factor an engine plays, with a warning: its nodes are not comparable to another's.
 const NOTABLE_NODE_FACTOR: u64 = 4;
 const DEPTH_SLACK: u32 = 2;
+const PRINT_DEPTH: u32 = 3;
+const PRINT_CLOCK: &str = "10";
 
 /// Starts the program with its options, and refuses it if it does not obey `limit`.
 pub fn check(launch: Launch, limit: Limit, rules: &Rules, chess960: bool) -> Result<EngineInfo> {
@@ -93,7 +95,10 @@ fn remembered_meaning(
 ) -> Result<ScoreMeaning> {
     static KNOWN: Mutex<BTreeMap<String, ScoreMeaning>> = Mutex::new(BTreeMap::new());
     let Launch { name, program, options, .. } = launch;
-    let key = format!("{:?}", (&program.path, &program.sha256, &program.source, &program.args, options));
+    let key = format!(
+        "{:?}",
+        (&program.path, &program.sha256, &program.source, &program.args, &program.variables, options)
+    );
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(&meaning) = known.get(&key) {
         return Ok(meaning);
@@ -116,12 +121,31 @@ fn remembered_meaning(
     Ok(*known.entry(key).or_insert(meaning))
 }
 
-/// Whether the program starts and finds a move. Some load their network only when asked to search.
-pub fn searches(launch: Launch) -> bool {
-    UciEngine::start(launch, &Cancel::default()).is_ok_and(|mut engine| {
-        engine.new_game(&[], false).is_ok()
-            && trial(&mut engine, &quiet_opening(), one_second(), &Rules::default()).1.is_ok()
-    })
+/// What one short search gives. A program that has lost its network or its library gives another.
+#[derive(PartialEq)]
+pub struct SearchPrint(PlayedMove);
+
+impl SearchPrint {
+    /// `None` if the program does not start, or finds no move.
+    pub fn of(program: &UciProgram, options: &[(String, String)]) -> Option<Self> {
+        let launch = Launch { name: "trial", program, options, ponders: false };
+        let mut engine = UciEngine::start(launch, &Cancel::default()).ok()?;
+        engine.new_game(&[], false).ok()?;
+        // The clock ends the search of an engine that ignores depths.
+        let limit = Limit::Depth(PRINT_DEPTH).and(Limit::parse_clock(PRINT_CLOCK).ok()?)?;
+        let played = trial(&mut engine, &quiet_opening(), limit, &Rules::default()).1.ok()?;
+        Some(Self(PlayedMove { micros: 0, ..played }))
+    }
+
+    /// Whether a `copy` fails or searches otherwise, and does so again. Searches that don't repeat show only a failure.
+    pub fn differ(original: impl Fn() -> Option<Self>, copy: impl Fn() -> Option<Self>) -> bool {
+        let Some(expected) = original() else { return false };
+        match copy() {
+            Some(found) if found == expected => false,
+            None => copy().is_none(),
+            found => copy() == found && original() == Some(expected),
+        }
+    }
 }
 
 fn quiet_opening() -> Opening {

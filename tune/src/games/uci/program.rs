@@ -23,6 +23,12 @@ pub struct UciProgram {
     /// Names the source that we built it from. An interpreter is the same file for any source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// Of a `git:REV`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// They join or replace ours.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<(String, String)>,
     #[serde(default, skip_serializing_if = "Patience::is_usual")]
     pub patience: Patience,
 }
@@ -61,6 +67,8 @@ impl UciProgram {
             args,
             dir: path::absolute(dir)?,
             source: None,
+            commit: None,
+            variables: Vec::new(),
             patience: Patience::default(),
         })
     }
@@ -71,7 +79,7 @@ impl UciProgram {
 
     pub(super) fn command(&self) -> Command {
         let mut command = Command::new(self.executable());
-        command.args(&self.args);
+        command.args(&self.args).envs(self.variables.clone());
         // A run may outlive the folder that it was started from.
         if self.dir.is_dir() {
             command.current_dir(&self.dir);

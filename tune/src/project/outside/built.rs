@@ -1,34 +1,41 @@
 //! A build of the project, set aside in a folder that can play.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use sha2::Digest;
 
-use super::files::{self, LARGE_BYTES, Listed};
+use super::files::{self, Kind, LARGE_BYTES, Listed};
 use super::scratch::{Scratch, Workshop};
 use super::source::Files;
 use super::{CONFIG_FILE, Project};
-use crate::formats::code::Language;
-use crate::games::{Limit, Player, UciProgram};
-use crate::project::revision;
-use crate::project::saved_player::{SavedPlayer, holds_player, with_obeyed_limit};
+use crate::games::{Limit, Player, SearchPrint, UciProgram};
+use crate::project::saved_player::{SavedPlayer, with_obeyed_limit};
 
 const PROGRAM_FOLDER: &str = "program";
+/// Where the system looks for shared libraries before the places that a program names.
+const LIBRARY_PATH: &str = if cfg!(target_os = "macos") { "DYLD_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
 
 impl Workshop {
-    /// Names the project's code, with `files` in place of its own. Other files come and go during a run.
+    /// Names all that the engine is built from, with `files` in place of its own.
     pub fn fingerprint(&self, files: &Files) -> Result<String> {
-        self.fingerprint_of(files, |path| {
-            Language::of(Path::new(path)).is_some() && !files.contains_key(path)
-        })
-    }
-
-    fn fingerprint_of(&self, files: &Files, counts: impl Fn(&str) -> bool) -> Result<String> {
-        let (hash, config) = (files::fingerprint(self.project.root(), counts)?, &self.config);
+        let (listing, config) = (files::list(&self.origin, false, &self.project.variables)?, &self.config);
+        let hash =
+            listing.fingerprint(&self.origin, |path| path != CONFIG_FILE && !files.contains_key(path))?;
         let commands = (&config.build, &config.engine, &config.eval, config.eval_side);
         Ok(format!("{:x}", hash.chain_update(serde_json::to_vec(&(commands, files))?).finalize()))
+    }
+
+    /// As it is, in a folder that every command shares.
+    pub(super) fn cached_player(&self, on_build: impl FnOnce()) -> Result<SavedPlayer> {
+        self.config.engine_words()?;
+        let dir = self.project.work_dir("builds")?.join(self.fingerprint(&Files::new())?);
+        if !dir.exists() {
+            on_build();
+        }
+        self.build_player(&Files::new(), &dir)
     }
 
     /// Builds the source with `files` as a player in `dir`, unless it is there already.
@@ -38,7 +45,7 @@ impl Workshop {
             Ok(saved) if saved.program.source.as_ref() == Some(&fingerprint) => Ok(saved),
             _ => self.with(|scratch| {
                 scratch.build(files)?;
-                scratch.set_aside(&self.project, fingerprint, dir)
+                scratch.set_aside(fingerprint, dir)
             }),
         }
     }
@@ -65,73 +72,94 @@ impl Project {
 
     /// The source as it is now.
     pub fn player(&self) -> Result<SavedPlayer> {
-        let workshop = Workshop::new(self, &self.config()?, 1);
-        workshop.config.engine_words()?;
-        let dir = self
-            .work_dir("builds")?
-            .join(workshop.fingerprint_of(&Files::new(), |path| path != CONFIG_FILE)?);
-        workshop.build_player(&Files::new(), &dir)
-    }
-
-    /// A revision that is older than `tune.toml` is built by today's.
-    pub fn player_at(&self, name: &str) -> Result<SavedPlayer> {
-        let (git_dir, commit) = revision::find(name)?;
-        let today = self.config()?;
-        let commands = serde_json::to_vec(&(&today.build, &today.engine))?;
-        let dir = self.work_dir("builds")?.join(format!("{commit}-{:08x}", crc32fast::hash(&commands)));
-        if holds_player(&dir) {
-            return SavedPlayer::load(&dir);
-        }
-        log::info!("building {name} ({commit}) in {}", dir.display());
-        let exported = tempfile::tempdir_in(self.work_dir("builds")?)?;
-        let root = revision::export(&git_dir, &commit, exported.path())?
-            .join(revision::path_in_repository(&self.root)?);
-        let config = if root.join(CONFIG_FILE).is_file() { Self::at(&root)?.config()? } else { today };
-        let mut scratch = Scratch::open(self, &root, &config)?;
-        scratch.build(&Files::new())?;
-        scratch.set_aside(self, commit, &dir)
+        Workshop::new(self, &self.config()?, 1).cached_player(|| {})
     }
 }
 
 impl Scratch {
-    /// A compiled program is kept alone, and works in the author's folder. Anything else needs the whole copy.
-    fn set_aside(&self, project: &Project, source: String, dir: &Path) -> Result<SavedPlayer> {
+    /// The player is a copy of all that it may read, and works there.
+    fn set_aside(&mut self, source: String, dir: &Path) -> Result<SavedPlayer> {
         let words = self.config.engine_words()?;
         let (found, kept) = (self.find_program(&words[0])?, std::path::absolute(dir)?.join(PROGRAM_FOLDER));
-        let own = self.program_file(&words[0]);
         SavedPlayer::forget(dir);
         fs::remove_dir_all(&kept).ok();
-        let (path, copy, works_in): (PathBuf, PathBuf, &Path) = match own {
-            Some(file) if self.compiled_engine().is_some() => {
-                let copy = kept.join(found.file_name().unwrap_or_default());
-                files::copy(&found, &found.metadata()?, &copy)?;
-                (project.root.join(file), copy, &project.root)
-            }
-            own => {
-                self.copy_all_to(&kept)?;
-                let program = own.map_or(found, |file| kept.join(file));
-                (program.clone(), program, &kept)
-            }
+        let own = self.program_file(&words[0]);
+        let libraries = self.copy_to(&kept, own.as_deref().filter(|_| self.compiled_engine().is_some()))?;
+        let in_place = UciProgram {
+            variables: self.variables.clone(),
+            ..UciProgram::new(&found, words[1..].to_vec(), &self.dir)?
         };
-        let program = UciProgram::new(&copy, words[1..].to_vec(), works_in)?;
-        let saved = SavedPlayer {
-            program: UciProgram { path, copy: Some(copy), source: Some(source), ..program },
-            options: Vec::new(),
+        let path = own.map_or(found, |file| kept.join(file));
+        let mut program = UciProgram {
+            copy: Some(path.clone()),
+            path,
+            dir: kept,
+            source: Some(source),
+            ..in_place.clone()
         };
+        if !libraries.is_empty() {
+            let given = self.variables.iter().rfind(|(name, _)| name == LIBRARY_PATH).map(|it| it.1.clone());
+            let folders: Vec<_> =
+                libraries.into_iter().chain(given.or(std::env::var(LIBRARY_PATH).ok())).collect();
+            program.variables.push((LIBRARY_PATH.to_owned(), folders.join(":")));
+        }
+        if !self.is_proven {
+            self.prove(&in_place, &program)?;
+            self.is_proven = true;
+        }
+        let saved = SavedPlayer { program, options: Vec::new() };
         saved.save(dir)?;
         Ok(saved)
     }
 
-    fn copy_all_to(&self, kept: &Path) -> Result<()> {
+    /// Gives the folders of its shared libraries, from `kept`. A `compiled` program needs no source, and of a build folder
+    /// only what lies beside it.
+    fn copy_to(&self, kept: &Path, compiled: Option<&str>) -> Result<BTreeSet<String>> {
         fs::create_dir_all(kept).with_context(|| format!("cannot create {}", kept.display()))?;
-        for Listed { path, metadata } in files::list(&self.dir, true)? {
-            let (from, to) = (self.dir.join(&path), kept.join(&path));
-            let link = || files::clear(&to).and_then(|()| fs::hard_link(&from, &to));
+        let outside_builds = files::list(&self.dir, false, &self.variables)?.files;
+        let outside_builds: BTreeSet<_> = outside_builds.into_iter().map(|file| file.path).collect();
+        let (mut libraries, real_program) = (BTreeSet::new(), self.compiled_engine());
+        for file in files::list(&self.dir, true, &self.variables)?.files {
+            let (Listed { path, metadata, kind }, folder) = (&file, Path::new(&file.path).parent());
+            let (from, to) = (self.dir.join(path), kept.join(path));
+            let is_library = (path.ends_with(".so") || path.contains(".so.") || path.ends_with(".dylib"))
+                && !path.contains("/deps/");
+            let is_needed = |program: &str| {
+                let is_near = outside_builds.contains(path) || folder == Path::new(program).parent();
+                let is_raw =
+                    file.is_source() || (*kind == Kind::File && files::is_compiled(&from) && path != program);
+                is_library || (is_near && !is_raw) || Some(&from) == real_program.as_ref()
+            };
+            if !compiled.is_none_or(is_needed) {
+                continue;
+            }
+            libraries.extend(folder.filter(|_| is_library).map(|folder| format!("./{}", folder.display())));
             // Large files are books and networks. What a build makes may be overwritten by the next.
-            if !(self.is_original(&path) && metadata.len() > LARGE_BYTES && link().is_ok()) {
-                files::copy(&from, &metadata, &to)?;
+            let is_lasting =
+                self.is_original(path) && metadata.len() > LARGE_BYTES && !files::is_compiled(&from);
+            if !(is_lasting && files::clear(&to).and_then(|()| fs::hard_link(&from, &to)).is_ok()) {
+                file.copy(&self.dir, kept)?;
             }
         }
+        Ok(libraries)
+    }
+
+    /// The next build changes this copy, so the `kept` player must do without it. It is hidden for the trial.
+    fn prove(&self, in_place: &UciProgram, kept: &UciProgram) -> Result<()> {
+        let hidden = self.dir.with_extension("hidden");
+        let alone = || {
+            fs::remove_dir_all(&hidden).ok();
+            let is_hidden = fs::rename(&self.dir, &hidden).is_ok();
+            let print = SearchPrint::of(kept, &[]);
+            is_hidden.then(|| fs::rename(&hidden, &self.dir));
+            print
+        };
+        ensure!(
+            !SearchPrint::differ(|| SearchPrint::of(in_place, &[]), alone),
+            "a copy of the built engine does not search as it does where it was built, in {}\n  \
+             it reads a library, a network or another file by an absolute path; make that path relative to its folder",
+            self.dir.display()
+        );
         Ok(())
     }
 }

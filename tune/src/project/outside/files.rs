@@ -1,59 +1,134 @@
 //! Which files belong to an engine, and their fingerprint.
 
+use std::collections::HashSet;
 use std::fs::{self, File, Metadata};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
-use crate::formats::code;
+use super::environment::Environment;
+use crate::formats::code::{self, Language};
+use crate::run::was_opened_as_a_run;
 
 /// Scratch copies, builds and caches. It can be deleted whenever no command runs.
 pub const WORK_FOLDER: &str = ".tune";
 /// A folder with more is no single engine's.
 const MAX_FILES: usize = 100_000;
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
-/// Above this size a file of positions or games is not copied, and no file is hashed by content.
+/// Above this size a file may be data, and is known by its size and time, not its content.
 pub const LARGE_BYTES: u64 = 1 << 20;
 const DATA_EXTENSIONS: [&str; 12] =
     ["epd", "pgn", "zst", "gz", "bz2", "zip", "tar", "binpack", "bf", "viri", "marlin", "trace"];
-/// They change often, and never the eval.
+/// They change often, and never the engine.
 const INERT_EXTENSIONS: [&str; 4] = ["log", "md", "out", "o"];
-const SKIPPED_FOLDERS: [&str; 5] = [".git", ".hg", WORK_FOLDER, "runs", "__pycache__"];
-/// Marks a build tool's folder, which holds absolute paths.
-const BUILD_FOLDER_MARKS: [&str; 2] = ["CACHEDIR.TAG", "CMakeCache.txt"];
+const RECIPE_EXTENSIONS: [&str; 9] = ["mk", "cmake", "toml", "csproj", "gradle", "sh", "bat", "s", "S"];
+const MAKEFILES: [&str; 3] = ["Makefile", "makefile", "GNUmakefile"];
+/// What CMake leaves in the source is tied to its place, like a build folder.
+const SKIPPED_NAMES: [&str; 7] =
+    [".git", ".hg", WORK_FOLDER, "__pycache__", "CMakeFiles", "CMakeCache.txt", "cmake_install.cmake"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    File,
+    /// One that holds nothing to copy.
+    Folder,
+    /// A link that stays inside the project, with its target as it is written.
+    InnerLink(PathBuf),
+    /// Data that no source or recipe names, or a folder of installed packages. A copy has a link to this place.
+    Bulk(PathBuf),
+}
 
 pub struct Listed {
     /// From the root, with `/` between its parts.
     pub path: String,
-    /// Of the link itself, for a link. A folder is one of installed packages, which is linked and not copied.
+    /// Of the target, for a link.
     pub metadata: Metadata,
+    pub kind: Kind,
 }
 
-/// In a fixed order. `with_builds` takes the folders of build tools too.
-pub fn list(root: &Path, with_builds: bool) -> Result<Vec<Listed>> {
-    let (mut files, mut folders) = (Vec::new(), vec![String::new()]);
-    while let Some(folder) = folders.pop() {
-        let cannot_read = || format!("cannot read {}", root.join(&folder).display());
-        for entry in fs::read_dir(root.join(&folder)).with_context(cannot_read)? {
+pub struct Listing {
+    /// In a fixed order.
+    pub files: Vec<Listed>,
+    /// The variables that the source and the recipes may read.
+    pub environment: Environment,
+}
+
+/// `with_builds` takes the folders of build tools too. `given` are variables that join or replace our own.
+pub fn list(root: &Path, with_builds: bool, given: &[(String, String)]) -> Result<Listing> {
+    let mut files = walk(root, with_builds)?;
+    let mut words = HashSet::new();
+    for file in files.iter().filter(|it| it.is_code() && it.metadata.len() <= MAX_SOURCE_BYTES) {
+        let bytes = fs::read(root.join(&file.path)).unwrap_or_default();
+        add_words(&String::from_utf8_lossy(&bytes), &mut words);
+    }
+    let environment = Environment::read_by(&words, given);
+    environment.values().for_each(|value| add_words(value, &mut words));
+    for file in files.iter_mut().filter(|it| it.kind == Kind::File && !it.is_code()) {
+        let path = root.join(&file.path);
+        let is_bulky = file.metadata.len() > LARGE_BYTES || has_extension(&file.path, &DATA_EXTENSIONS);
+        let is_named = words_in(file.name()).all(|word| words.contains(word));
+        // A build would write through a link to one of its products.
+        if cfg!(unix) && is_bulky && !is_named && !is_compiled(&path) {
+            file.kind = Kind::Bulk(path.canonicalize()?);
+        }
+    }
+    Ok(Listing { files, environment })
+}
+
+fn words_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.')
+        .filter(|word| word.contains(char::is_alphabetic))
+}
+
+/// `net.bin` counts whole, for the file, and `process.env.NET` in parts, for the variable.
+fn add_words(text: &str, words: &mut HashSet<String>) {
+    for word in words_in(text).flat_map(|word| word.split('.').chain([word])) {
+        if !words.contains(word) {
+            words.insert(word.to_owned());
+        }
+    }
+}
+
+/// A link that leaves the project is followed, so that a copy neither changes with its target nor writes to it.
+fn walk(root: &Path, with_builds: bool) -> Result<Vec<Listed>> {
+    let real_root = root.canonicalize().with_context(|| format!("cannot find {}", root.display()))?;
+    let (mut files, mut folders) = (Vec::new(), vec![(String::new(), vec![real_root.clone()])]);
+    while let Some((folder, above)) = folders.pop() {
+        let (here, known) = (root.join(&folder), files.len() + folders.len());
+        let cannot_read = || format!("cannot read {}", here.display());
+        let is_made_by_cmake = here.join("cmake_install.cmake").exists();
+        for entry in fs::read_dir(&here).with_context(cannot_read)? {
             let entry = entry.with_context(cannot_read)?;
-            let (Ok(name), Ok(metadata)) = (entry.file_name().into_string(), entry.metadata()) else {
+            let (Ok(name), Ok(metadata), Ok(real)) =
+                (entry.file_name().into_string(), entry.path().metadata(), entry.path().canonicalize())
+            else {
                 continue;
             };
-            let has = |mark: &str| entry.path().join(mark).exists();
-            let is_data = metadata.len() > LARGE_BYTES && has_extension(&name, &DATA_EXTENSIONS);
-            let path = format!("{folder}{name}");
-            if SKIPPED_FOLDERS.contains(&name.as_str()) || is_data {
-                continue;
-            } else if !metadata.is_dir() || name == "node_modules" || has("pyvenv.cfg") {
-                files.extend(
-                    (metadata.is_file() || metadata.is_dir() || metadata.is_symlink())
-                        .then_some(Listed { path, metadata }),
-                );
-            } else if with_builds || !BUILD_FOLDER_MARKS.into_iter().any(has) {
-                folders.push(path + "/");
-            }
+            let (path, target) = (format!("{folder}{name}"), fs::read_link(entry.path()).ok());
+            let kind = match target.filter(|it| {
+                it.is_relative()
+                    && real.starts_with(&real_root)
+                    && here.canonicalize().is_ok_and(|it| it.starts_with(&real_root))
+            }) {
+                _ if SKIPPED_NAMES.contains(&name.as_str()) || (is_made_by_cmake && name == "Makefile") => {
+                    continue;
+                }
+                Some(target) => Kind::InnerLink(target),
+                None if metadata.is_file() => Kind::File,
+                None if !metadata.is_dir() || above.iter().any(|it| it.starts_with(&real)) => continue,
+                None if name == "node_modules" || real.join("pyvenv.cfg").exists() => Kind::Bulk(real),
+                None if is_ours(&real) || (is_build_folder(&real) && !with_builds) => continue,
+                None => {
+                    folders.push((path + "/", [&above[..], &[real]].concat()));
+                    continue;
+                }
+            };
+            files.push(Listed { path, metadata, kind });
+        }
+        if let Some(path) = folder.strip_suffix('/').filter(|_| files.len() + folders.len() == known) {
+            files.push(Listed { path: path.to_owned(), metadata: here.metadata()?, kind: Kind::Folder });
         }
         ensure!(
             files.len() + folders.len() <= MAX_FILES,
@@ -65,36 +140,91 @@ pub fn list(root: &Path, with_builds: bool) -> Result<Vec<Listed>> {
     Ok(files)
 }
 
+/// A build tool's folder holds absolute paths.
+fn is_build_folder(dir: &Path) -> bool {
+    let has = |name| dir.join(name).exists();
+    has("CACHEDIR.TAG") || (has("CMakeCache.txt") && !has("CMakeLists.txt"))
+}
+
+/// A run, or a folder that we made for runs. A source folder may be called `runs` too, and may hold some.
+fn is_ours(dir: &Path) -> bool {
+    let is_ignored = fs::read(dir.join(".gitignore")).is_ok_and(|text| text == b"*\n");
+    let holds_a_run =
+        || fs::read_dir(dir).into_iter().flatten().flatten().any(|it| was_opened_as_a_run(&it.path()));
+    was_opened_as_a_run(dir) || (is_ignored && (dir.ends_with("runs") || holds_a_run()))
+}
+
 fn has_extension(name: &str, extensions: &[&str]) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
 }
 
-/// Replaces `to`, and never writes through a link there.
-pub fn copy(from: &Path, metadata: &Metadata, to: &Path) -> Result<()> {
-    let copy = || {
-        clear(to)?;
-        #[cfg(unix)]
-        if !metadata.is_file() {
-            let target = if metadata.is_symlink() { fs::read_link(from)? } else { from.to_owned() };
-            return std::os::unix::fs::symlink(target, to);
+impl Listed {
+    fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn is_source(&self) -> bool {
+        self.kind == Kind::File && Language::of(Path::new(&self.path)).is_some()
+    }
+
+    pub fn is_makefile(&self) -> bool {
+        MAKEFILES.contains(&self.name())
+    }
+
+    /// Source, or a recipe for building it.
+    fn is_code(&self) -> bool {
+        let is_recipe = self.is_makefile()
+            || self.name() == "CMakeLists.txt"
+            || has_extension(&self.path, &RECIPE_EXTENSIONS);
+        self.is_source() || (self.kind == Kind::File && is_recipe)
+    }
+
+    /// Whether a change to it may change the engine. A program in the folder is the author's own build.
+    pub fn may_matter(&self, root: &Path) -> bool {
+        let may_be_program = Path::new(&self.path).extension().is_none_or(|extension| extension == "exe");
+        matches!(self.kind, Kind::File | Kind::InnerLink(_))
+            && !has_extension(&self.path, &INERT_EXTENSIONS)
+            && !(may_be_program && is_native_program(&root.join(&self.path)))
+    }
+
+    /// From one root to another. It replaces what is there, and never writes through a link.
+    pub fn copy(&self, from: &Path, to: &Path) -> Result<()> {
+        let (from, to) = (from.join(&self.path), to.join(&self.path));
+        let copy = || {
+            clear(&to)?;
+            match &self.kind {
+                Kind::Folder => fs::create_dir_all(&to),
+                #[cfg(unix)]
+                Kind::InnerLink(target) | Kind::Bulk(target) => std::os::unix::fs::symlink(target, &to),
+                _ if self.metadata.is_dir() => Ok(()),
+                _ => fs::copy(&from, &to).and_then(|_| make_writable(&to)),
+            }
+        };
+        copy().with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
+    }
+
+    /// As [`Self::copy`], for a copy that `make` must find as old as the original.
+    pub fn copy_with_time(&self, from: &Path, to: &Path) -> Result<()> {
+        self.copy(from, to)?;
+        if self.kind == Kind::File {
+            set_time(&to.join(&self.path), self.metadata.modified()?);
         }
-        if metadata.is_dir() {
-            return Ok(());
-        }
-        fs::copy(from, to)?;
-        // The copy is ours to tune, even if the original is read-only.
-        let mut permissions = fs::metadata(to)?.permissions();
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::PermissionsExt;
-            const OWNER_MAY_WRITE: u32 = 0o200;
-            permissions.set_mode(permissions.mode() | OWNER_MAY_WRITE);
-        }
-        #[cfg(not(unix))]
-        permissions.set_readonly(false);
-        fs::set_permissions(to, permissions)
-    };
-    copy().with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
+        Ok(())
+    }
+}
+
+/// A copy is ours to tune, even if the original is read-only.
+fn make_writable(path: &Path) -> std::io::Result<()> {
+    let mut permissions = fs::metadata(path)?.permissions();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        const OWNER_MAY_WRITE: u32 = 0o200;
+        permissions.set_mode(permissions.mode() | OWNER_MAY_WRITE);
+    }
+    #[cfg(not(unix))]
+    permissions.set_readonly(false);
+    fs::set_permissions(path, permissions)
 }
 
 pub fn set_time(path: &Path, time: SystemTime) {
@@ -120,21 +250,35 @@ pub fn read_source(root: &Path, file: &str) -> Result<String> {
     Ok(code::text_of(&fs::read(path).with_context(cannot_read)?))
 }
 
-/// Of the files that a build may read, as far as each `counts`.
-pub fn fingerprint(root: &Path, counts: impl Fn(&str) -> bool) -> Result<Sha256> {
-    let mut hash = Sha256::new();
-    for Listed { path, metadata } in list(root, false)? {
-        if !counts(&path) || has_extension(&path, &INERT_EXTENSIONS) || has_extension(&path, &DATA_EXTENSIONS)
+impl Listing {
+    /// Of all that a build or the program may read, as far as each file `counts`.
+    pub fn fingerprint(&self, root: &Path, counts: impl Fn(&str) -> bool) -> Result<Sha256> {
+        let mut hash = Sha256::new_with_prefix(serde_json::to_vec(&self.environment.digests())?);
+        for Listed { path, metadata, kind } in
+            self.files.iter().filter(|it| counts(&it.path) && it.may_matter(root))
         {
-            continue;
+            hash.update(format!("{path}\0"));
+            match kind {
+                Kind::InnerLink(target) => hash.update(target.as_os_str().as_encoded_bytes()),
+                _ if metadata.len() > LARGE_BYTES => {
+                    hash.update(format!("{:?}", (metadata.len(), metadata.modified()?)))
+                }
+                _ => hash.update(Sha256::digest(
+                    fs::read(root.join(path)).with_context(|| format!("cannot read {path}"))?,
+                )),
+            }
         }
-        hash.update(format!("{path}\0{}\0", metadata.len()));
-        match metadata.is_file() && metadata.len() <= LARGE_BYTES {
-            true => hash.update(fs::read(root.join(&path)).with_context(|| format!("cannot read {path}"))?),
-            false => hash.update(format!("{:?}", metadata.modified().ok())),
-        }
+        Ok(hash)
     }
-    Ok(hash)
+}
+
+/// A program, a library or an object file.
+pub fn is_compiled(path: &Path) -> bool {
+    is_native_program(path)
+        || has_extension(
+            &path.to_string_lossy(),
+            &["a", "lib", "o", "obj", "rlib", "gch", "pch", "jar", "class"],
+        )
 }
 
 /// Whether it is compiled: ELF, Windows or Mach-O.

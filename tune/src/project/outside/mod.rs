@@ -2,17 +2,22 @@
 
 mod built;
 mod config;
+mod environment;
 mod eval;
 mod files;
 pub mod init;
 mod patch;
 mod project;
+mod revision;
 mod scratch;
+mod snapshot;
 mod source;
+mod staleness;
 mod tuning;
 mod write;
 
 pub use self::config::{CONFIG_FILE, Config};
+pub use self::environment::Environment;
 pub use self::eval::Fens;
 pub use self::patch::{Image, images};
 pub use self::project::Project;

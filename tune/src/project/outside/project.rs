@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use temper_params::holds_a_set;
 
 use super::config::{CONFIG_FILE, Config};
-use super::files::{self, Listed, WORK_FOLDER};
+use super::files::{self, WORK_FOLDER};
 use super::source::Source;
 use crate::io::atomic;
 
@@ -16,6 +16,9 @@ use crate::io::atomic;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Project {
     pub(super) root: PathBuf,
+    /// For its builds and its program, from a player's `@env`.
+    #[serde(skip)]
+    pub variables: Vec<(String, String)>,
 }
 
 impl Project {
@@ -23,7 +26,8 @@ impl Project {
     pub const PROBES_FOLDER: &str = "probes";
 
     pub fn at(root: &Path) -> Result<Self> {
-        Ok(Self { root: root.canonicalize().with_context(|| format!("cannot find {}", root.display()))? })
+        let root = root.canonicalize().with_context(|| format!("cannot find {}", root.display()))?;
+        Ok(Self { root, variables: Vec::new() })
     }
 
     /// The project here or above, unless Temper's parameters are nearer.
@@ -63,12 +67,8 @@ impl Project {
 
     /// A copy of the project, to be tuned in its place. The files keep their times, for `make`.
     pub fn copy_to(&self, dir: &Path) -> Result<Self> {
-        for Listed { path, metadata } in files::list(&self.root, false)? {
-            let copy = dir.join(&path);
-            files::copy(&self.root.join(&path), &metadata, &copy)?;
-            if metadata.is_file() {
-                files::set_time(&copy, metadata.modified()?);
-            }
+        for file in files::list(&self.root, false, &self.variables)?.files {
+            file.copy_with_time(&self.root, dir)?;
         }
         Self::at(dir)
     }

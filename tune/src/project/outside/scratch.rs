@@ -2,7 +2,7 @@
 //!
 //! They outlast the command, so that the next one need not build from cold.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -11,11 +11,13 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
 use super::Project;
 use super::config::{CONFIG_FILE, Config, words};
-use super::files::{self, Listed};
+use super::files::{self, Kind, Listed};
 use super::source::Files;
+use super::staleness;
 use crate::formats::code::{self, Language};
 use crate::games::ProcessGroup;
 use crate::io::{atomic, interrupt};
@@ -26,12 +28,21 @@ const LAST_LINES: usize = 15;
 /// A process that starts while a program is being written would hold it open, and it could not be run.
 static STARTING: Mutex<()> = Mutex::new(());
 
-/// The size and time of each file when it was copied; `None` if it has been changed in the copy.
-type Stamps = BTreeMap<String, Option<(u64, SystemTime)>>;
+/// What a copy was made from.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stamps {
+    /// The size and time of each file when it was copied; `None` if it has been changed in the copy, or is no file.
+    files: BTreeMap<String, Option<(u64, SystemTime)>>,
+    /// Of the variables and the build command.
+    conditions: String,
+}
 
 /// The scratch copies of one command.
 pub struct Workshop {
     pub project: Project,
+    /// The folder that they are copies of: the project, or a snapshot or revision of it.
+    pub(super) origin: PathBuf,
     pub config: Config,
     pub(super) threads: usize,
     idle: Mutex<Vec<Scratch>>,
@@ -40,7 +51,12 @@ pub struct Workshop {
 pub struct Scratch {
     pub(super) dir: PathBuf,
     pub(super) config: Config,
+    pub(super) variables: Vec<(String, String)>,
     stamps: Stamps,
+    /// The source files, if `make` may build them.
+    made_sources: Vec<String>,
+    /// Whether a player that was set aside from it has been shown to search as it does in place.
+    pub(super) is_proven: bool,
     /// What the programs in it were built from.
     built: Option<Files>,
     builds: u64,
@@ -55,14 +71,20 @@ pub(super) struct Running {
 
 impl Workshop {
     pub fn new(project: &Project, config: &Config, threads: usize) -> Self {
-        Self { project: project.clone(), config: config.clone(), threads, idle: Mutex::default() }
+        let (project, origin) = (project.clone(), project.root().to_owned());
+        Self { project, origin, config: config.clone(), threads, idle: Mutex::default() }
+    }
+
+    /// From now on the copies are of this folder.
+    pub(super) fn copying(self, origin: PathBuf) -> Self {
+        Self { origin, idle: Mutex::default(), ..self }
     }
 
     pub fn with<T>(&self, work: impl FnOnce(&mut Scratch) -> Result<T>) -> Result<T> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let taken = idle().pop();
         let mut scratch =
-            taken.map_or_else(|| Scratch::open(&self.project, self.project.root(), &self.config), Ok)?;
+            taken.map_or_else(|| Scratch::open(&self.project, &self.origin, &self.config), Ok)?;
         let result = work(&mut scratch);
         idle().push(scratch);
         result
@@ -101,7 +123,7 @@ impl Workshop {
 
 impl Scratch {
     /// Takes the project's first copy that is not in use, and makes it equal to the folder `from`.
-    pub(super) fn open(project: &Project, from: &Path, config: &Config) -> Result<Self> {
+    fn open(project: &Project, from: &Path, config: &Config) -> Result<Self> {
         let copies = project.work_dir("copies")?;
         let mut number = 0;
         let (dir, lock) = loop {
@@ -119,8 +141,17 @@ impl Scratch {
             fs::remove_dir_all(&dir).ok();
         }
         fs::create_dir_all(&dir).with_context(|| format!("cannot create {}", dir.display()))?;
-        let mut scratch =
-            Self { dir, config: config.clone(), stamps: Stamps::new(), built: None, builds: 0, _lock: lock };
+        let mut scratch = Self {
+            dir,
+            config: config.clone(),
+            variables: project.variables.clone(),
+            stamps: Stamps::default(),
+            made_sources: Vec::new(),
+            is_proven: false,
+            built: None,
+            builds: 0,
+            _lock: lock,
+        };
         scratch.update(from, stamps.unwrap_or_default())?;
         Ok(scratch)
     }
@@ -128,22 +159,49 @@ impl Scratch {
     fn update(&mut self, from: &Path, mut old: Stamps) -> Result<()> {
         // Without its stamps, a copy that was cut short is made afresh.
         fs::remove_file(self.dir.with_extension("json")).ok();
-        let mut listed = files::list(from, false)?;
+        let files::Listing { mut files, environment } = files::list(from, false, &self.variables)?;
+        self.stamps.conditions = serde_json::to_string(&(environment.digests(), &self.config.build))?;
+        // What was built under other conditions is of no use, whatever its time.
+        if self.stamps.conditions != old.conditions {
+            fs::remove_dir_all(&self.dir).and_then(|()| fs::create_dir(&self.dir))?;
+            old.files.clear();
+        }
+        let listed: BTreeSet<_> = files.iter().map(|file| &file.path).collect();
+        let gone: Vec<_> = old.files.keys().filter(|path| !listed.contains(path)).collect();
+        gone.iter().for_each(|path| drop(fs::remove_file(self.dir.join(path))));
         // Oldest first, so that make finds the same files out of date as in the original.
-        listed.sort_by_key(|file| file.metadata.modified().ok());
-        for Listed { path, metadata } in listed {
-            let (stamp, copy) = (Some((metadata.len(), metadata.modified()?)), self.dir.join(&path));
-            if old.remove(&path) != Some(stamp) || !copy.exists() {
+        files.sort_by_key(|file| file.metadata.modified().ok());
+        let mut changed: Vec<_> = gone.into_iter().map(String::as_str).collect();
+        for file @ Listed { path, metadata, kind } in &files {
+            let (stamp, copy) = (
+                (*kind == Kind::File).then_some((metadata.len(), metadata.modified()?)),
+                self.dir.join(path),
+            );
+            if stamp.is_none() || old.files.get(path) != Some(&stamp) || !copy.exists() {
                 let _starting = STARTING.lock();
-                files::copy(&from.join(&path), &metadata, &copy)?;
-                if metadata.is_file() {
+                file.copy(from, &self.dir)?;
+                if stamp.is_some() {
                     touch(&copy);
+                    // The author's own products may be stale, or of another build command.
+                    changed.extend(
+                        (file.may_matter(from) || files::is_compiled(&copy)).then_some(path.as_str()),
+                    );
                 }
             }
-            self.stamps.insert(path, stamp);
+            self.stamps.files.insert(path.clone(), stamp);
         }
-        old.keys().for_each(|gone| drop(fs::remove_file(self.dir.join(gone))));
+        if files.iter().any(Listed::is_makefile) {
+            self.made_sources = files.iter().filter(|it| it.is_source()).map(|it| it.path.clone()).collect();
+        }
+        self.renew_sources_for(&changed);
         self.save_stamps()
+    }
+
+    fn renew_sources_for(&self, changed: &[&str]) {
+        if !changed.is_empty() {
+            let reached = staleness::reached_by(changed, &self.made_sources, &self.dir);
+            reached.iter().for_each(|source| touch(&self.dir.join(source)));
+        }
     }
 
     fn save_stamps(&self) -> Result<()> {
@@ -152,11 +210,11 @@ impl Scratch {
 
     /// Whether the file came from the project, and not from us or from a build.
     pub(super) fn is_original(&self, file: &str) -> bool {
-        self.stamps.get(file).is_some_and(Option::is_some)
+        self.stamps.files.get(file).is_some_and(Option::is_some)
     }
 
     fn replace(&mut self, file: &str, bytes: &[u8]) -> Result<()> {
-        if self.stamps.insert(file.to_owned(), None) != Some(None) {
+        if self.stamps.files.insert(file.to_owned(), None) != Some(None) {
             self.save_stamps()?;
         }
         let (path, _starting) = (self.dir.join(file), STARTING.lock());
@@ -172,11 +230,14 @@ impl Scratch {
     pub fn build(&mut self, files: &Files) -> Result<()> {
         interrupt::check()?;
         let built = self.built.take();
+        let mut changed = Vec::new();
         for (file, text) in
             files.iter().filter(|(file, text)| built.as_ref().and_then(|it| it.get(*file)) != Some(text))
         {
             self.replace(file, &code::bytes_of(text))?;
+            changed.push(file.as_str());
         }
+        self.renew_sources_for(&changed);
         if let Some(build) = self.config.build.as_ref().filter(|_| built.as_ref() != Some(files)) {
             self.builds += 1;
             let log = File::create(self.log())?;
@@ -271,7 +332,9 @@ impl Scratch {
 
     pub(super) fn start(&self, command: &mut Command) -> Result<Running> {
         // Python takes a cached module for current if its source has the same size and second.
-        command.current_dir(&self.dir).env("PYTHONDONTWRITEBYTECODE", "1").env_remove("CARGO_TARGET_DIR");
+        command.current_dir(&self.dir).env("PYTHONDONTWRITEBYTECODE", "1").envs(self.variables.clone());
+        // Each copy must build into a folder of its own.
+        command.env_remove("CARGO_TARGET_DIR").env_remove("CARGO_BUILD_TARGET_DIR");
         let _starting = STARTING.lock();
         let group = ProcessGroup::around(command);
         let child =

@@ -19,9 +19,21 @@ pub struct Tuning {
 impl Tuning {
     /// From the source on disk, or from that of the run which is `resumed`.
     pub fn new(project: &Project, resumed: Option<&RunDir>, threads: usize) -> Result<Self> {
-        let old = resumed
-            .map_or_else(|| project.read(project.config()?), |run| Source::saved_in(&run.old_dir()))?;
-        Ok(Self { workshop: Workshop::new(project, &old.config, threads), old })
+        let Some(run) = resumed else {
+            let old = project.read(project.config()?)?;
+            return Ok(Self { workshop: Workshop::new(project, &old.config, threads), old });
+        };
+        let old = Source::saved_in(&run.old_dir())?;
+        Ok(Self { workshop: Workshop::of_run(project, run.path(), &old.config, threads)?, old })
+    }
+
+    /// Gives a new run the start, and a snapshot that all its builds are made from.
+    pub fn install(&mut self, run: &RunDir) -> Result<()> {
+        let Workshop { project, config, threads, .. } = &self.workshop;
+        self.old.save(&run.old_dir())?;
+        project.keep_snapshot_in(run.path())?;
+        self.workshop = Workshop::of_run(project, run.path(), config, *threads)?;
+        Ok(())
     }
 
     pub fn announce(&self) {

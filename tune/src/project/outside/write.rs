@@ -95,7 +95,8 @@ impl Project {
     }
 
     fn stage(&self, file: &str, text: &str) -> Result<atomic::AtomicFile> {
-        let mut staged = atomic::AtomicFile::create(&self.root.join(file))?;
+        let mut staged =
+            atomic::AtomicFile::create_via(&self.root.join(file), Some(&self.work_dir("write")?))?;
         std::io::Write::write_all(&mut staged, &code::bytes_of(text))
             .with_context(|| format!("cannot write {file}"))?;
         Ok(staged)
@@ -108,18 +109,19 @@ impl Project {
         Ok(lock)
     }
 
-    /// Completes a write that was killed between two files.
+    /// Completes a write that was killed between two files, unless the author has undone the part that was written.
     pub(super) fn finish_pending_write(&self) -> Result<()> {
         let journal = self.root.join(WORK_FOLDER).join(PENDING);
         let Some(_lock) = journal.exists().then(|| self.lock()).transpose()? else { return Ok(()) };
         let Ok(bytes) = fs::read(&journal) else { return Ok(()) };
         let pending: BTreeMap<String, [String; 2]> =
             serde_json::from_slice(&bytes).with_context(|| format!("{} is damaged", journal.display()))?;
-        let is_unwritten =
-            |file: &str, before: &String| files::read_source(&self.root, file).is_ok_and(|it| it == *before);
+        let holds =
+            |file: &str, text: &String| files::read_source(&self.root, file).is_ok_and(|it| it == *text);
+        let is_half_done = pending.iter().any(|(file, [_, after])| holds(file, after));
         let left: Files = pending
             .into_iter()
-            .filter(|(file, [before, _])| is_unwritten(file, before))
+            .filter(|(file, [before, _])| is_half_done && holds(file, before))
             .map(|(file, [_, after])| (file, after))
             .collect();
         for (file, text) in left {

@@ -35,8 +35,8 @@ fn quoted(path: &str) -> String {
 
 impl Survey {
     pub fn of(root: &Path) -> Result<Self> {
-        let mut listed = files::list(root, false)?;
-        listed.retain(|file| file.metadata.is_file());
+        let mut listed = files::list(root, false, &[])?.files;
+        listed.retain(|file| file.kind == files::Kind::File);
         listed.sort_by_key(|file| file.path.matches('/').count());
         // Headers end in .h in both.
         let family = |language| if language == Language::Cpp { Language::C } else { language };
@@ -131,7 +131,7 @@ impl Survey {
             }
             Language::Java => self.mains(&["void main"]).filter_map(class).collect(),
             _ => {
-                let mut built = files::list(&scratch.dir, true)?;
+                let mut built = files::list(&scratch.dir, true, &[])?.files;
                 built.retain(|file| {
                     let path = Path::new(&file.path);
                     path.extension().is_none_or(|extension| {
