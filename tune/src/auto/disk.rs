@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use super::round::{DATA_FOLDER, Round, STEPS_FOLDER, data_file};
-use super::subject::Subject;
 use crate::data::teach::CACHE_FOLDER;
 use crate::nnue::PREPARED_FOLDER;
+use crate::subject::Subject;
 
 /// Four in its file and four while it is made; then 32 when it is prepared for training, or its label and probes.
 const BYTES_PER_POSITION: u64 = 48;

@@ -1,5 +1,6 @@
 //! `tune auto`: rounds of the other methods within a budget of time. `docs/auto.md` describes it.
 
+mod best;
 mod disk;
 mod last_test;
 mod recipe;
@@ -8,9 +9,7 @@ mod run;
 mod schedule;
 mod settings;
 mod steps;
-mod subject;
 mod summary;
 
 pub use run::Auto;
 pub use settings::{Settings, Stage, Teaching};
-pub use subject::Subject;

@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
+use super::best;
 use super::round::{Data, Games, Labels, Round, Sources, Work};
 use super::settings::{Settings, Stage, Teaching};
-use super::subject::Subject;
 use crate::games::{Backend, Limit, Player};
 use crate::gate::{playable_clock, shortest_clock};
 use crate::matches::Pace;
+use crate::subject::Subject;
 use crate::texel::effort::{FIT_SECONDS_PER_POSITION, cost_of_all_games};
 
 /// The limit that a run's speed is measured at.
@@ -71,11 +72,11 @@ impl Planner<'_> {
         let most = (MOST_FITTED_POSITIONS / (1.0 + REUSE)).min(self.room as f64);
         // About half of the time goes to new games.
         let nodes = self.past_overhead(self.data_nodes(seconds / 2.0, most))?;
-        let player = self.best.player(Limit::SoftNodes(nodes))?;
+        let player = best::player(self.best, Limit::SoftNodes(nodes))?;
         let teacher = match &self.settings.teaching {
             Teaching::Own(limit) => {
                 let usual = Limit::Nodes(nodes.max(FEWEST_TEACHER_NODES));
-                Some((self.best.player(limit.unwrap_or(usual))?, OWN_LABELS))
+                Some((best::player(self.best, limit.unwrap_or(usual))?, OWN_LABELS))
             }
             Teaching::Other(teacher) => Some((Player::clone(teacher), OTHER_LABELS)),
             Teaching::Nobody => None,
@@ -103,7 +104,7 @@ impl Planner<'_> {
     fn training(&self, seconds: f64) -> Result<(Option<Data>, Work)> {
         let confirm = self.confirmation(seconds * CONFIRMING_SHARE / 2.0)?;
         let playing = seconds * (1.0 - CONFIRMING_SHARE / 2.0 - TRAINING_SHARE);
-        let player = self.best.player(Limit::SoftNodes(self.data_nodes(playing, self.room as f64)))?;
+        let player = best::player(self.best, Limit::SoftNodes(self.data_nodes(playing, self.room as f64)))?;
         let affordable = playing / self.pace_of(&player)?.seconds_per_search();
         let positions = rounded(affordable.min(self.room as f64).max(FEWEST_TRAINING_POSITIONS));
         let each = self.seconds_per_position(Stage::Nnue, TRAINING_SECONDS_PER_POSITION);
@@ -115,7 +116,7 @@ impl Planner<'_> {
     }
 
     fn spsa_limit(&self, seconds: f64) -> Result<Limit> {
-        let mut player = self.best.player(self.settings.tuning_limit.unwrap_or(Limit::Depth(1)))?;
+        let mut player = best::player(self.best, self.settings.tuning_limit.unwrap_or(Limit::Depth(1)))?;
         if self.settings.tuning_limit.is_none() {
             let shortest = shortest_clock(&player);
             let games = seconds * self.backend.threads() as f64 / shortest.seconds_per_game().unwrap_or(1.0);
@@ -132,7 +133,8 @@ impl Planner<'_> {
     }
 
     fn tuning_player(&self, seconds: f64) -> Result<Player> {
-        self.best.player(
+        best::player(
+            self.best,
             self.settings.tuning_limit.unwrap_or(Limit::Nodes(self.nodes(seconds, USUAL_CONFIRMATION))),
         )
     }
@@ -147,10 +149,10 @@ impl Planner<'_> {
         if self.best.project().is_none() {
             return Ok(nodes);
         }
-        let mut player = self.best.player(Limit::SoftNodes(nodes))?;
+        let mut player = best::player(self.best, Limit::SoftNodes(nodes))?;
         let most = self.pace_of(&player)?.seconds_per_search() * ALMOST_FREE;
         while nodes < REFERENCE_NODES {
-            let deeper = self.best.player(Limit::SoftNodes(2 * nodes))?;
+            let deeper = best::player(self.best, Limit::SoftNodes(2 * nodes))?;
             if deeper.limit != player.limit && self.pace_of(&deeper)?.seconds_per_search() > most {
                 break;
             }

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::best::Obstacles;
 use super::recipe::{Planner, REFERENCE_NODES};
 use super::round::{DATA_FOLDER, Outcome, Round, Work};
 use super::schedule::Schedule;
 use super::settings::{Settings, Stage, Teaching};
 use super::steps::Stepper;
-use super::subject::{Obstacles, Subject};
 use super::summary::{self, Summary};
 use super::{disk, last_test};
 use crate::games::{Backend, Book, Closing, Limit};
@@ -21,6 +21,7 @@ use crate::io::progress::{self, duration};
 use crate::matches::Pace;
 use crate::report::Report;
 use crate::run::{InputHash, Listing, Method, RunDir, Steps};
+use crate::subject::Subject;
 
 /// Of the budget, for the last games to end and for the write-back.
 const MARGIN_SHARE: f64 = 0.01;
@@ -61,7 +62,7 @@ impl<'a> Auto<'a> {
         began: Instant,
         backend: &'a Backend,
     ) -> Result<Self> {
-        let obstacles = progress::quietly(|| settings.subject.obstacles(settings.is_for_hand_eval))?;
+        let obstacles = Obstacles::of(&progress::quietly(|| settings.start())?);
         for stage in settings.stages.clone() {
             if let Some(reason) = obstacle(&obstacles, stage) {
                 ensure!(!are_typed || settings.subject.home().is_some(), "--stages {stage}: {reason}");
@@ -70,8 +71,7 @@ impl<'a> Auto<'a> {
             }
         }
         ensure!(!settings.stages.is_empty(), "there is nothing to tune");
-        let player =
-            settings.subject.first_player(Limit::Nodes(REFERENCE_NODES), settings.is_for_hand_eval)?;
+        let player = settings.first_player(Limit::Nodes(REFERENCE_NODES))?;
         let book = Book::open(settings.games.book.as_deref(), settings.seed)?;
         player.check_under(&settings.games.rules, book.has_chess960())?;
         let pace = Pace::of(&player, &settings.games.rules, backend)?;
@@ -125,9 +125,7 @@ impl<'a> Auto<'a> {
     }
 
     fn size_last_test(&mut self) -> Result<Policy> {
-        let player = progress::quietly(|| {
-            self.settings.subject.first_player(Limit::Depth(1), self.settings.is_for_hand_eval)
-        })?;
+        let player = progress::quietly(|| self.settings.first_player(Limit::Depth(1)))?;
         if self.settings.tuning_limit.is_none() {
             let seconds = shortest_clock(&player).seconds_per_game().unwrap_or_default();
             self.seconds_per_timed_game = seconds / self.backend.threads() as f64;
@@ -137,7 +135,7 @@ impl<'a> Auto<'a> {
 
     /// Adds the next round to the state, or says that there is none.
     fn plan_round(&mut self, run: &RunDir, best: &Subject) -> Result<bool> {
-        let (obstacles, mut stages) = (best.obstacles(false)?, self.settings.stages.clone());
+        let (obstacles, mut stages) = (Obstacles::of(&best.load()?), self.settings.stages.clone());
         stages.retain(|&stage| obstacle(&obstacles, stage).is_none() && !self.failed.contains(&stage));
         let (schedule, began) = (self.schedule(&stages), self.now());
         let left = |share: f64| self.settings.seconds * (1.0 - share) - began;
@@ -238,7 +236,7 @@ impl Method for Auto<'_> {
     }
 
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
-        progress::quietly(|| self.settings.subject.install(run, self.settings.is_for_hand_eval))?;
+        progress::quietly(|| self.settings.install(run))?;
         fs::create_dir_all(run.path().join(DATA_FOLDER))?;
         let mut inputs = InputHash::of_all(&self.settings.games.book)?;
         if let Teaching::Other(teacher) = &mut self.settings.teaching {
@@ -254,7 +252,7 @@ impl Method for Auto<'_> {
             (self.state.seconds.max(self.now()), Instant::now());
         self.save(run)?;
         let policy = self.size_last_test()?;
-        let (best, schedule) = (self.settings.subject.best_in(run)?, self.schedule(&self.settings.stages));
+        let (best, schedule) = (self.settings.best_in(run)?, self.schedule(&self.settings.stages));
         log::info!("{}", summary::plan(&self.settings, &schedule, &policy, self.backend.threads()));
         last_test::warn_if_blind(&self.settings, &policy);
         let share = last_test::share(&self.settings);
@@ -279,7 +277,7 @@ impl Method for Auto<'_> {
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
         self.backend.close_matches(Closing { at: self.moment(MARGIN_SHARE), least_games: 2 });
         let policy = self.policy.as_ref().expect("the steps come first");
-        let decided = self.settings.subject.decide(run, policy, self.backend);
+        let decided = self.settings.decide(run, policy, self.backend);
         self.save(run)?;
         self.decision = decided?;
         self.decision.more_games = Some(format!("--time {}s", (2.0 * self.settings.seconds).ceil()));

@@ -4,10 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::subject::Subject;
 use crate::data::teach;
 use crate::games::{GameSettings, Limit, Player};
 use crate::gate::Policy;
+use crate::subject::Subject;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use super::best;
 use super::round::{Data, Games, Labels, Outcome, Round, STEPS_FOLDER, Sources, Work, data_file};
 use super::settings::{Settings, Stage, Teaching};
-use super::subject::Subject;
 use crate::data::generate::{self, Generation};
 use crate::data::teach::TeacherSpec;
 use crate::formats::output::OutputFormat;
@@ -24,6 +24,7 @@ use crate::nnue::run::Nnue;
 use crate::run::Run;
 use crate::spsa::target::Selection;
 use crate::spsa::{Budget, Choices, Spsa};
+use crate::subject::Subject;
 use crate::texel::effort::{cost_of_race_game, race_before};
 use crate::texel::run::Texel;
 use crate::texel::settings::Eval;
@@ -63,7 +64,7 @@ impl Stepper<'_> {
         let rules = Rules { exploration, ..self.settings.games.rules.clone() };
         let new = || {
             let settings = generate::Settings {
-                player: self.best.player(limit)?,
+                player: best::player(self.best, limit)?,
                 games: GameSettings { limit, book: None, rules },
                 start: generate::Start::Standard,
                 random_plies: None,
@@ -142,13 +143,16 @@ impl Stepper<'_> {
     ) -> Result<texel::settings::Settings> {
         let limit = labels.map(|labels| labels.limit);
         let teacher = match &self.settings.teaching {
-            Teaching::Own(_) => TeacherSpec::Own(limit).resolve(None, || self.best.player(confirm.limit))?,
+            Teaching::Own(_) => {
+                TeacherSpec::Own(limit).resolve(None, || best::player(self.best, confirm.limit))?
+            }
             Teaching::Other(teacher) => Some(Player::clone(teacher)),
             Teaching::Nobody => None,
         };
         let eval = match self.best.clone() {
             Subject::Temper(home) => Eval::Own { home },
             Subject::Outside(project) => Eval::Source { project, positions: sources.positions as usize },
+            Subject::Named => anyhow::bail!("a named player has no eval to fit"),
         };
         let gate = self.screening(confirm.limit, confirm.most);
         Ok(texel::settings::Settings {
@@ -180,8 +184,11 @@ impl Stepper<'_> {
             seed: Some(self.seed(Draws::Tuning)),
             ..Choices::default()
         };
-        let seconds_per_game =
-            Pace::seconds_per_game_of(&self.best.player(limit)?, &self.settings.games.rules, self.backend)?;
+        let seconds_per_game = Pace::seconds_per_game_of(
+            &best::player(self.best, limit)?,
+            &self.settings.games.rules,
+            self.backend,
+        )?;
         let games = self.round.planned_seconds * (1.0 - SPSA_TUNING_SHARE) / seconds_per_game;
         let settings =
             spsa::Settings::new(choices, self.screening(limit, (games as u64).max(2)), self.backend)?;

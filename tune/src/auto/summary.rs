@@ -60,7 +60,7 @@ pub fn plan(settings: &Settings, schedule: &Schedule, gate: &Policy, threads: us
         format!(
             "Plan: {} for {}, seed {}",
             duration(settings.seconds),
-            settings.subject.place().display(),
+            settings.subject.place().unwrap_or(Path::new("")).display(),
             settings.seed
         ),
         format!(

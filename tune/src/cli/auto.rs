@@ -13,12 +13,12 @@ use super::game_flags::GameFlags;
 use super::gate_flags::GateFlags;
 use super::numbers::number;
 use super::value_enum::value_enum;
-use crate::auto::{Auto, Settings, Stage, Subject, Teaching};
+use crate::auto::{Auto, Settings, Stage, Teaching};
 use crate::data::teach::TeacherSpec;
 use crate::games::{Limit, LimitParts};
 use crate::io::progress::duration;
-use crate::project::ParamsHome;
 use crate::run::{Run, ensure_kept};
+use crate::subject::ParamsHome;
 
 const DEFAULT_GIGABYTES: f64 = 10.0;
 const BYTES_PER_GIGABYTE: f64 = 1e9;
@@ -97,10 +97,7 @@ impl AutoArgs {
     }
 
     fn settings(&self) -> Result<Settings> {
-        let subject = match self.common.project()? {
-            Some(project) => Subject::Outside(project),
-            None => Subject::Temper(self.common.params_home()?),
-        };
+        let subject = self.common.subject()?;
         let ((tuning_limit, clock), mut gate) = (self.limits(), self.gate.policy(&self.game, &self.common)?);
         gate.test.limit = clock;
         Ok(Settings {

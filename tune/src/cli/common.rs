@@ -8,10 +8,9 @@ use anyhow::{Context, Result};
 use clap::Args;
 use serde::Serialize;
 
-use crate::games::{Limit, Player};
 use crate::io::seeds;
-use crate::project::ParamsHome;
-use crate::project::outside::Project;
+use crate::subject::source::Project;
+use crate::subject::{ParamsHome, Subject};
 
 /// Far above any machine, and below what would exhaust one.
 const MAX_THREADS: i64 = 4096;
@@ -73,9 +72,13 @@ impl CommonFlags {
         self.seed.unwrap_or(seeds::FIXED)
     }
 
+    pub fn subject(&self) -> Result<Subject> {
+        Subject::find(self.params.as_deref())
+    }
+
     /// The engine whose `tune.toml` is here or above, unless `--params` names Temper's parameters.
     pub fn project(&self) -> Result<Option<Project>> {
-        if self.params.is_some() { Ok(None) } else { Project::find() }
+        Ok(self.subject()?.project().cloned())
     }
 
     /// For what only Temper can do.
@@ -89,25 +92,13 @@ impl CommonFlags {
         ParamsHome::find(self.params.as_deref())
     }
 
-    /// The engine that is being tuned, as it is on disk. `name` is what Temper is called.
-    pub fn own_player(&self, name: &str, limit: Limit) -> Result<Player> {
-        match self.project()? {
-            Some(project) => project.own_player(limit),
-            None => Ok(Player::temper(name, self.params_home()?.load_for_tuning()?, limit)),
-        }
-    }
-
     /// The parameter folder, only if `--params` was typed.
     pub fn typed_home(&self) -> Result<Option<ParamsHome>> {
         self.params.is_some().then(|| self.params_home()).transpose()
     }
 
     pub fn runs_dir(&self) -> Result<PathBuf> {
-        match (&self.runs, self.project()?) {
-            (Some(dir), _) => Ok(dir.clone()),
-            (None, Some(project)) => Ok(project.runs_dir()),
-            (None, None) => Ok(self.params_home()?.runs_dir()),
-        }
+        self.runs.clone().map_or_else(|| self.subject()?.runs_dir().context("give --runs"), Ok)
     }
 
     /// Prints a command's result: `json` with `--json`, else `text`.

@@ -12,9 +12,9 @@ use super::common::{CommonFlags, usage};
 use crate::formats::spsa::Format;
 use crate::formats::{bullet_network, source_code, weights};
 use crate::io::{Output, is_stdin};
-use crate::project::{self, ParamsHome};
 use crate::run::is_run;
 use crate::spsa::target;
+use crate::subject::{self, ParamsHome};
 
 /// Give the parameters as SPSA settings for another tool or as source code, or the network as bullet's file
 #[derive(Args)]
@@ -104,7 +104,7 @@ fn export(home: &ParamsHome, from: Option<&Path>, format: ExportFormat, only: &[
         ExportFormat::Bullet if !only.is_empty() => {
             Err(usage("--only selects values, and a network goes whole"))
         }
-        ExportFormat::Bullet => return network_for_bullet(&from.map_or_else(|| home.load(), project::load)?),
+        ExportFormat::Bullet => return network_for_bullet(&from.map_or_else(|| home.load(), subject::load)?),
         ExportFormat::Fishtest => settings(Format::Fishtest),
         ExportFormat::Openbench => settings(Format::Openbench),
         ExportFormat::WeatherFactory => settings(Format::WeatherFactory),
@@ -125,9 +125,9 @@ fn network_for_bullet(set: &ParamSet) -> Result<Vec<u8>> {
 /// The values of a run that trained a network are not its result, so they are not passed off as that.
 fn set_to_export(from: &Path) -> Result<ParamSet> {
     if !is_run(from) {
-        return project::load(from);
+        return subject::load(from);
     }
-    let (old, new) = project::sets_of_run(from)?;
+    let (old, new) = subject::sets_of_run(from)?;
     ensure!(
         old.choice.change_to(&new.choice).is_none(),
         "the result of {run} is a network, which these formats cannot hold\n  \

@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::common::CommonFlags;
 use crate::io::interrupt;
-use crate::project::outside::init::{Given, init};
+use crate::subject::source::init::{Given, init};
 
 const EXAMPLES: &str = "\
 It builds the engine in a scratch copy, finds its tables and constants, and tries which of them move the eval.

@@ -13,8 +13,8 @@ use super::sprt_flags::SprtFlags;
 use crate::games::{Backend, BookOrder, Limit, Player};
 use crate::io::interrupt::Interrupted;
 use crate::matches::{Match, MatchOptions, MatchSettings, Summary};
-use crate::project::PlayerSpec;
 use crate::run::Run;
+use crate::subject::PlayerSpec;
 
 const DEFAULT_NODES: u64 = 5000;
 const DEFAULT_GAMES: u64 = 1000;

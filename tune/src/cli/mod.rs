@@ -15,7 +15,6 @@ mod match_flags;
 mod nnue;
 mod numbers;
 mod params;
-mod params_outside;
 mod runs;
 mod sprt_flags;
 mod spsa;

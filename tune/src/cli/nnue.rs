@@ -21,8 +21,8 @@ use crate::io::lasting_path;
 use crate::nnue::options::{DataOptions, Freeze, Layer, LossOptions, Start, Training, WantedShape};
 use crate::nnue::run::{Nnue, Settings, Stored};
 use crate::nnue::start;
-use crate::project::{ParamsHome, PlayerSpec};
 use crate::run::Run;
+use crate::subject::{ParamsHome, PlayerSpec};
 
 const DEFAULT_EPOCHS: u32 = 4;
 const DEFAULT_THREAT_EPOCHS: u32 = 2;

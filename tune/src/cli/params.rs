@@ -2,19 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use clap::{Args, Subcommand, ValueEnum};
 use serde_json::{Map, Value, json};
 use temper_params::network::MAX_OUTPUT_BUCKETS;
-use temper_params::{Element, Eval, ParamSet};
+use temper_params::{Eval, Glob};
 
 use super::common::CommonFlags;
 use super::export::ExportArgs;
-use super::params_outside as outside;
 use crate::gate::Import;
-use crate::project::{self, Difference};
 use crate::report::table;
 use crate::run::{Run, is_run};
+use crate::subject::{self, Difference, Param, Version};
 
 /// Show, compare, adopt and exchange parameter values
 #[derive(Args)]
@@ -106,32 +105,20 @@ struct RunArgs {
 impl ParamsArgs {
     pub fn run(self) -> Result<()> {
         match self.action {
-            Action::Show { globs, common } => match common.project()? {
-                Some(project) => outside::show(&project, &globs, &common),
-                None => show(&globs, &common),
-            },
-            Action::Diff { a, b, common } if outside::has_source(&a) => {
-                outside::diff(&a, b.as_deref(), &common)
-            }
-            Action::Apply(RunArgs { run, force, common }) if outside::has_source(&run) => {
-                outside::apply(&run, false, force, &common)
-            }
-            Action::Restore(RunArgs { run, force, common }) if outside::has_source(&run) => {
-                outside::apply(&run, true, force, &common)
-            }
+            Action::Show { globs, common } => show(&globs, &common),
             Action::Diff { a, b, common } => diff(&a, b.as_deref(), &common),
             Action::Apply(RunArgs { run, force, common }) => {
-                print_written(&project::apply(&common.params_home()?, &run, force)?, &common)
+                print_written(&common.subject()?.apply(&run, false, force)?, &common)
             }
             Action::Restore(RunArgs { run, force, common }) => {
-                print_written(&project::restore(&common.params_home()?, &run, force)?, &common)
+                print_written(&common.subject()?.apply(&run, true, force)?, &common)
             }
             Action::Use { eval, common } => {
                 let eval = match eval {
                     EvalName::Hand => Eval::Hand,
                     EvalName::Network => Eval::Network,
                 };
-                print_written(&project::switch(&common.params_home()?, eval)?, &common)
+                print_written(&subject::switch(&common.params_home()?, eval)?, &common)
             }
             Action::Export(args) => args.run(),
             Action::Import { file, output_buckets, no_write, common } => {
@@ -144,42 +131,49 @@ impl ParamsArgs {
     }
 }
 
-fn show(globs: &[String], common: &CommonFlags) -> Result<()> {
-    let set = common.params_home()?.load()?;
-    let elements = if globs.is_empty() { set.elements().iter().collect() } else { set.select(globs, &[])? };
-    let bounds = |element: &Element| [element.min, element.max].map(|bound| element.bounded.then_some(bound));
-    let described = |element: &&Element| {
-        let ([min, max], about) = (bounds(element), about(&set, element));
-        let entry =
-            json!({ "value": element.value, "min": min, "max": max, "tune": element.tune, "about": about });
-        (element.name.clone(), entry)
-    };
-    let mut rows = Vec::new();
-    for entry in elements.chunk_by(|left, right| left.entry == right.entry) {
-        for (index, element) in entry.iter().enumerate() {
-            let [min, max] =
-                bounds(element).map(|bound| bound.map(|bound| bound.to_string()).unwrap_or_default());
-            let held = if element.tune { "" } else { " (not tuned by default)" };
-            let about = if index == 0 { format!("{}{held}", about(&set, element)) } else { String::new() };
-            rows.push(vec![element.name.clone(), element.value.to_string(), min, max, about]);
-        }
+fn show(patterns: &[String], common: &CommonFlags) -> Result<()> {
+    let version = common.subject()?.load()?;
+    let (mut params, globs) = (version.params(), patterns.iter().map(|it| Glob::new(it)).collect::<Vec<_>>());
+    if let Some(unmatched) = globs.iter().position(|glob| !params.iter().any(|it| it.is_matched_by(glob))) {
+        let pattern = &patterns[unmatched];
+        let nearest = params.iter().min_by_key(|it| strsim::levenshtein(pattern, &it.name));
+        bail!(
+            "no parameter matches {pattern:?}{}",
+            nearest.map_or(String::new(), |it| format!("; the nearest name is {}", it.name))
+        );
     }
-    log::info!("In play: {}", set.choice.describe());
-    let json = json!({ "eval": set.choice.eval(), "params": elements.iter().map(described).collect::<Map<String, Value>>() });
+    params.retain(|param| globs.is_empty() || globs.iter().any(|glob| param.is_matched_by(glob)));
+    let (mut rows, mut described, mut last_about) = (Vec::new(), Map::new(), "");
+    for Param { name, value, range, is_tuned, about, .. } in &params {
+        let (value, [min, max]) = (number(*value), [0, 1].map(|end| range.map(|range| number(range[end]))));
+        let shown = |bound: &Option<Value>| bound.as_ref().map(Value::to_string).unwrap_or_default();
+        let held = if *is_tuned { "" } else { " (not tuned by default)" };
+        let is_repeated = std::mem::replace(&mut last_about, about) == about;
+        let note = if is_repeated { String::new() } else { format!("{about}{held}") };
+        rows.push(vec![name.clone(), value.to_string(), shown(&min), shown(&max), note]);
+        described.insert(
+            name.clone(),
+            json!({ "value": value, "min": min, "max": max, "tune": is_tuned, "about": about }),
+        );
+    }
+    let choice = version.eval_choice().inspect(|choice| log::info!("In play: {}", choice.describe()));
+    let json = json!({ "eval": choice.map(|choice| choice.eval()), "params": described });
     common.print(&json, &table::aligned(&["name", "value", "min", "max", "about"], rows))
 }
 
-fn about<'a>(set: &'a ParamSet, element: &Element) -> &'a str {
-    set.entries().iter().find(|entry| entry.name == element.entry).map_or("", |entry| &entry.about)
+/// A whole number is an integer.
+fn number(value: f64) -> Value {
+    subject::plainly(&value, serde_json::value::Serializer).unwrap_or_default()
 }
 
 fn diff(a: &Path, b: Option<&Path>, common: &CommonFlags) -> Result<()> {
-    let (old, new) = match b {
-        Some(b) => (project::load(a)?, project::load(b)?),
-        None if is_run(a) => project::sets_of_run(a)?,
-        None => (project::load(a)?, common.params_home()?.load()?),
+    let [old, new] = match b {
+        Some(b) => [Version::read(a)?, Version::read(b)?],
+        None if is_run(a) => Version::of_run(a)?,
+        None => [Version::read(a)?, common.subject()?.load()?],
     };
-    let difference = Difference::between(&old, &new);
+    ensure!(old.is_of_same_kind_as(&new), "{} is of another engine", a.display());
+    let difference = old.difference_to(&new);
     common.print(&difference, &difference_text(&difference))
 }
 

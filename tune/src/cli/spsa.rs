@@ -12,11 +12,11 @@ use super::gate_flags::GateFlags;
 use super::value_enum::value_enum;
 use crate::io as input;
 use crate::io::interrupt;
-use crate::project::PlayerSpec;
 use crate::run::Run;
 use crate::spsa::optimizer::Schedule;
 use crate::spsa::target::Selection;
 use crate::spsa::{Budget, Choices, Settings, Spsa};
+use crate::subject::PlayerSpec;
 
 /// Above any real use, and small enough that the games in flight fit in memory.
 const MAX_PAIRS: i64 = 1024;

@@ -9,7 +9,7 @@ use super::common::CommonFlags;
 use super::game_flags::{LimitFlags, ToleranceFlags};
 use crate::games::{Limit, Rules};
 use crate::matches::{read_suite, run_suite};
-use crate::project::PlayerSpec;
+use crate::subject::PlayerSpec;
 
 const DEFAULT_LIMIT: Limit = Limit::Nodes(100_000);
 
@@ -46,7 +46,7 @@ impl SuiteArgs {
         let limit = self.limits.limit().unwrap_or(DEFAULT_LIMIT);
         let player = match &self.engine {
             Some(spec) => spec.resolve(limit)?,
-            None => self.common.own_player("Temper", limit)?,
+            None => self.common.subject()?.player("Temper", limit)?,
         };
         log::info!("{} ({})", player.name, player.limit);
         let result =

@@ -6,9 +6,9 @@ use super::decision::Decision;
 use super::policy::Policy;
 use super::write::write_back;
 use crate::games::{Backend, Player};
-use crate::project::{Subject, Version};
 use crate::run::RunDir;
 use crate::stats::Verdict;
+use crate::subject::{Subject, Version};
 
 pub struct Proposal {
     pub old: Version,

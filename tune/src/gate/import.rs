@@ -9,9 +9,9 @@ use super::policy::Policy;
 use super::write::write_back;
 use crate::formats::network_trial::NetworkTrial;
 use crate::io::quoted;
-use crate::project::{Difference, ParamsHome, Subject, Version, exchange};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
+use crate::subject::{Difference, ParamsHome, Subject, Version, exchange};
 
 pub struct Import {
     home: ParamsHome,

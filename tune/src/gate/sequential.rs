@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::clock::{playable_clock, shortest_clock};
 use crate::games::{Backend, GameSettings, Limit, Player, Rules};
-use crate::project::with_obeyed_limit;
 use crate::stats::{Bounds, Model, NELO_PER_DEVIATION, Sprt};
+use crate::subject::with_obeyed_limit;
 
 /// Search values can win short games and lose long ones, so they are tested again with this many times the time.
 pub const LONG_FACTOR: u64 = 5;

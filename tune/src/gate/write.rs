@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::policy::Policy;
-use crate::project::{Edited, Subject, Version};
 use crate::run::RunDir;
+use crate::subject::{Edited, Subject, Version};
 
 /// What became of a result.
 #[derive(Clone, Debug)]

@@ -21,9 +21,9 @@ use crate::games::{Backend, Limit, Player};
 use crate::gate::{Decision, Forecast, Gate, Policy, Proposal};
 use crate::io::progress::{Progress, count};
 use crate::io::{atomic, interrupt};
-use crate::project::{ParamsHome, Subject, Version, load_set};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
+use crate::subject::{ParamsHome, Subject, Version, load_set};
 
 /// Of training on one thread, for each position and hidden unit.
 const SECONDS_PER_UNIT: f64 = 1e-8;

@@ -14,10 +14,10 @@ use crate::games::{Backend, Book, Job, Player, Seat};
 use crate::gate::{Decision, Gate, Proposal};
 use crate::io::progress::{Progress, count};
 use crate::io::{atomic, interrupt};
-use crate::project::outside::Tuning;
-use crate::project::{Subject, Version};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
+use crate::subject::source::Tuning;
+use crate::subject::{Subject, Version};
 
 /// Probes beyond this many games for each thread wait, since a queue of millions would be slow to fill and to drop.
 const GAMES_QUEUED_PER_THREAD: u64 = 64;

@@ -10,9 +10,9 @@ use crate::games::{Backend, Book, GameSettings, Player};
 use crate::gate::{Policy, Test, clock_of};
 use crate::io::seeds;
 use crate::matches::ensure_same_player;
-use crate::project::outside::{CONFIG_FILE, Project, Tuning};
-use crate::project::{ParamsHome, PlayerSpec};
 use crate::run::ensure_kept;
+use crate::subject::source::{CONFIG_FILE, Project, Tuning};
+use crate::subject::{ParamsHome, PlayerSpec};
 
 const DEFAULT_ITERATIONS: u64 = 2000;
 /// Games on a clock are slow, and the same games teach more when each pair has a probe of its own.

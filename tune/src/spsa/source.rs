@@ -11,8 +11,8 @@ use super::optimizer::Probe;
 use super::target::{Selection, Target};
 use crate::formats::spsa::Format;
 use crate::games::{EngineInfo, OptionKind, Player};
-use crate::project::outside::{CONFIG_FILE, Scratch, Tuning};
 use crate::run::RunDir;
+use crate::subject::source::{CONFIG_FILE, Scratch, Tuning};
 
 /// Games take this many times as long as the builds for them, so that building stays under a quarter of the time.
 const PLAY_TO_BUILD: f64 = 4.0;

@@ -12,7 +12,7 @@ use super::model::Model;
 use super::probe::{self, Sample};
 use super::settings::{Eval, Settings};
 use crate::formats::{ReadOptions, weights};
-use crate::project::outside::Source;
+use crate::subject::source::Source;
 
 /// `old` is the set to tune if the eval is ours, and `source` holds the weights of a trace, if any does.
 pub fn load(

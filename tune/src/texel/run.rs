@@ -25,10 +25,10 @@ use crate::formats::weights;
 use crate::games::{Backend, Limit, Player, Rules};
 use crate::gate::{Forecast, Gate, Proposal};
 use crate::io::{self, atomic};
-use crate::project::outside::{Fens, Tuning};
-use crate::project::{self, ParamsHome, Subject, Version};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
+use crate::subject::source::{Fens, Tuning};
+use crate::subject::{self, ParamsHome, Subject, Version};
 
 const NO_SCORES: &str = "the teacher gave no position a score, so there is nothing to fit";
 
@@ -93,7 +93,7 @@ impl<'a> Texel<'a> {
         );
         let old = match &settings.eval {
             Eval::Own { home } => {
-                Some(home.load_for_tuning().and_then(|_| project::load_set(&run.old_dir()))?)
+                Some(home.load_for_tuning().and_then(|_| subject::load_set(&run.old_dir()))?)
             }
             _ => None,
         };

@@ -11,8 +11,8 @@ use crate::games::Player;
 use crate::gate::Policy;
 use crate::io;
 use crate::matches::Race;
-use crate::project::ParamsHome;
-use crate::project::outside::Project;
+use crate::subject::ParamsHome;
+use crate::subject::source::Project;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {

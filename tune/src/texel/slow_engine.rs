@@ -6,7 +6,7 @@ use super::effort::RACE_MATCHES;
 use crate::games::{Backend, Limit, Player, Program, Rules};
 use crate::io::progress::count;
 use crate::matches::{Pace, Race};
-use crate::project::outside::Project;
+use crate::subject::source::Project;
 
 const MOST_RACE_SECONDS: f64 = 180.0;
 const MOST_LABEL_SECONDS: f64 = 180.0;

@@ -14,7 +14,7 @@ const LAYERS: [&[&str]; 12] = [
     &["report"],
     &["run"],
     &["games"],
-    &["project"],
+    &["subject"],
     &["matches"],
     &["data"],
     &["gate"],

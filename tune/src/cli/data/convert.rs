@@ -21,7 +21,7 @@ use crate::formats::{FileSummary, ReadOptions};
 use crate::games::{Limit, Rules};
 use crate::io::interrupt;
 use crate::io::progress::count;
-use crate::project::PlayerSpec;
+use crate::subject::PlayerSpec;
 
 const DEFAULT_RELABEL_NODES: u64 = 10_000;
 const DEFAULT_VALIDATION: f64 = 0.1;
@@ -163,7 +163,7 @@ impl ConvertArgs {
     fn relabelling(&self) -> Result<Option<Relabelling>> {
         let limit = self.limits.limit();
         let usual = limit.unwrap_or(Limit::Nodes(DEFAULT_RELABEL_NODES));
-        let own = || self.common.own_player("", usual);
+        let own = || self.common.subject()?.player("", usual);
         let (player, lesson) =
             match (&self.relabel, self.teaching.teacher(limit, self.common.threads(), own)?) {
                 (Some(spec), _) => (spec.resolve(usual)?, None),

@@ -19,8 +19,8 @@ use crate::games::{GameSettings, Limit, Player};
 use crate::io as input;
 use crate::io::interrupt::Interrupted;
 use crate::matches::ensure_same_player;
-use crate::project::PlayerSpec;
 use crate::run::Run;
+use crate::subject::PlayerSpec;
 
 const DEFAULT_NODES: u64 = 5000;
 const DEFAULT_POSITIONS: u64 = 100_000;
@@ -132,7 +132,7 @@ impl GenerateArgs {
     fn player(&self, limit: Limit) -> Result<Player> {
         match &self.engine {
             Some(spec) => spec.resolve(limit),
-            None => self.common.own_player("temper", limit),
+            None => self.common.subject()?.player("temper", limit),
         }
     }
 

@@ -10,7 +10,7 @@ use super::arguments::{key_and_value, number};
 use super::dialect::Dialect;
 use crate::games::{Limit, parse_seconds};
 use crate::io::read_text;
-use crate::project::PlayerSpec;
+use crate::subject::PlayerSpec;
 
 const ENGINE_LIST: &str = "engines.json";
 

@@ -2,7 +2,7 @@ use clap::Parser;
 
 use super::*;
 use crate::cli::Cli;
-use crate::project::PlayerSpec;
+use crate::subject::PlayerSpec;
 
 const TWO: &str = "-engine cmd=a -engine cmd=b -each nodes=9";
 

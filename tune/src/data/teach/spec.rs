@@ -6,7 +6,7 @@ use anyhow::Result;
 use temper_params::{Eval, ParamSet};
 
 use crate::games::{Limit, Player, Program};
-use crate::project::{PlayerSpec, with_obeyed_limit};
+use crate::subject::{PlayerSpec, with_obeyed_limit};
 
 /// Many shallow labels teach more than a few deep ones.
 const DEFAULT_LIMIT: Limit = Limit::Nodes(300);

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
 use crate::io::atomic;
-use crate::project::outside::Project;
+use crate::subject::source::Project;
 
 const VERSION: u8 = 1;
 /// Of so many versions of the source.

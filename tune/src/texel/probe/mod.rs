@@ -26,7 +26,7 @@ use super::options::Options;
 use super::plan::ScaleSource;
 use super::recipe::{Fitted, Recipe};
 use crate::io::progress::count;
-use crate::project::outside::Fens;
+use crate::subject::source::Fens;
 
 /// What probing cost and found, for the report.
 #[derive(Clone, Default, Serialize)]

@@ -10,7 +10,7 @@ use super::cache::Cache;
 use super::linear::{Column, Linear, rms};
 use super::weights::by_name;
 use crate::io::progress::Progress;
-use crate::project::outside::{Fens, Image, Source, Workshop, images};
+use crate::subject::source::{Fens, Image, Source, Workshop, images};
 use crate::texel::model::Model;
 
 /// So many positions are asked for twice, in another order.

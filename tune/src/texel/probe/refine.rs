@@ -7,7 +7,7 @@ use super::prober::Prober;
 use super::sample::Sample;
 use super::slopes::{self, Found, MISS_SHARE, ROUNDING};
 use super::wrapping;
-use crate::project::outside::Fens;
+use crate::subject::source::Fens;
 use crate::texel::model::Model;
 use crate::texel::options::Options;
 use crate::texel::recipe::{Fitted, Recipe};

@@ -12,7 +12,7 @@ use super::prober::Prober;
 use super::ties::{self, Table};
 use crate::formats::code::SQUARES;
 use crate::io::seeds;
-use crate::project::outside::Fens;
+use crate::subject::source::Fens;
 use crate::texel::model::Model;
 
 /// Large enough to drown the eval's rounding, and small enough to cross few of its kinks.

@@ -7,7 +7,7 @@ use temper_params::Role;
 
 use crate::formats::code::NumberTable;
 use crate::formats::weights::Table;
-use crate::project::outside::{Entry, Source};
+use crate::subject::source::{Entry, Source};
 use crate::texel::model::Model;
 use crate::texel::options::Options;
 

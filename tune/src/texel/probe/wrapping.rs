@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::linear::{Linear, rms};
 use super::prober::Prober;
-use crate::project::outside::Fens;
+use crate::subject::source::Fens;
 use crate::texel::model::Model;
 
 /// Of the integers of 8 and 16 bits.

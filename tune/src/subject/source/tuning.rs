@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::Project;
+use super::numbers::Source;
 use super::scratch::Workshop;
-use super::source::Source;
 use crate::games::{Limit, Player};
 use crate::run::RunDir;
 

@@ -9,8 +9,8 @@ use anyhow::Result;
 use rand::Rng;
 
 use super::eval::Fens;
+use super::numbers::{Files, Source};
 use super::scratch::Scratch;
-use super::source::{Files, Source};
 use crate::formats::code::NumberTable;
 use crate::io::seeds;
 

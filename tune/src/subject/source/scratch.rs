@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::Project;
 use super::config::{CONFIG_FILE, Config, words};
 use super::files::{self, Kind, Listed};
-use super::source::Files;
+use super::numbers::Files;
 use super::staleness;
 use crate::formats::code::{self, Language};
 use crate::games::ProcessGroup;

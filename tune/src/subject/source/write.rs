@@ -8,12 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::Project;
 use super::files::{self, WORK_FOLDER};
-use super::source::{Files, Source, holds_source};
+use super::numbers::{Files, Source, holds_source};
 use crate::formats::code;
 use crate::io::atomic;
-use crate::project::change::Change;
-use crate::project::edited::Edited;
 use crate::run::RunDir;
+use crate::subject::change::Change;
+use crate::subject::edited::Edited;
 
 /// In a run folder: the result that the run wrote back before its budget was raised.
 const EARLIER: &str = "earlier";
@@ -36,12 +36,7 @@ impl Project {
     pub fn apply(&self, run: &Path, undo: bool, force: bool) -> Result<Vec<Change>> {
         let mut sources = Self::sources_of_run(run)?;
         sources.rotate_left(undo.into());
-        match self.write(run, &sources[0], &sources[1], force) {
-            Err(edited) if edited.is::<Edited>() => {
-                bail!("{edited}\n  nothing was written; --force overwrites edited values")
-            }
-            result => result,
-        }
+        self.write(run, &sources[0], &sources[1], force)
     }
 
     /// Before `new` replaces a former result that is in use, this keeps that one, so that it can be undone.

@@ -1,35 +1,14 @@
-//! Parameter sets at rest: finding them, and moving values between them.
-
-mod change;
-pub mod checkout;
-mod earlier;
-mod edited;
-pub mod exchange;
-mod home;
-mod network_file;
-pub mod outside;
-mod player_spec;
-mod revision;
-mod saved_player;
-mod subject;
-mod version;
+//! Reading the sets of a folder or a run, and writing one over another.
 
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use temper_params::{Error, Eval, EvalChoice, ParamSet};
+use temper_params::{Error, Eval, EvalChoice, ParamSet, holds_a_set};
 
-pub use change::{Change, Difference, plainly};
-use earlier::with_earlier_result;
-pub use edited::Edited;
-pub use home::{ParamsHome, load_set};
-pub use player_spec::PlayerSpec;
-pub use saved_player::{SavedPlayer, with_obeyed_limit};
-pub use subject::Subject;
-pub use temper_params::holds_a_set;
-pub use version::Version;
-
+use super::earlier::with_earlier_result;
+use super::home::{ParamsHome, load_set};
 use crate::run::is_run;
+use crate::subject::{Difference, Edited};
 
 /// The set in a folder, or the one that a run ended with.
 pub fn load(path: &Path) -> Result<ParamSet> {
@@ -53,23 +32,19 @@ pub fn sets_of_run(run: &Path) -> Result<(ParamSet, ParamSet)> {
     Ok((ParamSet::load(&old)?, ParamSet::load(&new)?))
 }
 
-/// Writes a run's changes. Returns what that changed on disk.
-pub fn apply(home: &ParamsHome, run: &Path, force: bool) -> Result<Difference> {
+/// Writes a run's changes, or with `undo` takes them back. Returns what that changed on disk.
+pub fn apply(home: &ParamsHome, run: &Path, undo: bool, force: bool) -> Result<Difference> {
     let (old, new) = sets_of_run(run)?;
-    repair_network(home, [&old.choice, &new.choice])?;
-    write(home, &with_earlier_result(home, run, &old), &new, force)
-}
-
-/// Undoes a run's changes. Returns what that changed on disk.
-pub fn restore(home: &ParamsHome, run: &Path, force: bool) -> Result<Difference> {
-    let (old, new) = sets_of_run(run)?;
+    let (from, to) = if undo { (new, old) } else { (old, new) };
     ensure!(
-        holds_a_set(home.dir()),
+        !undo || holds_a_set(home.dir()),
         "there are no parameters in {}\n  name them with --params",
         home.dir().display()
     );
-    repair_network(home, [&new.choice, &old.choice])?;
-    write(home, &with_earlier_result(home, run, &new), &old, force)
+    repair_network(home, [&from.choice, &to.choice])?;
+    let before = home.load()?;
+    write(home, &with_earlier_result(home, run, &from), &to, force)?;
+    Ok(Difference::between(&before, &ParamSet::load(home.dir())?))
 }
 
 /// Puts one of the two evals in play.
@@ -80,7 +55,8 @@ pub fn switch(home: &ParamsHome, eval: Eval) -> Result<Difference> {
     let old = home.load()?;
     let mut new = old.clone();
     new.choice = old.choice.switched_to(eval);
-    write(home, &old, &new, false)
+    write(home, &old, &new, false)?;
+    Ok(Difference::between(&old, &new))
 }
 
 /// Replaces an unreadable network by the first that the `spares` have, or else by the built-in one.
@@ -97,13 +73,9 @@ fn repair_network<const N: usize>(home: &ParamsHome, spares: [&EvalChoice; N]) -
     Ok(())
 }
 
-fn write(home: &ParamsHome, old: &ParamSet, new: &ParamSet, force: bool) -> Result<Difference> {
-    let before = home.load()?;
+pub fn write(home: &ParamsHome, old: &ParamSet, new: &ParamSet, force: bool) -> Result<()> {
     match temper_params::write_back(home.dir(), old, new, force) {
-        Err(edited @ Error::Edited { .. }) => {
-            bail!("{edited}\n  nothing was written; --force overwrites those edits")
-        }
-        result => result?,
+        Err(edited @ Error::Edited { .. }) => bail!(Edited(edited.to_string())),
+        result => Ok(result?),
     }
-    Ok(Difference::between(&before, &ParamSet::load(home.dir())?))
 }

@@ -12,7 +12,7 @@ use crate::run::RunDir;
 const EARLIER: &str = "earlier";
 
 /// Before `new` replaces a former result that is in use, this keeps that one, so that it can be undone.
-pub(super) fn keep(home: &ParamsHome, run: &RunDir, old: &ParamSet, new: &ParamSet) -> Result<()> {
+pub fn keep(home: &ParamsHome, run: &RunDir, old: &ParamSet, new: &ParamSet) -> Result<()> {
     if let Ok(former) = ParamSet::load(&run.new_dir())
         && former != *new
     {
@@ -26,13 +26,13 @@ pub(super) fn keep(home: &ParamsHome, run: &RunDir, old: &ParamSet, new: &ParamS
 }
 
 /// `set`, with the values that the run wrote back before its budget was raised: those are no one's edits.
-pub(super) fn with_earlier_result(home: &ParamsHome, run: &Path, set: &ParamSet) -> ParamSet {
+pub fn with_earlier_result(home: &ParamsHome, run: &Path, set: &ParamSet) -> ParamSet {
     let earlier = ParamSet::load(&run.join(EARLIER));
     earlier.map_or_else(|_| set.clone(), |earlier| with_values_in_use(home, set, &earlier))
 }
 
 /// `set`, with each value of `other` that the parameter folder holds.
-pub(super) fn with_values_in_use(home: &ParamsHome, set: &ParamSet, other: &ParamSet) -> ParamSet {
+pub fn with_values_in_use(home: &ParamsHome, set: &ParamSet, other: &ParamSet) -> ParamSet {
     let mut merged = set.clone();
     let Ok(in_use) = ParamSet::load(home.dir()) else { return merged };
     for change in

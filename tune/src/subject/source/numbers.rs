@@ -10,7 +10,7 @@ use temper_params::Glob;
 use super::config::{CONFIG_FILE, Config, VERSION, file_and_name};
 use crate::formats::code::{self, Definition, Language, Literal, MAX_NUMBERS, NumberTable, TOO_MANY_NUMBERS};
 use crate::io::atomic;
-use crate::project::change::Change;
+use crate::subject::change::Change;
 
 /// In `RUN/old` and `RUN/new`.
 const SOURCE_FILE: &str = "source.json";

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::formats::code::Language;
-use crate::project::outside::{Scratch, files};
+use crate::subject::source::{Scratch, files};
 
 const MAX_PROGRAMS_TRIED: usize = 4;
 /// Source in these is not the engine's own.

@@ -1,15 +1,15 @@
 //! The engine that is being tuned, whichever kind it is.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
-use temper_params::{Error, ParamSet};
+use temper_params::ParamSet;
 
-use super::ParamsHome;
-use super::earlier;
+use super::change::Difference;
 use super::edited::Edited;
-use super::outside::{Project, Workshop};
+use super::source::{Project, Workshop, holds_source};
+use super::temper::{self, ParamsHome, earlier};
 use super::version::Version;
 use crate::games::{Limit, Player};
 use crate::run::RunDir;
@@ -23,7 +23,85 @@ pub enum Subject {
     Named,
 }
 
+const NOWHERE: &str = "these values have no file of their own";
+
 impl Subject {
+    /// Temper if `params` names its folder. Otherwise the engine here or above, or else Temper.
+    pub fn find(params: Option<&Path>) -> Result<Self> {
+        let project = if params.is_some() { None } else { Project::find()? };
+        project
+            .map_or_else(|| ParamsHome::find(params).map(Self::Temper), |project| Ok(Self::Outside(project)))
+    }
+
+    pub fn home(&self) -> Option<&ParamsHome> {
+        if let Self::Temper(home) = self { Some(home) } else { None }
+    }
+
+    pub fn project(&self) -> Option<&Project> {
+        if let Self::Outside(project) = self { Some(project) } else { None }
+    }
+
+    /// Temper's values, to be tuned.
+    pub fn set(&self) -> Result<Option<ParamSet>> {
+        self.home().map(ParamsHome::load_for_tuning).transpose()
+    }
+
+    pub fn runs_dir(&self) -> Option<PathBuf> {
+        self.home().map(ParamsHome::runs_dir).or(self.project().map(Project::runs_dir))
+    }
+
+    /// As it is on disk now.
+    pub fn load(&self) -> Result<Version> {
+        Ok(match self {
+            Self::Temper(home) => Version::Set(home.load()?),
+            Self::Outside(project) => project.load()?.into(),
+            Self::Named => bail!(NOWHERE),
+        })
+    }
+
+    /// As it is on disk now, under `limit` or the nearest one that it obeys. `name` is what Temper is called.
+    pub fn player(&self, name: &str, limit: Limit) -> Result<Player> {
+        match self {
+            Self::Temper(home) => Ok(Player::temper(name, home.load_for_tuning()?, limit)),
+            Self::Outside(project) => project.own_player(limit),
+            Self::Named => bail!(NOWHERE),
+        }
+    }
+
+    /// Makes a copy in `dir`, to be tuned in its place by the `run`, and saves `start` as that run's old version.
+    pub fn copy_to(&self, dir: &Path, start: &Version, run: &RunDir) -> Result<()> {
+        match self {
+            Self::Outside(project) => project.copy_to(dir)?.keep_snapshot_in(run.path())?,
+            _ => start.save(dir)?,
+        }
+        start.save(&run.old_dir())
+    }
+
+    /// The copy that [`Self::copy_to`] made.
+    pub fn copy_in(&self, dir: &Path) -> Result<Self> {
+        Ok(match self {
+            Self::Outside(_) => Self::Outside(Project::at(dir)?),
+            _ => Self::Temper(ParamsHome::find(Some(dir))?),
+        })
+    }
+
+    /// Writes a run's changes, or with `undo` takes them back. Returns what that changed on disk.
+    pub fn apply(&self, run: &Path, undo: bool, force: bool) -> Result<Difference> {
+        let written = match (self, holds_source(&run.join("old"))) {
+            (Self::Temper(home), false) => temper::apply(home, run, undo, force),
+            (Self::Outside(project), _) => {
+                project.apply(run, undo, force).map(|changes| Difference { changes, eval: None })
+            }
+            _ => bail!("{} is of another engine\n  go to the folder with its tune.toml", run.display()),
+        };
+        match written {
+            Err(edited) if edited.is::<Edited>() => {
+                bail!("{edited}\n  nothing was written; --force overwrites edited values")
+            }
+            result => result,
+        }
+    }
+
     /// Where its values are written.
     pub fn place(&self) -> Option<&Path> {
         match self {
@@ -98,16 +176,12 @@ impl Subject {
     pub fn write(&self, run: &Path, old: &Version, new: &Version, force: bool) -> Result<()> {
         match (self, old, new) {
             (Self::Temper(home), Version::Set(old), Version::Set(new)) => {
-                let base: ParamSet = earlier::with_earlier_result(home, run, old);
-                match temper_params::write_back(home.dir(), &base, new, force) {
-                    Err(edited @ Error::Edited { .. }) => bail!(Edited(edited.to_string())),
-                    result => Ok(result?),
-                }
+                temper::write(home, &earlier::with_earlier_result(home, run, old), new, force)
             }
             (Self::Outside(project), Version::Source(old), Version::Source(new)) => {
                 project.write(run, old, new, force).map(drop)
             }
-            _ => bail!("these values have no file to be written to"),
+            _ => bail!(NOWHERE),
         }
     }
 }

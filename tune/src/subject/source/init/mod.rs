@@ -13,11 +13,11 @@ use serde::Serialize;
 
 use self::commands::Survey;
 use super::config::{CONFIG_FILE, Config, EvalSide};
-use super::source::{Entry, Files};
+use super::numbers::{Entry, Files};
 use super::{Fens, Project, Scratch, Workshop};
 use crate::games::Limit;
 use crate::io::interrupt;
-use crate::project::saved_player::SavedPlayer;
+use crate::subject::saved_player::SavedPlayer;
 
 /// A wrong guess at a command, or a number that is no weight, may hang the engine.
 const TRIAL_TIMEOUT: f64 = 5.0;

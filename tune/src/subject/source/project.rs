@@ -9,7 +9,7 @@ use temper_params::holds_a_set;
 
 use super::config::{CONFIG_FILE, Config};
 use super::files::{self, WORK_FOLDER};
-use super::source::Source;
+use super::numbers::Source;
 use crate::io::atomic;
 
 /// A folder with a `tune.toml`.

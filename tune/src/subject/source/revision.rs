@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::scratch::Workshop;
 use super::{CONFIG_FILE, Project, files};
-use crate::project::revision;
-use crate::project::saved_player::SavedPlayer;
+use crate::subject::revision;
+use crate::subject::saved_player::SavedPlayer;
 
 impl Project {
     /// A revision that is older than `tune.toml` is built by today's.

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::commands::Survey;
 use crate::formats::code::{self, NumberTable};
-use crate::project::outside::{Config, Source, files};
+use crate::subject::source::{Config, Source, files};
 
 /// A name with one of these words in it is a size, a code or a limit.
 const STRUCTURE_WORDS: [&str; 28] = [

@@ -7,11 +7,11 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 use temper_params::{Change, holds_a_set};
 
-use super::checkout::ensure_same_source;
-use super::home::load_set;
-use super::outside::{CONFIG_FILE, Project};
 use super::revision;
 use super::saved_player::{SavedPlayer, holds_player, with_obeyed_limit};
+use super::source::{CONFIG_FILE, Project};
+use super::temper::checkout::ensure_same_source;
+use super::temper::load_set;
 use crate::games::{Limit, Patience, Player, Program, UciProgram, is_player_option};
 
 const REVISION_PREFIX: &str = "git:";

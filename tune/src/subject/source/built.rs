@@ -8,11 +8,11 @@ use anyhow::{Context, Result, ensure};
 use sha2::Digest;
 
 use super::files::{self, Kind, LARGE_BYTES, Listed};
+use super::numbers::Files;
 use super::scratch::{Scratch, Workshop};
-use super::source::Files;
 use super::{CONFIG_FILE, Project};
 use crate::games::{Limit, Player, SearchPrint, UciProgram};
-use crate::project::saved_player::{SavedPlayer, with_obeyed_limit};
+use crate::subject::saved_player::{SavedPlayer, with_obeyed_limit};
 
 const PROGRAM_FOLDER: &str = "program";
 /// Where the system looks for shared libraries before the places that a program names.

@@ -9,7 +9,7 @@ use temper_engine::internal::board::Position;
 
 use crate::io::progress::Progress;
 use crate::io::{interrupt, seeds};
-use crate::project::outside::{Entry, Fens, Scratch, Source, Workshop};
+use crate::subject::source::{Entry, Fens, Scratch, Source, Workshop};
 
 const GAMES: u64 = 120;
 const PLIES: usize = 200;

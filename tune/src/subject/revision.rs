@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use super::outside::Environment;
+use super::source::Environment;
 use crate::games::ProcessGroup;
 
 const CACHE: &str = "temper-builds";
