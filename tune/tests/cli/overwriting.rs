@@ -80,3 +80,11 @@ fn an_interrupted_generation_leaves_an_existing_file_as_it_was() {
     Output::awaited(tune).with_status(130).says(&["some.epd stays as it was"]);
     assert_eq!(sandbox.read("some.epd"), before);
 }
+
+#[test]
+fn positions_never_replace_the_source_of_the_engine_that_plays_them() {
+    let sandbox = crate::outside_games::example(Some(""));
+    for file in ["eval.c", "Makefile"] {
+        sandbox.fails(&format!("data generate --positions 5 --out {file}"), 1, &["would be overwritten"]);
+    }
+}

@@ -172,7 +172,7 @@ impl Listed {
     }
 
     /// Source, or a recipe for building it.
-    fn is_code(&self) -> bool {
+    pub fn is_code(&self) -> bool {
         let is_recipe = self.is_makefile()
             || self.name() == "CMakeLists.txt"
             || has_extension(&self.path, &RECIPE_EXTENSIONS);

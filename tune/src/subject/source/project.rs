@@ -3,14 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use temper_params::holds_a_set;
 
 use super::config::{CONFIG_FILE, Config};
 use super::files::{self, WORK_FOLDER};
 use super::numbers::Source;
-use crate::io::atomic;
+use crate::io::{atomic, is_same_file};
 
 /// A folder with a `tune.toml`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +71,17 @@ impl Project {
             file.copy_with_time(&self.root, dir)?;
         }
         Self::at(dir)
+    }
+
+    /// Refuses an output that would replace one of the engine's source files or recipes.
+    pub fn ensure_not_code(&self, output: &Path) -> Result<()> {
+        let files = files::list(&self.root, false, &[])?.files;
+        ensure!(
+            !files.iter().any(|file| file.is_code() && is_same_file(&self.root.join(&file.path), output)),
+            "{} is part of the engine, and would be overwritten\n  give the output another name",
+            output.display()
+        );
+        Ok(())
     }
 
     pub fn clear_probes(&self) {
