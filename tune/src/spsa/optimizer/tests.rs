@@ -110,14 +110,15 @@ fn among_guesses_auto_probes_wider_and_leaves_alone_what_the_games_say_nothing_a
         let estimates = optimizer.estimates();
         let (active, idle) = estimates.split_at(10);
         assert!(active.iter().all(|one| (one.value - best).abs() < 20.0), "{active:?}");
-        let probe = idle.iter().map(|one| one.probe).sum::<f64>() / idle.len() as f64;
-        (idle.iter().filter(|one| one.value != 10.0).count(), probe)
+        let mean = |part: fn(&Estimate) -> f64| idle.iter().map(part).sum::<f64>() / idle.len() as f64;
+        (idle.iter().filter(|one| one.value != 10.0).count(), mean(|one| one.value), mean(|one| one.probe))
     };
     // At one in ten, more than 5 of 20 move by chance in about 1% of runs.
-    let (moved, probe) = idle_ones(55.0);
+    let (moved, _, probe) = idle_ones(55.0);
     assert!(moved <= 5 && probe > 20.0, "{moved} {probe}");
-    let (moved, probe) = idle_ones(10.0);
-    assert!(moved <= 5 && probe < 20.5, "{moved} {probe}");
+    let (moved, value, probe) = idle_ones(10.0);
+    assert!(moved <= 5, "{moved}");
+    assert!(value < 15.0 && probe < 20.5, "{value} {probe}");
 }
 
 #[test]
