@@ -2,8 +2,6 @@
 
 use wildmatch::WildMatch;
 
-use crate::Element;
-
 #[derive(Clone, Debug)]
 pub struct Glob(WildMatch);
 
@@ -14,12 +12,6 @@ impl Glob {
 
     pub fn matches(&self, name: &str) -> bool {
         self.0.matches(name)
-    }
-
-    /// Matches `passer_by_rank[3].mg` by that name, by `passer_by_rank[3]` or by `passer_by_rank`.
-    pub fn selects(&self, element: &Element) -> bool {
-        let slot = element.name.split('.').next().unwrap_or_default();
-        self.matches(&element.name) || self.matches(slot) || self.matches(&element.entry)
     }
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::document::Document;
 use crate::error::list;
 use crate::network::Network;
-use crate::{Change, Element, Entry, Error, Eval, EvalChoice, Glob, ParamFile, folder};
+use crate::{Change, Element, Entry, Error, Eval, EvalChoice, ParamFile, folder};
 
 const BUILTIN_BYTES: [&[u8]; 2] = [include_bytes!("../eval.json"), include_bytes!("../search.json")];
 
@@ -192,22 +192,6 @@ impl ParamSet {
             .max_by(|a, b| a.0.total_cmp(&b.0))
             .filter(|&(likeness, _)| likeness >= CLOSE_ENOUGH);
         Error::Unknown { name: name.to_owned(), nearest: nearest.map(|(_, name)| name.clone()) }
-    }
-
-    /// What `--only` and `--freeze` leave to tune. `"tune": false` gives way only to `only`.
-    pub fn select(&self, only: &[String], freeze: &[String]) -> Result<Vec<&Element>, Error> {
-        let globs = |patterns: &[String]| -> Result<Vec<Glob>, Error> {
-            let checked = |pattern: &String| {
-                let glob = Glob::new(pattern);
-                let selects_some = self.elements().iter().any(|element| glob.selects(element));
-                if selects_some { Ok(glob) } else { Err(self.unknown(pattern)) }
-            };
-            patterns.iter().map(checked).collect()
-        };
-        let (only, freeze) = (globs(only)?, globs(freeze)?);
-        let named = |globs: &[Glob], element: &Element| globs.iter().any(|glob| glob.selects(element));
-        let wanted = |element: &Element| if only.is_empty() { element.tune } else { named(&only, element) };
-        Ok(self.elements().iter().filter(|&element| wanted(element) && !named(&freeze, element)).collect())
     }
 
     /// The values of the eval that `other` plays go by their bare names. A change that is the same for both evals is

@@ -154,22 +154,6 @@ fn a_file_saved_on_windows_reads_the_same_and_keeps_its_encoding() {
 }
 
 #[test]
-fn selection_honours_tune_false_and_refuses_an_idle_glob() {
-    let set = ParamSet::builtin();
-    let names = |only: &[&str], freeze: &[&str]| {
-        let owned = |globs: &[&str]| globs.iter().map(|&glob| glob.to_owned()).collect::<Vec<_>>();
-        set.select(&owned(only), &owned(freeze))
-            .map(|chosen| chosen.iter().map(|element| element.name.clone()).collect::<Vec<_>>())
-    };
-    assert!(!names(&[], &[]).unwrap().contains(&"mop_up_edge.eg".to_owned()));
-    assert_eq!(
-        names(&["mop_up_edge", "material[1]"], &["*.mg"]).unwrap(),
-        ["material[1].eg", "mop_up_edge.eg"]
-    );
-    assert!(names(&["rfp_margn"], &[]).unwrap_err().to_string().contains("nearest name is rfp_margin"));
-}
-
-#[test]
 fn the_set_says_which_eval_plays() {
     let dir = folder();
     let load = || ParamSet::load(dir.path());

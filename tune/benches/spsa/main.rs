@@ -110,6 +110,29 @@ fn print_cost_of_delay(seeds: &Range<u64>) {
     print!("{}", table::aligned(&["cores", &games, &more], [64, 1000, 10_000].map(row)));
 }
 
+/// The games of a default run, in larger or smaller batches.
+fn print_cost_of_batches(seeds: &Range<u64>) {
+    const PAIRS: u64 = 2000;
+    let large = &CASES[1];
+    let row = |pairs: u32| {
+        let run = |seed| {
+            let plan = Plan {
+                iterations: PAIRS / u64::from(pairs),
+                pairs,
+                in_flight: IN_FLIGHT.div_ceil(pairs),
+                seed,
+            };
+            Landscape::new(large.shape, large.parameters, 200.0, seed).tune(Schedule::Auto, plan).elo_lost
+        };
+        vec![
+            pairs.to_string(),
+            Mean::of(seeds.clone().into_par_iter().map(run).collect::<Vec<_>>().into_iter()).text(),
+        ]
+    };
+    println!("\nElo lost by auto, of 200, with {} parameters and {PAIRS} pairs in all", large.parameters);
+    print!("{}", table::aligned(&["pairs an iteration", "lost"], [1, 2, 4, 8, 16].map(row)));
+}
+
 fn main() -> ExitCode {
     let mut numbers = std::env::args().filter_map(|argument| argument.parse::<u64>().ok());
     let (count, first) = (numbers.next().unwrap_or(SEEDS), numbers.next().unwrap_or(FIRST_SEED));
@@ -139,5 +162,6 @@ fn main() -> ExitCode {
         ["landscape", "parameters", "games", "start", "auto", "classic", "with more games", "moved", "goal"];
     print!("{}", table::aligned(&header, rows));
     print_cost_of_delay(&seeds);
+    print_cost_of_batches(&seeds);
     if all_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -36,7 +36,7 @@ pub fn make_room(rounds: &mut [Round], new: u64, needed: &[usize], room: u64) {
 pub fn tidy(run: &Path, rounds: &[Round], best: &Subject) {
     let caches = [CACHE_FOLDER, PREPARED_FOLDER].map(|name| run.join(STEPS_FOLDER).join(name));
     caches.iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
-    best.project().iter().for_each(|project| project.clear_probes());
+    best.clear_probes();
     for round in rounds {
         fs::remove_dir_all(round.tuning_step(run).join("candidates")).ok();
         fs::remove_dir_all(round.tuning_step(run).join(CACHE_FOLDER)).ok();

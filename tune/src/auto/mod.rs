@@ -1,6 +1,5 @@
 //! `tune auto`: rounds of the other methods within a budget of time. `docs/auto.md` describes it.
 
-mod best;
 mod disk;
 mod last_test;
 mod recipe;

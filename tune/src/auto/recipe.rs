@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 
-use super::best;
 use super::round::{Data, Games, Labels, Round, Sources, Work};
 use super::settings::{Settings, Stage, Teaching};
 use crate::games::{Backend, Limit, Player};
@@ -11,6 +10,8 @@ use crate::matches::Pace;
 use crate::subject::Subject;
 use crate::texel::effort::{FIT_SECONDS_PER_POSITION, cost_of_all_games};
 
+/// Of the best version so far, unless it is named after its folder.
+pub const NAME: &str = "Temper";
 /// The limit that a run's speed is measured at.
 pub const REFERENCE_NODES: u64 = 1000;
 const FEWEST_NODES: f64 = 50.0;
@@ -72,11 +73,11 @@ impl Planner<'_> {
         let most = (MOST_FITTED_POSITIONS / (1.0 + REUSE)).min(self.room as f64);
         // About half of the time goes to new games.
         let nodes = self.past_overhead(self.data_nodes(seconds / 2.0, most))?;
-        let player = best::player(self.best, Limit::SoftNodes(nodes))?;
+        let player = self.best.player(NAME, Limit::SoftNodes(nodes))?;
         let teacher = match &self.settings.teaching {
             Teaching::Own(limit) => {
                 let usual = Limit::Nodes(nodes.max(FEWEST_TEACHER_NODES));
-                Some((best::player(self.best, limit.unwrap_or(usual))?, OWN_LABELS))
+                Some((self.best.player(NAME, limit.unwrap_or(usual))?, OWN_LABELS))
             }
             Teaching::Other(teacher) => Some((Player::clone(teacher), OTHER_LABELS)),
             Teaching::Nobody => None,
@@ -104,7 +105,7 @@ impl Planner<'_> {
     fn training(&self, seconds: f64) -> Result<(Option<Data>, Work)> {
         let confirm = self.confirmation(seconds * CONFIRMING_SHARE / 2.0)?;
         let playing = seconds * (1.0 - CONFIRMING_SHARE / 2.0 - TRAINING_SHARE);
-        let player = best::player(self.best, Limit::SoftNodes(self.data_nodes(playing, self.room as f64)))?;
+        let player = self.best.player(NAME, Limit::SoftNodes(self.data_nodes(playing, self.room as f64)))?;
         let affordable = playing / self.pace_of(&player)?.seconds_per_search();
         let positions = rounded(affordable.min(self.room as f64).max(FEWEST_TRAINING_POSITIONS));
         let each = self.seconds_per_position(Stage::Nnue, TRAINING_SECONDS_PER_POSITION);
@@ -116,7 +117,7 @@ impl Planner<'_> {
     }
 
     fn spsa_limit(&self, seconds: f64) -> Result<Limit> {
-        let mut player = best::player(self.best, self.settings.tuning_limit.unwrap_or(Limit::Depth(1)))?;
+        let mut player = self.best.player(NAME, self.settings.tuning_limit.unwrap_or(Limit::Depth(1)))?;
         if self.settings.tuning_limit.is_none() {
             let shortest = shortest_clock(&player);
             let games = seconds * self.backend.threads() as f64 / shortest.seconds_per_game().unwrap_or(1.0);
@@ -133,8 +134,8 @@ impl Planner<'_> {
     }
 
     fn tuning_player(&self, seconds: f64) -> Result<Player> {
-        best::player(
-            self.best,
+        self.best.player(
+            NAME,
             self.settings.tuning_limit.unwrap_or(Limit::Nodes(self.nodes(seconds, USUAL_CONFIRMATION))),
         )
     }
@@ -146,13 +147,13 @@ impl Planner<'_> {
 
     /// A program spends time on each move besides its search, so more than `nodes` may come almost free.
     fn past_overhead(&self, mut nodes: u64) -> Result<u64> {
-        if self.best.project().is_none() {
+        let mut player = self.best.player(NAME, Limit::SoftNodes(nodes))?;
+        if player.is_in_process() {
             return Ok(nodes);
         }
-        let mut player = best::player(self.best, Limit::SoftNodes(nodes))?;
         let most = self.pace_of(&player)?.seconds_per_search() * ALMOST_FREE;
         while nodes < REFERENCE_NODES {
-            let deeper = best::player(self.best, Limit::SoftNodes(2 * nodes))?;
+            let deeper = self.best.player(NAME, Limit::SoftNodes(2 * nodes))?;
             if deeper.limit != player.limit && self.pace_of(&deeper)?.seconds_per_search() > most {
                 break;
             }

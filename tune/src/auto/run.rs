@@ -6,25 +6,26 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::best::Obstacles;
-use super::recipe::{Planner, REFERENCE_NODES};
+use super::recipe::{NAME, Planner, REFERENCE_NODES};
 use super::round::{DATA_FOLDER, Outcome, Round, Work};
 use super::schedule::Schedule;
-use super::settings::{Settings, Stage, Teaching};
+use super::settings::{NETWORK_PLAYS, Settings, Stage, Teaching};
 use super::steps::Stepper;
 use super::summary::{self, Summary};
 use super::{disk, last_test};
 use crate::games::{Backend, Book, Closing, Limit};
-use crate::gate::{Decision, Policy, shortest_clock};
+use crate::gate::{Decision, Gate, Policy, shortest_clock};
 use crate::io::interrupt::{self, Interrupted};
 use crate::io::progress::{self, duration};
 use crate::matches::Pace;
 use crate::report::Report;
 use crate::run::{InputHash, Listing, Method, RunDir, Steps};
-use crate::subject::Subject;
+use crate::subject::{Snapshot, Subject, Version};
 
 /// Of the budget, for the last games to end and for the write-back.
 const MARGIN_SHARE: f64 = 0.01;
+/// The rounds work on a copy of the engine in this folder. Only the gate writes to the real one.
+const BEST_FOLDER: &str = "best";
 /// The test of a round that is out of time still plays these games.
 const FEWEST_GAMES_WHEN_LATE: u64 = 100;
 
@@ -41,6 +42,7 @@ pub struct State {
 pub struct Auto<'a> {
     settings: Settings,
     state: State,
+    snapshot: Snapshot,
     backend: &'a Backend,
     /// When the run's time stood at `state.seconds_before`.
     sitting_began: Instant,
@@ -62,21 +64,24 @@ impl<'a> Auto<'a> {
         began: Instant,
         backend: &'a Backend,
     ) -> Result<Self> {
-        let obstacles = Obstacles::of(&progress::quietly(|| settings.start())?);
+        let mut snapshot = progress::quietly(|| Snapshot::take(&settings.subject, backend.local_threads))?;
+        if settings.is_for_hand_eval {
+            snapshot.use_hand_eval();
+        }
         for stage in settings.stages.clone() {
-            if let Some(reason) = obstacle(&obstacles, stage) {
-                ensure!(!are_typed || settings.subject.home().is_some(), "--stages {stage}: {reason}");
+            if let Some(reason) = stage.obstacle(&snapshot.old) {
+                ensure!(!are_typed || reason == NETWORK_PLAYS, "--stages {stage}: {reason}");
                 log::info!("note: there is no {stage} stage, since {reason}");
                 settings.stages.retain(|&other| other != stage);
             }
         }
         ensure!(!settings.stages.is_empty(), "there is nothing to tune");
-        let player = settings.first_player(Limit::Nodes(REFERENCE_NODES))?;
+        let player = snapshot.first_player(Limit::Nodes(REFERENCE_NODES))?;
         let book = Book::open(settings.games.book.as_deref(), settings.seed)?;
         player.check_under(&settings.games.rules, book.has_chess960())?;
         let pace = Pace::of(&player, &settings.games.rules, backend)?;
         let state = State { pace, seconds: 0.0, seconds_before: 0.0, rounds: Vec::new() };
-        Ok(Self::at(settings, state, began, backend))
+        Ok(Self::at(settings, state, snapshot, began, backend))
     }
 
     pub fn resumed(
@@ -88,13 +93,21 @@ impl<'a> Auto<'a> {
         let Some(mut state) = state else { bail!("{} has lost its checkpoint", run.path().display()) };
         // A kill leaves no checkpoint of the time in its last step, but the status has it.
         state.seconds = state.seconds.max(state.seconds_before + Listing::of(run.path())?.status.seconds);
-        Ok(Self::at(settings, state, Instant::now(), backend))
+        let snapshot = Snapshot::of_run(&settings.subject, run, backend.local_threads)?;
+        Ok(Self::at(settings, state, snapshot, Instant::now(), backend))
     }
 
-    fn at(settings: Settings, state: State, sitting_began: Instant, backend: &'a Backend) -> Self {
+    fn at(
+        settings: Settings,
+        state: State,
+        snapshot: Snapshot,
+        sitting_began: Instant,
+        backend: &'a Backend,
+    ) -> Self {
         Self {
             settings,
             state,
+            snapshot,
             backend,
             sitting_began,
             failed: Vec::new(),
@@ -124,8 +137,8 @@ impl<'a> Auto<'a> {
         Schedule { budget: self.settings.seconds, seconds_per_game, seconds_per_timed_game, stages, rounds }
     }
 
-    fn size_last_test(&mut self) -> Result<Policy> {
-        let player = progress::quietly(|| self.settings.first_player(Limit::Depth(1)))?;
+    fn size_last_test(&mut self, best: &Subject) -> Result<Policy> {
+        let player = progress::quietly(|| best.player(NAME, Limit::Depth(1)))?;
         if self.settings.tuning_limit.is_none() {
             let seconds = shortest_clock(&player).seconds_per_game().unwrap_or_default();
             self.seconds_per_timed_game = seconds / self.backend.threads() as f64;
@@ -135,8 +148,8 @@ impl<'a> Auto<'a> {
 
     /// Adds the next round to the state, or says that there is none.
     fn plan_round(&mut self, run: &RunDir, best: &Subject) -> Result<bool> {
-        let (obstacles, mut stages) = (Obstacles::of(&best.load()?), self.settings.stages.clone());
-        stages.retain(|&stage| obstacle(&obstacles, stage).is_none() && !self.failed.contains(&stage));
+        let (version, mut stages) = (best.load()?, self.settings.stages.clone());
+        stages.retain(|&stage| stage.obstacle(&version).is_none() && !self.failed.contains(&stage));
         let (schedule, began) = (self.schedule(&stages), self.now());
         let left = |share: f64| self.settings.seconds * (1.0 - share) - began;
         // With nothing to test, the time of the last match begins a round that a larger budget can finish.
@@ -148,9 +161,8 @@ impl<'a> Auto<'a> {
         else {
             return Ok(false);
         };
-        let weights = best.project().map(|project| project.load()).transpose()?;
-        let room =
-            disk::room(run.path(), self.settings.disk_bytes, weights.map_or(0, |it| it.elements().count()));
+        let probed_weights = if best.needs_probing() { version.weights().len() } else { 0 };
+        let room = disk::room(run.path(), self.settings.disk_bytes, probed_weights);
         if room == 0 {
             log::warn!("the run has filled its share of the disk; resume it with a larger --disk");
             return Ok(false);
@@ -213,14 +225,6 @@ impl<'a> Auto<'a> {
     }
 }
 
-fn obstacle(obstacles: &Obstacles, stage: Stage) -> Option<&'static str> {
-    match stage {
-        Stage::Texel => obstacles.texel,
-        Stage::Spsa => obstacles.spsa,
-        Stage::Nnue => obstacles.nnue,
-    }
-}
-
 impl Method for Auto<'_> {
     const KIND: &'static str = "auto";
     type Settings = Settings;
@@ -231,17 +235,13 @@ impl Method for Auto<'_> {
         &self.settings
     }
 
-    fn state(&self) -> &State {
-        &self.state
-    }
-
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
-        progress::quietly(|| self.settings.install(run))?;
+        self.snapshot.install(run)?;
+        self.settings.subject.copy_to(&run.path().join(BEST_FOLDER), &self.snapshot.old)?;
         fs::create_dir_all(run.path().join(DATA_FOLDER))?;
         let mut inputs = InputHash::of_all(&self.settings.games.book)?;
         if let Teaching::Other(teacher) = &mut self.settings.teaching {
-            **teacher = teacher.copied_into(&run.path().join("teacher"))?;
-            inputs.extend(teacher.input());
+            inputs.extend(teacher.copy_into(&run.path().join("teacher"))?);
         }
         Ok(inputs)
     }
@@ -251,8 +251,8 @@ impl Method for Auto<'_> {
         (self.state.seconds_before, self.sitting_began) =
             (self.state.seconds.max(self.now()), Instant::now());
         self.save(run)?;
-        let policy = self.size_last_test()?;
-        let (best, schedule) = (self.settings.best_in(run)?, self.schedule(&self.settings.stages));
+        let best = self.settings.subject.copy_in(&run.path().join(BEST_FOLDER))?;
+        let (policy, schedule) = (self.size_last_test(&best)?, self.schedule(&self.settings.stages));
         log::info!("{}", summary::plan(&self.settings, &schedule, &policy, self.backend.threads()));
         last_test::warn_if_blind(&self.settings, &policy);
         let share = last_test::share(&self.settings);
@@ -277,7 +277,9 @@ impl Method for Auto<'_> {
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
         self.backend.close_matches(Closing { at: self.moment(MARGIN_SHARE), least_games: 2 });
         let policy = self.policy.as_ref().expect("the steps come first");
-        let decided = self.settings.decide(run, policy, self.backend);
+        let best = Version::read(&run.path().join(BEST_FOLDER))?;
+        let decided =
+            Gate { run, backend: self.backend, snapshot: &self.snapshot, policy }.decide(&best, None);
         self.save(run)?;
         self.decision = decided?;
         self.decision.more_games = Some(format!("--time {}s", (2.0 * self.settings.seconds).ceil()));

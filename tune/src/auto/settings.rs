@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::data::teach;
 use crate::games::{GameSettings, Limit, Player};
 use crate::gate::Policy;
-use crate::subject::Subject;
+use crate::subject::{Subject, Version};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
@@ -47,8 +47,21 @@ pub enum Teaching {
     Other(Box<Player>),
 }
 
+pub const NETWORK_PLAYS: &str = "the set plays with its network; `--stages texel` fits the hand-written eval";
+
 impl Stage {
     pub const ALL: [Self; 3] = [Self::Texel, Self::Spsa, Self::Nnue];
+
+    /// Why it would do nothing for this version, if so.
+    pub fn obstacle(self, version: &Version) -> Option<&'static str> {
+        match self {
+            Self::Texel if version.plays_network() => Some(NETWORK_PLAYS),
+            Self::Texel => version.weights().is_empty().then_some("tune.toml names no `weights`"),
+            Self::Spsa => (!version.params().iter().any(|it| it.is_of_search))
+                .then_some("tune.toml names no constant of the source under [search]"),
+            Self::Nnue => version.eval_choice().is_none().then_some("only Temper's network can be trained"),
+        }
+    }
 }
 
 impl fmt::Display for Stage {

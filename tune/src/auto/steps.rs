@@ -4,10 +4,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use serde_json::Value;
+use anyhow::Result;
 
-use super::best;
+use super::recipe::NAME;
 use super::round::{Data, Games, Labels, Outcome, Round, STEPS_FOLDER, Sources, Work, data_file};
 use super::settings::{Settings, Stage, Teaching};
 use crate::data::generate::{self, Generation};
@@ -15,19 +14,18 @@ use crate::data::teach::TeacherSpec;
 use crate::formats::output::OutputFormat;
 use crate::formats::{ReadOptions, Tactical};
 use crate::games::{Backend, GameSettings, Limit, Player, Rules};
-use crate::gate::{Policy, Test};
+use crate::gate::{Decision, Policy, Test};
 use crate::io::progress::count;
 use crate::io::seeds;
 use crate::matches::Pace;
 use crate::nnue::options::{DataOptions, Start, Training, WantedShape};
 use crate::nnue::run::Nnue;
 use crate::run::Run;
-use crate::spsa::target::Selection;
+use crate::spsa::target::Wanted;
 use crate::spsa::{Budget, Choices, Spsa};
-use crate::subject::Subject;
+use crate::subject::{Snapshot, Subject};
 use crate::texel::effort::{cost_of_race_game, race_before};
 use crate::texel::run::Texel;
-use crate::texel::settings::Eval;
 use crate::{nnue, spsa, texel};
 
 /// The rest of an SPSA round confirms its result.
@@ -64,7 +62,7 @@ impl Stepper<'_> {
         let rules = Rules { exploration, ..self.settings.games.rules.clone() };
         let new = || {
             let settings = generate::Settings {
-                player: best::player(self.best, limit)?,
+                player: self.best.player(NAME, limit)?,
                 games: GameSettings { limit, book: None, rules },
                 start: generate::Start::Standard,
                 random_plies: None,
@@ -84,55 +82,41 @@ impl Stepper<'_> {
     /// `now` gives the seconds of the run.
     pub fn tune(&self, now: impl Fn() -> f64) -> Result<Outcome> {
         let (folder, backend) = (self.round.tuning_step(self.run), self.backend);
-        let report = match &self.round.work {
-            Work::Texel { sources, labels, confirm } => Run::part(
-                &folder,
-                || Texel::new(self.fit(sources, *labels, *confirm)?, self.best.set()?, backend),
-                |run, settings, _| Texel::resumed(run, settings, backend),
-            ),
-            Work::Spsa { limit } => Run::part(
-                &folder,
-                || Spsa::new(self.spsa(*limit, &now)?, backend),
-                |run, settings, state| Spsa::resumed(run, settings, state, backend),
-            ),
-            Work::Nnue { sources, epochs, confirm } => Run::part(
-                &folder,
-                || self.training(sources, *epochs, *confirm),
-                |run, stored, _| Nnue::resumed(run, stored, backend),
-            ),
+        let (decision, detail, seconds_per_position) = match &self.round.work {
+            Work::Texel { sources, labels, confirm } => {
+                let new =
+                    || Texel::new(self.fit(sources, *labels, *confirm)?, Some(self.snapshot()?), backend);
+                let fit = Run::part(&folder, new, |run, settings, _| Texel::resumed(run, settings, backend))?;
+                let raced = fit.course.race.iter().map(|duel| duel.games).sum::<u64>() as f64
+                    * cost_of_race_game(confirm.limit);
+                let games = raced + fit.course.decision.games() as f64;
+                let (labels, each) = labels.map_or((0, 0.0), |labels| (labels.count, labels.seconds_each));
+                let searching = games * confirm.seconds_each + labels as f64 * each;
+                let fitting =
+                    self.round.tuning_began.map(|began| now() - began - searching).filter(|&it| it > 0.0);
+                (
+                    fit.course.decision,
+                    Some(fit.recipe),
+                    fitting.map(|it| it / (sources.positions + labels) as f64),
+                )
+            }
+            Work::Spsa { limit } => {
+                let resumed = |run: &_, settings, state| Spsa::resumed(run, settings, state, backend);
+                let tuned = Run::part(&folder, || self.spsa(*limit, &now), resumed)?;
+                (tuned.decision, Some(format!("{} games", count(tuned.games))), None)
+            }
+            Work::Nnue { sources, epochs, confirm } => {
+                let new = || self.training(sources, *epochs, *confirm);
+                let trained = Run::part(&folder, new, |run, stored, _| Nnue::resumed(run, stored, backend))?;
+                (trained.decision, None, trained.positions_per_second.map(f64::recip))
+            }
         };
-        Ok(self.outcome(&report?, now()))
+        let (games, Decision { elo, elo_error, written: kept, .. }) = (decision.games(), decision);
+        Ok(Outcome { ended: now(), elo, elo_error, games, kept, detail, seconds_per_position, error: None })
     }
 
-    fn outcome(&self, report: &Value, ended: f64) -> Outcome {
-        let games = report["confirm"]["games"].as_u64().unwrap_or(0);
-        let seconds = ended - self.round.tuning_began.unwrap_or(ended);
-        let (detail, seconds_per_position) = match &self.round.work {
-            Work::Texel { sources, labels, confirm } => {
-                let duels = report["race"].as_array().into_iter().flatten();
-                let raced = duels.filter_map(|duel| duel["games"].as_f64()).sum::<f64>()
-                    * cost_of_race_game(confirm.limit);
-                let (labels, each) = labels.map_or((0, 0.0), |labels| (labels.count, labels.seconds_each));
-                let searching = (games as f64 + raced) * confirm.seconds_each + labels as f64 * each;
-                let fitting = Some(seconds - searching).filter(|&seconds| seconds > 0.0);
-                let recipe = report["recipe"].as_str().map(str::to_owned);
-                (recipe, fitting.map(|seconds| seconds / (sources.positions + labels) as f64))
-            }
-            Work::Spsa { .. } => {
-                (report["games"].as_u64().map(|games| format!("{} games", count(games))), None)
-            }
-            Work::Nnue { .. } => (None, report["positions_per_second"].as_f64().map(f64::recip)),
-        };
-        Outcome {
-            ended,
-            elo: report["elo"].as_f64(),
-            elo_error: report["elo_error"].as_f64(),
-            games,
-            kept: report["written"] == true,
-            detail,
-            seconds_per_position,
-            error: None,
-        }
+    fn snapshot(&self) -> Result<Snapshot> {
+        Snapshot::take(self.best, self.backend.local_threads)
     }
 
     fn fit(
@@ -144,19 +128,16 @@ impl Stepper<'_> {
         let limit = labels.map(|labels| labels.limit);
         let teacher = match &self.settings.teaching {
             Teaching::Own(_) => {
-                TeacherSpec::Own(limit).resolve(None, || best::player(self.best, confirm.limit))?
+                TeacherSpec::Own(limit).resolve(None, || self.best.player(NAME, confirm.limit))?
             }
             Teaching::Other(teacher) => Some(Player::clone(teacher)),
             Teaching::Nobody => None,
         };
-        let eval = match self.best.clone() {
-            Subject::Temper(home) => Eval::Own { home },
-            Subject::Outside(project) => Eval::Source { project, positions: sources.positions as usize },
-            Subject::Named => anyhow::bail!("a named player has no eval to fit"),
-        };
         let gate = self.screening(confirm.limit, confirm.most);
         Ok(texel::settings::Settings {
-            eval,
+            subject: Some(self.best.clone()),
+            trace: None,
+            positions: Some(sources.positions as usize),
             files: self.files(sources),
             validation_files: Vec::new(),
             input: self.reading(),
@@ -169,40 +150,32 @@ impl Stepper<'_> {
         })
     }
 
-    fn spsa(&self, limit: Limit, now: impl Fn() -> f64) -> Result<spsa::Settings> {
-        // A UCI option has no place in the source, so a new value of it could not be kept.
-        let config = self.best.project().map(|project| project.config()).transpose()?;
-        let options =
-            config.iter().flat_map(|config| config.search_options().map(|(name, _)| name.to_owned()));
+    fn spsa(&self, limit: Limit, now: impl Fn() -> f64) -> Result<Spsa<'_>> {
         let hours = |seconds: f64| Budget::Hours(seconds.max(1.0) * SPSA_TUNING_SHARE / SECONDS_PER_HOUR);
         let choices = Choices {
-            home: self.best.home().cloned(),
-            project: self.best.project().cloned(),
-            selection: Selection { freeze: options.collect(), ..Selection::default() },
+            selection: Wanted { freeze: self.best.load()?.unwritable_options(), ..Wanted::default() },
             budget: Some(hours(self.round.planned_seconds)),
             in_flight: self.backend.cluster.as_ref().map(|_| self.backend.threads() as u32),
             seed: Some(self.seed(Draws::Tuning)),
             ..Choices::default()
         };
         let seconds_per_game = Pace::seconds_per_game_of(
-            &best::player(self.best, limit)?,
+            &self.best.player(NAME, limit)?,
             &self.settings.games.rules,
             self.backend,
         )?;
         let games = self.round.planned_seconds * (1.0 - SPSA_TUNING_SHARE) / seconds_per_game;
-        let settings =
-            spsa::Settings::new(choices, self.screening(limit, (games as u64).max(2)), self.backend)?;
+        let gate = self.screening(limit, (games as u64).max(2));
+        let (mut settings, snapshot) = spsa::Settings::new(self.best, choices, gate, self.backend)?;
         // Its checks and trial builds have taken a part of the round.
-        Ok(spsa::Settings {
-            budget: hours(self.round.began + self.round.planned_seconds - now()),
-            ..settings
-        })
+        settings.budget = hours(self.round.began + self.round.planned_seconds - now());
+        Spsa::new(settings, snapshot, self.backend)
     }
 
     /// Each training goes on from the last, whether that was kept or not.
     fn training(&self, sources: &Sources, epochs: u32, confirm: Games) -> Result<Nnue<'_>> {
-        let (home, old) =
-            self.best.home().cloned().zip(self.best.set()?).context("the engine has no network")?;
+        let snapshot = self.snapshot()?;
+        let (subject, old) = (self.best.clone(), snapshot.old.set()?);
         let is_trained = |it: &&Round| it.outcome.as_ref().is_some_and(|outcome| outcome.error.is_none());
         let last = self.earlier.iter().filter(|round| round.stage() == Stage::Nnue).rfind(is_trained);
         let start = match last {
@@ -211,7 +184,7 @@ impl Stepper<'_> {
             None => Start::Material,
         };
         let (shape, seed) = (WantedShape::default(), self.seed(Draws::Tuning));
-        let model = nnue::start::model(&start, shape, &old, seed)?;
+        let model = nnue::start::model(&start, shape, old, seed)?;
         let finish_epochs = epochs.div_ceil(2);
         let training = Training {
             teach: if start == Start::Material { TAUGHT_PER_POSITION * sources.positions } else { 0 },
@@ -229,13 +202,14 @@ impl Stepper<'_> {
             seed: seeds::FIXED,
         };
         let gate = self.screening(confirm.limit, confirm.most);
-        let settings = nnue::run::Settings { home, data, start, shape, training, is_rate_typed: false, gate };
-        Nnue::new(settings, old, model, &self.run.join(STEPS_FOLDER), self.backend)
+        let settings =
+            nnue::run::Settings { subject, data, start, shape, training, is_rate_typed: false, gate };
+        Nnue::new(settings, snapshot, model, &self.run.join(STEPS_FOLDER), self.backend)
     }
 
     /// Temper's fit has its variety from widened positions, which its own teacher labels well and cheaply.
     fn explores(&self) -> bool {
-        self.round.stage() == Stage::Nnue || self.best.project().is_some()
+        self.round.stage() == Stage::Nnue || self.best.needs_probing()
     }
 
     fn reading(&self) -> ReadOptions {

@@ -70,14 +70,13 @@ pub fn plan(settings: &Settings, schedule: &Schedule, gate: &Policy, threads: us
         ),
         format!("Rounds: {}. A stage goes on while it pays, and its rounds grow", stages.join(", ")),
         format!("Teacher: {}", settings.teaching),
-        match gate.test.limit.filter(|_| gate.plays_games()) {
-            Some(clock) => format!(
-                "Gate: the last {}, for at most {} games at {clock} against the start. The smallest gain that it can show is about {:.0} Elo",
+        match gate.plays_games() {
+            true => format!(
+                "Gate: the last {}, for {}",
                 duration(settings.seconds * last_test::share(settings)),
-                count(gate.test.cap()),
-                gate.test.smallest_gain()
+                gate.test.describe(settings.stages.contains(&Stage::Spsa))
             ),
-            None => "Gate: no games will test the result".to_owned(),
+            false => "Gate: no games will test the result".to_owned(),
         },
         format!("Disk: at most {}", bytes(settings.disk_bytes)),
     ];

@@ -18,7 +18,6 @@ use crate::data::teach::TeacherSpec;
 use crate::games::{Limit, LimitParts};
 use crate::io::progress::duration;
 use crate::run::{Run, ensure_kept};
-use crate::subject::ParamsHome;
 
 const DEFAULT_GIGABYTES: f64 = 10.0;
 const BYTES_PER_GIGABYTE: f64 = 1e9;
@@ -122,7 +121,7 @@ impl AutoArgs {
             )));
         }
         let games = self.game.applied_to(&stored.games)?;
-        ParamsHome::ensure_kept(stored.subject.home(), self.common.typed_home()?.as_ref())?;
+        self.common.ensure_params_kept(Some(&stored.subject))?;
         ensure_kept("--seed", &stored.seed, self.common.seed.as_ref())?;
         ensure_kept("--book", &stored.games.book, Some(&games.book))?;
         ensure_kept("adjudication", &stored.games.rules.to_string(), Some(&games.rules.to_string()))?;

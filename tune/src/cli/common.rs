@@ -2,15 +2,15 @@
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
 use serde::Serialize;
 
 use crate::io::seeds;
-use crate::subject::source::Project;
-use crate::subject::{ParamsHome, Subject};
+use crate::run::ensure_kept;
+use crate::subject::Subject;
 
 /// Far above any machine, and below what would exhaust one.
 const MAX_THREADS: i64 = 4096;
@@ -76,29 +76,26 @@ impl CommonFlags {
         Subject::find(self.params.as_deref())
     }
 
-    /// The engine whose `tune.toml` is here or above, unless `--params` names Temper's parameters.
-    pub fn project(&self) -> Result<Option<Project>> {
-        Ok(self.subject()?.project().cloned())
-    }
-
     /// For what only Temper can do.
-    pub fn params_home(&self) -> Result<ParamsHome> {
-        if let Some(project) = self.project()? {
-            return Err(usage(format!(
+    pub fn temper(&self) -> Result<Subject> {
+        match self.subject()? {
+            Subject::Outside(project) => Err(usage(format!(
                 "this works only on Temper, and {} holds another engine's tune.toml\n  name Temper's parameters with --params",
                 project.root().display()
-            )));
+            ))),
+            temper => Ok(temper),
         }
-        ParamsHome::find(self.params.as_deref())
     }
 
-    /// The parameter folder, only if `--params` was typed.
-    pub fn typed_home(&self) -> Result<Option<ParamsHome>> {
-        self.params.is_some().then(|| self.params_home()).transpose()
+    /// Refuses a `--params` that is not the folder of the run being resumed.
+    pub fn ensure_params_kept(&self, stored: Option<&Subject>) -> Result<()> {
+        let resolved = |dir: &Path| dir.canonicalize().unwrap_or_else(|_| dir.to_owned());
+        let typed = self.params.as_deref().map(|dir| Some(resolved(dir)));
+        ensure_kept("--params", &stored.and_then(Subject::place).map(resolved), typed.as_ref())
     }
 
     pub fn runs_dir(&self) -> Result<PathBuf> {
-        self.runs.clone().map_or_else(|| self.subject()?.runs_dir().context("give --runs"), Ok)
+        self.runs.clone().map_or_else(|| self.subject()?.runs_dir(), Ok)
     }
 
     /// Prints a command's result: `json` with `--json`, else `text`.

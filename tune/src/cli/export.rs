@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde::Serialize;
 use serde_json::json;
-use temper_params::{Glob, ParamSet};
+use temper_params::ParamSet;
 
 use super::common::{CommonFlags, usage};
 use crate::formats::spsa::Format;
@@ -14,7 +14,7 @@ use crate::formats::{bullet_network, source_code, weights};
 use crate::io::{Output, is_stdin};
 use crate::run::is_run;
 use crate::spsa::target;
-use crate::subject::{self, ParamsHome};
+use crate::subject::{Selection, Subject, Version};
 
 /// Give the parameters as SPSA settings for another tool or as source code, or the network as bullet's file
 #[derive(Args)]
@@ -43,7 +43,7 @@ impl ExportArgs {
         if common.json && out.as_deref().is_some_and(is_stdin) {
             return Err(usage("--json and --out - both want standard output"));
         }
-        let bytes = export(&common.params_home()?, from.as_deref(), format, &only)?;
+        let bytes = export(&common.temper()?, from.as_deref(), format, &only)?;
         let Some(out) = out else {
             let text = String::from_utf8(bytes)?;
             return common.print(&json!({ "format": format, "text": text }), &text);
@@ -81,30 +81,29 @@ enum ExportFormat {
 }
 
 /// `from` is a parameter folder, a run or a fit's result; `None` is the parameter folder in use.
-fn export(home: &ParamsHome, from: Option<&Path>, format: ExportFormat, only: &[String]) -> Result<Vec<u8>> {
-    let set = || from.map_or_else(|| home.load(), set_to_export);
-    let settings = |format: Format| Ok(format.write(&target::of_set(&set()?, only, &[])?));
+fn export(temper: &Subject, from: Option<&Path>, format: ExportFormat, only: &[String]) -> Result<Vec<u8>> {
+    let version = || from.map_or_else(|| temper.load(), version_to_export);
+    let settings = |format: Format| {
+        Ok(format.write(&target::choose(version()?.params(), Selection { only, ..Selection::default() })?))
+    };
     let source = |format: source_code::Format| {
         let fitted = from.map(weights::of_trace_result).transpose()?.flatten();
         let mut tables = match fitted {
             Some(tables) => tables,
-            None => tables_of(&set()?),
+            None => tables_of(version()?.set()?),
         };
-        let globs: Vec<Glob> = only.iter().map(|pattern| Glob::new(pattern)).collect();
-        for (glob, pattern) in globs.iter().zip(only) {
-            ensure!(
-                tables.iter().any(|table| glob.matches(&table.name)),
-                "no whole entry matches {pattern:?}"
-            );
-        }
-        tables.retain(|table| only.is_empty() || globs.iter().any(|glob| glob.matches(&table.name)));
+        let names: Vec<_> = tables.iter().map(|table| table.name.as_str()).collect();
+        let mut chosen = Selection { only, ..Selection::default() }.choose(&names, |_| true)?.into_iter();
+        tables.retain(|_| chosen.next() == Some(true));
         source_code::export(&tables, format)
     };
     let text = match format {
         ExportFormat::Bullet if !only.is_empty() => {
             Err(usage("--only selects values, and a network goes whole"))
         }
-        ExportFormat::Bullet => return network_for_bullet(&from.map_or_else(|| home.load(), subject::load)?),
+        ExportFormat::Bullet => {
+            return network_for_bullet(from.map_or_else(|| temper.load(), Version::read)?.set()?);
+        }
         ExportFormat::Fishtest => settings(Format::Fishtest),
         ExportFormat::Openbench => settings(Format::Openbench),
         ExportFormat::WeatherFactory => settings(Format::WeatherFactory),
@@ -123,13 +122,13 @@ fn network_for_bullet(set: &ParamSet) -> Result<Vec<u8>> {
 }
 
 /// The values of a run that trained a network are not its result, so they are not passed off as that.
-fn set_to_export(from: &Path) -> Result<ParamSet> {
+fn version_to_export(from: &Path) -> Result<Version> {
     if !is_run(from) {
-        return subject::load(from);
+        return Version::read(from);
     }
-    let (old, new) = subject::sets_of_run(from)?;
+    let [old, new] = Version::of_run(from)?;
     ensure!(
-        old.choice.change_to(&new.choice).is_none(),
+        old.difference_to(&new).eval.is_none(),
         "the result of {run} is a network, which these formats cannot hold\n  \
          the network is {run}/new/network.nnue, and --format bullet exports a simple one\n  \
          for the values that the run left alone, use --from {run}/new",

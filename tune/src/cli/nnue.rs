@@ -22,7 +22,7 @@ use crate::nnue::options::{DataOptions, Freeze, Layer, LossOptions, Start, Train
 use crate::nnue::run::{Nnue, Settings, Stored};
 use crate::nnue::start;
 use crate::run::Run;
-use crate::subject::{ParamsHome, PlayerSpec};
+use crate::subject::{PlayerSpec, Snapshot};
 
 const DEFAULT_EPOCHS: u32 = 4;
 const DEFAULT_THREAT_EPOCHS: u32 = 2;
@@ -219,7 +219,7 @@ impl NnueArgs {
     }
 
     fn amend(&self, settings: &mut Settings) -> Result<()> {
-        ParamsHome::ensure_kept(Some(&settings.home), self.common.typed_home()?.as_ref())?;
+        self.common.ensure_params_kept(Some(&settings.subject))?;
         let epochs = &mut settings.training.epochs;
         if self.epochs.is_some_and(|wanted| wanted < *epochs) {
             return Err(usage(format!("--epochs can only be raised, and the run has {epochs}")));
@@ -255,13 +255,13 @@ impl NnueArgs {
             sample: self.selection.sample,
             seed,
         };
-        let (home, gate) = (self.common.params_home()?, self.policy(None)?);
-        let old = home.load_for_tuning()?;
-        let model = start::model(&start, shape, &old, seed)?;
+        let (subject, gate) = (self.common.temper()?, self.policy(None)?);
+        let snapshot = Snapshot::take(&subject, backend.local_threads)?;
+        let model = start::model(&start, shape, snapshot.old.set()?, seed)?;
         let training = self.training.of(&model.shape, &start, self.epochs.unwrap_or(DEFAULT_EPOCHS), seed)?;
         let is_rate_typed = self.training.rate.is_some();
-        let settings = Settings { home, data, start, shape, training, is_rate_typed, gate };
-        Nnue::new(settings, old, model, runs, backend)
+        let settings = Settings { subject, data, start, shape, training, is_rate_typed, gate };
+        Nnue::new(settings, snapshot, model, runs, backend)
     }
 }
 

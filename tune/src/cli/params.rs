@@ -2,18 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, Subcommand, ValueEnum};
 use serde_json::{Map, Value, json};
+use temper_params::Eval;
 use temper_params::network::MAX_OUTPUT_BUCKETS;
-use temper_params::{Eval, Glob};
 
 use super::common::CommonFlags;
 use super::export::ExportArgs;
 use crate::gate::Import;
 use crate::report::table;
 use crate::run::{Run, is_run};
-use crate::subject::{self, Difference, Param, Version};
+use crate::subject::{self, Difference, Param, Selection, Version};
 
 /// Show, compare, adopt and exchange parameter values
 #[derive(Args)]
@@ -118,12 +118,11 @@ impl ParamsArgs {
                     EvalName::Hand => Eval::Hand,
                     EvalName::Network => Eval::Network,
                 };
-                print_written(&subject::switch(&common.params_home()?, eval)?, &common)
+                print_written(&common.temper()?.switch_to(eval)?, &common)
             }
             Action::Export(args) => args.run(),
             Action::Import { file, output_buckets, no_write, common } => {
-                let import =
-                    Import::new(common.params_home()?, &file, output_buckets.map(usize::from), no_write)?;
+                let import = Import::new(common.temper()?, &file, output_buckets.map(usize::from), no_write)?;
                 let imported = Run::start(&common.runs_dir()?, import)?.complete()?;
                 common.print(&imported, &difference_text(&imported.difference))
             }
@@ -133,19 +132,14 @@ impl ParamsArgs {
 
 fn show(patterns: &[String], common: &CommonFlags) -> Result<()> {
     let version = common.subject()?.load()?;
-    let (mut params, globs) = (version.params(), patterns.iter().map(|it| Glob::new(it)).collect::<Vec<_>>());
-    if let Some(unmatched) = globs.iter().position(|glob| !params.iter().any(|it| it.is_matched_by(glob))) {
-        let pattern = &patterns[unmatched];
-        let nearest = params.iter().min_by_key(|it| strsim::levenshtein(pattern, &it.name));
-        bail!(
-            "no parameter matches {pattern:?}{}",
-            nearest.map_or(String::new(), |it| format!("; the nearest name is {}", it.name))
-        );
-    }
-    params.retain(|param| globs.is_empty() || globs.iter().any(|glob| param.is_matched_by(glob)));
+    let params = version.params();
+    let names: Vec<_> = params.iter().map(|it| it.name.as_str()).collect();
+    let shown = Selection { only: patterns, ..Selection::default() }.choose(&names, |_| true)?;
     let (mut rows, mut described, mut last_about) = (Vec::new(), Map::new(), "");
-    for Param { name, value, range, is_tuned, about, .. } in &params {
-        let (value, [min, max]) = (number(*value), [0, 1].map(|end| range.map(|range| number(range[end]))));
+    for (Param { name, value, limits, has_range, is_tuned, about, .. }, _) in
+        params.iter().zip(shown).filter(|it| it.1)
+    {
+        let (value, [min, max]) = (number(*value), limits.map(|end| has_range.then(|| number(end))));
         let shown = |bound: &Option<Value>| bound.as_ref().map(Value::to_string).unwrap_or_default();
         let held = if *is_tuned { "" } else { " (not tuned by default)" };
         let is_repeated = std::mem::replace(&mut last_about, about) == about;

@@ -14,7 +14,7 @@ use crate::io as input;
 use crate::io::interrupt;
 use crate::run::Run;
 use crate::spsa::optimizer::Schedule;
-use crate::spsa::target::Selection;
+use crate::spsa::target::Wanted;
 use crate::spsa::{Budget, Choices, Settings, Spsa};
 use crate::subject::PlayerSpec;
 
@@ -105,6 +105,7 @@ impl SpsaArgs {
         interrupt::install();
         let mut run = match &self.resume {
             Some(path) => Run::resume(path, |run, mut settings: Settings, state| {
+                self.common.ensure_params_kept(Some(&settings.subject))?;
                 settings.amend(choices, &self.game.applied_to(&settings.games)?)?;
                 settings.gate = self.gate.applied_to(settings.gate.clone(), &self.game)?;
                 Spsa::resumed(run, settings, state, &backend)
@@ -112,7 +113,9 @@ impl SpsaArgs {
             None => {
                 let gate = self.gate.policy(&self.game, &self.common)?;
                 Run::load(&self.common.runs_dir()?, || {
-                    Spsa::new(Settings::new(choices, gate, &backend)?, &backend)
+                    let (settings, snapshot) =
+                        Settings::new(&self.common.subject()?, choices, gate, &backend)?;
+                    Spsa::new(settings, snapshot, &backend)
                 })?
             }
         };
@@ -134,10 +137,8 @@ impl SpsaArgs {
             self.hours.map(Budget::Hours),
         ];
         Ok(Choices {
-            home: self.common.typed_home()?,
-            project: self.common.project()?,
             engine: self.engine.clone(),
-            selection: Selection { config, only: self.only.clone(), freeze: self.freeze.clone() },
+            selection: Wanted { config, only: self.only.clone(), freeze: self.freeze.clone() },
             schedule: self.schedule,
             budget: budgets.into_iter().flatten().next(),
             pairs: self.pairs,

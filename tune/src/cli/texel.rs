@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
-use temper_params::ParamSet;
 
 use super::cluster::ClusterFlags;
 use super::common::{CommonFlags, usage};
@@ -15,18 +14,16 @@ use super::gate_flags::GateFlags;
 use super::numbers::{fraction, number, scale, share};
 use super::value_enum::value_enum;
 use crate::data::teach::{MAX_WIDENING, TeacherSpec};
-use crate::games::{Backend, Limit, Player};
+use crate::games::{Backend, Limit};
 use crate::gate::Test;
 use crate::io;
 use crate::run::{Run, ensure_kept};
-use crate::subject::ParamsHome;
-use crate::subject::source::Config;
+use crate::subject::Snapshot;
 use crate::texel::effort;
 use crate::texel::model::loss::Loss;
 use crate::texel::options::{DEFAULT_VALIDATION, Optimizer, Options};
-use crate::texel::probe::DEFAULT_POSITIONS;
 use crate::texel::run::Texel;
-use crate::texel::settings::{Eval, Settings};
+use crate::texel::settings::{Settings, WeightFiles};
 use crate::texel::slow_engine;
 
 const EXAMPLES: &str = "\
@@ -165,8 +162,14 @@ impl TexelArgs {
                 Run::resume(path, |run, stored, _| Texel::resumed(run, self.amend(stored)?, &backend))?
             }
             None => {
-                let (settings, old) = self.settings()?;
-                let load = || Texel::new(self.suited_to_its_speed(settings, &backend)?, old, &backend);
+                let (settings, snapshot) = self.settings()?;
+                let load = || {
+                    Texel::new(
+                        self.suited_to_its_speed(settings, snapshot.as_ref(), &backend)?,
+                        snapshot,
+                        &backend,
+                    )
+                };
                 Run::load(&self.common.runs_dir()?, load)?
             }
         };
@@ -174,15 +177,23 @@ impl TexelArgs {
         self.common.print(&summary, &summary.text())
     }
 
-    /// Lowers the defaults that an engine with a `tune.toml` is too slow for.
-    fn suited_to_its_speed(&self, mut settings: Settings, backend: &Backend) -> Result<Settings> {
-        let Eval::Source { project, positions } = &settings.eval else { return Ok(settings) };
+    /// Lowers the defaults that an engine is too slow for, and gives the race a limit that it obeys.
+    fn suited_to_its_speed(
+        &self,
+        mut settings: Settings,
+        snapshot: Option<&Snapshot>,
+        backend: &Backend,
+    ) -> Result<Settings> {
+        let Some(snapshot) = snapshot.filter(|_| settings.is_probed()) else { return Ok(settings) };
         let typed = [self.game.limits.limit().is_some(), self.gate.confirm_games.is_some()];
-        if let Some(race) = settings.race.as_mut().filter(|_| typed != [true; 2]) {
-            slow_engine::shorten_race(race, typed, project, backend)?;
+        if let Some(race) = &mut settings.race {
+            if typed != [true; 2] {
+                slow_engine::shorten_race(race, typed, snapshot, backend)?;
+            }
+            race.conditions.limit = snapshot.first_player(race.conditions.limit)?.limit;
         }
         if let (Some(teacher), None, None) = (&settings.teacher, self.fit.positions, self.fit.widen) {
-            settings.labels = slow_engine::fewer_labels(teacher, *positions, backend)?;
+            settings.labels = slow_engine::fewer_labels(teacher, settings.usual_positions(), backend)?;
         }
         Ok(settings)
     }
@@ -191,8 +202,7 @@ impl TexelArgs {
         let seed = if settings.gate.skip_games { settings.options.seed } else { settings.gate.test.seed };
         ensure_kept("--seed", &seed, self.common.seed.as_ref())?;
         ensure_kept("--skip-games", &settings.race.is_none(), self.gate.skip_games.then_some(&true))?;
-        let home = if let Eval::Own { home } = &settings.eval { Some(home) } else { None };
-        ParamsHome::ensure_kept(home, self.common.typed_home()?.as_ref())?;
+        self.common.ensure_params_kept(settings.subject.as_ref())?;
         settings.options.epochs = self.epochs.map(NonZeroUsize::get).or(settings.options.epochs);
         settings.gate = self.gate.applied_to(settings.gate, &self.game)?;
         self.ensure_games_are_possible(&settings)?;
@@ -200,7 +210,7 @@ impl TexelArgs {
     }
 
     fn ensure_games_are_possible(&self, settings: &Settings) -> Result<()> {
-        let is_bare_trace = matches!(settings.eval, Eval::Trace { project: None, .. });
+        let is_bare_trace = settings.subject.is_none();
         if is_bare_trace && self.gate.asks_to_verify() {
             return Err(usage(
                 "--verify cannot rebuild another engine without a tune.toml\n  run `tune init`; or build it with the new weights, then run `tune match NEW OLD --sprt 0,10`",
@@ -239,51 +249,32 @@ impl TexelArgs {
         faults.into_iter().find(|fault| fault.0).map_or(Ok(()), |fault| Err(usage(fault.1)))
     }
 
-    /// With the set on disk, unless the eval is a trace's.
-    fn settings(&self) -> Result<(Settings, Option<ParamSet>)> {
-        self.ensure_consistent()?;
-        let fit = &self.fit;
-        let config =
-            self.common.project()?.map(|project| anyhow::Ok((project.config()?, project))).transpose()?;
-        // A trace that starts from another file is not of the weights in the source.
-        let has_weights =
-            |it: &(Config, _)| self.trace.is_empty() || (!it.0.weights.is_empty() && self.start.is_none());
-        let (config, project) = config.filter(has_weights).unzip();
-        let (eval, files, old) = match project {
-            project if !self.trace.is_empty() => {
-                (Eval::Trace { start: self.start.clone(), out: self.out.clone(), project }, &self.trace, None)
-            }
-            Some(project) => {
-                let positions = fit.positions.map_or(DEFAULT_POSITIONS, NonZeroUsize::get);
-                (Eval::Source { project, positions }, &self.data, None)
-            }
-            None => {
-                let home = self.common.params_home()?;
-                let old = home.load_for_tuning()?;
-                (Eval::Own { home }, &self.data, Some(old))
-            }
-        };
-        if fit.positions.is_some() && !matches!(eval, Eval::Source { .. }) {
-            return Err(usage(
-                "--positions is for an eval that is probed in its source, and needs a tune.toml",
-            ));
+    /// `None` for a trace, unless its weights are in the source of the engine here. One that starts from a file is not.
+    fn snapshot(&self) -> Result<Option<Snapshot>> {
+        let subject = self.common.subject()?;
+        if !self.trace.is_empty() && (self.start.is_some() || !subject.needs_probing()) {
+            return Ok(None);
         }
-        let can_play = old.is_some() || config.is_some_and(|config| config.engine.is_some());
-        let plays = can_play && !self.gate.skip_games && fit.ablate.is_none();
-        let races = plays && !fit.name_a_recipe() && self.trace.is_empty();
-        let limit = Limit::Depth(1);
-        let own = || match &old {
-            Some(old) => Ok(Player::temper("", old.clone(), limit)),
-            None => Ok(eval.project().expect("a trace has no teacher").player()?.player("", limit)),
-        };
+        let snapshot = Snapshot::take(&subject, self.common.threads())?;
+        Ok(Some(snapshot).filter(|it| self.trace.is_empty() || !it.old.weights().is_empty()))
+    }
+
+    fn settings(&self) -> Result<(Settings, Option<Snapshot>)> {
+        self.ensure_consistent()?;
+        let (fit, snapshot, is_trace) = (&self.fit, self.snapshot()?, !self.trace.is_empty());
+        let can_play = snapshot.as_ref().is_some_and(Snapshot::can_play);
+        let races = can_play && !self.gate.skip_games && !fit.name_a_recipe() && !is_trace;
+        let own = || snapshot.as_ref().expect("a trace has no teacher").first_player(Limit::Depth(1));
         let teacher = match races || fit.asks_for_teaching() {
             true => fit.teacher.clone().unwrap_or_default().resolve(None, own)?,
             false => None,
         };
         let gate = self.gate.policy(&self.game, &self.common)?;
         let settings = Settings {
-            eval,
-            files: files.clone(),
+            subject: snapshot.as_ref().map(|snapshot| snapshot.subject.clone()),
+            trace: is_trace.then(|| WeightFiles { start: self.start.clone(), out: self.out.clone() }),
+            positions: fit.positions.map(NonZeroUsize::get),
+            files: if is_trace { &self.trace } else { &self.data }.clone(),
             validation_files: fit.validation_data.clone(),
             input: self.input.options(),
             options: Options {
@@ -309,7 +300,12 @@ impl TexelArgs {
             widen: fit.widen,
             labels: None,
         };
+        if fit.positions.is_some() && !settings.is_probed() {
+            return Err(usage(
+                "--positions is for an eval that is probed in its source, and needs a tune.toml",
+            ));
+        }
         self.ensure_games_are_possible(&settings)?;
-        Ok((settings, old))
+        Ok((settings, snapshot))
     }
 }

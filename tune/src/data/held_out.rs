@@ -7,29 +7,26 @@ use crate::io::seeds;
 pub const SPLIT_BLOCK: u64 = 100;
 
 /// A share of the games, drawn by name, so that a game is on one side in any file and in any order.
-/// The two uses draw differently: else a file that was split would have nothing left to hold out under the same seed.
 #[derive(Clone, Copy, Debug)]
-pub enum HeldOut {
-    /// For the validation of a fit or a training.
-    WhileFitting { share: f64, seed: u64 },
-    /// For a validation file.
-    InFile { share: f64, seed: u64 },
+pub struct HeldOut {
+    pub share: f64,
+    pub seed: u64,
 }
 
 impl HeldOut {
+    /// A file that was split by a fit's own draws would leave that fit nothing to hold out.
+    pub fn for_a_file(share: f64, seed: u64) -> Self {
+        Self { share, seed: seeds::derive(seed, u64::MAX) }
+    }
+
+    /// The games with the lowest draws are held out.
+    pub fn draw(self, game: u64) -> u64 {
+        GameHash::default().with(self.seed).with(game).value()
+    }
+
     /// `index` is the position's place in its input.
     pub fn contains(self, game: Option<u64>, index: u64) -> bool {
-        let (hash, block) = (GameHash::default(), index / SPLIT_BLOCK);
-        match self {
-            Self::WhileFitting { share, seed } => {
-                is_drawn(hash.with(seed).with(game.unwrap_or(block)).value(), share)
-            }
-            Self::InFile { share, seed } => {
-                // The last child of the seed is one that no shuffle reaches.
-                let stream = seeds::derive(seed, u64::MAX);
-                is_drawn(seeds::derive(stream, game.unwrap_or(hash.with(block).value())), share)
-            }
-        }
+        is_drawn(self.draw(game.unwrap_or(index / SPLIT_BLOCK)), self.share)
     }
 }
 

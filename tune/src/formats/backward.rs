@@ -6,26 +6,44 @@ use super::record::DECIDED_SCORE;
 /// Scores are blended as expected points, since centipawns mean ever less in a won game. This one predicts 73%.
 const SCALE: f64 = 250.0;
 
-/// `scores` has White's for each ply, and `decay` is what a score takes from the next. Plies without one are passed
-/// over, except at the end, where they announce a mate and count as White's `result`.
+/// Gives each position's label, for the positions of one game from the last to the first.
+pub struct Backward {
+    /// What a label takes from the one a ply later.
+    decay: f64,
+    later: Option<(usize, f64)>,
+}
+
+impl Backward {
+    pub fn new(decay: f64) -> Self {
+        Self { decay, later: None }
+    }
+
+    /// `own` and the label are in expected points. Positions with the same `ply` count as one ply apart.
+    pub fn label(&mut self, ply: usize, own: f64) -> f64 {
+        let blended = |(later_ply, later): (usize, f64)| {
+            own + self.decay.powi((later_ply - ply).max(1) as i32) * (later - own)
+        };
+        let label = self.later.map_or(own, blended);
+        self.later = Some((ply, label));
+        label
+    }
+}
+
+/// `scores` has White's for each ply. Plies without one are passed over, except at the end, where they announce a mate
+/// and count as White's `result`.
 pub(super) fn pass<'a>(
     scores: impl DoubleEndedIterator<Item = Option<&'a mut i32>>,
     result: f32,
     decay: f64,
 ) {
-    if decay == 0.0 {
-        return;
-    }
-    let (mut later, limit) = (None, f64::from(DECIDED_SCORE - 1));
-    for score in scores.rev() {
+    let (mut backward, limit) = (Backward::new(decay), f64::from(DECIDED_SCORE - 1));
+    for score in scores.rev().take_while(|_| decay > 0.0) {
         let Some(score) = score else {
-            later = later.or(Some(f64::from(result)));
+            backward.later.get_or_insert((0, result.into()));
             continue;
         };
-        let own = 1.0 / (1.0 + libm::exp(-f64::from(*score) / SCALE));
-        let blended = later.map_or(own, |later| own + decay * (later - own));
-        *score = (SCALE * libm::log(blended / (1.0 - blended))).clamp(-limit, limit).round() as i32;
-        later = Some(blended);
+        let label = backward.label(0, 1.0 / (1.0 + libm::exp(-f64::from(*score) / SCALE)));
+        *score = (SCALE * libm::log(label / (1.0 - label))).clamp(-limit, limit).round() as i32;
     }
 }
 

@@ -1,8 +1,9 @@
 //! Positions and games, read from any format and written.
 
-mod backward;
+pub mod backward;
 pub mod bullet_network;
 pub mod code;
+pub mod decimal;
 mod decoder;
 pub mod epd;
 pub mod network_trial;

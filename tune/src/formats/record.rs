@@ -36,6 +36,10 @@ impl Record {
             line,
         }
     }
+
+    pub fn is_labelled(&self) -> bool {
+        self.result.is_some() || self.score.is_some()
+    }
 }
 
 /// Whose point of view a label or score takes.

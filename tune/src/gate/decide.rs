@@ -5,40 +5,36 @@ use anyhow::Result;
 use super::decision::Decision;
 use super::policy::Policy;
 use super::write::write_back;
-use crate::games::{Backend, Player};
+use crate::games::{Backend, Limit, Player};
 use crate::run::RunDir;
 use crate::stats::Verdict;
-use crate::subject::{Subject, Version};
-
-pub struct Proposal {
-    pub old: Version,
-    pub new: Version,
-    /// The method's own reason not to write. No games are spent then, unless `--force` overrides it.
-    pub objection: Option<String>,
-}
+use crate::subject::{Snapshot, Version};
 
 pub struct Gate<'a> {
     pub run: &'a RunDir,
     pub backend: &'a Backend,
-    pub subject: &'a Subject,
+    /// It has the old version.
+    pub snapshot: &'a Snapshot,
     pub policy: &'a Policy,
 }
 
 impl Gate<'_> {
-    /// Plays the test or continues it, and writes the new version if it is accepted.
-    pub fn decide(&self, Proposal { old, new, mut objection }: Proposal) -> Result<Decision> {
-        let Self { run, backend, subject, policy } = *self;
-        subject.save_result(run, &old, &new)?;
-        let players = subject.players(run, [&new, &old], backend.local_threads)?;
-        let mut decision = Decision::new(run, policy, old.differs_from(&new));
+    /// Plays the test or continues it, and writes the `new` version if it is accepted. An `objection` is the method's own
+    /// reason not to write. No games are spent then, unless `--force` overrides it.
+    pub fn decide(&self, new: &Version, mut objection: Option<String>) -> Result<Decision> {
+        let Self { run, snapshot: snapshot @ Snapshot { subject, old, .. }, policy, .. } = *self;
+        subject.save_result(run, old, new)?;
+        let sides = [("new", new, &*run.new_dir()), ("old", old, &*run.old_dir())];
+        let players = snapshot.can_play().then(|| snapshot.players(sides, Limit::Depth(1))).transpose()?;
+        let mut decision = Decision::new(run, policy, old.differs_from(new));
         if decision.has_changed && policy.plays_games() && (objection.is_none() || policy.force) {
             let of_games = match &players {
-                Some(players) => self.play(players, old.differs_in_search_from(&new), &mut decision)?,
+                Some(players) => self.play(players, old.differs_in_search_from(new), &mut decision)?,
                 None => Some("no games can test them, as tune.toml names no `engine`".to_owned()),
             };
             objection = objection.or(of_games);
         }
-        decision.close(write_back(subject, run, [&old, &new], policy, objection)?);
+        decision.close(write_back(subject, run, [old, new], policy, objection)?);
         Ok(decision)
     }
 

@@ -92,6 +92,10 @@ impl Decision {
         [&self.confirm, &self.verify, &self.long].into_iter().flatten()
     }
 
+    pub fn games(&self) -> u64 {
+        self.stages().map(|played| played.summary.total.games).sum()
+    }
+
     fn headline(&self) -> String {
         let results: Vec<_> = self.stages().map(Played::in_words).collect();
         let verdict = match self.verdict {

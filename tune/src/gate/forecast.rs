@@ -36,7 +36,10 @@ impl Forecast {
             duration(self.work_seconds + USUAL_SHARE_OF_CAP * first + ladder),
             duration(self.work_seconds + first + long.map_or(0.0, |_| LONG_FACTOR as f64 * first) + ladder)
         );
-        self.describe_gate(test, &player);
+        log::info!("Gate: {}", test.describe(self.changes_search));
+        if !player.limit.is_timed() {
+            log::info!("note: a gain at {} may not hold on a clock", player.limit);
+        }
         if test.is_blind() {
             let (usual, flag) = match test.bounds {
                 Some(_) => (
@@ -55,19 +58,18 @@ impl Forecast {
         }
         Ok(())
     }
+}
 
-    /// For `player` under the limit of the test.
-    fn describe_gate(&self, test: &Test, player: &Player) {
-        let long = test.long_limit(player.limit, self.changes_search);
-        log::info!(
-            "Gate: at most {} games at {}{}. The smallest gain that it can show is about {:.0} Elo",
-            count(test.cap()),
-            player.limit,
+impl Test {
+    /// For a test whose limit is settled.
+    pub fn describe(&self, changes_search: bool) -> String {
+        let Some(limit) = self.limit else { return String::new() };
+        let long = self.long_limit(limit, changes_search);
+        format!(
+            "at most {} games at {limit}{}. The smallest gain that it can show is about {:.0} Elo",
+            count(self.cap()),
             long.map_or(String::new(), |long| format!(", and if they show a gain, as many at {long}")),
-            test.smallest_gain()
-        );
-        if !player.limit.is_timed() {
-            log::info!("note: a gain at {} may not hold on a clock", player.limit);
-        }
+            self.smallest_gain()
+        )
     }
 }

@@ -11,10 +11,10 @@ use crate::formats::network_trial::NetworkTrial;
 use crate::io::quoted;
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
-use crate::subject::{Difference, ParamsHome, Subject, Version, exchange};
+use crate::subject::{Difference, Subject, Version, exchange};
 
 pub struct Import {
-    home: ParamsHome,
+    subject: Subject,
     file: PathBuf,
     no_write: bool,
     /// Against a network that cannot evaluate.
@@ -34,32 +34,27 @@ pub struct Imported {
 
 impl Import {
     /// `output_buckets` settles the shape of a network of bullet's.
-    pub fn new(home: ParamsHome, file: &Path, output_buckets: Option<usize>, no_write: bool) -> Result<Self> {
-        let old = home.load()?;
-        let new = exchange::with_file(&old, file, output_buckets)?;
-        let network = old.choice.change_to(&new.choice).and(new.choice.network_in_play());
+    pub fn new(subject: Subject, file: &Path, output_buckets: Option<usize>, no_write: bool) -> Result<Self> {
+        let old = subject.load()?;
+        let new = exchange::with_file(old.set()?, file, output_buckets)?;
+        let network = old.set()?.choice.change_to(&new.choice).and(new.choice.network_in_play());
         let objection = network.and_then(|network| NetworkTrial::of(network).objection());
-        let [old, new] = [old, new].map(Version::Set);
-        Ok(Self { home, file: file.to_owned(), no_write, objection, old, new, written: false })
+        Ok(Self { subject, file: file.to_owned(), no_write, objection, old, new: new.into(), written: false })
     }
 }
 
 impl Method for Import {
     const KIND: &'static str = "import";
-    type Settings = ParamsHome;
+    type Settings = Subject;
     type State = ();
     type Outcome = Imported;
 
-    fn settings(&self) -> &ParamsHome {
-        &self.home
-    }
-
-    fn state(&self) -> &() {
-        &()
+    fn settings(&self) -> &Subject {
+        &self.subject
     }
 
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
-        Subject::Temper(self.home.clone()).save_result(run, &self.old, &self.new)?;
+        self.subject.save_result(run, &self.old, &self.new)?;
         InputHash::of_all([&self.file].into_iter().filter(|file| !file.is_dir()))
     }
 
@@ -70,13 +65,7 @@ impl Method for Import {
 
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
         let policy = Policy { no_write: self.no_write, ..Policy::default() };
-        let fate = write_back(
-            &Subject::Temper(self.home.clone()),
-            run,
-            [&self.old, &self.new],
-            &policy,
-            self.objection.clone(),
-        )?;
+        let fate = write_back(&self.subject, run, [&self.old, &self.new], &policy, self.objection.clone())?;
         fate.lines(&quoted(run.path()), None).iter().for_each(|line| log::info!("{line}"));
         self.written = fate.is_in_use();
         Ok(())

@@ -46,7 +46,7 @@ impl Ladder {
 
     pub fn copy_players(&mut self, run: &RunDir) -> Result<()> {
         for (number, player) in (1..).zip(&mut self.opponents) {
-            *player = player.copied_into(&run.path().join(format!("{FOLDER}/players/{number}")))?;
+            player.copy_into(&run.path().join(format!("{FOLDER}/players/{number}")))?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The one test that decides whether tuned values are written, and the one write-back.
 //!
-//! A method hands in a [`Proposal`], with the old version and the new. The user's flags are a [`Policy`]. The
+//! A method hands in the run's snapshot and a new version. The user's flags are a [`Policy`]. The
 //! [`Gate`] plays the new version against the old in a sequential [`Test`], writes it only if that accepts it,
 //! and gives a [`Decision`]. `docs/gate.md` has the rules and their error rates.
 
@@ -18,7 +18,7 @@ mod tests;
 mod write;
 
 pub use clock::{clock_of, playable_clock, shortest_clock};
-pub use decide::{Gate, Proposal};
+pub use decide::Gate;
 pub use decision::Decision;
 pub use forecast::Forecast;
 pub use import::Import;

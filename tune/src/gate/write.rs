@@ -40,13 +40,13 @@ pub fn write_back(
     policy: &Policy,
     objection: Option<String>,
 ) -> Result<Fate> {
-    let (has_changed, earlier_result_stays) =
-        (old.differs_from(new), subject.holds_earlier_result(run.path(), old));
+    let in_use = subject.with_earlier_result(run.path(), old);
+    let (has_changed, earlier_result_stays) = (old.differs_from(new), old.differs_from(&in_use));
     if !has_changed && !earlier_result_stays {
         return Ok(Fate::Unchanged);
     }
     let Some(place) = subject.place() else { return Ok(Fate::Nowhere) };
-    let withheld = |reason: String, needs_force| match has_changed && subject.holds(old, new) {
+    let withheld = |reason: String, needs_force| match subject.holds(old, new) {
         true => Fate::WrittenEarlier { reason },
         false => Fate::Withheld { reason, needs_force, earlier_result_stays },
     };
@@ -56,7 +56,7 @@ pub fn write_back(
         Some(reason) => log::warn!("writing because of --force, although {reason}"),
         None => {}
     }
-    match subject.write(run.path(), old, new, policy.force) {
+    match subject.write(&in_use, new, policy.force) {
         Err(edited) if edited.is::<Edited>() => Ok(withheld(edited.to_string(), true)),
         Err(error) => Err(error)
             .with_context(|| format!("the result is safe in {}, but was not written", run.path().display())),

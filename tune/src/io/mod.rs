@@ -3,6 +3,7 @@
 
 mod archive;
 pub mod atomic;
+mod cache;
 pub mod interrupt;
 mod meter;
 mod output;
@@ -17,6 +18,7 @@ mod text;
 mod unpack;
 
 pub use archive::each_source;
+pub use cache::Cache;
 pub use meter::Meter;
 pub use output::Output;
 pub use parallel::map_in_order;

@@ -22,9 +22,6 @@ pub struct FileMark {
     /// Games that are counted, but may not be in the file yet.
     #[serde(default)]
     pending: String,
-    /// Only release 0.1 stored this. It wrote games before it counted them.
-    #[serde(default, skip_serializing)]
-    sha256: Option<String>,
 }
 
 /// Locked against other matches while it is open.
@@ -89,17 +86,6 @@ impl<'a> GameFile<'a> {
         self.file.sync_data()
     }
 
-    /// Games that release 0.1 wrote after its last checkpoint are played again. A kill leaves half a
-    /// game at their end, which tells them from another match's games. They move to `spill`.
-    pub fn remove_uncounted(&mut self, mark: &mut FileMark, spill: &Path) -> io::Result<()> {
-        let tail = mark.sha256.take().map_or(Ok(Vec::new()), |_| self.read(mark.bytes, u64::MAX))?;
-        if !tail.is_empty() && !tail.ends_with(b"\n\n") {
-            File::options().append(true).create(true).open(spill)?.write_all(&tail)?;
-            self.file.set_len(mark.bytes)?;
-        }
-        Ok(())
-    }
-
     /// Both packers read frames that follow each other as one stream. The name decides only for an empty file.
     fn packed(&mut self, text: &str) -> io::Result<Vec<u8>> {
         let (start, extension) = (self.read(0, ZSTD_MAGIC.len() as u64)?, extension(self.path));
@@ -153,7 +139,7 @@ mod tests {
             ("old theirs ", "old theirs ours"),
         ] {
             std::fs::write(&path, after_kill).unwrap();
-            let mut mark = FileMark { bytes: 4, pending: "ours".into(), sha256: None };
+            let mut mark = FileMark { bytes: 4, pending: "ours".into() };
             GameFile::open(&path).unwrap().deliver(&mut mark).unwrap();
             assert_eq!(std::fs::read_to_string(&path).unwrap(), expected);
         }

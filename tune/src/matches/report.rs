@@ -3,7 +3,7 @@
 use super::ranking::Ranking;
 use super::standings::Standings;
 use super::{MatchSettings, Summary};
-use crate::games::{Player, Program};
+use crate::games::Player;
 use crate::report::{BarChart, LineChart, Report};
 use crate::stats::{Pentanomial, Sprt};
 
@@ -85,10 +85,12 @@ fn elo_chart(history: &[Pentanomial], first_pair: u64) -> LineChart {
 }
 
 fn player_row(player: &Player) -> Vec<String> {
-    let engine = match &player.program {
-        Program::Temper(_) => "Temper, in process".to_owned(),
-        Program::Uci(program) => program.path.display().to_string(),
-    };
     let options: Vec<_> = player.options.iter().map(|(name, value)| format!("{name}={value}")).collect();
-    vec![player.name.clone(), engine, player.identity(), player.limit.to_string(), options.join(", ")]
+    vec![
+        player.name.clone(),
+        player.describe(),
+        player.identity(),
+        player.limit.to_string(),
+        options.join(", "),
+    ]
 }

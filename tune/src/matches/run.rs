@@ -52,16 +52,11 @@ impl Method for Match<'_> {
         &self.settings
     }
 
-    fn state(&self) -> &State {
-        &self.state
-    }
-
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
-        for (number, player) in (1..).zip(&mut self.settings.players) {
-            *player = player.copied_into(&run.path().join(format!("players/{number}")))?;
-        }
         let mut inputs = InputHash::of_all(&self.settings.conditions.book)?;
-        inputs.extend(self.settings.players.iter().filter_map(Player::input));
+        for (number, player) in (1..).zip(&mut self.settings.players) {
+            inputs.extend(player.copy_into(&run.path().join(format!("players/{number}")))?);
+        }
         Ok(inputs)
     }
 
@@ -178,11 +173,7 @@ impl<'a> Match<'a> {
         );
         for (output, (old, new)) in settings.outputs().into_iter().zip(wanted.outputs()).enumerate() {
             match (old, state.mark(output)) {
-                (Some(path), Some(mark)) if old == new => {
-                    let mut file = GameFile::open(path)?;
-                    file.remove_uncounted(mark, &run.path().join("uncounted.pgn"))?;
-                    file.deliver(mark)?;
-                }
+                (Some(path), Some(mark)) if old == new => GameFile::open(path)?.deliver(mark)?,
                 (_, mark) => *mark = first_mark(&wanted, output)?,
             }
             if let Some(new) = new.as_ref().filter(|_| old != new) {

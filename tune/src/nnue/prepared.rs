@@ -166,7 +166,7 @@ struct Split {
 
 impl Split {
     fn of(records: &[Record], held_out_share: f64, options: &DataOptions) -> Self {
-        let held_out = HeldOut::WhileFitting { share: held_out_share, seed: options.seed };
+        let held_out = HeldOut { share: held_out_share, seed: options.seed };
         let (mut split, seed) = (Self::default(), GameHash::default().with(options.seed));
         for record in records {
             let draw = seed.with(record.position.key()).with(record.line).value();

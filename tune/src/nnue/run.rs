@@ -17,13 +17,13 @@ use super::summary::Summary;
 use super::train::Trainer;
 use super::validate::{Export, Validation};
 use super::{checkpoint, checks, report, start};
-use crate::games::{Backend, Limit, Player};
-use crate::gate::{Decision, Forecast, Gate, Policy, Proposal};
+use crate::games::{Backend, Limit};
+use crate::gate::{Decision, Forecast, Gate, Policy};
 use crate::io::progress::{Progress, count};
 use crate::io::{atomic, interrupt};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
-use crate::subject::{ParamsHome, Subject, Version, load_set};
+use crate::subject::{Snapshot, Subject};
 
 /// Of training on one thread, for each position and hidden unit.
 const SECONDS_PER_UNIT: f64 = 1e-8;
@@ -33,7 +33,7 @@ const CALIBRATION_POSITIONS: usize = 200_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
-    pub home: ParamsHome,
+    pub subject: Subject,
     pub data: DataOptions,
     pub start: Start,
     pub shape: WantedShape,
@@ -55,7 +55,7 @@ pub struct Stored {
 pub struct Nnue<'a> {
     stored: Stored,
     inputs: Vec<InputHash>,
-    old: ParamSet,
+    snapshot: Snapshot,
     trainer: Trainer,
     /// The first checkpoint is large and may fail, so it waits until the settings have made the run resumable.
     has_begun: bool,
@@ -65,10 +65,10 @@ pub struct Nnue<'a> {
 }
 
 impl<'a> Nnue<'a> {
-    /// Prepares the data in `runs`, where later runs find it too. `old` is the set in use.
+    /// Prepares the data in `runs`, where later runs find it too.
     pub fn new(
         mut settings: Settings,
-        old: ParamSet,
+        snapshot: Snapshot,
         mut model: Model,
         runs: &Path,
         backend: &'a Backend,
@@ -92,7 +92,7 @@ impl<'a> Nnue<'a> {
         Ok(Self {
             stored: Stored { settings, prepared },
             inputs,
-            old,
+            snapshot,
             trainer,
             has_begun: false,
             result: None,
@@ -103,24 +103,27 @@ impl<'a> Nnue<'a> {
     pub fn resumed(run: &RunDir, mut stored: Stored, backend: &'a Backend) -> Result<Self> {
         copy_opponents(&mut stored.settings.gate, run)?;
         stored.prepared.follow(run.path());
-        let Settings { home, data, start, shape, training, .. } = &stored.settings;
-        home.load_for_tuning()?;
-        let (old, data) = (load_set(&run.old_dir())?, Prepared::open_or_make(&stored.prepared, data)?);
+        let Settings { subject, data, start, shape, training, .. } = &stored.settings;
+        let (snapshot, data) = (
+            Snapshot::of_run(subject, run, backend.local_threads)?,
+            Prepared::open_or_make(&stored.prepared, data)?,
+        );
         let (model, cursor) = if checkpoint::exists(run.path()) {
             checkpoint::resume(run.path(), training.epochs)?
         } else {
             log::info!("note: the run has no checkpoint, so its training starts from the beginning");
-            let mut model = start::model(start, *shape, &old, training.seed)?;
+            let mut model = start::model(start, *shape, snapshot.old.set()?, training.seed)?;
             model.learnt_from = model.learnt_from.max(Some(data.training_len));
             (model, Default::default())
         };
         let trainer = Trainer { options: training.clone(), data, model, cursor };
-        Ok(Self { stored, inputs: Vec::new(), old, trainer, has_begun: false, result: None, backend })
+        Ok(Self { stored, inputs: Vec::new(), snapshot, trainer, has_begun: false, result: None, backend })
     }
 
     /// Writes the network, and judges the file as the engine reads it.
     fn export(&mut self, run: &RunDir, positions_per_second: Option<f64>) -> Result<(ParamSet, Summary)> {
         let Trainer { options, data, model, cursor } = &mut self.trainer;
+        let old = self.snapshot.old.set()?;
         model.reading.rounded = true;
         let mut samples = data.window(options.seed, 0)?;
         samples.truncate(CALIBRATION_POSITIONS);
@@ -131,15 +134,15 @@ impl<'a> Nnue<'a> {
         let network = Arc::new(Network::read(&path)?);
         samples.truncate(EXPORT_CHECK_POSITIONS);
         let export = Export::check(&samples, model, &network, &options.loss);
-        let validation = Validation::new(&data.held_out, &self.old, &network, &options.loss, export);
-        let mut new = self.old.clone();
+        let validation = Validation::new(&data.held_out, old, &network, &options.loss, export);
+        let mut new = old.clone();
         new.choice = EvalChoice::of(Some(network));
         let summary = Summary {
             run: run.path().to_owned(),
             network: path,
             promoted: false,
             candidate: new.choice.describe(),
-            current: self.old.choice.describe(),
+            current: old.choice.describe(),
             positions: data.training_len,
             positions_per_second,
             calibration,
@@ -163,13 +166,9 @@ impl Method for Nnue<'_> {
         &self.stored
     }
 
-    fn state(&self) -> &() {
-        &()
-    }
-
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
         copy_opponents(&mut self.stored.settings.gate, run)?;
-        self.old.save(&run.old_dir())?;
+        self.snapshot.install(run)?;
         Ok(self.inputs.clone())
     }
 
@@ -179,11 +178,11 @@ impl Method for Nnue<'_> {
             self.save(run)?;
         }
         log::info!("Training {} in {}", self.trainer.model.shape, run.path().display());
-        let (hand_eval, before) = (Tunable::new(&self.old), self.trainer.cursor.positions);
+        let (hand_eval, before) = (Tunable::new(self.snapshot.old.set()?), self.trainer.cursor.positions);
         let units = self.trainer.total_positions().saturating_sub(before) as f64
             * self.trainer.model.shape.width as f64;
         let work_seconds = units * SECONDS_PER_UNIT / self.backend.local_threads as f64;
-        let player = Player::temper("Temper", self.old.clone(), Limit::Depth(1));
+        let player = self.snapshot.first_player(Limit::Depth(1))?;
         Forecast { work_seconds, changes_search: false }.announce(
             &mut self.stored.settings.gate,
             Some(&player),
@@ -210,11 +209,9 @@ impl Method for Nnue<'_> {
 
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
         let Some((new, summary)) = &mut self.result else { return Ok(()) };
-        let Settings { home, gate: policy, .. } = &self.stored.settings;
-        let gate = Gate { run, backend: self.backend, subject: &Subject::Temper(home.clone()), policy };
-        let [old, new] = [&self.old, new].map(|set| Version::Set(set.clone()));
-        summary.decision =
-            gate.decide(Proposal { old, new, objection: checks::objection(&summary.checks) })?;
+        let gate =
+            Gate { run, backend: self.backend, snapshot: &self.snapshot, policy: &self.stored.settings.gate };
+        summary.decision = gate.decide(&new.clone().into(), checks::objection(&summary.checks))?;
         summary.checks.extend(checks::of_matches(&summary.decision));
         summary.promoted = summary.decision.written;
         Ok(())

@@ -86,7 +86,7 @@ impl Summary {
             table::aligned(&ERRORS_HEADER, self.error_rows()),
             table::aligned(&CHECKS_HEADER, self.check_rows()),
         ];
-        let facts = self.facts().into_iter().map(|(label, value)| format!("{label:<16}{value}\n")).collect();
+        let facts = table::facts(self.facts());
         tables.into_iter().chain([facts, self.decision.to_string()]).collect::<Vec<String>>().join("\n")
     }
 }

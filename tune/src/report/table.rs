@@ -21,6 +21,12 @@ pub fn aligned(header: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<St
     [&header].into_iter().chain(&rows).map(line).collect()
 }
 
+/// As [`aligned`], but without rows there is no header either.
+pub fn unless_empty(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let rows: Vec<_> = rows.into_iter().collect();
+    if rows.is_empty() { String::new() } else { aligned(header, rows) }
+}
+
 /// With its control characters other than tabs escaped, so that it can neither forge a line nor steer a terminal.
 pub fn printable(text: &str) -> String {
     text.chars()
@@ -31,4 +37,9 @@ pub fn printable(text: &str) -> String {
 pub(super) fn is_number(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_digit())
         && text.chars().all(|c| c.is_ascii_digit() || "+-±≥≤.,%/ ".contains(c))
+}
+
+/// Labels and their values, one to a line.
+pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    facts.into_iter().map(|(label, value)| format!("{label:<16}{value}\n")).collect()
 }

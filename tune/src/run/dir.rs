@@ -9,11 +9,10 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use temper_params::ParamSet;
 
 use super::InputHash;
 use super::older;
-use super::relocation::{normalised, place_beside_parameters, relocate};
+use super::relocation::{normalised, relocate};
 use super::status::resume_command;
 use crate::io::atomic;
 
@@ -98,7 +97,7 @@ impl RunDir {
     /// Opens a run of `command` to resume it. Refuses if one of its input files has changed.
     pub fn open(path: &Path, command: &str) -> Result<Self> {
         ensure!(is_run(path), "{} is not a run folder: it has no {SETTINGS}", path.display());
-        let stored: SettingsFile<IgnoredAny> = read_settings(path)?;
+        let stored: SettingsFile<Value> = read_settings(path)?;
         ensure!(
             stored.command == command,
             "{} is a run of {}, not of {command}",
@@ -107,6 +106,13 @@ impl RunDir {
         );
         let run = Self::lock(path, command)?;
         stored.inputs.iter().try_for_each(InputHash::ensure_unchanged).context("cannot resume")?;
+        if stored.folder.is_none() {
+            older::remove_uncounted_games(
+                path,
+                &stored.settings,
+                &read_versioned(&path.join(CHECKPOINT)).unwrap_or_default(),
+            )?;
+        }
         Ok(run)
     }
 
@@ -137,11 +143,6 @@ impl RunDir {
     /// The parameter set that the run ended with.
     pub fn new_dir(&self) -> PathBuf {
         self.path.join("new")
-    }
-
-    pub fn save_sets(&self, old: &ParamSet, new: &ParamSet) -> Result<()> {
-        old.save(&self.old_dir())?;
-        Ok(new.save(&self.new_dir())?)
     }
 
     pub fn save_settings(&self, settings: &impl Serialize, inputs: &[InputHash]) -> Result<()> {
@@ -233,12 +234,10 @@ fn read_settings<T: DeserializeOwned>(run: &Path) -> Result<SettingsFile<T>> {
     let path = run.join(SETTINGS);
     let mut file = read_raw_settings(run)?;
     older::upgrade_settings(&mut file);
-    // Release 0.1 stored the run's folder only in its report.
-    let reported = || Some(read_versioned::<Value>(&run.join(REPORT)).ok()?.get("run")?.clone());
-    let stored = file.get("folder").cloned().or_else(reported);
     let is = normalised(&std::path::absolute(run)?);
-    let was = stored.as_ref().and_then(Value::as_str).map(PathBuf::from);
-    if let Some(was) = was.or_else(|| place_beside_parameters(&file, &is)) {
+    let former_place =
+        || older::former_place(&file, &read_versioned(&run.join(REPORT)).unwrap_or_default(), &is);
+    if let Some(was) = file["folder"].as_str().map(PathBuf::from).or_else(former_place) {
         relocate(&mut file, &normalised(&was), &is);
     }
     serde_json::from_value(file).with_context(|| format!("{} is damaged", path.display()))

@@ -11,10 +11,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::dir::{PAGE, REPORT, is_run, read_versioned};
-use super::listing::Listing;
+use super::dir::{PAGE, is_run};
 use super::live::Live;
-use super::status::{RunState, resume_command};
+use super::status::resume_command;
 use super::{InputHash, RunDir};
 use crate::io::interrupt::{self, Interrupted};
 use crate::io::progress::Observer;
@@ -45,8 +44,6 @@ pub trait Method {
 
     fn settings(&self) -> &Self::Settings;
 
-    fn state(&self) -> &Self::State;
-
     /// Fills a new folder with copies of the players and the starting values. Returns the files
     /// that must not change while the run lasts.
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>>;
@@ -55,9 +52,9 @@ pub trait Method {
     /// The state is also saved after an error, so it must be fit to resume from whenever this returns.
     fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()>;
 
-    /// Writes a checkpoint. A method with files of its own brings them in step here.
-    fn save(&mut self, run: &RunDir) -> Result<()> {
-        run.save_checkpoint(self.state())
+    /// Writes the checkpoint, if it has one. A method with files of its own brings them in step here.
+    fn save(&mut self, _run: &RunDir) -> Result<()> {
+        Ok(())
     }
 
     /// Tests the result and writes it back, once the steps are done and a first report is safe.
@@ -118,20 +115,13 @@ impl<M: Method> Run<M> {
         Self::install(RunDir::create_at(path, M::KIND)?, method)
     }
 
-    /// Brings a part of another run to its end, and gives its report. A finished one is not run again.
+    /// Brings a part of another run to its end. Resuming a finished one repeats no game, and gives its result again.
     pub fn part(
         path: &Path,
         new: impl FnOnce() -> Result<M>,
         revive: impl FnOnce(&RunDir, M::Settings, Option<M::State>) -> Result<M>,
-    ) -> Result<Value> {
-        let mut run = match is_run(path) {
-            true if Listing::of(path)?.status.state == RunState::Finished => {
-                return read_versioned(&path.join(REPORT));
-            }
-            true => Self::resume(path, revive)?,
-            false => Self::start_at(path, new()?)?,
-        };
-        Ok(serde_json::to_value(run.complete()?)?)
+    ) -> Result<M::Outcome> {
+        if is_run(path) { Self::resume(path, revive)? } else { Self::start_at(path, new()?)? }.complete()
     }
 
     fn install(dir: RunDir, mut method: M) -> Result<Self> {

@@ -2,15 +2,13 @@
 
 use std::fs;
 use std::path::{self, Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
-use serde_json::Value;
 
 use super::dir::{PAGE, REPORT, SETTINGS, is_locked, is_run, read_raw_settings, read_versioned};
-use super::status::{Headline, RunState, STATUS, Status, resume_command};
-use crate::io::progress::Reading;
+use super::older;
+use super::status::{RunState, STATUS, Status, resume_command};
 
 /// Where files cannot be locked, a run counts as dead after this many seconds without a word.
 const LONGEST_SILENCE: i64 = 120;
@@ -49,7 +47,13 @@ impl Listing {
         let run = path::absolute(path)?;
         // The lock is asked first: a run that ends meanwhile has then written its last status.
         let is_locked = is_locked(&run);
-        let status = read_versioned(&run.join(STATUS)).or_else(|_| inferred(&run));
+        let status = read_versioned(&run.join(STATUS)).or_else(|_| {
+            let modified =
+                [REPORT, SETTINGS].iter().find_map(|file| run.join(file).metadata().ok()?.modified().ok());
+            read_raw_settings(&run).map(|file| {
+                older::status(&file, &read_versioned(&run.join(REPORT)).unwrap_or_default(), modified)
+            })
+        });
         let can_resume = is_run(&run) && status.is_ok();
         let mut status =
             status.unwrap_or_else(|error| Status { error: Some(format!("{error:#}")), ..Status::default() });
@@ -70,38 +74,4 @@ impl Listing {
             status,
         })
     }
-}
-
-/// For a run of release 0.1, which kept no status, or one whose status is lost.
-fn inferred(run: &Path) -> Result<Status> {
-    let stored: Value = read_raw_settings(run)?;
-    let report: Value = read_versioned(&run.join(REPORT)).unwrap_or_default();
-    let (kind, settings) = (stored["command"].as_str().unwrap_or_default(), &stored["settings"]);
-    let (unit, total) = match kind {
-        "generate" => ("positions", settings["positions"].as_u64()),
-        "match" => {
-            let opponents = report["opponents"].as_array().map_or(1, Vec::len) as u64;
-            (
-                "games",
-                Some(settings["games"].as_u64().map_or(u64::MAX, |games| games.saturating_mul(opponents))),
-            )
-        }
-        _ => ("games", None),
-    };
-    let done = report[unit].as_u64().filter(|_| total.is_some() || kind == "spsa");
-    let is_decided = report["verdict"].as_str().is_some_and(|verdict| verdict != "undecided");
-    let is_finished = !report.is_null() && report["finished"] != false && (is_decided || done >= total);
-    let modified = [REPORT, SETTINGS].iter().find_map(|file| run.join(file).metadata().ok()?.modified().ok());
-    let total = total.filter(|&total| total < u64::MAX);
-    Ok(Status {
-        kind: kind.to_owned(),
-        command: if kind == "generate" { "data generate" } else { kind }.to_owned(),
-        state: if is_finished { RunState::Finished } else { RunState::Stopped },
-        progress: done.map(|done| Reading { done, total, unit: unit.to_owned(), ..Reading::default() }),
-        headline: Headline::of(&report, is_finished),
-        updated: modified
-            .and_then(|time| time.duration_since(UNIX_EPOCH).ok())
-            .map_or(0, |it| it.as_secs() as i64),
-        ..Status::default()
-    })
 }

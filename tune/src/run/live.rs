@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::dir::{PAGE, versioned_json};
 use super::status::{Headline, RunState, STATUS, Status, resume_command};
-use crate::io::progress::Observer;
+use crate::io::progress::{Observer, locked};
 use crate::io::{atomic, interrupt};
 use crate::report::{Banner, Report};
 
@@ -40,10 +40,6 @@ struct Board {
     observer: Arc<Observer>,
     started: Instant,
     shown: Mutex<(Status, Arc<Report>)>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Live {

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::Value;
 
 /// A run's folder lies this far below its project, as in `PROJECT/runs/spsa-0001`.
-const DEPTH_IN_PROJECT: usize = 2;
+pub(super) const DEPTH_IN_PROJECT: usize = 2;
 
 /// Rewrites the absolute paths in the settings of a run that `was` in one place and `is` in another.
 pub fn relocate(settings: &mut Value, was: &Path, is: &Path) {
@@ -22,16 +22,6 @@ pub fn relocate(settings: &mut Value, was: &Path, is: &Path) {
         }
         _ => {}
     }
-}
-
-/// Where a run of release 0.1 was, if it stopped before its report. Only its parameter folder hints at that,
-/// and the hint counts if a namesake of that folder lies beside the runs now.
-pub fn place_beside_parameters(file: &Value, is: &Path) -> Option<PathBuf> {
-    let homes = ["/settings/home/dir", "/settings/eval/own/home/dir"];
-    let home = Path::new(homes.into_iter().find_map(|pointer| file.pointer(pointer)?.as_str())?);
-    let project = is.ancestors().nth(DEPTH_IN_PROJECT)?;
-    let was = home.parent()?.join(is.strip_prefix(project).ok()?);
-    temper_params::holds_a_set(&project.join(home.file_name()?)).then_some(was)
 }
 
 /// The same way from the run's new folder as from its old one, if that leads somewhere.

@@ -13,7 +13,12 @@ const LOSS_PER_PARAMETER: f64 = 0.1;
 /// In Elo. A budget that leaves more than this hidden in noise helps only an engine that has hardly been tuned.
 const MOST_HIDDEN: f64 = 35.0;
 
-pub fn budget(settings: &mut Settings, optimizer: &Optimizer, backend: &Backend) -> Result<()> {
+pub fn budget(
+    settings: &mut Settings,
+    changes_search: bool,
+    optimizer: &Optimizer,
+    backend: &Backend,
+) -> Result<()> {
     let (plan, parameters, threads) = (optimizer.plan(), optimizer.parameters().len(), backend.threads());
     let busy = settings.busy_threads(threads);
     let seconds_for = |games: u64| games as f64 * settings.seconds_per_game / busy as f64;
@@ -50,8 +55,6 @@ pub fn budget(settings: &mut Settings, optimizer: &Optimizer, backend: &Backend)
         log::warn!("only {busy} games are in flight for {threads} threads; raise --in-flight or --pairs");
     }
     let work_seconds = seconds_for((plan.iterations - optimizer.done()) * plan.games_per_iteration());
-    let changes_search =
-        target.tuned().any(|it| !target.set().is_some_and(|set| set.is_eval_weight(&it.name)));
     let player = target.player.clone();
     Forecast { work_seconds, changes_search }.announce(&mut settings.gate, Some(&player), backend)
 }

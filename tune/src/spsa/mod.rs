@@ -7,7 +7,6 @@ mod parameter;
 mod preflight;
 mod run;
 mod settings;
-mod source;
 mod state;
 mod summary;
 pub mod target;

@@ -1,5 +1,6 @@
 //! How the optimiser moves and probes a parameter.
 
+use crate::formats::decimal;
 pub use crate::formats::spsa::{MIN_INTEGER_PROBE, Parameter};
 
 /// Significant digits of a float's range that are sent to engines and reported.
@@ -30,9 +31,7 @@ impl Parameter {
         }
         let decimals =
             if self.integer { 0 } else { (FLOAT_DIGITS - self.range().log10().ceil() as i32).max(0) };
-        let scale = 10_f64.powi(decimals);
-        // Adding zero turns -0 into 0.
-        self.clamp((value * scale).round() / scale) + 0.0
+        decimal::nearest(value, decimals as usize, [self.min, self.max])
     }
 
     /// Two different legal values, `half_width` either side of `centre`, the lower first. Integers are

@@ -84,7 +84,7 @@ pub fn sample_searches(target: &Target, book: &Book, rules: Rules, threads: usiz
     let timed_game = target.player.limit.seconds_per_game();
     match timed_game {
         // Our engine on a clock searches as it does under as many nodes, except that it then repeats itself.
-        Some(_) if target.set().is_some() => sampler.switch_to_nodes(book.opening(0))?,
+        Some(_) if target.player.is_in_process() => sampler.switch_to_nodes(book.opening(0))?,
         Some(seconds_per_game) => return Ok(Findings { seconds_per_game, idle: Err("the games are timed") }),
         None => {}
     }

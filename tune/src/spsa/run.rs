@@ -1,6 +1,6 @@
 //! A run in progress: probes out, results in, and the gate at the end.
 
-use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -9,15 +9,14 @@ use anyhow::{Result, ensure};
 use super::optimizer::Probe;
 use super::settings::Draws;
 use super::state::State;
-use super::{Settings, Summary, announce, page, preflight, source};
+use super::{Settings, Summary, announce, page, preflight};
 use crate::games::{Backend, Book, Job, Player, Seat};
-use crate::gate::{Decision, Gate, Proposal};
+use crate::gate::{Decision, Gate};
 use crate::io::progress::{Progress, count};
 use crate::io::{atomic, interrupt};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
-use crate::subject::source::Tuning;
-use crate::subject::{Subject, Version};
+use crate::subject::{Snapshot, Values};
 
 /// Probes beyond this many games for each thread wait, since a queue of millions would be slow to fill and to drop.
 const GAMES_QUEUED_PER_THREAD: u64 = 64;
@@ -27,20 +26,13 @@ pub struct Spsa<'a> {
     state: State,
     decision: Decision,
     backend: &'a Backend,
-    /// For an engine with a `tune.toml`.
-    tuning: Option<Tuning>,
+    snapshot: Snapshot,
 }
 
 impl<'a> Spsa<'a> {
-    pub fn new(settings: Settings, backend: &'a Backend) -> Result<Self> {
+    pub fn new(settings: Settings, snapshot: Snapshot, backend: &'a Backend) -> Result<Self> {
         let state = State::new(&settings, backend.threads())?;
-        Self::with(None, settings, state, backend)
-    }
-
-    fn with(run: Option<&RunDir>, settings: Settings, state: State, backend: &'a Backend) -> Result<Self> {
-        let tuning =
-            settings.project.as_ref().map(|it| Tuning::new(it, run, backend.local_threads)).transpose()?;
-        Ok(Self { settings, state, decision: Decision::default(), backend, tuning })
+        Ok(Self { settings, state, decision: Decision::default(), backend, snapshot })
     }
 
     /// The budget in `settings` may be larger than the one that `state` was saved under.
@@ -50,10 +42,11 @@ impl<'a> Spsa<'a> {
         state: Option<State>,
         backend: &'a Backend,
     ) -> Result<Self> {
-        let Some(mut state) = state else {
-            let state = State::new(&settings, backend.threads())?;
-            return Self::with(Some(run), settings, state, backend);
+        let snapshot = match settings.subject.place() {
+            Some(_) => Snapshot::of_run(&settings.subject, run, backend.local_threads)?,
+            None => Snapshot::of_player(&settings.target.player, &Values::new())?,
         };
+        let Some(mut state) = state else { return Self::new(settings, snapshot, backend) };
         let planned = state.optimizer.plan().iterations;
         if let Some(seconds) = settings.budget.seconds() {
             state.fit_to(seconds);
@@ -69,16 +62,20 @@ impl<'a> Spsa<'a> {
             preflight::check_book(&settings.book()?, state.optimizer.plan())?;
         }
         log::info!("Resuming after {} iterations", count(state.optimizer.done()));
-        Self::with(Some(run), settings, state, backend)
+        Ok(Self { settings, state, decision: Decision::default(), backend, snapshot })
     }
 
     /// Each iteration has its own openings, so a resumed run repeats none.
     fn job(&self, run: &RunDir, player: &Arc<Player>, book: &Book, probe: &Probe) -> Result<Job> {
         let Settings { target, pairs, games, .. } = &self.settings;
-        let players = match self.tuning.as_ref().filter(|_| target.needs_builds()) {
-            Some(tuning) => source::build_sides(tuning, target, run, probe)?.map(Arc::new),
-            None => [Arc::clone(player), Arc::clone(player)],
-        };
+        let mut players = [Arc::clone(player), Arc::clone(player)];
+        if target.needs_builds() {
+            let [low, high] =
+                probe.sides.each_ref().map(|side| self.snapshot.old.with(&target.values_at(side)));
+            let (name, folder) = (player.name.as_str(), builds_folder(run, probe.iteration));
+            let sides = [(name, &low?, &*folder.join("0")), (name, &high?, &*folder.join("1"))];
+            players = self.snapshot.players(sides, player.limit)?.map(Arc::new);
+        }
         let seat = |side: usize| Seat {
             player: Arc::clone(&players[side]),
             values: target.options_at(&probe.sides[side]),
@@ -88,6 +85,10 @@ impl<'a> Spsa<'a> {
             ((probe.iteration - 1) * pairs..probe.iteration * pairs).map(|index| book.opening(index));
         Ok(Job::pairs([0, 1].map(seat), openings.collect(), games.rules.clone()))
     }
+}
+
+fn builds_folder(run: &RunDir, iteration: u64) -> PathBuf {
+    run.path().join("sides").join(iteration.to_string())
 }
 
 impl Method for Spsa<'_> {
@@ -100,31 +101,23 @@ impl Method for Spsa<'_> {
         &self.settings
     }
 
-    fn state(&self) -> &State {
-        &self.state
-    }
-
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
         let Settings { target, selection, games, .. } = &mut self.settings;
-        target.player = target.player.copied_into(&run.path().join("engine"))?;
-        if let Some(set) = target.set() {
-            set.save(&run.old_dir())?;
-        }
+        self.snapshot.install(run)?;
+        target.player.program =
+            self.snapshot.player("", &self.snapshot.old, &run.old_dir(), target.player.limit)?.program;
         let mut inputs = InputHash::of_all(selection.config.iter().chain(&games.book))?;
-        match &mut self.tuning {
-            Some(tuning) => {
-                tuning.install(run)?;
-                target.player.program =
-                    tuning.player("", &HashMap::new(), &run.old_dir(), target.player.limit)?.program;
-            }
-            None => inputs.extend(target.player.input()),
-        }
+        inputs.extend(
+            target.player.copy_into(&run.path().join("engine"))?.filter(|_| !target.player.is_built()),
+        );
         Ok(inputs)
     }
 
     fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
         let (book, player) = (self.settings.book()?, Arc::new(self.settings.target.player.clone()));
-        announce::budget(&mut self.settings, &self.state.optimizer, self.backend)?;
+        let weights = self.snapshot.old.weights();
+        let changes_search = self.settings.target.tuned().any(|it| !weights.contains(&it.name));
+        announce::budget(&mut self.settings, changes_search, &self.state.optimizer, self.backend)?;
         self.backend.warn_if_oversubscribed(std::slice::from_ref(&player));
         log::info!("Run: {}", run.path().display());
 
@@ -142,9 +135,7 @@ impl Method for Spsa<'_> {
             }
             if let Some(result) = executor.next()?.filter(|_| !interrupt::requested()) {
                 self.state.record(&player.name, &result)?;
-                if self.tuning.is_some() {
-                    source::remove_sides(run, self.state.optimizer.done());
-                }
+                std::fs::remove_dir_all(builds_folder(run, self.state.optimizer.done())).ok();
                 self.state.seconds = seconds_before + started.elapsed().as_secs_f64();
                 if let Some(seconds) = self.settings.budget.seconds() {
                     self.state.fit_to(seconds);
@@ -157,36 +148,25 @@ impl Method for Spsa<'_> {
         Ok(())
     }
 
+    fn save(&mut self, run: &RunDir) -> Result<()> {
+        run.save_checkpoint(&self.state)
+    }
+
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
-        let Settings { target, home, project, gate, .. } = &self.settings;
+        let Settings { target, gate, .. } = &self.settings;
         let summary = Summary::new(run, &self.settings, &self.state, &self.decision);
         if let Some(path) = &summary.result {
             atomic::write(path, &summary.result_text)?;
         }
         let values: Vec<f64> = summary.parameters.iter().map(|outcome| outcome.value).collect();
-        let starts: Vec<f64> = target.tuned().map(|parameter| parameter.start).collect();
-        // Dropping the scratch copies frees them for the gate's builds.
-        let source = self.tuning.take().filter(|_| target.needs_builds()).map(|tuning| tuning.old);
-        let (subject, old, new) = match project.clone().zip(source) {
-            Some((project, source)) => {
-                if !target.options_at(&values).is_empty() {
-                    log::info!(
-                        "note: only constants are tested and written; the values of options are in the result"
-                    );
-                }
-                let new = source.with(&target.constants_at(&values))?;
-                (Subject::Outside(project), source.into(), new.into())
-            }
-            None => {
-                let old = target.set().cloned().map(Version::Set);
-                let old = old.map_or_else(|| target.player_at("old", &starts).map(Version::from), Ok)?;
-                (
-                    home.clone().map_or(Subject::Named, Subject::Temper),
-                    old,
-                    target.player_at("new", &values)?.into(),
-                )
-            }
-        };
+        if target.needs_builds() && !target.options_at(&values).is_empty() {
+            log::info!(
+                "note: only constants are tested and written; the values of options are in the result"
+            );
+        } else if !target.needs_builds() && !target.player.is_in_process() {
+            let starts: Vec<f64> = target.tuned().map(|parameter| parameter.start).collect();
+            self.snapshot = Snapshot::of_player(&target.player, &target.values_at(&starts))?;
+        }
         let mut policy = gate.clone();
         policy.test.seed = self.settings.seed_of(Draws::Openings);
         let needed = summary.games + policy.test.cap();
@@ -194,8 +174,8 @@ impl Method for Spsa<'_> {
             log::info!("note: too few of the book's openings are unplayed, so the gate takes built-in ones");
             policy.test.book = None;
         }
-        let gate = Gate { run, backend: self.backend, subject: &subject, policy: &policy };
-        self.decision = gate.decide(Proposal { old, new, objection: None })?;
+        let gate = Gate { run, backend: self.backend, snapshot: &self.snapshot, policy: &policy };
+        self.decision = gate.decide(&self.snapshot.old.with(&target.values_at(&values))?, None)?;
         Ok(())
     }
 

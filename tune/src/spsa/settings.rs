@@ -1,18 +1,18 @@
 //! All that decides a run's result, and how it comes from the user's choices.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
+use temper_params::Eval;
 
 use super::optimizer::{Plan, Schedule};
-use super::target::{Selection, Target};
-use super::{preflight, source};
-use crate::games::{Backend, Book, GameSettings, Player};
+use super::preflight;
+use super::target::{Target, Wanted};
+use crate::games::{Backend, Book, GameSettings};
 use crate::gate::{Policy, Test, clock_of};
 use crate::io::seeds;
 use crate::matches::ensure_same_player;
 use crate::run::ensure_kept;
-use crate::subject::source::{CONFIG_FILE, Project, Tuning};
-use crate::subject::{ParamsHome, PlayerSpec};
+use crate::subject::{PlayerSpec, Snapshot, Subject, Values};
 
 const DEFAULT_ITERATIONS: u64 = 2000;
 /// Games on a clock are slow, and the same games teach more when each pair has a probe of its own.
@@ -20,6 +20,8 @@ const DEFAULT_PAIRS: u32 = 1;
 /// With the default pairs, a game for each of 64 cores.
 const DEFAULT_IN_FLIGHT: u32 = 32;
 const MAX_PAIRS_FOR_A_BUILD: u32 = 1024;
+/// Games take this many times as long as the builds for them, so that building stays under a quarter of the time.
+const PLAY_TO_BUILD: f64 = 4.0;
 /// However large the batches are, fewer steps than this go nowhere.
 const MIN_DEFAULT_ITERATIONS: u64 = 50;
 const MAX_ITERATIONS: u64 = 1_000_000_000;
@@ -42,10 +44,8 @@ pub enum Budget {
 /// What the user typed. A new run fills in defaults; a resumed run refuses what contradicts it.
 #[derive(Default)]
 pub struct Choices {
-    pub home: Option<ParamsHome>,
-    pub project: Option<Project>,
     pub engine: Option<PlayerSpec>,
-    pub selection: Selection,
+    pub selection: Wanted,
     pub schedule: Option<Schedule>,
     pub budget: Option<Budget>,
     pub pairs: Option<u32>,
@@ -55,12 +55,8 @@ pub struct Choices {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
-    /// Where the result is written back. `None` with `--engine`.
-    pub home: Option<ParamsHome>,
-    /// The engine whose source is tuned, in place of `home`.
-    #[serde(default)]
-    pub project: Option<Project>,
-    pub selection: Selection,
+    pub subject: Subject,
+    pub selection: Wanted,
     pub target: Target,
     /// Parameters that changed too few of the sample searches.
     pub left_out: Vec<String>,
@@ -83,20 +79,21 @@ impl Budget {
 
 impl Settings {
     /// Runs every check that needs no scored game. The tuning games have the limit, the book and the rules of the gate.
-    pub fn new(choices: Choices, mut gate: Policy, backend: &Backend) -> Result<Self> {
+    pub fn new(
+        subject: &Subject,
+        choices: Choices,
+        mut gate: Policy,
+        backend: &Backend,
+    ) -> Result<(Self, Snapshot)> {
         let Test { limit, book, rules, .. } = gate.test.clone();
         // The clock is chosen once the player is known.
         let mut games = GameSettings { limit: limit.unwrap_or(clock_of(1)), book, rules };
-        let project = choices.project.filter(|_| choices.engine.is_none());
-        let (home, player) = match (&choices.engine, &project) {
-            (Some(spec), _) => (None, spec.resolve(games.limit)?),
-            (None, Some(project)) => (None, project.own_player(games.limit)?),
-            (None, None) => {
-                let home = choices.home.map_or_else(|| ParamsHome::find(None), Ok)?;
-                let player = Player::temper("Temper", home.load_for_tuning()?, games.limit);
-                (Some(home), player)
-            }
+        let named = choices.engine.as_ref().map(|spec| spec.resolve(games.limit)).transpose()?;
+        let mut snapshot = match &named {
+            Some(player) => Snapshot::of_player(player, &Values::new())?,
+            None => Snapshot::take(subject, backend.local_threads)?,
         };
+        let player = named.map_or_else(|| snapshot.first_player(games.limit), Ok)?;
         if player.limit != games.limit {
             gate.test.limit = Some(player.limit);
         }
@@ -105,22 +102,18 @@ impl Settings {
         let seed = choices.seed.unwrap_or_else(seeds::fresh);
         let book = open_book(&games, seed)?;
         let info = player.check_under(&games.rules, book.has_chess960())?;
-        let tuning = project.as_ref().map(|it| Tuning::new(it, None, backend.local_threads)).transpose()?;
-        tuning.iter().for_each(Tuning::announce);
-        let Selection { config, only, .. } = &choices.selection;
-        let target = match &tuning {
-            Some(tuning) if config.is_none() && !tuning.old.config.search.is_empty() => {
-                source::target(tuning, player, &info, &choices.selection)?
-            }
-            Some(_) if config.is_none() && only.is_empty() => bail!(
-                "{CONFIG_FILE} names nothing for SPSA\n  \
-                 under [search], give each constant or UCI option its range: \"src/search.c:FUTILITY_MARGIN\" = [50, 300]"
-            ),
-            _ => Target::new(player, &info, &choices.selection)?,
-        };
+        let (mut target, weights) =
+            (Target::new(&snapshot.old, player, &info, &choices.selection)?, snapshot.old.weights());
+        if snapshot.old.plays_network() && target.tuned().any(|it| weights.contains(&it.name)) {
+            log::info!(
+                "note: the set plays with its network, and this run with the hand-written eval that it tunes\n  \
+                 to put the result in play: tune params use hand"
+            );
+            snapshot.use_hand_eval();
+            target.player = target.player.with_eval(Eval::Hand);
+        }
         let mut settings = Self {
-            home,
-            project,
+            subject: snapshot.subject.clone(),
             target,
             selection: choices.selection,
             left_out: Vec::new(),
@@ -135,10 +128,8 @@ impl Settings {
         };
         preflight::note_narrow_probes(&settings.target);
         settings.leave_out_idle(&book, backend.local_threads)?;
-        let tuning = tuning.filter(|_| settings.target.needs_builds());
-        let pairs = tuning
-            .map(|it| source::try_builds(&it, &settings.target, settings.seconds_per_game))
-            .transpose()?;
+        let pairs =
+            settings.target.needs_builds().then(|| settings.pairs_worth_a_build(&snapshot)).transpose()?;
         if let Some(pairs) = pairs.filter(|_| choices.pairs.is_none()) {
             settings.pairs = (pairs as u32).clamp(DEFAULT_PAIRS, MAX_PAIRS_FOR_A_BUILD);
             let as_usual = |usual: u64| (usual * u64::from(DEFAULT_PAIRS)).div_ceil(settings.pairs.into());
@@ -148,7 +139,14 @@ impl Settings {
             settings.budget = choices.budget.unwrap_or(Budget::Iterations(iterations));
         }
         preflight::check_book(&book, &settings.plan(backend.threads())?)?;
-        Ok(settings)
+        Ok((settings, snapshot))
+    }
+
+    fn pairs_worth_a_build(&self, snapshot: &Snapshot) -> Result<f64> {
+        let (lows, highs): (Vec<_>, Vec<_>) = self.target.tuned().map(|it| (it.min, it.max)).unzip();
+        let seconds = snapshot.time_build([lows, highs].map(|end| self.target.values_at(&end)))?;
+        log::info!("A build takes {seconds:.2} s, and a game {:.2} s", self.seconds_per_game);
+        Ok((PLAY_TO_BUILD * seconds / self.seconds_per_game).ceil())
     }
 
     fn leave_out_idle(&mut self, book: &Book, threads: usize) -> Result<()> {
@@ -219,7 +217,6 @@ impl Settings {
         if let Some(spec) = &choices.engine {
             ensure_same_player(&self.target.player, &spec.resolve(self.games.limit)?)?;
         }
-        ParamsHome::ensure_kept(self.home.as_ref(), choices.home.as_ref())?;
         let (stored, typed) = (&self.selection, &choices.selection);
         ensure_kept("--config", &stored.config, typed.config.is_some().then_some(&typed.config))?;
         ensure_kept("--only", &stored.only, (!typed.only.is_empty()).then_some(&typed.only))?;

@@ -138,13 +138,6 @@ impl fmt::Display for Summary {
             writeln!(f, "{}\nResult: {}", self.result_text, result.display())?;
         }
         writeln!(f, "{}\n{}", self.effort(), self.verdicts())?;
-        if !self.left_out.is_empty() {
-            writeln!(
-                f,
-                "Left out, as they seldom or never change a search at this limit: {}",
-                self.left_out.join(", ")
-            )?;
-        }
         if self.forfeits > 0 {
             writeln!(f, "{}", self.forfeits_text)?;
         }

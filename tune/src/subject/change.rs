@@ -1,9 +1,18 @@
 //! How two versions differ.
 
+use std::collections::HashMap;
+
 use serde::{Serialize, Serializer};
-use temper_params::ParamSet;
 
 use crate::io::progress::count;
+
+/// Values by the names of their parameters.
+pub type Values = HashMap<String, f64>;
+
+/// Why the files on disk cannot take a run's values.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Edited(pub String);
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Change {
@@ -32,15 +41,6 @@ pub fn plainly<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Er
 
 impl Difference {
     pub const COLUMNS: [&str; 4] = ["name", "old", "new", "change"];
-
-    pub fn between(old: &ParamSet, new: &ParamSet) -> Self {
-        let change =
-            |it: temper_params::Change| Change { name: it.name, old: it.old.into(), new: it.new.into() };
-        Self {
-            changes: old.changes_to(new).into_iter().map(change).collect(),
-            eval: old.choice.change_to(&new.choice),
-        }
-    }
 
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty() && self.eval.is_none()

@@ -10,8 +10,7 @@ use temper_params::{Change, holds_a_set};
 use super::revision;
 use super::saved_player::{SavedPlayer, holds_player, with_obeyed_limit};
 use super::source::{CONFIG_FILE, Project};
-use super::temper::checkout::ensure_same_source;
-use super::temper::load_set;
+use super::temper::{ensure_same_source, load_set};
 use crate::games::{Limit, Patience, Player, Program, UciProgram, is_player_option};
 
 const REVISION_PREFIX: &str = "git:";
@@ -148,13 +147,6 @@ impl PlayerSpec {
             saved.program.args.extend(self.args.iter().cloned());
             saved.program.dir = self.dir.as_ref().map_or(Ok(saved.program.dir), std::path::absolute)?;
             (self.path.trim_end_matches('/').to_owned(), Program::Uci(saved.program))
-        } else if let Some(revision) = self.path.strip_prefix(REVISION_PREFIX) {
-            let (binary, commit) = revision::build(revision, &self.variables)
-                .with_context(|| format!("cannot build {}", self.path))?;
-            (
-                self.path.clone(),
-                Program::Uci(UciProgram { commit: Some(commit), ..self.uci_program(binary)? }),
-            )
         } else if self.is_folder() {
             let params = self.load_folder(path, &mut options);
             (
@@ -186,7 +178,7 @@ impl PlayerSpec {
         })
     }
 
-    /// Another author's engine: a run's `old` or `new`, a folder with a `tune.toml`, or a revision of one.
+    /// An engine that we build: a revision, a folder with a `tune.toml`, or the `old` or `new` of a run on one.
     fn saved_player(&self) -> Result<Option<SavedPlayer>> {
         let path = Path::new(&self.path);
         let with_variables = |mut project: Project| {
@@ -194,7 +186,7 @@ impl PlayerSpec {
             project
         };
         let saved = match self.path.strip_prefix(REVISION_PREFIX) {
-            Some(revision) => Project::find()?.map(|project| with_variables(project).player_at(revision)),
+            Some(revision) => Some(revision::build(revision, Project::find()?, &self.variables)),
             None if holds_player(path) => Some(SavedPlayer::load(path).map(|mut saved| {
                 saved.program.variables.extend_from_slice(&self.variables);
                 saved

@@ -1,117 +1,98 @@
-//! The files of a git revision, and our engine as it was at one.
+//! An engine as it was at a git revision, built like any other source.
 //!
-//! Everything happens inside the repository's git folder, with an index of its own, so the
-//! user's work tree, index and `target/` are never touched.
+//! The revision's files are written aside, with an index of their own, so the user's work tree and index are never touched.
 
-use std::env::consts::EXE_EXTENSION;
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::source::Environment;
-use crate::games::ProcessGroup;
+use super::saved_player::SavedPlayer;
+use super::source::{Builder, CONFIG_FILE, Config, Project, files};
 
-const CACHE: &str = "temper-builds";
-const PACKAGE: &str = "temper-engine";
-const BINARY: &str = "temper";
-const NETWORK_VARIABLE: &str = "TEMPER_EVALFILE";
+const FOLDER: &str = "revisions";
+const TEMPER_BUILD: &str =
+    "cargo install --locked --force --no-track --path engine --root . --target-dir target";
 /// The mode of a submodule in a tree.
 const SUBMODULE: &str = "160000 commit ";
 
-/// The engine's binary at `revision` of the repository around the current folder, and the commit. It is built once for
-/// each commit and environment.
-pub fn build(revision: &str, variables: &[(String, String)]) -> Result<(PathBuf, String)> {
-    let (git_dir, commit) = find(revision)?;
-    let cache = Path::new(&git_dir).join(CACHE);
-    let environment = Environment::read_by(&[NETWORK_VARIABLE.to_owned()].into(), variables).digests();
-    let folder = cache.join(format!("{commit}-{:08x}", crc32fast::hash(&serde_json::to_vec(&environment)?)));
-    let binary = folder.join(BINARY).with_extension(EXE_EXTENSION);
-    if binary.is_file() {
-        return Ok((binary, commit));
-    }
-
-    let cannot_write = || format!("cannot write in {}", cache.display());
-    fs::create_dir_all(&cache).with_context(cannot_write)?;
-    let lock = File::create(cache.join("lock")).with_context(cannot_write)?;
-    lock.lock().with_context(cannot_write)?;
-    if !binary.is_file() {
-        log::info!("building {revision} ({commit}) in {}", cache.display());
-        let source = export(&git_dir, &commit, &cache)?;
-        let built = compile(&source, &cache.join("target"), variables)?;
-        let partial = cache.join("partial");
-        fs::create_dir_all(folder)
-            .and_then(|()| fs::copy(built, &partial))
-            .and_then(|_| fs::rename(&partial, &binary))
-            .with_context(cannot_write)?;
-    }
-    Ok((binary, commit))
-}
-
-/// The git folder of the repository around the current folder, and the commit that `revision` names.
-pub fn find(revision: &str) -> Result<(String, String)> {
-    let git_dir = git(&["rev-parse", "--path-format=absolute", "--git-common-dir"], |_| {})
+/// The engine of the `outside` project at `revision`, or else Temper. `variables` are for its build and its program.
+pub fn build(
+    revision: &str,
+    outside: Option<Project>,
+    variables: &[(String, String)],
+) -> Result<SavedPlayer> {
+    let here = outside.as_ref().map_or(Path::new("."), Project::root);
+    let git_dir = git(here, &["rev-parse", "--path-format=absolute", "--git-common-dir"], &[])
         .context("git:REV works only inside a checkout of the engine")?;
     let commit =
-        git(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")], |_| {})
+        git(here, &["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")], &[])
             .with_context(|| format!("this repository has no revision {revision:?}"))?;
-    Ok((git_dir, commit))
-}
-
-pub fn path_in_repository(folder: &Path) -> Result<String> {
-    git(&["rev-parse", "--show-prefix"], |command| {
-        command.current_dir(folder);
-    })
-}
-
-/// From `folder`. A whole folder has `/` at its end.
-pub fn ignored_in(folder: &Path) -> Result<Vec<String>> {
-    listed(folder, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
-}
-
-/// From `folder`.
-pub fn tracked_in(folder: &Path, commit: &str) -> Result<Vec<String>> {
-    listed(folder, &["ls-tree", "-z", "-r", "--name-only", commit])
-}
-
-fn listed(folder: &Path, args: &[&str]) -> Result<Vec<String>> {
-    let output = git(args, |command| {
-        command.current_dir(folder);
-    })?;
-    Ok(output.split_terminator('\0').map(str::to_owned).collect())
-}
-
-/// As [`export`], unless that has been done.
-pub fn export_once(git_dir: &str, commit: &str, cache: &Path) -> Result<PathBuf> {
-    let done = cache.join("exported");
-    if !done.exists() {
-        fs::rename(export(git_dir, commit, cache)?, &done)?;
+    // Temper's checkout has no folder for our files, so its builds go into git's.
+    let mut project = outside.clone().map_or_else(|| Project::at(Path::new(&git_dir)), Ok)?;
+    project.variables = variables.to_vec();
+    let (_lock, revisions) = (project.lock(FOLDER)?, project.work_dir(FOLDER)?);
+    let (mut root, partial) = (revisions.join(&commit).join("exported"), revisions.join("partial"));
+    if !root.exists() {
+        fs::remove_dir_all(&partial).ok();
+        let work_tree = git(here, &["rev-parse", "--show-toplevel"], &[])?;
+        write_tree(
+            Path::new(&git_dir),
+            &commit,
+            [Path::new(&work_tree), &partial],
+            &revisions.join("index"),
+        )?;
+        files::clear(&root).and_then(|()| fs::rename(&partial, &root))?;
     }
-    Ok(done)
+    let mut config =
+        Config { build: Some(TEMPER_BUILD.into()), engine: Some("bin/temper".into()), ..Config::default() };
+    if outside.is_some() {
+        root.push(git(here, &["rev-parse", "--show-prefix"], &[])?);
+        add_ignored_files(&project, &commit, &root)?;
+        // A revision that is older than tune.toml is built by today's.
+        config = if root.join(CONFIG_FILE).is_file() {
+            Project::at(&root)?.config()?
+        } else {
+            project.config()?
+        };
+    }
+    let mut builder = Builder::new(&project, &config, 1);
+    builder.build_from(root);
+    let mut saved = builder.cached_player(|| log::info!("building {revision} ({commit})"))?;
+    saved.program.commit = Some(commit);
+    if outside.is_none() {
+        // Temper needs no file beside it, and its options may name files from here.
+        (saved.program.copy, saved.program.dir) = (None, std::env::current_dir()?);
+    }
+    Ok(saved)
 }
 
-/// Writes the commit's files afresh, so that cargo takes none of them for already built.
-fn export(git_dir: &str, commit: &str, cache: &Path) -> Result<PathBuf> {
-    let scratch = cache.join("checkout");
-    let source = scratch.join("source");
-    if scratch.exists() {
-        fs::remove_dir_all(&scratch).with_context(|| format!("cannot clear {}", scratch.display()))?;
+/// Git knows no other version of a network that it ignores. Ignored source and programs are made by the build.
+fn add_ignored_files(project: &Project, commit: &str, to: &Path) -> Result<()> {
+    let from = project.root();
+    let ignored =
+        git(from, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"], &[])?;
+    let tracked = git(from, &["ls-tree", "-z", "-r", "--name-only", commit], &[])?;
+    for file in files::list(from, false, &project.variables)?.files {
+        let is_ignored =
+            ignored.split('\0').any(|it| file.path == it || (it.ends_with('/') && file.path.starts_with(it)));
+        let is_made =
+            file.is_source() || file.path.ends_with(".d") || files::is_compiled(&from.join(&file.path));
+        if is_ignored && !is_made && !tracked.split('\0').any(|it| it == file.path) {
+            file.copy_with_time(from, to)?;
+        }
     }
-    let work_tree = git(&["rev-parse", "--show-toplevel"], |_| {})?;
-    write_tree(Path::new(git_dir), commit, [Path::new(&work_tree), &source], &scratch.join("index"))?;
-    Ok(source)
+    Ok(())
 }
 
 /// Submodules come from their repositories in the `work_tree`, each at the commit that the tree records.
 fn write_tree(git_dir: &Path, commit: &str, [work_tree, to]: [&Path; 2], index: &Path) -> Result<()> {
     fs::create_dir_all(to).with_context(|| format!("cannot create {}", to.display()))?;
-    let aside = |command: &mut Command| {
-        command.current_dir(to).env("GIT_DIR", git_dir).env("GIT_WORK_TREE", to).env("GIT_INDEX_FILE", index);
-    };
-    git(&["read-tree", commit], aside)?;
-    git(&["checkout-index", "--all"], aside)?;
-    let tree = git(&["ls-tree", "-z", "-r", commit], aside)?;
+    let aside = [("GIT_DIR", git_dir), ("GIT_WORK_TREE", to), ("GIT_INDEX_FILE", index)];
+    git(to, &["read-tree", commit], &aside)?;
+    git(to, &["checkout-index", "--all"], &aside)?;
+    let tree = git(to, &["ls-tree", "-z", "-r", commit], &aside)?;
     for (commit, path) in tree.split('\0').filter_map(|entry| entry.strip_prefix(SUBMODULE)?.split_once('\t'))
     {
         let module = work_tree.join(path);
@@ -124,30 +105,9 @@ fn write_tree(git_dir: &Path, commit: &str, [work_tree, to]: [&Path; 2], index: 
     Ok(())
 }
 
-fn compile(source: &Path, target: &Path, variables: &[(String, String)]) -> Result<PathBuf> {
-    // Without this check cargo would look upwards, and build the user's work tree instead.
-    ensure!(source.join("Cargo.toml").is_file(), "that revision has no Cargo.toml at its root");
-    let mut cargo = Command::new("cargo");
-    cargo.args(["build", "--release", "--package", PACKAGE, "--bin", BINARY]);
-    cargo.args(["--message-format=json-render-diagnostics", "--target-dir"]).arg(target);
-    cargo.current_dir(source).envs(variables.to_vec()).stdin(Stdio::null());
-    let _group = ProcessGroup::around(&mut cargo);
-    let output = cargo.output().context("cannot run cargo")?;
-    ensure!(output.status.success(), "cargo failed:\n{}", String::from_utf8_lossy(&output.stderr).trim_end());
-    let executable = |line: &str| {
-        Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())
-    };
-    String::from_utf8_lossy(&output.stdout)
-        .lines()
-        .rev()
-        .find_map(executable)
-        .context("cargo built no binary")
-}
-
-fn git(args: &[&str], prepare: impl Fn(&mut Command)) -> Result<String> {
-    let mut command = Command::new("git");
-    prepare(command.args(args));
-    let output = command.output().context("cannot run git")?;
+fn git(folder: &Path, args: &[&str], variables: &[(&str, &Path)]) -> Result<String> {
+    let output = Command::new("git").args(args).current_dir(folder).envs(variables.to_vec()).output();
+    let output = output.context("cannot run git")?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }

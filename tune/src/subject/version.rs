@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::Result;
-use temper_params::{Eval, EvalChoice, ParamSet};
+use anyhow::{Context, Result, ensure};
+use temper_params::{Eval, EvalChoice, ParamSet, holds_a_set};
 
 use super::SavedPlayer;
-use super::change::Difference;
+use super::change::{Change, Difference, Values};
 use super::param::Param;
 use super::source::{CONFIG_FILE, Project, Source, holds_source};
-use super::temper;
+use super::temper::load_set;
 use crate::games::{Player, Program};
 use crate::run::is_run;
 
@@ -22,6 +22,12 @@ pub enum Version {
     Source(Box<Source>),
     /// A program, with its tuned values among its options.
     Options(Box<Player>),
+}
+
+impl From<ParamSet> for Version {
+    fn from(set: ParamSet) -> Self {
+        Self::Set(set)
+    }
 }
 
 impl From<Source> for Version {
@@ -42,20 +48,42 @@ impl From<Player> for Version {
 impl Version {
     /// That of a parameter folder, of a folder with a `tune.toml`, or of a run's `old` or `new`; or a run's result.
     pub fn read(path: &Path) -> Result<Self> {
-        Ok(match path {
-            project if project.join(CONFIG_FILE).is_file() => Project::at(project)?.load()?.into(),
-            run if is_run(run) => Self::of_run(run).map(|[_, new]| new)?,
-            saved if holds_source(saved) => Source::saved_in(saved)?.into(),
-            set => Self::Set(temper::load(set)?),
-        })
+        match path {
+            project if project.join(CONFIG_FILE).is_file() => Project::at(project)?.load().map(Self::from),
+            run if is_run(run) => Self::of_run(run).map(|[_, new]| new),
+            set if holds_a_set(set) => load_set(set).map(Self::Set),
+            saved => Self::saved_in(saved),
+        }
+    }
+
+    /// The one that [`Self::save`] left in `dir`.
+    pub(super) fn saved_in(dir: &Path) -> Result<Self> {
+        if holds_source(dir) {
+            return Source::saved_in(dir).map(Self::from);
+        }
+        ensure!(holds_a_set(dir), "{} is neither a parameter folder nor a run", dir.display());
+        Ok(Self::Set(ParamSet::load(dir)?))
     }
 
     /// What a run started from, and what it ended with.
     pub fn of_run(run: &Path) -> Result<[Self; 2]> {
-        Ok(match holds_source(&run.join("old")) {
-            true => Project::sources_of_run(run)?.map(Self::from),
-            false => <[ParamSet; 2]>::from(temper::sets_of_run(run)?).map(Self::Set),
-        })
+        let [old, new] = ["old", "new"].map(|name| run.join(name));
+        if !holds_a_set(&new) && !holds_source(&new) {
+            ensure!(is_run(run), "{} is not a run folder", run.display());
+            anyhow::bail!(
+                "{} has no new values\n  the run is unfinished, or it tuned none that have a file",
+                run.display()
+            );
+        }
+        Ok([Self::saved_in(&old)?, Self::saved_in(&new)?])
+    }
+
+    pub fn save(&self, dir: &Path) -> Result<()> {
+        match self {
+            Self::Set(set) => Ok(set.save(dir)?),
+            Self::Source(source) => source.save(dir),
+            Self::Options(player) => SavedPlayer::of(player).map_or(Ok(()), |saved| saved.save(dir)),
+        }
     }
 
     pub fn params(&self) -> Vec<Param> {
@@ -66,14 +94,72 @@ impl Version {
         }
     }
 
-    /// `None` for an engine that has only one eval.
-    pub fn eval_choice(&self) -> Option<&EvalChoice> {
-        if let Self::Set(set) = self { Some(&set.choice) } else { None }
+    /// The names of the eval's weights.
+    pub fn weights(&self) -> HashSet<String> {
+        self.params().into_iter().filter(|it| !it.is_of_search).map(|it| it.name).collect()
     }
 
-    pub fn with_hand_eval(mut self) -> Self {
+    /// With other values. A source passes over those that are not among its numbers.
+    pub fn with(&self, values: &Values) -> Result<Self> {
+        let mut version = self.clone();
+        match &mut version {
+            Self::Set(set) => values.iter().try_for_each(|(name, &value)| set.set(name, value as i32))?,
+            Self::Source(source) => **source = source.with(values)?,
+            Self::Options(player) => {
+                player.options.retain(|(name, _)| !values.contains_key(name));
+                let known = player.options.len();
+                player.options.extend(values.iter().map(|(name, value)| (name.clone(), value.to_string())));
+                player.options[known..].sort();
+            }
+        }
+        Ok(version)
+    }
+
+    /// With those of the changes to `other` that `witness` has too.
+    pub(super) fn with_changes_shared_by(&self, other: &Self, witness: &Self) -> Result<Self> {
+        let [mut shared, made] = [other, witness].map(|it| self.exact_values_of(it));
+        let changes = shared.len();
+        shared.retain(|name, value| made.get(name) == Some(value));
+        // Only the other version itself has the very bytes that were written, spaces included.
+        let mut merged = if shared.len() == changes { other.clone() } else { self.with(&shared)? };
+        if let (Self::Set(merged), Self::Set(own), Self::Set(other), Self::Set(witness)) =
+            (&mut merged, self, other, witness)
+        {
+            merged.choice =
+                if witness.choice.change_to(&other.choice).is_none() { other } else { own }.choice.clone();
+        }
+        Ok(merged)
+    }
+
+    /// The values in which `other` differs, by names that mean the same whichever eval plays.
+    fn exact_values_of(&self, other: &Self) -> Values {
+        match (self, other) {
+            (Self::Set(old), Self::Set(new)) => {
+                old.exact_changes_to(new).into_iter().map(|it| (it.name, it.new.into())).collect()
+            }
+            _ => self.difference_to(other).changes.into_iter().map(|it| (it.name, it.new)).collect(),
+        }
+    }
+
+    /// For the features that only Temper has: its traced eval, its network and its exports.
+    pub fn set(&self) -> Result<&ParamSet> {
+        let set = if let Self::Set(set) = self { Some(set) } else { None };
+        set.context("this works only on Temper's parameters")
+    }
+
+    /// `None` for an engine that has only one eval.
+    pub fn eval_choice(&self) -> Option<&EvalChoice> {
+        self.set().ok().map(|set| &set.choice)
+    }
+
+    pub fn plays_network(&self) -> bool {
+        self.eval_choice().is_some_and(|choice| choice.eval() == Eval::Network)
+    }
+
+    /// Changes nothing for an engine that has only one eval.
+    pub fn with_eval(mut self, eval: Eval) -> Self {
         if let Self::Set(set) = &mut self {
-            set.choice = set.choice.switched_to(Eval::Hand);
+            set.choice = set.choice.switched_to(eval);
         }
         self
     }
@@ -84,8 +170,13 @@ impl Version {
     }
 
     pub fn difference_to(&self, other: &Self) -> Difference {
+        let change =
+            |it: temper_params::Change| Change { name: it.name, old: it.old.into(), new: it.new.into() };
         match (self, other) {
-            (Self::Set(old), Self::Set(new)) => Difference::between(old, new),
+            (Self::Set(old), Self::Set(new)) => Difference {
+                changes: old.changes_to(new).into_iter().map(change).collect(),
+                eval: old.choice.change_to(&new.choice),
+            },
             (Self::Source(old), Self::Source(new)) => Difference { changes: old.changes_to(new), eval: None },
             _ => Difference::default(),
         }
@@ -100,19 +191,8 @@ impl Version {
 
     /// An option may do anything, so it counts as a value of the search.
     pub fn differs_in_search_from(&self, other: &Self) -> bool {
-        if let Self::Options(_) = self {
-            return self.differs_from(other);
-        }
-        let weights: HashSet<_> =
-            self.params().into_iter().filter(|it| !it.is_of_search).map(|it| it.name).collect();
-        self.difference_to(other).changes.iter().any(|change| !weights.contains(&change.name))
-    }
-
-    pub fn save(&self, dir: &Path) -> Result<()> {
-        match self {
-            Self::Set(set) => Ok(set.save(dir)?),
-            Self::Source(source) => source.save(dir),
-            Self::Options(player) => SavedPlayer::of(player).map_or(Ok(()), |saved| saved.save(dir)),
-        }
+        let weights = self.weights();
+        matches!(self, Self::Options(_))
+            || self.difference_to(other).changes.iter().any(|change| !weights.contains(&change.name))
     }
 }

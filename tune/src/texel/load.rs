@@ -3,74 +3,75 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use temper_params::ParamSet;
 
+use super::data::dataset::Note;
 use super::data::own_eval::{self, Tracer};
-use super::data::positions::{Positions, Scores};
+use super::data::positions::{Positions, Reader};
 use super::data::{check_labels, first_few, trace};
 use super::model::Model;
-use super::probe::{self, Sample};
-use super::settings::{Eval, Settings};
+use super::probe;
+use super::settings::Settings;
 use crate::formats::{ReadOptions, weights};
+use crate::io::progress::count;
+use crate::subject::Snapshot;
 use crate::subject::source::Source;
 
-/// `old` is the set to tune if the eval is ours, and `source` holds the weights of a trace, if any does.
-pub fn load(
-    settings: &Settings,
-    old: Option<&ParamSet>,
-    source: Option<&Source>,
-) -> Result<(Model, Positions)> {
-    let (model, mut positions) = match (&settings.eval, old) {
-        (Eval::Trace { start, .. }, _) => traces(settings, start.as_deref(), source)?,
-        (_, old) => positions(settings, old.expect("our eval has parameters"))?,
+/// The sample of the files that are held out is this many times smaller.
+const HELD_OUT_DIVISOR: usize = 4;
+
+/// With a tracer, if the engine can trace its eval.
+pub fn load(settings: &Settings, snapshot: Option<&Snapshot>) -> Result<(Model, Option<Tracer>, Positions)> {
+    let source = snapshot.and_then(Snapshot::source).map(|it| it.0);
+    let (model, tracer, mut positions) = if let Some(files) = &settings.trace {
+        let (model, positions) = traces(settings, files.start.as_deref(), source)?;
+        model.ensure_some_selected().map(|()| (model, None, positions))?
+    } else {
+        let (model, tracer) = match source {
+            Some(source) => (probe::weights::model(source, &settings.options)?, None),
+            None => {
+                let set = snapshot.context("there is no engine to fit")?.old.set()?;
+                own_eval::model(set, &settings.options)
+                    .map(|model| (model.clone(), Some(Tracer::new(set, &model))))?
+            }
+        };
+        model.ensure_some_selected()?;
+        let positions = positions(settings, tracer.as_ref())?;
+        (model, tracer, positions)
     };
-    model.ensure_some_selected()?;
     if settings.race.is_none() && settings.teacher.is_none() {
-        positions.notes.extend(check_labels(&positions.labelled, settings.options.result_weight)?);
+        let traced = positions.labelled.chunks.iter().flat_map(|chunk| chunk.notes.iter().copied());
+        let notes = traced.chain(positions.sample.rows.iter().map(|row| Note::of(&row.1)));
+        positions.notes.extend(check_labels(notes, settings.options.result_weight)?);
     }
-    Ok((model, positions))
+    Ok((model, tracer, positions))
 }
 
-/// For an eval that is probed: its model, the counts and notes of the files, and the positions to probe on.
-pub fn load_source(settings: &Settings, source: &Source, most: usize) -> Result<(Model, Positions, Sample)> {
-    ensure!(source.weights().next().is_some(), "tune.toml names no `weights`, so there is nothing to fit");
-    let model = probe::weights::model(source, &settings.options)?;
-    model.ensure_some_selected()?;
-    let input = ReadOptions { allow_unlabelled: settings.teacher.is_some(), ..settings.input.clone() };
-    let (mut positions, mut sample) = (Positions::default(), Sample::default());
-    for (paths, held_out) in [(&settings.files, false), (&settings.validation_files, true)] {
-        if !paths.is_empty() {
-            let (read, notes) = sample.read(paths, held_out, &input, most)?;
-            positions.read += read;
-            positions.notes.extend(notes);
-        }
-    }
-    let has_scores = settings.teacher.is_some() || sample.rows.iter().any(|row| row.record.score.is_some());
-    ensure!(
-        settings.options.result_weight == 1.0 || has_scores,
-        "--result-weight blends in search scores, but the data has none"
-    );
-    Ok((model, positions, sample))
-}
-
-fn positions(settings: &Settings, old: &ParamSet) -> Result<(Model, Positions)> {
-    let model = own_eval::model(old, &settings.options)?;
-    let tracer = Tracer::new(old, &model);
-    let mut positions = match settings.teacher {
-        Some(_) => Positions::for_teacher(settings.widen, settings.labels),
-        None => Positions::default(),
+fn positions(settings: &Settings, tracer: Option<&Tracer>) -> Result<Positions> {
+    let has_teacher = settings.teacher.is_some();
+    let input = ReadOptions { allow_unlabelled: has_teacher, ..settings.input.clone() };
+    let reader = Reader { tracer, input, needs_scores: settings.options.result_weight < 1.0 };
+    let most = match (tracer, settings.widen) {
+        (None, _) => settings.usual_positions(),
+        _ if !has_teacher => 0,
+        (_, Some(_)) => usize::MAX,
+        (_, None) => settings.widening().labels,
     };
-    let scores = match settings.options.result_weight {
-        _ if settings.race.is_some() => Scores::IfUsable,
-        1.0 => Scores::WhereNoResult,
-        _ => Scores::Required,
-    };
-    for (paths, held_out) in [(&settings.files, false), (&settings.validation_files, true)] {
-        if !paths.is_empty() {
-            positions.read(&tracer, paths, held_out, &settings.input, scores)?;
-        }
+    let mut positions = Positions::default();
+    for (paths, held_out) in settings.inputs() {
+        reader.read(
+            &mut positions,
+            paths,
+            held_out,
+            if held_out { most.div_ceil(HELD_OUT_DIVISOR) } else { most },
+        )?;
     }
-    Ok((model, positions))
+    let sampled = positions.sample.rows.len();
+    if tracer.is_none() && sampled < positions.read {
+        positions
+            .notes
+            .push(format!("only {} positions are probed; --positions allows more", count(sampled as u64)));
+    }
+    Ok(positions)
 }
 
 fn traces(settings: &Settings, start: Option<&Path>, source: Option<&Source>) -> Result<(Model, Positions)> {
@@ -79,9 +80,11 @@ fn traces(settings: &Settings, start: Option<&Path>, source: Option<&Source>) ->
             format!("--start {}: this folder has no {}", path.display(), weights::RESULT_FILE)
         })
     };
-    let start = start.map(read_start).transpose()?.or(source.map(probe::weights::tables));
+    let start = start.map(read_start).transpose()?;
+    let in_source = source.map(|source| probe::weights::model(source, &Default::default())).transpose()?;
+    let start = start.or(in_source.map(|model| model.tables(&model.values())));
     let mut reader = trace::Reader::default();
-    for (paths, held_out) in [(&settings.files, false), (&settings.validation_files, true)] {
+    for (paths, held_out) in settings.inputs() {
         for path in paths {
             reader.read_file(path, held_out, settings.input.tolerance)?;
         }
@@ -100,5 +103,5 @@ fn traces(settings: &Settings, start: Option<&Path>, source: Option<&Source>) ->
             ));
         }
     }
-    Ok((model, Positions::of(data, notes)))
+    Ok((model, Positions { read: data.positions(), labelled: data, notes, ..Positions::default() }))
 }

@@ -42,6 +42,11 @@ impl Recipe {
         }
     }
 
+    pub fn announced(self) -> Self {
+        log::info!("Fitting the {} positions", self.name());
+        self
+    }
+
     pub fn fit(self, mut data: Dataset, model: &Model, options: &Options) -> Result<Fitted> {
         let aim = if self == Self::Plain { Aim::Loss } else { Aim::Play };
         let fit = fit(&mut data, model, &Options { aim, ..options.clone() })?;

@@ -5,18 +5,28 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::data::sample::Widening;
 use super::options::Options;
 use crate::formats::ReadOptions;
 use crate::games::Player;
 use crate::gate::Policy;
 use crate::io;
 use crate::matches::Race;
-use crate::subject::ParamsHome;
-use crate::subject::source::Project;
+use crate::subject::Subject;
+
+/// A hundred for each weight of a large hand-written eval. Every probe visits them all.
+const PROBED_POSITIONS: usize = 120_000;
+/// Half a minute of a teacher's time on two cores, and some three hundred positions for each weight.
+const TRACED_LABELS: usize = 400_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
-    pub eval: Eval,
+    /// `None` for a trace whose weights are in no engine's source.
+    pub subject: Option<Subject>,
+    /// With this, the files are traces. Otherwise they hold positions.
+    pub trace: Option<WeightFiles>,
+    /// The most positions that an eval is probed on. `None` takes the default.
+    pub positions: Option<usize>,
     pub files: Vec<PathBuf>,
     pub validation_files: Vec<PathBuf>,
     pub input: ReadOptions,
@@ -34,41 +44,38 @@ pub struct Settings {
     pub labels: Option<usize>,
 }
 
+/// Where the weights of a trace come from and go.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Eval {
-    /// Temper's: the files hold positions.
-    Own { home: ParamsHome },
-    /// Another engine's: the files are traces.
-    Trace {
-        start: Option<PathBuf>,
-        out: Option<PathBuf>,
-        /// The source that its weights are in.
-        #[serde(default)]
-        project: Option<Project>,
-    },
-    /// Another engine's, probed in its source: the files hold positions, and each recipe takes at most so many.
-    Source { project: Project, positions: usize },
-}
-
-impl Eval {
-    pub fn project(&self) -> Option<&Project> {
-        match self {
-            Self::Own { .. } => None,
-            Self::Trace { project, .. } => project.as_ref(),
-            Self::Source { project, .. } => Some(project),
-        }
-    }
+pub struct WeightFiles {
+    pub start: Option<PathBuf>,
+    pub out: Option<PathBuf>,
 }
 
 impl Settings {
+    pub fn is_probed(&self) -> bool {
+        self.trace.is_none() && self.subject.as_ref().is_some_and(Subject::needs_probing)
+    }
+
+    /// How many positions are probed, or else how many a teacher labels.
+    pub fn usual_positions(&self) -> usize {
+        if self.is_probed() { self.positions.unwrap_or(PROBED_POSITIONS) } else { TRACED_LABELS }
+    }
+
+    pub fn widening(&self) -> Widening {
+        Widening { copies: self.widen, labels: self.labels.unwrap_or(self.usual_positions()) }
+    }
+
+    /// The files to fit and those to hold out, each with whether it is held out.
+    pub fn inputs(&self) -> impl Iterator<Item = (&[PathBuf], bool)> {
+        [(&self.files[..], false), (&self.validation_files[..], true)]
+            .into_iter()
+            .filter(|it| !it.0.is_empty())
+    }
+
     /// So that a resumed run finds its files from anywhere.
     pub fn make_paths_absolute(&mut self) -> Result<()> {
-        let own = match &mut self.eval {
-            Eval::Trace { start, out, .. } => [start.as_mut(), out.as_mut()],
-            _ => [None, None],
-        };
-        for path in self.files.iter_mut().chain(&mut self.validation_files).chain(own.into_iter().flatten()) {
+        let of_trace = self.trace.iter_mut().flat_map(|it| it.start.iter_mut().chain(&mut it.out));
+        for path in self.files.iter_mut().chain(&mut self.validation_files).chain(of_trace) {
             *path = io::lasting_path(path)?;
         }
         Ok(())

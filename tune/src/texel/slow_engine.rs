@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::effort::RACE_MATCHES;
-use crate::games::{Backend, Limit, Player, Program, Rules};
+use crate::games::{Backend, Limit, Player, Rules};
 use crate::io::progress::count;
 use crate::matches::{Pace, Race};
-use crate::subject::source::Project;
+use crate::subject::Snapshot;
 
 const MOST_RACE_SECONDS: f64 = 180.0;
 const MOST_LABEL_SECONDS: f64 = 180.0;
@@ -19,12 +19,12 @@ const FEWEST_LABELS: usize = 10_000;
 pub fn shorten_race(
     race: &mut Race,
     [is_limit_typed, are_games_typed]: [bool; 2],
-    project: &Project,
+    snapshot: &Snapshot,
     backend: &Backend,
 ) -> Result<()> {
     let usual = race.clone();
     let excess_at = |limit| {
-        let pace = Pace::of(&project.own_player(limit)?, &usual.conditions.rules, backend)?;
+        let pace = Pace::of(&snapshot.first_player(limit)?, &usual.conditions.rules, backend)?;
         anyhow::Ok(RACE_MATCHES * usual.max_games as f64 * pace.seconds_per_game / MOST_RACE_SECONDS)
     };
     let mut excess = excess_at(usual.conditions.limit)?;
@@ -47,7 +47,7 @@ pub fn shorten_race(
 
 /// Fewer labels than `usual`, if the teacher needs that.
 pub fn fewer_labels(teacher: &Player, usual: usize, backend: &Backend) -> Result<Option<usize>> {
-    if matches!(teacher.program, Program::Temper(_)) {
+    if teacher.is_in_process() {
         return Ok(None);
     }
     teacher.check_under(&Rules::default(), false)?;

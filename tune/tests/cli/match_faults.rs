@@ -328,7 +328,7 @@ fn a_player_may_have_its_own_time_to_get_ready() {
 fn a_default_outside_its_options_range_is_named() {
     let spsa =
         "spsa --engine ./fake,@arg=odd-default --only Margin --book book.epd --iterations 1 --nodes 100";
-    sandbox().fails(spsa, 1, &["Margin has the default 12", "0 to 9"]);
+    sandbox().fails(spsa, 1, &["Margin is 12", "0 to 9"]);
 }
 
 #[test]

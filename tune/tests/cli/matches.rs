@@ -234,8 +234,9 @@ fn a_revision_is_built_once_aside_from_the_work_tree_and_copied_into_the_run() {
         Output::of(git.current_dir(sandbox.path(""))).with_status(0).stdout
     };
     sandbox.fails("match a git:HEAD", 1, &["inside a checkout"]);
-    let manifest = "[package]\nname = 'temper-engine'\nedition = '2024'\n[[bin]]\nname = 'temper'\npath = 'main.rs'\n[workspace]\n";
-    sandbox.write("Cargo.toml", manifest);
+    sandbox.write("Cargo.toml", "[workspace]\nmembers = ['engine']\nresolver = '3'\n");
+    let manifest = "[package]\nname = 'temper-engine'\nedition = '2024'\n[[bin]]\nname = 'temper'\npath = '../main.rs'\n";
+    sandbox.write("engine/Cargo.toml", manifest);
     sandbox.write("main.rs", STUB_ENGINE);
     git("init -q");
     git("add .");
@@ -252,8 +253,8 @@ fn a_revision_is_built_once_aside_from_the_work_tree_and_copied_into_the_run() {
     assert!(!sandbox.ok(line).stderr.contains("building"));
     assert_eq!((git("status --porcelain"), sandbox.read("main.rs").as_str()), (status, "work in progress"));
 
-    std::fs::remove_dir_all(sandbox.path(".git/temper-builds")).unwrap();
+    std::fs::remove_dir_all(sandbox.path(".git/.tune")).unwrap();
     assert_eq!(sandbox.json("match --resume runs/match-0001 --games 4")["wins"], 4);
     git("commit -qam broken");
-    sandbox.fails(line, 1, &["cargo failed", "work in progress"]);
+    sandbox.fails(line, 1, &["the build failed", "work in progress"]);
 }

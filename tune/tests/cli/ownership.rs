@@ -5,6 +5,12 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
+use temper_tune::games::Backend;
+use temper_tune::gate::{Gate, Policy};
+use temper_tune::run::RunDir;
+use temper_tune::subject::source::Project;
+use temper_tune::subject::{Snapshot, Subject};
+
 use crate::outside_games::{edit, example};
 use crate::support::{Output, Sandbox, files_below, repo};
 
@@ -181,4 +187,20 @@ fn a_program_that_teaches_is_asked_again_since_it_may_read_anything() {
     let before = label();
     edit(&sandbox, "eval.c", "S(500, 500)", "S(700, 700)");
     assert_ne!(label(), before);
+}
+
+#[test]
+fn a_run_that_returns_to_its_start_takes_back_what_it_wrote() {
+    let sandbox = example(Some("weights = ['eval.c:Material']"));
+    let (original, subject) =
+        (sandbox.read("eval.c"), Subject::Outside(Project::at(&sandbox.path("")).unwrap()));
+    let (run, mut snapshot) =
+        (RunDir::create(&sandbox.path("runs"), "spsa").unwrap(), Snapshot::take(&subject, 1).unwrap());
+    snapshot.install(&run).unwrap();
+    let policy = Policy { skip_games: true, ..Policy::default() };
+    let gate = Gate { run: &run, backend: &Backend::local(1), snapshot: &snapshot, policy: &policy };
+    let first = snapshot.old.with(&[(snapshot.old.params()[2].name.clone(), 12_345.0)].into()).unwrap();
+    assert!(gate.decide(&first, None).unwrap().written && sandbox.read("eval.c").contains("12345"));
+    assert!(gate.decide(&snapshot.old, None).unwrap().to_string().contains("taken back"));
+    assert_eq!(sandbox.read("eval.c"), original);
 }

@@ -58,7 +58,7 @@ fn spin_options_give_their_own_ranges_and_idle_ones_are_left_out() {
         sandbox.json("match runs/spsa-0001/new runs/spsa-0001/old,RfpDepth=1 --book book.epd --games 2");
     assert_eq!((&played["draws"], values_sent(&sandbox, "RfpDepth").contains(&1.0)), (&json!(2), true));
     sandbox.fails(TUNE, 2, &["--config", "--only"]);
-    sandbox.fails(&format!("{TUNE} --only RfpDeph"), 1, &["the nearest is \"RfpDepth\""]);
+    sandbox.fails(&format!("{TUNE} --only RfpDeph"), 1, &["the nearest name is RfpDepth"]);
     sandbox.fails(&format!("{TUNE} --only Unused"), 1, &["nothing is left to tune"]);
 }
 

@@ -195,3 +195,16 @@ fn the_second_releases_runs_on_another_engine_resume_and_undo() {
     let played = project.json("match runs/texel-0001/new runs/texel-0001/old --games 2 --nodes 50");
     assert_eq!(played["games"], 2);
 }
+
+/// `run/older.rs` names the engine source that searches as the second release did. Once the search changes, such a run is refused.
+#[test]
+fn the_second_releases_spsa_on_temper_goes_on_only_with_the_same_search() {
+    let project = unpacked("second-release");
+    let more = report(&project, "spsa-0001")["iterations"].as_u64().unwrap() + 1;
+    let line = format!("spsa --resume runs/spsa-0001 --iterations {more} --skip-games --no-write");
+    if temper_engine::internal::SOURCE_FINGERPRINT == temper_tune::run::SAME_SEARCH[1] {
+        assert_eq!(project.json(&line)["iterations"], more);
+    } else {
+        project.fails(&line, 1, &["resume with the `tune` that started it"]);
+    }
+}

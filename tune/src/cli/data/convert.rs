@@ -13,9 +13,9 @@ use super::teacher::TeacherFlags;
 use crate::cli::common::{CommonFlags, usage};
 use crate::cli::game_flags::LimitFlags;
 use crate::cli::numbers::number;
-use crate::data::convert::{Conversion, Converted, Lesson, Relabelling, Reordering, Split};
+use crate::data::convert::{Conversion, Converted, Reordering, Split};
 use crate::data::held_out::{HeldOut, SPLIT_BLOCK};
-use crate::data::teach;
+use crate::data::teach::{self, Labeller};
 use crate::formats::output::OutputFormat;
 use crate::formats::{FileSummary, ReadOptions};
 use crate::games::{Limit, Rules};
@@ -114,7 +114,7 @@ impl ConvertArgs {
             read,
             kept,
             skipped,
-            teacher: conversion.relabelling.as_ref().map(|it| teach::describe(&it.player)),
+            teacher: conversion.labeller.as_ref().map(|it| teach::describe(&it.player)),
             warnings: summary.warnings(),
             files: &summary.files,
         };
@@ -130,12 +130,13 @@ impl ConvertArgs {
             self.teaching
                 .ensure_held_by(format, ", or give --fill-missing and train with --result-weight 0")?;
         }
-        let relabelling = self.relabelling()?;
+        let labeller = self.labeller()?;
         Ok(Conversion {
             inputs: self.files.clone(),
-            read: ReadOptions { allow_unlabelled: relabelling.is_some(), ..read },
+            read: ReadOptions { allow_unlabelled: labeller.is_some(), ..read },
             split: self.split(format)?,
-            relabelling,
+            labeller,
+            widen: self.teaching.widen.unwrap_or(0),
             reordering: Reordering {
                 dedupe: self.dedupe,
                 sample: self.sample.map(NonZeroU64::get),
@@ -157,27 +158,25 @@ impl ConvertArgs {
             ));
         }
         let (share, seed) = (self.validation.unwrap_or(DEFAULT_VALIDATION), self.common.seed_or_fixed());
-        Ok(Some(Split { out: out.clone(), games: HeldOut::InFile { share, seed } }))
+        Ok(Some(Split { out: out.clone(), games: HeldOut::for_a_file(share, seed) }))
     }
 
-    fn relabelling(&self) -> Result<Option<Relabelling>> {
+    fn labeller(&self) -> Result<Option<Labeller>> {
         let limit = self.limits.limit();
         let usual = limit.unwrap_or(Limit::Nodes(DEFAULT_RELABEL_NODES));
         let own = || self.common.subject()?.player("", usual);
-        let (player, lesson) =
-            match (&self.relabel, self.teaching.teacher(limit, self.common.threads(), own)?) {
-                (Some(spec), _) => (spec.resolve(usual)?, None),
-                (_, Some(teacher)) => {
-                    let runs = self.common.runs_dir()?;
-                    crate::run::prepare_runs_folder(&runs)?;
-                    let cache = teach::shared_cache(&teacher, &runs);
-                    (teacher, Some(Lesson { widen: self.teaching.widen.unwrap_or(0), cache }))
-                }
-                _ if self.limits == LimitFlags::default() => return Ok(None),
-                _ => return Err(usage("search limits are for --relabel and --teacher")),
-            };
         let (rules, threads) = (self.limits.applied_to(Rules::default()), self.common.threads());
-        Ok(Some(Relabelling { player, rules, threads, lesson }))
+        let (player, cache) = match (&self.relabel, self.teaching.teacher(limit, threads, own)?) {
+            (Some(spec), _) => (spec.resolve(usual)?, None),
+            (_, Some(teacher)) => {
+                let runs = self.common.runs_dir()?;
+                crate::run::prepare_runs_folder(&runs)?;
+                (teacher.clone(), teach::shared_cache(&teacher, &runs))
+            }
+            _ if self.limits == LimitFlags::default() => return Ok(None),
+            _ => return Err(usage("search limits are for --relabel and --teacher")),
+        };
+        Ok(Some(Labeller { player, rules, threads, is_forgetful: self.relabel.is_some(), cache }))
     }
 
     fn warn(&self, converted: &Converted) {

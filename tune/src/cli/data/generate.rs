@@ -111,7 +111,7 @@ impl GenerateArgs {
     fn settings(&self) -> Result<Settings> {
         let out = self.out.as_deref().expect("clap requires it without --resume");
         let format = format_for(out, self.format, &self.common)?;
-        self.common.project()?.iter().try_for_each(|project| project.ensure_not_code(out))?;
+        self.common.subject()?.ensure_not_code(out)?;
         let mut games = softened(self.games.settings(DEFAULT_NODES)?);
         games.rules.exploration = self.explore.unwrap_or(0.0);
         let player = self.player(games.limit)?;

@@ -92,11 +92,14 @@ impl InputFlags {
         common: &CommonFlags,
         output: Option<OutputFormat>,
     ) -> Result<ReadOptions> {
-        let resolves = self.tactical == Some(Tactical::Resolve) && common.project()?.is_none();
+        let resolver = (self.tactical == Some(Tactical::Resolve)).then(|| common.subject()).transpose()?;
         Ok(ReadOptions {
             tactical: self.tactical.or((output == Some(OutputFormat::Viriformat)).then_some(Tactical::Keep)),
             for_training: false,
-            resolve_with: resolves.then(|| common.params_home()?.load()).transpose()?,
+            resolve_with: resolver
+                .filter(|it| !it.needs_probing())
+                .map(|temper| temper.load()?.set().cloned())
+                .transpose()?,
             ..self.options()
         })
     }

@@ -9,7 +9,6 @@ mod sink;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-pub use relabel::{Lesson, Relabelling};
 pub use reorder::Reordering;
 pub use settings::{Conversion, Split};
 
@@ -66,7 +65,7 @@ impl Conversion {
         converted.summary =
             crate::formats::read(&self.inputs, &self.read, |batch| Ok(Prepared::new(self, &batch)), consume)?;
         converted.summary.ensure_labels_usable()?;
-        if self.relabelling.is_none() {
+        if self.labeller.is_none() {
             converted.summary.ensure_scores_copyable()?;
         }
         self.ensure_some_output(&converted)?;

@@ -37,8 +37,8 @@ impl Prepared {
     }
 
     fn encode(&mut self, conversion: &Conversion, record: Record) -> Result<(), Skip> {
-        let Conversion { format, fill_missing, relabelling, .. } = conversion;
-        if relabelling.is_some() {
+        let Conversion { format, fill_missing, labeller, .. } = conversion;
+        if labeller.is_some() {
             if record.position.legal_moves().is_empty() {
                 return Err(Skip::filtered("with no move to search"));
             }

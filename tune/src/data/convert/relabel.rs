@@ -1,32 +1,14 @@
 //! New scores from any player. They come last, so that no search is spent on a position that is then dropped.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result};
 use temper_engine::internal::board::Position;
 
-use crate::data::teach::{Teacher, Widener};
+use crate::data::teach::{Labeller, Teacher};
 use crate::formats::Record;
-use crate::games::{Player, Rules};
 use crate::io::progress::Progress;
 
 /// Enough that threads seldom wait for the last search of a batch.
 const SCORES_IN_A_BATCH: usize = 8192;
-
-pub struct Relabelling {
-    pub player: Player,
-    pub rules: Rules,
-    pub threads: usize,
-    /// With `None` each position is searched on its own, and nothing is cached.
-    pub lesson: Option<Lesson>,
-}
-
-/// What `--teacher` adds to `--relabel`.
-pub struct Lesson {
-    /// The most new positions to add after each given one.
-    pub widen: u32,
-    pub cache: Option<PathBuf>,
-}
 
 /// The part of a record that outlives relabelling, for its way through the sorts.
 pub fn pack(record: &Record, bytes: &mut Vec<u8>) {
@@ -41,27 +23,16 @@ pub fn unpack(bytes: &[u8]) -> Result<Record> {
 
 pub struct Relabeller {
     teacher: Teacher,
-    widener: Widener,
     widen: u32,
     given: u64,
     progress: Progress,
 }
 
 impl Relabeller {
-    pub fn start(
-        Relabelling { player, rules, threads, lesson }: &Relabelling,
-        seed: u64,
-    ) -> Result<Relabeller> {
-        Ok(Relabeller {
-            teacher: match lesson {
-                Some(lesson) => Teacher::start(player, rules, *threads, lesson.cache.clone())?,
-                None => Teacher::start_forgetful(player, rules, *threads)?,
-            },
-            widener: Widener::new(player, seed),
-            widen: lesson.as_ref().map_or(0, |lesson| lesson.widen),
-            given: 0,
-            progress: Progress::new("positions scored", None),
-        })
+    /// It adds up to `widen` new positions after each given one.
+    pub fn start(labeller: &Labeller, widen: u32, seed: u64) -> Result<Self> {
+        let teacher = Teacher::start(labeller, seed)?;
+        Ok(Self { teacher, widen, given: 0, progress: Progress::new("positions scored", None) })
     }
 
     pub fn batch_size(&self) -> usize {
@@ -70,7 +41,7 @@ impl Relabeller {
 
     /// Each of `records` and then the positions near it, with new scores. Each comes with its index in `records`.
     pub fn relabel(&mut self, records: &[Record]) -> Result<Vec<(usize, Record)>> {
-        let widened = self.widener.widen(records, self.widen, self.given);
+        let widened = self.teacher.widener.widen(records, self.widen, self.given);
         self.given += records.len() as u64;
         let families = records.iter().zip(widened).enumerate().flat_map(|(index, (&given, near))| {
             let near = near.into_iter().filter(move |near| near.position.key() != given.position.key());

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::relabel::Relabelling;
 use super::reorder::Reordering;
 use crate::data::held_out::HeldOut;
+use crate::data::teach::Labeller;
 use crate::formats::ReadOptions;
 use crate::formats::output::OutputFormat;
 
@@ -12,7 +12,9 @@ pub struct Conversion {
     pub inputs: Vec<PathBuf>,
     pub read: ReadOptions,
     pub reordering: Reordering,
-    pub relabelling: Option<Relabelling>,
+    pub labeller: Option<Labeller>,
+    /// The most positions that the labeller adds after each given one.
+    pub widen: u32,
     pub out: PathBuf,
     pub format: OutputFormat,
     pub fill_missing: bool,

@@ -31,15 +31,12 @@ impl Sink {
             );
             outputs.push(create(&split.out)?);
         }
+        let start = |labeller| Relabeller::start(labeller, conversion.widen, conversion.seed);
         Ok(Sink {
             format: conversion.format,
             fill_missing: conversion.fill_missing,
             outputs,
-            relabeller: conversion
-                .relabelling
-                .as_ref()
-                .map(|it| Relabeller::start(it, conversion.seed))
-                .transpose()?,
+            relabeller: conversion.labeller.as_ref().map(start).transpose()?,
             awaiting_scores: Vec::new(),
             awaiting_held_out: Vec::new(),
             unscored: 0,

@@ -70,17 +70,11 @@ impl Method for Generation<'_> {
         &self.settings
     }
 
-    fn state(&self) -> &State {
-        &self.state
-    }
-
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
-        self.settings.player = self.settings.player.copied_into(&run.path().join("player"))?;
         let mut inputs = InputHash::of_all(&self.settings.games.book)?;
-        inputs.extend(self.settings.player.input());
+        inputs.extend(self.settings.player.copy_into(&run.path().join("player"))?);
         if let Some(teacher) = &mut self.settings.teacher {
-            *teacher = teacher.copied_into(&run.path().join("teacher"))?;
-            inputs.extend(teacher.input());
+            inputs.extend(teacher.copy_into(&run.path().join("teacher"))?);
         }
         Ok(inputs)
     }

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::settings::Settings;
 use super::store;
-use crate::data::convert::{Conversion, Lesson, Relabelling, Reordering};
-use crate::data::teach::cache_for_run;
+use crate::data::convert::{Conversion, Reordering};
+use crate::data::teach::Labeller;
 use crate::formats::ReadOptions;
 use crate::games::Player;
 use crate::io::Output;
@@ -22,13 +22,12 @@ pub fn write(
     let scratch = tempfile::tempdir_in(run.path())?;
     let played = scratch.path().join(store::file_name(settings.format));
     store::copy_out(&settings.store_in(run), settings.format, positions, Output::create(&played, &[])?)?;
-    let lesson = Lesson { widen: settings.widen, cache: Some(cache_for_run(teacher, run.path())) };
-    let rules = settings.games.rules.clone();
     let conversion = Conversion {
         inputs: vec![played],
         read: ReadOptions::default(),
         reordering: Reordering::default(),
-        relabelling: Some(Relabelling { player: teacher.clone(), rules, threads, lesson: Some(lesson) }),
+        labeller: Some(Labeller::in_run(teacher, &settings.games.rules, threads, run.path())),
+        widen: settings.widen,
         out: settings.out.clone(),
         format: settings.format,
         fill_missing: false,

@@ -1,6 +1,5 @@
 //! New positions around the given ones, and new scores for them from a teacher's search.
 
-mod cache;
 mod spec;
 mod strongest;
 mod widen;
@@ -8,19 +7,21 @@ mod widen;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
+use sha2::{Digest, Sha256};
 use temper_engine::internal::board::Position;
 
-use self::cache::Cache;
 pub use self::spec::{OWN_NAME, TeacherSpec, describe};
 pub use self::strongest::strongest_teacher;
-pub use self::widen::Widener;
+use self::widen::Widener;
 use crate::formats::{Record, ScoreUnit, Side};
 use crate::games::{Analyser, Player, Rules, Score};
+use crate::io::Cache;
 use crate::io::progress::Progress;
 
 /// The teacher keeps its tables over this many neighbouring positions, since clearing them costs as much as
 /// half a search. Fixed runs keep the scores the same on any number of threads.
 const POSITIONS_IN_A_RUN: usize = 64;
+const NO_SCORE: i32 = i32::MIN;
 
 /// The most widened positions for each given one.
 pub const MAX_WIDENING: i64 = 1000;
@@ -34,28 +35,45 @@ pub fn shared_cache(teacher: &Player, runs: &Path) -> Option<PathBuf> {
         .then(|| runs.join(CACHE_FOLDER))
 }
 
-/// Failing that, a cache for resuming this one run.
-pub fn cache_for_run(teacher: &Player, run: &Path) -> PathBuf {
-    run.parent().and_then(|runs| shared_cache(teacher, runs)).unwrap_or_else(|| run.join(CACHE_FOLDER))
+/// Who labels, and how.
+pub struct Labeller {
+    pub player: Player,
+    pub rules: Rules,
+    pub threads: usize,
+    /// It clears its tables for each position, so that no score depends on those before it.
+    pub is_forgetful: bool,
+    /// With this folder, no list of positions is searched twice by the same teacher.
+    pub cache: Option<PathBuf>,
+}
+
+impl Labeller {
+    /// With the cache that all runs share, or failing that one for resuming this `run`.
+    pub fn in_run(player: &Player, rules: &Rules, threads: usize, run: &Path) -> Self {
+        let cache = run.parent().and_then(|runs| shared_cache(player, runs)).or(Some(run.join(CACHE_FOLDER)));
+        Self { player: player.clone(), rules: rules.clone(), threads, is_forgetful: false, cache }
+    }
 }
 
 pub struct Teacher {
+    pub widener: Widener,
     analyser: Analyser,
-    cache: Option<Cache>,
+    /// With the hash of the player.
+    cache: Option<(Cache, Sha256)>,
     run_length: usize,
 }
 
 impl Teacher {
-    /// With a `cache` folder, no list of positions is searched twice by the same teacher.
-    pub fn start(player: &Player, rules: &Rules, threads: usize, cache: Option<PathBuf>) -> Result<Self> {
+    pub fn start(
+        Labeller { player, rules, threads, is_forgetful, cache }: &Labeller,
+        seed: u64,
+    ) -> Result<Self> {
         player.check_as_labeller(rules, false)?;
-        let cache = cache.map(|folder| Cache::new(folder, player)).transpose()?;
-        Ok(Self { analyser: Analyser::start(player, rules, threads)?, cache, run_length: POSITIONS_IN_A_RUN })
-    }
-
-    /// A teacher that clears its tables for each position, so that no score depends on those before it.
-    pub fn start_forgetful(player: &Player, rules: &Rules, threads: usize) -> Result<Self> {
-        Ok(Self { run_length: 1, ..Self::start(player, rules, threads, None)? })
+        Ok(Self {
+            widener: Widener::new(player, seed),
+            analyser: Analyser::start(player, rules, *threads)?,
+            cache: cache.clone().map(Cache).zip(Some(player.hash()?)),
+            run_length: if *is_forgetful { 1 } else { POSITIONS_IN_A_RUN },
+        })
     }
 
     /// Replaces each score. A mate or a tablebase win leaves none, and nor does a game that is over.
@@ -65,19 +83,25 @@ impl Teacher {
         let positions: Vec<Position> = open.iter().map(|record| record.position).collect();
         let search = || self.search(&positions, progress);
         let scores = match &self.cache {
-            Some(cache) => cache.get_or_make(&positions, search)?,
+            Some((cache, player)) => {
+                let keys: Vec<_> =
+                    positions.iter().map(|it| [it.key(), it.halfmove_clock().into()]).collect();
+                cache.get_or_make(&player.clone().chain_update(bytemuck::cast_slice(&keys)), search)?
+            }
             None => search()?,
         };
-        open.into_iter().zip(scores).for_each(|(record, score)| record.score = score);
+        open.into_iter()
+            .zip(scores)
+            .for_each(|(record, score)| record.score = (score != NO_SCORE).then_some(score));
         Ok(())
     }
 
-    fn search(&self, positions: &[Position], progress: &Progress) -> Result<Vec<Option<i32>>> {
+    fn search(&self, positions: &[Position], progress: &Progress) -> Result<Vec<i32>> {
         let answers = self.analyser.analyse_in_runs(positions, self.run_length, progress)?;
         let scores = positions.iter().zip(answers).map(|(position, answer)| {
             let (_, played) =
                 answer.map_err(|fault| anyhow!("cannot score {}: the player {fault}", position.fen()))?;
-            Ok(white_centipawns(played.score, position))
+            Ok(white_centipawns(played.score, position).unwrap_or(NO_SCORE))
         });
         scores.collect()
     }

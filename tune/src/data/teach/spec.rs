@@ -5,7 +5,7 @@ use std::str::FromStr;
 use anyhow::Result;
 use temper_params::{Eval, ParamSet};
 
-use crate::games::{Limit, Player, Program};
+use crate::games::{Limit, Player};
 use crate::subject::{PlayerSpec, with_obeyed_limit};
 
 /// Many shallow labels teach more than a few deep ones.
@@ -59,26 +59,18 @@ impl TeacherSpec {
         own: impl FnOnce() -> Result<Player>,
     ) -> Result<Option<Player>> {
         let usual = limit.unwrap_or(DEFAULT_LIMIT);
-        let (name, mut player, limit) = match self {
+        let (name, player, limit) = match self {
             Self::Nobody => return Ok(None),
             Self::Player(spec) => return spec.resolve(usual).map(Some),
             Self::Own(limit) => (OWN_NAME, own()?, limit),
             Self::Temper(limit) => (BUILTIN_NAME, Player::temper("", ParamSet::builtin(), usual), limit),
         };
-        if let Program::Temper(set) = &mut player.program
-            && set.choice.network().is_some()
-        {
-            set.choice = set.choice.switched_to(Eval::Network);
-        }
+        let player = player.with_eval(Eval::Network);
         with_obeyed_limit(Player { name: name.to_owned(), limit: limit.unwrap_or(usual), ..player }).map(Some)
     }
 }
 
 /// Says whose knowledge the labels hold.
 pub fn describe(teacher: &Player) -> String {
-    let source = match &teacher.program {
-        Program::Temper(set) => format!("Temper with {}", set.choice.describe()),
-        Program::Uci(program) => format!("the program {}", program.path.display()),
-    };
-    format!("{} ({source}) at {}", teacher.name, teacher.limit)
+    format!("{} ({}) at {}", teacher.name, teacher.describe(), teacher.limit)
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use temper_params::Eval;
 
 use super::spec::{BUILTIN_NAME, OWN_NAME};
-use crate::games::{Backend, GameSettings, Player, Program, Rules};
+use crate::games::{Backend, GameSettings, Player, Rules};
 use crate::io::seeds;
 use crate::matches::Race;
 
@@ -15,7 +15,10 @@ const GAMES_BETWEEN_EVALS: u64 = 200;
 
 /// `teacher`, with whichever of its evals plays better at its limit. The same set always gets the same answer.
 pub fn strongest_teacher(teacher: &Player, folder: &Path, backend: &Backend) -> Result<Player> {
-    let Some(other) = other_eval(teacher) else { return Ok(teacher.clone()) };
+    let other = teacher.clone().with_eval(Eval::Hand);
+    if other == *teacher || ![OWN_NAME, BUILTIN_NAME].contains(&teacher.name.as_str()) {
+        return Ok(teacher.clone());
+    }
     log::info!("Finding which of the set's two evals is the stronger teacher");
     let race = Race {
         max_games: GAMES_BETWEEN_EVALS,
@@ -26,13 +29,4 @@ pub fn strongest_teacher(teacher: &Player, folder: &Path, backend: &Backend) -> 
     let (winner, _) =
         race.play(folder, &[named("network", teacher), named("hand-written", &other)], backend)?;
     Ok(if winner == 0 { teacher.clone() } else { other })
-}
-
-/// For `self` or `temper` with a network: the same teacher with its hand-written eval, which may be the stronger.
-fn other_eval(teacher: &Player) -> Option<Player> {
-    let mut other = teacher.clone();
-    let Program::Temper(set) = &mut other.program else { return None };
-    set.choice.network_in_play().filter(|_| [OWN_NAME, BUILTIN_NAME].contains(&teacher.name.as_str()))?;
-    set.choice = set.choice.switched_to(Eval::Hand);
-    Some(other)
 }

@@ -10,7 +10,7 @@ use temper_engine::internal::Engine;
 use temper_params::{EvalChoice, ParamSet};
 
 use crate::formats::Record;
-use crate::games::{Player, Program};
+use crate::games::Player;
 use crate::io::seeds;
 
 const MAX_RANDOM_PLIES: u32 = 4;
@@ -27,10 +27,7 @@ pub struct Widener {
 
 impl Widener {
     pub fn new(teacher: &Player, seed: u64) -> Self {
-        let mut params = match &teacher.program {
-            Program::Temper(set) => set.clone(),
-            Program::Uci(_) => ParamSet::builtin(),
-        };
+        let mut params = teacher.set().cloned().unwrap_or_else(ParamSet::builtin);
         params.choice = EvalChoice::of(None);
         Self { params, seed }
     }

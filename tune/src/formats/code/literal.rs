@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::lexer::Token;
+use crate::formats::decimal;
 
 const SEPARATORS: [char; 2] = ['_', '\''];
 /// A real weight is written to at least so many decimals.
@@ -60,8 +61,7 @@ impl Literal {
 
     /// The nearest value that can stand here.
     pub fn nearest(&self, value: f64) -> f64 {
-        let parts = 10f64.powi(self.decimals.unwrap_or(0) as i32);
-        ((value * parts).round() / parts).clamp(self.range[0], self.range[1]) + 0.0
+        decimal::nearest(value, self.decimals.unwrap_or(0), self.range)
     }
 
     /// `value` in the manner of the number that stands in `text` now.

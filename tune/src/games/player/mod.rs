@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use temper_engine::internal::SOURCE_FINGERPRINT;
-use temper_params::{Change, ParamSet};
+use temper_params::{Change, Eval, ParamSet};
 
 use self::in_process::InProcess;
 pub use self::in_process::is_player_option;
@@ -150,12 +150,12 @@ impl Player {
         Ok(())
     }
 
-    /// The same player, safe from a rebuild: its binary is copied into `dir`, which is made if need be.
+    /// Makes it safe from a rebuild, by a copy of its binary in `dir`, and gives the file that must not change from now on.
     /// A script stays where it is, as does a program that works nowhere else, or that a run has already copied.
-    pub fn copied_into(&self, dir: &Path) -> Result<Self> {
-        let Program::Uci(program) = &self.program else { return Ok(self.clone()) };
+    pub fn copy_into(&mut self, dir: &Path) -> Result<Option<InputHash>> {
+        let Program::Uci(program) = &mut self.program else { return Ok(None) };
         if program.copy.is_some() || program.is_script() {
-            return Ok(self.clone());
+            return Ok(self.input());
         }
         let copy = path::absolute(dir)?.join(program.path.file_name().unwrap_or_default());
         fs::create_dir_all(dir)
@@ -163,18 +163,19 @@ impl Player {
             .with_context(|| format!("cannot copy {} to {}", program.path.display(), copy.display()))?;
         let copied =
             UciProgram { sha256: InputHash::of(&copy)?.sha256, copy: Some(copy.clone()), ..program.clone() };
-        if !SearchPrint::differ(
+        if SearchPrint::differ(
             || SearchPrint::of(program, &self.options),
             || SearchPrint::of(&copied, &self.options),
         ) {
-            return Ok(Self { program: Program::Uci(copied), ..self.clone() });
+            log::info!(
+                "note: a copy of {} does not work as the original does, so that plays; don't rebuild it during the run",
+                program.path.display()
+            );
+            fs::remove_file(&copy).with_context(|| format!("cannot remove {}", copy.display()))?;
+        } else {
+            *program = copied;
         }
-        log::info!(
-            "note: a copy of {} does not work as the original does, so that plays; don't rebuild it during the run",
-            program.path.display()
-        );
-        fs::remove_file(&copy).with_context(|| format!("cannot remove {}", copy.display()))?;
-        Ok(self.clone())
+        Ok(self.input())
     }
 
     pub fn is_in_process(&self) -> bool {
@@ -241,8 +242,45 @@ impl Player {
 
     /// How many cores it searches on.
     pub fn threads(&self) -> usize {
-        let option = self.options.iter().rfind(|(name, _)| name.eq_ignore_ascii_case("Threads"));
-        option.and_then(|(_, value)| value.parse().ok()).unwrap_or(1)
+        self.option("Threads").and_then(|value| value.parse().ok()).unwrap_or(1)
+    }
+
+    /// The value that it was given for an option.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        self.options.iter().rfind(|(given, _)| given.eq_ignore_ascii_case(name)).map(|it| it.1.as_str())
+    }
+
+    /// The values of a player in process.
+    pub fn set(&self) -> Option<&ParamSet> {
+        if let Program::Temper(set) = &self.program { Some(set) } else { None }
+    }
+
+    /// Changes nothing for a program, nor for a set that lacks that eval.
+    pub fn with_eval(mut self, eval: Eval) -> Self {
+        if let Program::Temper(set) = &mut self.program
+            && set.choice.network().is_some()
+        {
+            set.choice = set.choice.switched_to(eval);
+        }
+        self
+    }
+
+    /// What plays, in words.
+    pub fn describe(&self) -> String {
+        match &self.program {
+            Program::Temper(set) => format!("Temper with {}", set.choice.describe()),
+            Program::Uci(program) => format!("the program {}", program.path.display()),
+        }
+    }
+
+    /// Of all that is known to decide its searches. Its name and the place of its copy do not.
+    pub fn hash(&self) -> Result<Sha256> {
+        let program = match &self.program {
+            Program::Temper(set) => serde_json::to_vec(set)?,
+            Program::Uci(it) => serde_json::to_vec(&(&it.sha256, &it.args, &it.source, &it.variables))?,
+        };
+        let conditions = serde_json::to_vec(&(&self.options, self.limit, &self.engine_source))?;
+        Ok(Sha256::new_with_prefix(program).chain_update(conditions))
     }
 }
 

@@ -59,6 +59,11 @@ impl EngineInfo {
         self.command(name, value).map(drop)
     }
 
+    pub fn check_range(&self, name: &str, range: [f64; 2]) -> Result<()> {
+        let checked = range.iter().try_for_each(|end| self.check_value(name, &end.to_string()));
+        checked.context("the range is wider than the engine's")
+    }
+
     /// A checked `setoption`, spelt as the engine spells it: many mind the letter case.
     /// `None` for a button that is not to be pressed.
     pub(super) fn command(&self, name: &str, value: &str) -> Result<Option<String>> {

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use sha2::Digest;
 
 use super::files::{self, Kind, LARGE_BYTES, Listed};
 use super::numbers::Files;
-use super::scratch::{Scratch, Workshop};
+use super::scratch::{Builder, Scratch};
 use super::{CONFIG_FILE, Project};
 use crate::games::{Limit, Player, SearchPrint, UciProgram};
 use crate::subject::saved_player::{SavedPlayer, with_obeyed_limit};
@@ -18,7 +19,7 @@ const PROGRAM_FOLDER: &str = "program";
 /// Where the system looks for shared libraries before the places that a program names.
 const LIBRARY_PATH: &str = if cfg!(target_os = "macos") { "DYLD_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
 
-impl Workshop {
+impl Builder {
     /// Names all that the engine is built from, with `files` in place of its own.
     pub fn fingerprint(&self, files: &Files) -> Result<String> {
         let (listing, config) = (files::list(&self.origin, false, &self.project.variables)?, &self.config);
@@ -29,7 +30,7 @@ impl Workshop {
     }
 
     /// As it is, in a folder that every command shares.
-    pub(super) fn cached_player(&self, on_build: impl FnOnce()) -> Result<SavedPlayer> {
+    pub fn cached_player(&self, on_build: impl FnOnce()) -> Result<SavedPlayer> {
         self.config.engine_words()?;
         let dir = self.project.work_dir("builds")?.join(self.fingerprint(&Files::new())?);
         if !dir.exists() {
@@ -50,14 +51,12 @@ impl Workshop {
         }
     }
 
-    pub fn build_players(&self, builds: &[(Files, PathBuf); 2]) -> Result<[SavedPlayer; 2]> {
-        let build = |side: usize| self.build_player(&builds[side].0, &builds[side].1);
-        if self.threads == 1 {
-            return Ok([build(0)?, build(1)?]);
-        }
-        std::thread::scope(|scope| {
-            let (first, second) = (scope.spawn(|| build(0)), build(1));
-            Ok([first.join().expect("a build does not panic")?, second?])
+    /// The seconds that a build with `files` takes, and the compiled program if there is one.
+    pub fn timed_build(&self, files: &Files) -> Result<(f64, Option<Vec<u8>>)> {
+        self.with(|scratch| {
+            let started = Instant::now();
+            scratch.build(files)?;
+            Ok((started.elapsed().as_secs_f64(), scratch.compiled_engine().map(fs::read).transpose()?))
         })
     }
 }
@@ -72,7 +71,7 @@ impl Project {
 
     /// The source as it is now.
     pub fn player(&self) -> Result<SavedPlayer> {
-        Workshop::new(self, &self.config()?, 1).cached_player(|| {})
+        Builder::new(self, &self.config()?, 1).cached_player(|| {})
     }
 }
 

@@ -10,7 +10,7 @@ use temper_params::Glob;
 use super::config::{CONFIG_FILE, Config, VERSION, file_and_name};
 use crate::formats::code::{self, Definition, Language, Literal, MAX_NUMBERS, NumberTable, TOO_MANY_NUMBERS};
 use crate::io::atomic;
-use crate::subject::change::Change;
+use crate::subject::change::{Change, Values};
 
 /// In `RUN/old` and `RUN/new`.
 const SOURCE_FILE: &str = "source.json";
@@ -173,7 +173,7 @@ impl Source {
         self.entries.iter().flat_map(Entry::elements)
     }
 
-    pub fn values(&self) -> HashMap<String, f64> {
+    pub fn values(&self) -> Values {
         self.elements().map(|(name, literal)| (name, literal.value)).collect()
     }
 
@@ -182,7 +182,7 @@ impl Source {
     }
 
     /// The files with these `values`, by element.
-    pub fn files_with(&self, values: &HashMap<String, f64>) -> Files {
+    pub fn files_with(&self, values: &Values) -> Files {
         let splice = |(file, text): (&String, &String)| {
             let entries = self.entries.iter().filter(|entry| entry.file == *file);
             let value_of = |name: &str| values.get(name).copied();
@@ -191,7 +191,7 @@ impl Source {
         self.files.iter().map(splice).collect()
     }
 
-    pub fn with(&self, values: &HashMap<String, f64>) -> Result<Self> {
+    pub fn with(&self, values: &Values) -> Result<Self> {
         Self::of_files(self.config.clone(), &self.files_with(values))
     }
 

@@ -1,6 +1,6 @@
 //! Finding an engine's folder, and reading its source.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -10,7 +10,11 @@ use temper_params::holds_a_set;
 use super::config::{CONFIG_FILE, Config};
 use super::files::{self, WORK_FOLDER};
 use super::numbers::Source;
-use crate::io::{atomic, is_same_file};
+use crate::io::{Cache, atomic, is_same_file};
+
+const PROBES_FOLDER: &str = "probes";
+/// Probes are kept for so many versions of the source.
+const PROBED_VERSIONS: usize = 3;
 
 /// A folder with a `tune.toml`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,9 +26,6 @@ pub struct Project {
 }
 
 impl Project {
-    /// Among our own files.
-    pub const PROBES_FOLDER: &str = "probes";
-
     pub fn at(root: &Path) -> Result<Self> {
         let root = root.canonicalize().with_context(|| format!("cannot find {}", root.display()))?;
         Ok(Self { root, variables: Vec::new() })
@@ -42,25 +43,19 @@ impl Project {
         &self.root
     }
 
-    pub fn runs_dir(&self) -> PathBuf {
-        self.root.join("runs")
-    }
-
     pub fn config(&self) -> Result<Config> {
         Config::read(&self.root.join(CONFIG_FILE))
     }
 
     /// Reads the numbers that `tune.toml` names, and says which engine they are of.
     pub fn load(&self) -> Result<Source> {
-        self.read(self.config()?).inspect(|source| self.announce(source))
-    }
-
-    pub fn announce(&self, source: &Source) {
+        let source = self.read(self.config()?)?;
         log::info!("Engine: {}", self.root.join(CONFIG_FILE).display());
         source.notes.iter().for_each(|note| log::info!("note: {note}"));
+        Ok(source)
     }
 
-    pub(super) fn read(&self, config: Config) -> Result<Source> {
+    pub fn read(&self, config: Config) -> Result<Source> {
         self.finish_pending_write()?;
         Source::new(config, |file| files::read_source(&self.root, file))
     }
@@ -84,8 +79,26 @@ impl Project {
         Ok(())
     }
 
+    /// For the source with this `fingerprint`.
+    pub fn probe_cache(&self, fingerprint: &str) -> Result<Cache> {
+        let all = self.work_dir(PROBES_FOLDER)?;
+        let mut others: Vec<_> =
+            fs::read_dir(&all)?.flatten().filter(|it| it.file_name() != fingerprint).collect();
+        others.sort_by_key(|entry| std::cmp::Reverse(entry.metadata().and_then(|it| it.modified()).ok()));
+        others.iter().skip(PROBED_VERSIONS - 1).for_each(|entry| drop(fs::remove_dir_all(entry.path())));
+        Ok(Cache(all.join(fingerprint)))
+    }
+
     pub fn clear_probes(&self) {
-        fs::remove_dir_all(self.root.join(WORK_FOLDER).join(Self::PROBES_FOLDER)).ok();
+        fs::remove_dir_all(self.root.join(WORK_FOLDER).join(PROBES_FOLDER)).ok();
+    }
+
+    /// Keeps other commands out of that folder of ours until the file is dropped.
+    pub fn lock(&self, name: &str) -> Result<File> {
+        let lock = File::create(self.work_dir(name)?.join("lock"))?;
+        // A file system without locks is no reason to refuse.
+        lock.lock().ok();
+        Ok(lock)
     }
 
     /// A folder for our own files, which git ignores.

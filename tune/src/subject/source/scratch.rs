@@ -38,13 +38,13 @@ struct Stamps {
     conditions: String,
 }
 
-/// The scratch copies of one command.
-pub struct Workshop {
+/// Builds a project with other numbers, in as many scratch copies as it has threads.
+pub struct Builder {
     pub project: Project,
     /// The folder that they are copies of: the project, or a snapshot or revision of it.
     pub(super) origin: PathBuf,
     pub config: Config,
-    pub(super) threads: usize,
+    pub threads: usize,
     idle: Mutex<Vec<Scratch>>,
 }
 
@@ -69,15 +69,15 @@ pub(super) struct Running {
     _group: ProcessGroup,
 }
 
-impl Workshop {
+impl Builder {
     pub fn new(project: &Project, config: &Config, threads: usize) -> Self {
         let (project, origin) = (project.clone(), project.root().to_owned());
         Self { project, origin, config: config.clone(), threads, idle: Mutex::default() }
     }
 
     /// From now on the copies are of this folder.
-    pub(super) fn copying(self, origin: PathBuf) -> Self {
-        Self { origin, idle: Mutex::default(), ..self }
+    pub fn build_from(&mut self, origin: PathBuf) {
+        (self.origin, self.idle) = (origin, Mutex::default());
     }
 
     pub fn with<T>(&self, work: impl FnOnce(&mut Scratch) -> Result<T>) -> Result<T> {

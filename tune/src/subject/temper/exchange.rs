@@ -7,6 +7,7 @@ use temper_params::{EvalChoice, ParamSet};
 
 use super::network_file;
 use crate::formats::spsa::{Config, Kind, Row};
+use crate::subject::Version;
 
 const THOUSAND: f64 = 1000.0;
 
@@ -15,7 +16,7 @@ const THOUSAND: f64 = 1000.0;
 pub fn with_file(set: &ParamSet, file: &Path, output_buckets: Option<usize>) -> Result<ParamSet> {
     if file.is_dir() {
         let mut new = set.clone();
-        for change in set.exact_changes_to(&super::load(file)?) {
+        for change in set.exact_changes_to(Version::read(file)?.set()?) {
             new.set(&change.name, change.new).with_context(|| file.display().to_string())?;
         }
         return Ok(new);

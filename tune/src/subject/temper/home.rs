@@ -1,10 +1,14 @@
 //! Where the parameters live.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
-use temper_params::{Error, ParamSet, holds_a_set};
+use temper_params::network::Network;
+use temper_params::{Error, EvalChoice, ParamSet, holds_a_set};
+
+use crate::subject::change::Edited;
 
 /// The parameter folder that a command reads and writes back to. It need not exist yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,16 +30,6 @@ impl ParamsHome {
         Ok(Self { dir })
     }
 
-    /// Refuses a `--params` that is not the folder of the run being resumed.
-    pub fn ensure_kept(stored: Option<&Self>, typed: Option<&Self>) -> Result<()> {
-        let resolved = |home: &Self| home.dir.canonicalize().unwrap_or_else(|_| home.dir.clone());
-        crate::run::ensure_kept(
-            "--params",
-            &stored.map(resolved),
-            typed.map(|home| Some(resolved(home))).as_ref(),
-        )
-    }
-
     /// An absolute path, so that a resumed run finds it from anywhere.
     pub fn dir(&self) -> &Path {
         &self.dir
@@ -43,7 +37,7 @@ impl ParamsHome {
 
     /// Reads the set on disk, or takes the built-in one if there is none, and says which on stderr.
     pub fn load(&self) -> Result<ParamSet> {
-        if !holds_a_set(&self.dir) {
+        if !self.exists() {
             log::info!("Parameters: the built-in values, as there are none in {}", self.dir.display());
             return Ok(ParamSet::builtin());
         }
@@ -51,10 +45,29 @@ impl ParamsHome {
         load_set(&self.dir)
     }
 
-    /// As [`load`](Self::load), for a command that runs the engine which is built into `tune`.
-    pub fn load_for_tuning(&self) -> Result<ParamSet> {
-        super::checkout::ensure_same_source(&self.dir)?;
-        self.load()
+    pub fn exists(&self) -> bool {
+        holds_a_set(&self.dir)
+    }
+
+    pub fn write(&self, from: &ParamSet, to: &ParamSet, force: bool) -> Result<()> {
+        match temper_params::write_back(&self.dir, from, to, force) {
+            Err(edited @ Error::Edited { .. }) => Err(Edited(edited.to_string()).into()),
+            result => Ok(result?),
+        }
+    }
+
+    /// Replaces a network that cannot be read by the `spare`, or else by the built-in one.
+    pub fn repair_network(&self, spare: Option<&Arc<Network>>) -> Result<()> {
+        let builtin = EvalChoice::builtin();
+        if let Err(damage @ Error::Network { .. }) = ParamSet::load(&self.dir)
+            && let Some(network) = spare.or(builtin.network())
+        {
+            temper_params::replace_damaged_network(&self.dir, network)?;
+            log::warn!(
+                "{damage}\n  it is replaced by {network}, and what was there is kept as network.nnue.damaged"
+            );
+        }
+        Ok(())
     }
 
     pub fn runs_dir(&self) -> PathBuf {

@@ -1,12 +1,9 @@
-//! Temper's parameter sets at rest: finding them, and moving values between them.
+//! Temper's parameter folder: finding it, writing to it, and filling it from other tools' files.
 
-pub mod checkout;
-pub(super) mod earlier;
+mod checkout;
 pub mod exchange;
 mod home;
 mod network_file;
-mod sets;
 
+pub(super) use checkout::ensure_same_source;
 pub use home::{ParamsHome, load_set};
-pub(super) use sets::{apply, write};
-pub use sets::{load, sets_of_run, switch};

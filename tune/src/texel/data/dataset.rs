@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::diagram::Diagram;
 use super::sparse::{Coefficient, SparseBuilder, SparseRows};
+use crate::formats::Record;
 use crate::texel::model::{PARTS, Taper};
 
 /// Rows that go through the vector units together.
@@ -70,6 +71,16 @@ pub struct Row<'a> {
     pub taper: Taper,
     pub note: Note,
     pub diagram: Option<Diagram>,
+}
+
+impl Note {
+    pub fn of(&Record { position, line, game, result, score, is_passed_backward, .. }: &Record) -> Self {
+        let ply = position
+            .fullmove_number()
+            .saturating_mul(2)
+            .saturating_add(position.side_to_move().index() as u16);
+        Self { line, game, ply, result, score: score.map(|score| score as f32), is_passed_backward }
+    }
 }
 
 impl Block {

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::dataset::{Dataset, Note};
+use crate::formats::backward::Backward;
 use crate::texel::model::loss::logistic;
 
 /// What a label keeps of the one a ply later.
@@ -28,9 +29,7 @@ pub fn blend(data: &mut Dataset, result_weight: f64, score_scale: f64) {
     });
 }
 
-/// TD(λ): a position's label is its own score blended with the label of the next one in its game, so it knows what
-/// later searches found, with far less noise than the result has. The result then gets its share. A score
-/// that the reader has passed backward stays as it is.
+/// Passes the scores of each game backward, unless the reader has, and then gives the result its share.
 pub fn pass_backward(data: &mut Dataset, result_weight: f64, score_scale: f64) {
     let mut rows: Vec<_> = (data.chunks.iter().enumerate())
         .flat_map(|(index, chunk)| {
@@ -40,7 +39,7 @@ pub fn pass_backward(data: &mut Dataset, result_weight: f64, score_scale: f64) {
     rows.par_sort_unstable();
     let games: Vec<_> = rows.chunk_by(|a, b| a.0 == b.0).collect();
     for game in games {
-        let mut later: Option<(u16, f64)> = None;
+        let mut backward = Backward::new(DECAY);
         for &(_, ply, chunk, row) in game.iter().rev() {
             let chunk = &mut data.chunks[chunk];
             let note = chunk.notes[row];
@@ -49,13 +48,8 @@ pub fn pass_backward(data: &mut Dataset, result_weight: f64, score_scale: f64) {
                 chunk.set_label(row, searched);
                 continue;
             }
-            let label = match later.filter(|_| note.game.is_some() && note.result.is_some()) {
-                Some((later_ply, later)) => {
-                    searched + DECAY.powi((later_ply - ply).max(1).into()) * (later - searched)
-                }
-                None => searched,
-            };
-            later = Some((ply, label));
+            let is_in_a_game = note.game.is_some() && note.result.is_some();
+            let label = if is_in_a_game { backward.label(ply.into(), searched) } else { searched };
             chunk.set_label(row, label + result_weight * (note.result.map_or(label, f64::from) - label));
         }
     }

@@ -7,6 +7,7 @@ pub mod labels;
 mod memory;
 pub mod own_eval;
 pub mod positions;
+pub mod sample;
 pub mod sparse;
 pub mod split;
 pub mod support;
@@ -14,7 +15,7 @@ pub mod trace;
 
 use anyhow::{Result, ensure};
 
-use self::dataset::Dataset;
+use self::dataset::Note;
 pub use super::model::first_few;
 use crate::io::progress::count;
 
@@ -22,12 +23,11 @@ use crate::io::progress::count;
 const ROUNDING: f64 = 3.0;
 
 /// Notes the positions whose label cannot be the blend that was asked for.
-pub fn check_labels(data: &Dataset, result_weight: f64) -> Result<Vec<String>> {
-    let notes = || data.chunks.iter().flat_map(|chunk| &chunk.notes);
-    let no_result = notes().filter(|note| note.result.is_none()).count() as u64;
-    let no_score = notes().filter(|note| note.score.is_none()).count() as u64;
+pub fn check_labels(notes: impl Iterator<Item = Note> + Clone, result_weight: f64) -> Result<Vec<String>> {
+    let no_result = notes.clone().filter(|note| note.result.is_none()).count() as u64;
+    let no_score = notes.clone().filter(|note| note.score.is_none()).count() as u64;
     ensure!(
-        result_weight == 1.0 || data.has_scores(),
+        result_weight == 1.0 || no_score < notes.count() as u64,
         "--result-weight {result_weight} blends in search scores, but the data has none"
     );
     let lacks = [

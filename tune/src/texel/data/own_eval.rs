@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use temper_engine::internal::Tunable;
-use temper_engine::internal::board::{Color, Position};
 use temper_engine::internal::eval::{self, DANGER_DIVISOR, PHASE_MAX, SCALE_MAX, SCALE_ONE, Trace};
 use temper_params::{ParamFile, ParamSet};
 
@@ -33,31 +32,19 @@ pub fn model(set: &ParamSet, options: &Options) -> Result<Model> {
         term.mean_in = entry.mean_in.as_ref().and_then(|name| slots.get(name).copied());
     }
     let carriers: HashSet<_> = model.terms.iter().filter_map(|term| term.mean_in).collect();
-    let selected: HashSet<_> =
-        set.select(&options.only, &options.freeze)?.iter().map(|element| &element.name).collect();
     for weight in &mut model.weights {
         let element = set.element(&weight.name).expect("the weights are named as the elements");
         (weight.value, weight.neutral) = (element.value.into(), element.start.into());
         (weight.min, weight.max) = (element.min.into(), element.max.into());
-        (weight.selected, weight.carrier) =
-            (selected.contains(&weight.name), carriers.contains(&weight.slot));
+        (weight.selected, weight.carrier) = (element.tune, carriers.contains(&weight.slot));
     }
-    Ok(model)
+    model.select(&options.only, &options.freeze).map(|()| model)
 }
 
 /// The model's slots are in the order of the file, which need not be the engine's.
 fn slots_by_name(set: &ParamSet) -> HashMap<String, usize> {
     let entries = set.entries().iter().filter(|entry| entry.file == ParamFile::Eval);
     entries.flat_map(|entry| entry.slot_names()).zip(0..).collect()
-}
-
-/// `set` with the fitted values, which must be whole and within bounds.
-pub fn with_values(set: &ParamSet, model: &Model, values: &[f64]) -> Result<ParamSet> {
-    let mut set = set.clone();
-    for (weight, &value) in model.weights.iter().zip(values) {
-        set.set(&weight.name, value as i32)?;
-    }
-    Ok(set)
 }
 
 pub struct Tracer {
@@ -97,14 +84,7 @@ impl Tracer {
             writer.push(Row {
                 parts: [linear, danger, scale],
                 taper: Taper { mg, eg: 1.0 - mg, offset: 0.0 },
-                note: Note {
-                    line: record.line,
-                    game: record.game,
-                    ply: ply(&record.position),
-                    result: record.result,
-                    score: record.score.map(|score| score as f32),
-                    is_passed_backward: record.is_passed_backward,
-                },
+                note: Note::of(record),
                 diagram: Some(Diagram::of(&record.position)),
             });
         }
@@ -136,11 +116,4 @@ impl Tracer {
             }
         }
     }
-}
-
-pub fn ply(position: &Position) -> u16 {
-    position
-        .fullmove_number()
-        .saturating_mul(2)
-        .saturating_add((position.side_to_move() == Color::Black).into())
 }

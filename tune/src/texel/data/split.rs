@@ -1,10 +1,9 @@
 //! Divides the positions into games, and the games into training folds and a held-out set.
 
-use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
 
 use super::dataset::{Dataset, FOLDS, HELD_OUT, Note};
-use crate::io::seeds;
+use crate::data::held_out::HeldOut;
 
 /// Lines without a game are cut into about this many blocks, unless that makes them longer than `LONG_BLOCK`.
 const BLOCKS: usize = 200;
@@ -31,9 +30,9 @@ impl Split {
     /// Holds out the chunks that are marked so, or else `fraction` of the positions.
     pub fn new(data: &mut Dataset, fraction: f64, seed: u64) -> Self {
         let mut split = Self::default();
-        let sizes = split.group(data);
+        let (sizes, names) = split.group(data);
         let mut order: Vec<_> = (0..sizes.len()).filter(|&group| split.folds[group] != HELD_OUT).collect();
-        order.shuffle(&mut seeds::stream(seed, 0));
+        order.sort_by_cached_key(|&group| HeldOut { share: fraction, seed }.draw(names[group]));
         let mut to_hold = if order.len() < sizes.len() { 0.0 } else { fraction * data.positions() as f64 };
         for (index, &group) in order.iter().enumerate() {
             let hold = to_hold > 0.0 && index + 1 < order.len();
@@ -72,10 +71,10 @@ impl Split {
         self.folds.iter().filter(|&&fold| fold != HELD_OUT).count()
     }
 
-    /// Numbers the groups, and returns their sizes.
-    fn group(&mut self, data: &mut Dataset) -> Vec<usize> {
+    /// Numbers the groups, and returns their sizes and their names. A block is named by its number.
+    fn group(&mut self, data: &mut Dataset) -> (Vec<usize>, Vec<u64>) {
         let min_block = (data.positions() / BLOCKS).clamp(1, LONG_BLOCK);
-        let mut sizes = Vec::new();
+        let (mut sizes, mut names) = (Vec::new(), Vec::new());
         let mut games = FxHashMap::default();
         let mut block: Option<(usize, Note)> = None;
         for chunk in &mut data.chunks {
@@ -99,6 +98,7 @@ impl Split {
                 };
                 if group == fresh {
                     sizes.push(0);
+                    names.push(note.game.unwrap_or(fresh as u64));
                     self.folds.push(fold);
                 }
                 sizes[group] += 1;
@@ -107,6 +107,6 @@ impl Split {
         }
         self.shared_games =
             games.keys().filter(|&&(game, held)| held && games.contains_key(&(game, false))).count();
-        sizes
+        (sizes, names)
     }
 }

@@ -9,12 +9,14 @@ pub mod prior;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use temper_params::{Glob, Role};
+use temper_params::Role;
 
+use crate::formats::decimal;
 use crate::formats::weights::Table;
+use crate::subject::{Selection, Values};
 
-/// Weights that were not all integers are rounded to this many parts of 1.
-const FRACTIONS: f64 = 1000.0;
+/// Weights that were not all integers are rounded to this many decimals.
+const DECIMALS: usize = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct Model {
@@ -69,8 +71,7 @@ impl Weight {
 
     /// The nearest value that its number in the source can have.
     pub fn nearest(&self, value: f64) -> f64 {
-        let parts = 10f64.powi(self.decimals.unwrap_or(0) as i32);
-        self.clamp((value * parts).round() / parts) + 0.0
+        decimal::nearest(value, self.decimals.unwrap_or(0), [self.min, self.max])
     }
 }
 
@@ -141,34 +142,19 @@ impl Model {
         values
     }
 
-    /// The weights that a glob names by themselves, by their element or by their term. `wholes` may have one more
-    /// name for each term.
-    pub fn matching(&self, pattern: &str, wholes: &[&str]) -> Result<Vec<usize>> {
-        let glob = Glob::new(pattern);
-        let matches = |&weight: &usize| {
-            let Weight { name, term, .. } = &self.weights[weight];
-            let element = &name[..name.len() - if self.terms[*term].tapered { ".mg".len() } else { 0 }];
-            [name, element, &self.terms[*term].name]
-                .iter()
-                .chain(wholes.get(*term))
-                .any(|name| glob.matches(name))
-        };
-        let found: Vec<_> = (0..self.weights.len()).filter(matches).collect();
-        let names = || self.terms.iter().map(|term| term.name.clone()).collect::<Vec<_>>();
-        ensure!(!found.is_empty(), "{pattern} matches no weight\n  the terms are {}", first_few(&names()));
-        Ok(found)
+    pub fn names(&self) -> Vec<&str> {
+        self.weights.iter().map(|weight| weight.name.as_str()).collect()
     }
 
-    /// Applies `--only` and `--freeze`.
-    pub fn select(&mut self, only: &[String], freeze: &[String], wholes: &[&str]) -> Result<()> {
-        self.weights.iter_mut().for_each(|weight| weight.selected = only.is_empty());
-        for (pattern, selected) in
-            only.iter().map(|glob| (glob, true)).chain(freeze.iter().map(|glob| (glob, false)))
-        {
-            self.matching(pattern, wholes)?
-                .into_iter()
-                .for_each(|weight| self.weights[weight].selected = selected);
-        }
+    pub fn by_name(&self, values: &[f64]) -> Values {
+        self.weights.iter().map(|weight| weight.name.clone()).zip(values.iter().copied()).collect()
+    }
+
+    /// Applies `--only` and `--freeze`. Without `--only`, the weights that are selected now stay so.
+    pub fn select(&mut self, only: &[String], freeze: &[String]) -> Result<()> {
+        let chosen = Selection { only, freeze, ignores_case: false }
+            .choose(&self.names(), |it| self.weights[it].selected)?;
+        self.weights.iter_mut().zip(chosen).for_each(|(weight, is_chosen)| weight.selected = is_chosen);
         Ok(())
     }
 
@@ -180,13 +166,11 @@ impl Model {
 
     /// Rounds one weight: to an integer if the old values all are. A value that has not changed stays as it is.
     pub fn rounder(&self) -> impl Fn(usize, f64) -> f64 {
-        let parts =
-            if self.weights.iter().all(|weight| weight.value.fract() == 0.0) { 1.0 } else { FRACTIONS };
-        // Adding zero turns -0 into 0.
+        let decimals =
+            if self.weights.iter().all(|weight| weight.value.fract() == 0.0) { 0 } else { DECIMALS };
         move |weight, value| match &self.weights[weight] {
-            weight if value == weight.value => weight.value,
-            weight if weight.decimals.is_some() => weight.nearest(value),
-            _ => (value * parts).round() / parts + 0.0,
+            weight if value == weight.value => value,
+            weight => decimal::nearest(value, weight.decimals.unwrap_or(decimals), [weight.min, weight.max]),
         }
     }
 

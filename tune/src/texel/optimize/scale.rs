@@ -30,7 +30,12 @@ pub fn fit_scale(data: &Dataset, evals: &[Vec<f64>], target: Target) -> Option<f
         let rows = chunk.rows().filter(|&row| chunk.trains(row));
         rows.filter_map(|row| Some((evals[row] as f32, target(chunk, row)?))).collect()
     };
-    let results = Results(data.chunks.par_iter().zip(evals).map(labelled).collect());
+    fit_scale_of(data.chunks.par_iter().zip(evals).map(labelled).collect())
+}
+
+/// The same for lists of evals, each with its target.
+pub fn fit_scale_of(rows: Vec<Vec<(f32, f32)>>) -> Option<f64> {
+    let results = Results(rows);
     let size = (results.sum(|eval, _| eval * eval) / results.sum(|_, _| 1.0)).sqrt();
     if !size.is_normal() {
         return None;

@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::sample::Sample;
 use crate::texel::data::dataset::{Chunk, ChunkWriter, Dataset, Note, Row};
 use crate::texel::data::diagram::Diagram;
-use crate::texel::data::own_eval::ply;
+use crate::texel::data::sample::Sample;
 use crate::texel::data::sparse::Coefficient;
 use crate::texel::model::{Model, Taper};
 
@@ -74,33 +73,24 @@ impl Linear {
         Self { point: self.point.clone(), evals: self.evals[rows].to_vec(), columns }
     }
 
-    /// The slopes hold the taper already, so each row takes both lanes in full.
-    pub fn dataset(&self, model: &Model, sample: &Sample) -> Dataset {
+    /// The slopes hold the taper already, so each row takes both lanes in full. Scores are multiplied by `score_factor`.
+    pub fn dataset(&self, model: &Model, sample: &Sample, score_factor: f64) -> Dataset {
         let to_zero = self.predicted_change(&vec![0.0; self.point.len()]);
         let (mut tasks, mut start) = (Vec::new(), 0);
-        let files = sample.rows.chunk_by(|a, b| (&a.file, a.held_out) == (&b.file, b.held_out));
-        for rows in files.flat_map(|rows| rows.chunks(ROWS_IN_A_TASK)) {
+        for rows in sample.runs(ROWS_IN_A_TASK) {
             tasks.push(start..start + rows.len());
             start += rows.len();
         }
         let chunks = |rows: Range<usize>| {
-            let first = &sample.rows[rows.start];
+            let first = &sample.rows[rows.start].0;
             let mut writer = ChunkWriter::new(&first.file);
             for (row, counts) in rows.clone().zip(self.coefficients(model, &rows)) {
-                let record = &sample.rows[row].record;
-                let score =
-                    record.score.map(|score| (f64::from(score) * sample.score_factor.unwrap_or(1.0)) as f32);
+                let record = &sample.rows[row].1;
+                let score = record.score.map(|score| (f64::from(score) * score_factor) as f32);
                 writer.push(Row {
                     parts: [&counts, &[], &[]],
                     taper: Taper { mg: 1.0, eg: 1.0, offset: self.evals[row] + to_zero[row] },
-                    note: Note {
-                        line: record.line,
-                        game: record.game,
-                        ply: ply(&record.position),
-                        result: record.result,
-                        score,
-                        is_passed_backward: record.is_passed_backward,
-                    },
+                    note: Note { score, ..Note::of(record) },
                     diagram: Some(Diagram::of(&record.position)),
                 });
             }

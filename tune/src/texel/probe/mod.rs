@@ -4,11 +4,9 @@
 //! the fit against the engine. `docs/other-engines.md` describes the method.
 
 mod boards;
-mod cache;
 mod linear;
 mod prober;
 mod refine;
-mod sample;
 mod slopes;
 mod ties;
 pub mod weights;
@@ -18,12 +16,11 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 pub use self::prober::Prober;
-pub use self::sample::{DEFAULT_POSITIONS, Sample};
 use self::slopes::Found;
 use super::data::first_few;
+use super::data::sample::Sample;
 use super::model::Model;
 use super::options::Options;
-use super::plan::ScaleSource;
 use super::recipe::{Fitted, Recipe};
 use crate::io::progress::count;
 use crate::subject::source::Fens;
@@ -76,7 +73,8 @@ pub fn fit_all(
     samples: Vec<(Recipe, Sample)>,
     options: &Options,
 ) -> Result<(Vec<Fitted>, Probing)> {
-    let mut positions: Vec<_> = samples.iter().flat_map(|(_, sample)| sample.positions()).collect();
+    let mut positions: Vec<_> =
+        samples.iter().flat_map(|(_, sample)| sample.rows.iter().map(|row| row.1.position)).collect();
     log::info!(
         "Probing {} weights on {} positions",
         count(model.selected().count() as u64),
@@ -91,19 +89,18 @@ pub fn fit_all(
          does `build` rebuild the program when these files change? If a Makefile overlooks them, use `make -B`"
     );
     let (mut fits, mut start) = (Vec::new(), 0);
-    for (recipe, mut sample) in samples {
-        let range = start..start + sample.len();
+    for (recipe, sample) in samples {
+        let range = start..start + sample.rows.len();
         start = range.end;
-        log::info!("Fitting the {} positions", recipe.name());
         let (fens, linear) = (Fens::of(&positions[range.clone()]), whole.part(range));
-        let in_units = sample.put_in_units_of(&linear.evals, options);
-        let is_scaled_to_scores = in_units.scale != options.scale;
-        let (mut fitted, is_as_predicted) =
-            refine::fit(prober, model, (recipe, &sample, &fens), linear, in_units, &mut found)?;
-        if is_scaled_to_scores {
-            fitted.fit.plan.scale_source = ScaleSource::Fitted;
-        }
-        fits.push((fitted, is_as_predicted));
+        fits.push(refine::fit(
+            prober,
+            model,
+            (recipe.announced(), &sample, &fens),
+            linear,
+            options.clone(),
+            &mut found,
+        )?);
     }
     let has_sound_fit = fits.iter().any(|fit| fit.1);
     let fits = fits.into_iter().filter(|fit| fit.1 || !has_sound_fit).map(|fit| fit.0).collect();

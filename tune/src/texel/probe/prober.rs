@@ -6,11 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha256};
 
-use super::cache::Cache;
 use super::linear::{Column, Linear, rms};
-use super::weights::by_name;
+use crate::io::Cache;
 use crate::io::progress::Progress;
-use crate::subject::source::{Fens, Image, Source, Workshop, images};
+use crate::subject::source::{Builder, Fens, Image, Source, images};
 use crate::texel::model::Model;
 
 /// So many positions are asked for twice, in another order.
@@ -22,7 +21,7 @@ const MAX_SIZE_IN_PAWNS: f64 = 20.0;
 const CENTIPAWNS: f32 = 100.0;
 
 pub struct Prober<'a> {
-    workshop: &'a Workshop,
+    builder: &'a Builder,
     source: &'a Source,
     cache: Cache,
     /// What the engine's evals are multiplied by.
@@ -32,11 +31,11 @@ pub struct Prober<'a> {
 
 impl<'a> Prober<'a> {
     /// Builds the engine as it is, and makes sure that its eval depends on the position alone.
-    pub fn new(workshop: &'a Workshop, source: &'a Source, fens: &Fens) -> Result<Self> {
+    pub fn new(builder: &'a Builder, source: &'a Source, fens: &Fens) -> Result<Self> {
         let forward =
             Fens(fens.0.iter().step_by(fens.0.len().div_ceil(POSITIONS_REPEATED)).cloned().collect());
         let backward = Fens(forward.0.iter().rev().cloned().collect());
-        let (first, second) = workshop.with(|scratch| {
+        let (first, second) = builder.with(|scratch| {
             scratch.build(&source.files)?;
             Ok((scratch.evals(&forward)?, scratch.evals(&backward)?))
         })?;
@@ -50,9 +49,9 @@ impl<'a> Prober<'a> {
         ensure_whites(&forward, &first)?;
         let is_in_pawns =
             first.iter().any(|eval| eval.fract() != 0.0) && rms(first.iter().copied()) < MAX_SIZE_IN_PAWNS;
-        let cache = Cache::new(&workshop.project, &workshop.fingerprint(&source.files)?)?;
+        let cache = builder.project.probe_cache(&builder.fingerprint(&source.files)?)?;
         Ok(Self {
-            workshop,
+            builder,
             source,
             cache,
             unit: if is_in_pawns { CENTIPAWNS } else { 1.0 },
@@ -62,14 +61,14 @@ impl<'a> Prober<'a> {
 
     /// The builds and the passes of the eval so far.
     pub fn effort(&self) -> (u64, u64) {
-        (self.workshop.builds(), self.passes.load(Ordering::Relaxed))
+        (self.builder.builds(), self.passes.load(Ordering::Relaxed))
     }
 
     /// From a real build.
     pub fn evals(&self, model: &Model, values: &[f64], fens: &Fens) -> Result<Vec<f32>> {
         self.passes.fetch_add(1, Ordering::Relaxed);
-        self.workshop.with(|scratch| {
-            scratch.build(&self.source.files_with(&by_name(model, values)))?;
+        self.builder.with(|scratch| {
+            scratch.build(&self.source.files_with(&model.by_name(values)))?;
             Ok(scratch.evals(fens)?.into_iter().map(|eval| eval * self.unit).collect())
         })
     }
@@ -86,23 +85,24 @@ impl<'a> Prober<'a> {
         fens.0.iter().for_each(|(fen, _)| key.update(fen));
         model.weights.iter().for_each(|weight| key.update(&weight.name));
         let values = |probe: &[(usize, f64)]| model.mirrored(around.point_with(probe));
+        let key = |values: &[f64]| key.clone().chain_update(bytemuck::cast_slice(values));
         let terms = |probe: &[(usize, f64)]| -> BTreeSet<&str> {
             let values = values(probe);
             let moved = (0..values.len()).filter(|&weight| values[weight] != around.point[weight]);
             moved.map(|weight| model.terms[model.weights[weight].term].name.as_str()).collect()
         };
-        let to_make = probes.iter().filter(|probe| !self.cache.holds(&key, &values(probe)));
+        let to_make = probes.iter().filter(|probe| !self.cache.holds(&key(&values(probe))));
         let in_tables = to_make.filter(|probe| model.terms[model.weights[probe[0].0].term].len.is_some());
         let images =
             self.images(model, around, fens, &in_tables.map(|probe| terms(probe)).collect::<Vec<_>>())?;
 
         let progress = Progress::new("probes", Some(probes.len() as u64));
-        self.workshop.map(probes, |scratch, probe| {
+        self.builder.map(probes, |scratch, probe| {
             let (values, terms) = (values(probe), terms(probe));
             let make = || {
                 match images.iter().find(|image| terms.iter().all(|term| image.holds(term))) {
-                    Some(image) => image.install(scratch, &by_name(model, &values))?,
-                    None => scratch.build(&self.source.files_with(&by_name(model, &values)))?,
+                    Some(image) => image.install(scratch, &model.by_name(&values))?,
+                    None => scratch.build(&self.source.files_with(&model.by_name(&values)))?,
                 }
                 self.passes.fetch_add(1, Ordering::Relaxed);
                 Ok(scratch
@@ -112,7 +112,7 @@ impl<'a> Prober<'a> {
                     .map(|(new, old)| new * self.unit - old)
                     .collect())
             };
-            let changes = self.cache.get_or_make(&key, &values, make).with_context(|| {
+            let changes = self.cache.get_or_make(&key(&values), make).with_context(|| {
                 let (name, value) = (&model.weights[probe[0].0].name, probe[0].1);
                 format!("cannot probe {name} at {value}; if it is no weight, take it out of tune.toml")
             })?;
@@ -129,13 +129,13 @@ impl<'a> Prober<'a> {
         fens: &Fens,
         probes: &[BTreeSet<&str>],
     ) -> Result<Vec<Image>> {
-        if probes.len() < MIN_PROBES_TO_PATCH || self.unit != 1.0 || self.workshop.config.build.is_none() {
+        if probes.len() < MIN_PROBES_TO_PATCH || self.unit != 1.0 || self.builder.config.build.is_none() {
             return Ok(Vec::new());
         }
         let tables = self.source.weights().flat_map(|entry| &entry.tables);
         let tables = tables.filter(|table| probes.iter().any(|terms| terms.contains(table.name.as_str())));
-        let (values, tables) = (by_name(model, &around.point), tables.collect());
-        self.workshop.with(|scratch| images(scratch, self.source, &values, tables, (fens, &around.evals)))
+        let (values, tables) = (model.by_name(&around.point), tables.collect());
+        self.builder.with(|scratch| images(scratch, self.source, &values, tables, (fens, &around.evals)))
     }
 }
 

@@ -4,12 +4,15 @@ use anyhow::Result;
 
 use super::linear::{Linear, rms};
 use super::prober::Prober;
-use super::sample::Sample;
 use super::slopes::{self, Found, MISS_SHARE, ROUNDING};
 use super::wrapping;
 use crate::subject::source::Fens;
+use crate::texel::data::sample::Sample;
 use crate::texel::model::Model;
+use crate::texel::model::loss::logistic;
+use crate::texel::optimize::scale::{DEFAULT_SCALE, fit_scale_of};
 use crate::texel::options::Options;
+use crate::texel::plan::ScaleSource;
 use crate::texel::recipe::{Fitted, Recipe};
 
 /// Newton's method has settled by then, so a fit that is merely close is taken.
@@ -31,8 +34,17 @@ pub fn fit(
 ) -> Result<(Fitted, bool)> {
     let (old_evals, mut scale_source, mut has_searched) = (linear.evals.clone(), None, false);
     let mut last_miss = None;
+    // An engine's pawn need not be 100, and its search margins depend on that. So scores are brought to its units.
+    let scored = sample.rows.iter().zip(&old_evals).filter_map(|((_, record), &eval)| {
+        Some((eval, logistic(f64::from(record.score?) / DEFAULT_SCALE) as f32))
+    });
+    let scale = options.scale.is_none().then(|| fit_scale_of(vec![scored.collect()])).flatten();
+    if scale.is_some() && sample.rows.iter().all(|(_, record)| record.result.is_none()) {
+        (options.scale, scale_source) = (scale, Some(ScaleSource::Fitted));
+    }
+    let score_factor = scale.map_or(1.0, |scale| scale / DEFAULT_SCALE);
     for round in 1.. {
-        let mut fitted = recipe.fit(linear.dataset(model, sample), model, &options)?;
+        let mut fitted = recipe.fit(linear.dataset(model, sample, score_factor), model, &options)?;
         // Later models are true near the fitted values, and could not tell the scale of the old ones.
         options.scale = Some(fitted.fit.plan.scale);
         fitted.fit.plan.scale_source = *scale_source.get_or_insert(fitted.fit.plan.scale_source);

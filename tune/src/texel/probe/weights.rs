@@ -2,30 +2,25 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use temper_params::Role;
 
-use crate::formats::code::NumberTable;
-use crate::formats::weights::Table;
 use crate::subject::source::{Entry, Source};
 use crate::texel::model::Model;
 use crate::texel::options::Options;
 
 pub fn model(source: &Source, options: &Options) -> Result<Model> {
     let mut model = Model { overlaps: Some(Vec::new()), ..Model::default() };
-    let mut entry_of_term = Vec::new();
-    for (entry, table) in
-        source.weights().flat_map(|entry| entry.tables.iter().map(move |table| (entry, table)))
-    {
+    for table in source.weights().flat_map(|entry| &entry.tables) {
         model.add_term(
             &table.name,
             table.is_array.then_some(table.cells.len()),
             table.is_paired,
             Role::Linear,
         );
-        entry_of_term.push(entry.name.as_str());
     }
-    model.select(&options.only, &options.freeze, &entry_of_term)?;
+    ensure!(!model.weights.is_empty(), "tune.toml names no `weights`, so there is nothing to fit");
+    model.select(&options.only, &options.freeze)?;
     adopt(source, &mut model);
     Ok(model)
 }
@@ -43,19 +38,4 @@ pub fn adopt(source: &Source, model: &mut Model) -> Vec<String> {
         (weight.min, weight.max) = (weight.min.max(number.range[0]), weight.max.min(number.range[1]));
     }
     held
-}
-
-/// The source's values, for a trace to start from.
-pub fn tables(source: &Source) -> Vec<Table> {
-    let table = |table: &NumberTable| {
-        let lane =
-            |lane: usize| table.cells.iter().map(|cell| cell.get(lane).map_or(0.0, |it| it.value)).collect();
-        let lanes = (0..=usize::from(table.is_paired)).map(lane).collect();
-        Table { name: table.name.clone(), about: String::new(), is_array: table.is_array, lanes }
-    };
-    source.weights().flat_map(|entry| &entry.tables).map(table).collect()
-}
-
-pub fn by_name(model: &Model, values: &[f64]) -> HashMap<String, f64> {
-    model.weights.iter().map(|weight| weight.name.clone()).zip(values.iter().copied()).collect()
 }

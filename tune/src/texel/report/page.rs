@@ -175,14 +175,7 @@ fn every_weight(page: &mut Report, summary: &Summary) {
             page.paragraph(&format!("{what}: {}.", names[..names.len().min(MAX_LISTED)].join(", ")));
         }
     }
-    let row = |estimate: &Estimate| {
-        let Estimate { name, old, new, positions, .. } = estimate;
-        vec![name.clone(), old.to_string(), new.to_string(), estimate.error_text(), count(*positions)]
-    };
     page.html("<details><summary>Values, standard errors and supporting positions</summary>");
-    page.table(
-        &["Weight", "Old", "New", "Error", "Positions"],
-        summary.estimates.iter().take(MAX_LISTED).map(row),
-    );
+    page.table(&Estimate::COLUMNS, summary.estimates.iter().take(MAX_LISTED).map(Estimate::cells));
     page.html("</details>");
 }

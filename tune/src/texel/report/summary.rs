@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::gate::Decision;
 use crate::io::progress::count;
 use crate::matches::Duel;
+use crate::report::table;
 use crate::texel::data::first_few;
 use crate::texel::diagnostics::ablate::Ablation;
 use crate::texel::fit::Fit;
@@ -110,6 +111,18 @@ impl Losses {
 }
 
 impl Estimate {
+    pub const COLUMNS: [&str; 5] = ["weight", "old", "new", "error", "positions"];
+
+    pub fn cells(&self) -> Vec<String> {
+        vec![
+            self.name.clone(),
+            self.old.to_string(),
+            self.new.to_string(),
+            self.error_text(),
+            count(self.positions),
+        ]
+    }
+
     pub fn error_text(&self) -> String {
         self.error.map_or(String::new(), |error| format!("± {error:.*}", if error < 0.1 { 3 } else { 1 }))
     }
@@ -222,34 +235,29 @@ impl Summary {
     }
 
     pub fn text(&self) -> String {
-        let mut lines: Vec<_> =
-            self.facts().iter().map(|(label, text)| format!("{label:<14} {text}")).collect();
-        let changes = self.largest_changes(CHANGES_SHOWN);
-        let width = changes.iter().map(|change| change.name.len()).max().unwrap_or_default();
-        lines.extend((!changes.is_empty()).then(|| "\nLargest changes, with standard errors:".to_owned()));
-        lines.extend(changes.iter().map(|change| {
-            let Estimate { name, old, new, positions, .. } = change;
-            format!(
-                "  {name:<width$} {old:>5} -> {new:>5} {:<8} {:>10} positions",
-                change.error_text(),
-                count(*positions)
-            )
-        }));
-        let width = self.ablation.iter().map(|ablation| ablation.term.len()).max().unwrap_or_default();
-        lines.extend(
-            (width > 0)
-                .then(|| "\nRise in held-out loss without each term, with standard errors:".to_owned()),
-        );
-        lines.extend(self.ablation.iter().map(|Ablation { term, loss_increase, error, verdict }| {
-            format!("  {term:<width$} {loss_increase:+.7} ± {error:.7}  {verdict}")
-        }));
-        lines.extend(
-            (!self.course.race.is_empty()).then(|| "\nThe race, from each challenger's side:".to_owned()),
-        );
-        lines.extend(self.race().map(|line| format!("  {line}")));
-        lines.push(format!("\nReport: {}", self.run.join("report.html").display()));
-        lines.push(format!("\n{}", self.closing()));
-        lines.join("\n")
+        let section =
+            |title: &str, body: String| if body.is_empty() { body } else { format!("\n{title}:\n{body}") };
+        let changes = self.largest_changes(CHANGES_SHOWN).into_iter().map(Estimate::cells);
+        let ablation = self.ablation.iter().map(|Ablation { term, loss_increase, error, verdict }| {
+            vec![term.clone(), format!("{loss_increase:+.7} ± {error:.7}"), (*verdict).to_owned()]
+        });
+        [
+            table::facts(self.facts()),
+            section(
+                "Largest changes, with standard errors",
+                table::unless_empty(&Estimate::COLUMNS, changes),
+            ),
+            section(
+                "Rise in held-out loss without each term, with standard errors",
+                table::unless_empty(&["term", "rise", "verdict"], ablation),
+            ),
+            section(
+                "The race, from each challenger's side",
+                self.race().map(|line| format!("  {line}\n")).collect(),
+            ),
+            format!("\nReport: {}\n\n{}", self.run.join("report.html").display(), self.closing()),
+        ]
+        .concat()
     }
 
     pub fn race(&self) -> impl Iterator<Item = String> {

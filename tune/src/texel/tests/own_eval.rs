@@ -12,7 +12,7 @@ use crate::formats::Record;
 use crate::io::seeds;
 use crate::texel::data::dataset::Dataset;
 use crate::texel::data::evals::evals;
-use crate::texel::data::own_eval::{Tracer, model, with_values};
+use crate::texel::data::own_eval::{Tracer, model};
 use crate::texel::fit::fit;
 use crate::texel::model::Model;
 use crate::texel::model::loss::{Loss, logistic};
@@ -33,7 +33,8 @@ fn scrambled() -> (ParamSet, Model) {
         }
     };
     let values: Vec<_> = blank.weights.iter().enumerate().map(value).collect();
-    let set = with_values(&builtin, &blank, &values).unwrap();
+    let set =
+        crate::subject::Version::from(builtin).with(&blank.by_name(&values)).unwrap().set().unwrap().clone();
     let model = model(&set, &Options::default()).unwrap();
     (set, model)
 }

@@ -14,7 +14,7 @@ use serde::Serialize;
 use self::commands::Survey;
 use super::config::{CONFIG_FILE, Config, EvalSide};
 use super::numbers::{Entry, Files};
-use super::{Fens, Project, Scratch, Workshop};
+use super::{Builder, Fens, Project, Scratch};
 use crate::games::Limit;
 use crate::io::interrupt;
 use crate::subject::saved_player::SavedPlayer;
@@ -56,14 +56,14 @@ pub fn init(root: &Path, given: Given, threads: usize) -> Result<Proposal> {
     let build = given.build.clone().or_else(|| survey.build_command()).filter(|build| !build.is_empty());
     let mut config = Config { build, eval_timeout: TRIAL_TIMEOUT, ..Config::default() };
     log::info!("Build: {}", config.build.as_deref().unwrap_or("none is needed"));
-    config = Workshop::new(&project, &config, 1).with(|scratch| {
+    config = Builder::new(&project, &config, 1).with(|scratch| {
         scratch.build(&Files::new()).context("give the right command with `tune init --build COMMAND`")?;
         find_commands(scratch, &survey, given)?;
         Ok(scratch.config.clone())
     })?;
 
     let source = candidates::source(project.root(), &survey, &config)?;
-    let (weights, left_out) = trial::sort(&Workshop::new(&project, &config, threads), &source)?;
+    let (weights, left_out) = trial::sort(&Builder::new(&project, &config, threads), &source)?;
     ensure!(
         !weights.is_empty(),
         "none of the {} tables and constants that were tried moves the eval as a weight does\n  \

@@ -9,7 +9,7 @@ use temper_engine::internal::board::Position;
 
 use crate::io::progress::Progress;
 use crate::io::{interrupt, seeds};
-use crate::subject::source::{Entry, Fens, Scratch, Source, Workshop};
+use crate::subject::source::{Builder, Entry, Fens, Scratch, Source};
 
 const GAMES: u64 = 120;
 const PLIES: usize = 200;
@@ -39,9 +39,9 @@ struct Trial<'a> {
 }
 
 /// The weights, and the other entries that move the eval.
-pub fn sort<'a>(workshop: &Workshop, source: &'a Source) -> Result<(Vec<&'a Entry>, Vec<&'a Entry>)> {
+pub fn sort<'a>(builder: &Builder, source: &'a Source) -> Result<(Vec<&'a Entry>, Vec<&'a Entry>)> {
     let fens = Fens::of(&positions());
-    let evals = workshop.with(|scratch| scratch.build(&source.files).and_then(|()| scratch.evals(&fens)))?;
+    let evals = builder.with(|scratch| scratch.build(&source.files).and_then(|()| scratch.evals(&fens)))?;
     let trial = Trial { source, fens, evals };
     log::info!("Trying {} tables and constants", source.entries.len());
     let progress = Progress::new("tried", Some(source.entries.len() as u64));
@@ -56,8 +56,7 @@ pub fn sort<'a>(workshop: &Workshop, source: &'a Source) -> Result<(Vec<&'a Entr
     while !groups.is_empty() {
         // Hardly anything but weights is written in pairs, so those pass as a group.
         let is_whole = |group: &[&Entry]| group.len() == 1 || is_paired(group[0]);
-        let verdicts =
-            workshop.map(&groups, |scratch, group| trial.judge(scratch, group, is_whole(group)))?;
+        let verdicts = builder.map(&groups, |scratch, group| trial.judge(scratch, group, is_whole(group)))?;
         for (mut group, verdict) in std::mem::take(&mut groups).into_iter().zip(verdicts) {
             let settled = group.len() as u64;
             match verdict {

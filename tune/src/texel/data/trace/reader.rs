@@ -136,7 +136,7 @@ impl Reader {
                  print both from White's side, or leave out --result-weight"
             );
         }
-        built.model.select(&options.only, &options.freeze, &[])?;
+        built.model.select(&options.only, &options.freeze)?;
         Ok(Loaded { data: self.data, model: built.model, notes: self.notes })
     }
 

@@ -7,6 +7,7 @@ use temper_params::Role;
 use super::piece::Use;
 use crate::formats::trace::{MAX_SLOTS, Rule};
 use crate::formats::weights::Table;
+use crate::subject::Selection;
 use crate::texel::data::first_few;
 use crate::texel::model::{Model, Weight};
 
@@ -169,7 +170,7 @@ impl Terms {
 pub fn apply(rule: &Rule, model: &mut Model) -> Result<()> {
     match rule {
         Rule::Bounds(pattern, [min, max]) => {
-            for weight in model.matching(pattern, &[])? {
+            for weight in Selection::default().matching(pattern, &model.names())? {
                 let Weight { name, value, .. } = &model.weights[weight];
                 ensure!((min..=max).contains(&value), "{name} is {value}, which is outside its bounds");
                 (model.weights[weight].min, model.weights[weight].max) = (*min, *max);
@@ -178,7 +179,7 @@ pub fn apply(rule: &Rule, model: &mut Model) -> Result<()> {
         Rule::Centre(table, carrier) => {
             let term = model.terms.iter().position(|term| term.name == *table && term.len.is_some());
             let term = term.with_context(|| format!("the trace has no array {table} to centre"))?;
-            let carriers = model.matching(carrier, &[])?;
+            let carriers = Selection::default().matching(carrier, &model.names())?;
             let slot = model.weights[carriers[0]].slot;
             ensure!(
                 carriers.iter().eq(&model.slots[slot][model.terms[term].lanes()])

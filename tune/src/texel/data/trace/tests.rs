@@ -63,7 +63,11 @@ fn a_fault_is_named_with_its_line() {
         ("10 20 / 30 40", "S(10,30)", "line 2: passer has size 2, but a list of 1"),
         ("10 20 / 30 40", "PASSERS", "line 2: the value is \"PASSERS\""),
         ("tempo 8", "tempo 8\n# bounds tempo 9 20", "line 4: tempo is 8, which is outside"),
-        ("tempo 8", "tempo 8\n# bounds pasesr 0 1", "line 4: pasesr matches no weight"),
+        (
+            "tempo 8",
+            "tempo 8\n# bounds pasesr 0 1",
+            "line 4: no parameter matches \"pasesr\"; the nearest name is passer",
+        ),
         ("tempo 8", "tempo 8\n# centre passer tempo", "line 4: tempo cannot take the mean"),
         ("tempo 8", "tempo 8\n# weight tempo 9", "line 4: tempo was declared with other values"),
         ("\n0.5 1", "\n2-0 1", "line 5: the label \"2-0\" is not a result"),

@@ -7,8 +7,8 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::config::VERSION;
-use super::scratch::Workshop;
-use super::{Config, Project, files};
+use super::files;
+use super::scratch::Builder;
 use crate::io::atomic;
 use crate::run::read_versioned;
 
@@ -21,33 +21,32 @@ struct EnvironmentFile {
     digests: BTreeMap<String, String>,
 }
 
-impl Project {
-    pub fn keep_snapshot_in(&self, run: &Path) -> Result<()> {
-        let kept = self.copy_to(&run.join(FOLDER))?;
-        let digests = files::list(kept.root(), false, &[])?.environment.digests();
-        atomic::write(
-            &run.join(ENVIRONMENT_FILE),
-            serde_json::to_vec_pretty(&EnvironmentFile { version: VERSION, digests })?,
-        )
+impl Builder {
+    /// Copies the project into the `run`, and builds that copy from now on.
+    pub fn keep_copy_in(&mut self, run: &Path) -> Result<()> {
+        let kept = self.project.copy_to(&run.join(FOLDER))?.root;
+        let file = EnvironmentFile {
+            version: VERSION,
+            digests: files::list(&kept, false, &[])?.environment.digests(),
+        };
+        self.build_from(kept);
+        atomic::write(&run.join(ENVIRONMENT_FILE), serde_json::to_vec_pretty(&file)?)
     }
-}
 
-impl Workshop {
-    /// It builds the snapshot in `run`. A run of an earlier release has none, and builds the project as it is now.
-    pub fn of_run(project: &Project, run: &Path, config: &Config, threads: usize) -> Result<Self> {
-        let workshop = Self::new(project, config, threads);
+    /// A run that has no copy builds the project as it is now.
+    pub fn use_copy_in(&mut self, run: &Path) -> Result<()> {
         if !run.join(ENVIRONMENT_FILE).is_file() {
-            return Ok(workshop);
+            return Ok(());
         }
-        let origin = run.join(FOLDER).canonicalize()?;
+        self.build_from(run.join(FOLDER).canonicalize()?);
         let then = read_versioned::<EnvironmentFile>(&run.join(ENVIRONMENT_FILE))?.digests;
-        let now = files::list(&origin, false, &[])?.environment.digests();
+        let now = files::list(&self.origin, false, &[])?.environment.digests();
         if let Some(name) = then.keys().chain(now.keys()).find(|name| then.get(*name) != now.get(*name)) {
             bail!(
                 "the variable {name}, or the file that it names, is not as when the run began, and the engine may read it\n  \
                  set it as it was then, or start a new run"
             );
         }
-        Ok(workshop.copying(origin))
+        Ok(())
     }
 }
