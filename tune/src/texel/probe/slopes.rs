@@ -13,7 +13,7 @@ use super::ties::{self, Table};
 use crate::formats::code::SQUARES;
 use crate::io::seeds;
 use crate::subject::source::Fens;
-use crate::texel::model::Model;
+use crate::texel::model::{Model, Weight};
 
 /// Large enough to drown the eval's rounding, and small enough to cross few of its kinks.
 const STEP: f64 = 16.0;
@@ -67,6 +67,14 @@ fn stepped(model: &Model, linear: &Linear, weight: usize, step: f64) -> (usize, 
     (weight, if 2.0 * (ahead - from).abs() >= (behind - from).abs() { ahead } else { behind })
 }
 
+/// The source's values, some of them 1 higher. Where middlegame and endgame weights are equal, the taper divides evenly.
+/// Every step from there would be rounded toward zero, and the fit would take that for a term that knows who is ahead.
+fn dithered(model: &Model) -> Vec<f64> {
+    let mut random = seeds::stream(seeds::FIXED, 0);
+    let mut is_nudged = |weight: &Weight| weight.selected && weight.decimals == Some(0) && random.random();
+    model.weights.iter().map(|it| if is_nudged(it) { it.nearest(it.value + 1.0) } else { it.value }).collect()
+}
+
 /// The model at the source's own values.
 pub fn probe(
     prober: &Prober,
@@ -75,7 +83,7 @@ pub fn probe(
     twins: &[[usize; 2]],
     found: &mut Found,
 ) -> Result<Linear> {
-    let (fens, point) = (Fens::of(positions), model.values());
+    let (fens, point) = (Fens::of(positions), dithered(model));
     let evals = prober.evals(model, &point, &fens)?;
     let mut linear = Linear { columns: vec![Column::new(); point.len()], point, evals };
     let (tables, unused) = probe_boards(prober, model, &mut linear, positions, &fens)?;
@@ -91,6 +99,8 @@ pub fn probe(
     };
     let faint = steps.filter_map(longer).collect();
     probe_singly(prober, model, &mut linear, &fens, faint)?;
+    linear.point = model.values();
+    linear.evals = prober.evals(model, &linear.point, &fens)?;
     ties::tie_mirrors(model, &mut linear, &tables, twins);
     let suspects = stale(prober, model, &linear, &fens, &singles)?;
     probe_finely(prober, model, &mut linear, &fens, &suspects, found)?;
