@@ -1,4 +1,6 @@
-//! The rules of chess and Chess960.
+//! The rules of chess and Chess960. A FEN or a list of moves comes in, and legal moves, keys and exchange values go
+//! out. Read [`Position`] first, which is copied for each move, and then [`Game`], which adds the history that
+//! repetitions need.
 
 pub(crate) mod attacks;
 mod bitboard;

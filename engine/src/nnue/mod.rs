@@ -1,5 +1,6 @@
-//! The network eval: piece-square inputs, a hidden layer for each side, and an output or a layer stack
-//! chosen by material.
+//! The network eval. It takes a position and gives its score, from piece-square inputs, a hidden layer for each side,
+//! and an output or a layer stack that the material chooses. Read `accumulators` first: it keeps the hidden layer's
+//! sums up to date, move by move. `docs/networks.md` has the formulas.
 
 mod accumulators;
 #[cfg(target_arch = "x86_64")]

@@ -1,4 +1,6 @@
-//! The search: iterative deepening over a principal variation search.
+//! The search. It takes a game and its limits, and gives the best move with its score. `engine` starts the threads,
+//! `iterate` deepens by one ply at a time, and `node` is the principal variation search, whose named steps are in
+//! `pruning`, `extensions` and `reductions`. Every margin comes from `params/search.json`.
 
 mod candidate;
 mod correction;

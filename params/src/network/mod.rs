@@ -1,4 +1,6 @@
-//! A quantised network, and its file. docs/networks.md gives the layout.
+//! A quantised network, and its file. A [`Network`] is read from bytes that are checked first, and holds the integer
+//! weights that the engine plays. Its [`Shape`] names the architecture and the sizes. docs/networks.md gives the
+//! layout.
 
 mod header;
 mod shape;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::recipe::rounded;
+use super::planner::rounded;
 use super::settings::{Settings, Stage};
 use crate::games::{Backend, Player};
 use crate::gate::{LONG_FACTOR, Policy, Test, clock_of, playable_clock, shortest_clock};

@@ -1,4 +1,4 @@
-//! One round: a stage's recipe, and what came of it.
+//! One round: the work that is planned for it, and what came of it.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -126,7 +126,7 @@ impl Round {
     }
 }
 
-/// Its recipe.
+/// Its work, in words.
 impl fmt::Display for Round {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if let Some(Data { positions, limit, .. }) = self.data {

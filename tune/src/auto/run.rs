@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::recipe::{NAME, Planner, REFERENCE_NODES};
+use super::planner::{NAME, Planner, REFERENCE_NODES};
 use super::round::{DATA_FOLDER, Outcome, Round, Work};
 use super::schedule::Schedule;
 use super::settings::{NETWORK_PLAYS, Settings, Stage, Teaching};
@@ -16,7 +16,7 @@ use super::{disk, last_test};
 use crate::games::{Backend, Book, Closing, Limit};
 use crate::gate::{Decision, Gate, Policy, shortest_clock};
 use crate::io::interrupt::{self, Interrupted};
-use crate::io::progress::{self, duration};
+use crate::io::progress::{self, Outlook, duration};
 use crate::matches::Pace;
 use crate::report::Report;
 use crate::run::{InputHash, Listing, Method, RunDir, Steps};
@@ -33,7 +33,7 @@ const FEWEST_GAMES_WHEN_LATE: u64 = 100;
 pub struct State {
     /// At [`REFERENCE_NODES`].
     pace: Pace,
-    /// Over all sittings, and before the present one.
+    /// The time that the run has used, and how much of it came before the present process.
     seconds: f64,
     seconds_before: f64,
     rounds: Vec<Round>,
@@ -45,10 +45,10 @@ pub struct Auto<'a> {
     snapshot: Snapshot,
     backend: &'a Backend,
     /// When the run's time stood at `state.seconds_before`.
-    sitting_began: Instant,
-    /// The stages that have failed in this sitting.
+    process_began: Instant,
+    /// The stages that have failed since this process began.
     failed: Vec<Stage>,
-    /// Of the last test, once this sitting has sized it.
+    /// Of the last test, once its size is settled.
     policy: Option<Policy>,
     /// Of a game of SPSA on the shortest clock, with every thread at work.
     seconds_per_timed_game: f64,
@@ -101,7 +101,7 @@ impl<'a> Auto<'a> {
         settings: Settings,
         state: State,
         snapshot: Snapshot,
-        sitting_began: Instant,
+        process_began: Instant,
         backend: &'a Backend,
     ) -> Self {
         Self {
@@ -109,7 +109,7 @@ impl<'a> Auto<'a> {
             state,
             snapshot,
             backend,
-            sitting_began,
+            process_began,
             failed: Vec::new(),
             policy: None,
             seconds_per_timed_game: 0.0,
@@ -118,13 +118,13 @@ impl<'a> Auto<'a> {
     }
 
     fn now(&self) -> f64 {
-        self.state.seconds_before + self.sitting_began.elapsed().as_secs_f64()
+        self.state.seconds_before + self.process_began.elapsed().as_secs_f64()
     }
 
     /// When this share of the budget is left.
     fn moment(&self, share_left: f64) -> Instant {
         let seconds = self.settings.seconds * (1.0 - share_left) - self.state.seconds_before;
-        self.sitting_began + Duration::from_secs_f64(seconds.max(0.0))
+        self.process_began + Duration::from_secs_f64(seconds.max(0.0))
     }
 
     fn has_gained(&self) -> bool {
@@ -248,9 +248,10 @@ impl Method for Auto<'_> {
 
     fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
         // The status counts from here too.
-        (self.state.seconds_before, self.sitting_began) =
+        (self.state.seconds_before, self.process_began) =
             (self.state.seconds.max(self.now()), Instant::now());
         self.save(run)?;
+        progress::expect(Outlook::EndsAt(self.moment(0.0)));
         let best = self.settings.subject.copy_in(&run.path().join(BEST_FOLDER))?;
         let (policy, schedule) = (self.size_last_test(&best)?, self.schedule(&self.settings.stages));
         log::info!("{}", summary::plan(&self.settings, &schedule, &policy, self.backend.threads()));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::recipe::NAME;
+use super::planner::NAME;
 use super::round::{Data, Games, Labels, Outcome, Round, STEPS_FOLDER, Sources, Work, data_file};
 use super::settings::{Settings, Stage, Teaching};
 use crate::data::generate::{self, Generation};

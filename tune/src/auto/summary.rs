@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::recipe::REFERENCE_NODES;
+use super::planner::REFERENCE_NODES;
 use super::round::{Outcome, Round};
 use super::schedule::Schedule;
 use super::settings::{Settings, Stage};
@@ -14,7 +14,7 @@ use crate::gate::{Decision, Policy};
 use crate::io::progress::{count, duration};
 use crate::report::{LineChart, Report, table};
 
-const COLUMNS: [&str; 5] = ["round", "stage", "time", "result", "recipe"];
+const COLUMNS: [&str; 5] = ["round", "stage", "time", "result", "work"];
 const SECONDS_PER_MINUTE: f64 = 60.0;
 
 #[derive(Serialize)]
@@ -68,7 +68,7 @@ pub fn plan(settings: &Settings, schedule: &Schedule, gate: &Policy, threads: us
             schedule.seconds_per_game.recip(),
             count(REFERENCE_NODES)
         ),
-        format!("Rounds: {}. A stage goes on while it pays, and its rounds grow", stages.join(", ")),
+        format!("Rounds: {}. A stage goes on while it gains Elo, in ever longer rounds", stages.join(", ")),
         format!("Teacher: {}", settings.teaching),
         match gate.plays_games() {
             true => format!(
@@ -140,17 +140,16 @@ impl Summary {
 
     pub fn page(&self) -> Report {
         let mut page = Report::new("tune auto");
-        page.facts([
+        self.decision.add_to(&mut page);
+        page.line_chart(&self.chart()).paragraph(
+            "A round is kept only if its games went well, so the sum of the rounds is too high. The gate gives the true result.",
+        );
+        page.heading("Rounds").table(&COLUMNS, self.rows());
+        page.heading("The run").facts([
             ("Time", self.effort()),
             ("Teacher", self.teacher.clone()),
             ("Disk", bytes(self.disk_bytes)),
-            ("Written back", if self.decision.written { "yes" } else { "no" }.to_owned()),
         ]);
-        page.preformatted(&self.decision.to_string());
-        page.line_chart(&self.chart()).paragraph(
-            "A round is kept because its games favour it, so the sum of the rounds flatters them. The gate gives the result.",
-        );
-        page.heading("Rounds").table(&COLUMNS, self.rows());
         page
     }
 
@@ -173,7 +172,7 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        // Each recipe was printed as its round began.
+        // The work was printed as its round began.
         let shown = COLUMNS.len() - 1;
         f.write_str(&table::aligned(&COLUMNS[..shown], self.rows().map(|row| row[..shown].to_vec())))?;
         writeln!(f, "Teacher: {}", self.teacher)?;

@@ -42,7 +42,7 @@ value_enum!(Stage {
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct AutoArgs {
-    /// The budget, such as 15m, 8h or 1d12h; with --resume, that of all sittings together
+    /// The budget, such as 15m, 8h or 1d12h; with --resume, it includes the time already used
     #[arg(long = "time", value_name = "DURATION", value_parser = seconds, required_unless_present = "resume")]
     budget: Option<f64>,
     /// What to tune [default: all that the engine has]
@@ -116,7 +116,7 @@ impl AutoArgs {
     fn amend(&self, stored: Settings) -> Result<Settings> {
         if self.budget.is_some_and(|seconds| seconds < stored.seconds) {
             return Err(usage(format!(
-                "--time is the budget of all sittings together, and can only be raised; the run has {}",
+                "--time includes the time already used, and can only be raised; the run has {}",
                 duration(stored.seconds)
             )));
         }

@@ -106,6 +106,7 @@ impl CommonFlags {
 
 /// Prints lines on stdout. A reader that has left, as `head` does, is no error.
 pub fn print(text: &str) -> Result<()> {
+    super::logger::end_progress();
     if text.is_empty() {
         return Ok(());
     }

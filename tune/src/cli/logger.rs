@@ -1,34 +1,93 @@
 //! Stderr: what the other modules have to say, and their progress.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex};
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
 use super::log_file;
 use crate::games::TALK_LOG;
-use crate::io::{interrupt, progress};
+use crate::io::interrupt;
+use crate::io::progress::{self, Reading, duration, locked};
 use crate::report::table::printable;
 
-static STDERR: Stderr = Stderr { bar: Mutex::new(None) };
+const TICK: Duration = Duration::from_millis(100);
+/// A quick command shows no bar.
+const SILENCE_BEFORE_A_BAR: Duration = Duration::from_millis(300);
+/// Without a terminal, so that no silence lasts ten seconds even on a busy machine.
+const SILENCE_BEFORE_A_LINE: Duration = Duration::from_secs(8);
 
-struct Stderr {
-    bar: Mutex<Option<ProgressBar>>,
+static SCREEN: LazyLock<Mutex<Screen>> =
+    LazyLock::new(|| Mutex::new(Screen { bar: None, last_line: Instant::now(), shows_progress: true }));
+
+struct Stderr;
+
+struct Screen {
+    bar: Option<ProgressBar>,
+    last_line: Instant,
+    shows_progress: bool,
 }
 
 pub fn install() {
-    if log::set_logger(&STDERR).is_ok() {
+    if log::set_logger(&Stderr).is_ok() {
         log::set_max_level(LevelFilter::Info);
-    }
-    if io::stderr().is_terminal() {
-        progress::install(&STDERR);
     }
 }
 
-impl Stderr {
-    fn bar(&self) -> MutexGuard<'_, Option<ProgressBar>> {
-        self.bar.lock().unwrap_or_else(PoisonError::into_inner)
+/// From a thread of its own, so that a long build or a long game is no silence.
+pub fn show_progress() {
+    let (started, has_terminal) = (Instant::now(), io::stderr().is_terminal());
+    let tick = move || {
+        std::thread::sleep(TICK);
+        let (reading, mut screen) = (progress::current(), locked(&SCREEN));
+        let left =
+            progress::seconds_left().map_or(String::new(), |left| format!(", {} left", duration(left)));
+        let working = || format!("Working for {}{left}", duration(started.elapsed().as_secs_f64()));
+        let (line, silence) =
+            (reading.as_ref().map_or_else(working, Reading::to_string), screen.last_line.elapsed());
+        match (screen.shows_progress, has_terminal) {
+            (true, true) if screen.bar.is_some() || silence >= SILENCE_BEFORE_A_BAR => {
+                screen.draw_bar(reading, line)
+            }
+            (true, false) if silence >= SILENCE_BEFORE_A_LINE => screen.print(&line),
+            _ => {}
+        }
+        screen.shows_progress
+    };
+    std::thread::Builder::new().spawn(move || while tick() {}).ok();
+}
+
+/// Makes room for the result.
+pub fn end_progress() {
+    let mut screen = locked(&SCREEN);
+    screen.shows_progress = false;
+    screen.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+}
+
+impl Screen {
+    /// A message may quote an engine or a file, so it is made printable.
+    fn print(&mut self, message: &str) {
+        let lines: Vec<_> = message.split('\n').map(printable).collect();
+        self.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+        self.last_line = Instant::now();
+        let printed = io::stderr().write_all((lines.join("\n") + "\n").as_bytes());
+        // The reader has left, as `head` does.
+        if printed.is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            interrupt::stop_run();
+        }
+    }
+
+    fn draw_bar(&mut self, reading: Option<Reading>, line: String) {
+        let Reading { done, total, .. } = reading.unwrap_or_default();
+        let template = if total.is_some() { "{bar:24} {wide_msg}" } else { "{spinner} {wide_msg}" };
+        let bar = self.bar.get_or_insert_with(ProgressBar::no_length);
+        bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
+        bar.set_length(total.unwrap_or(0));
+        bar.set_position(done);
+        bar.set_message(printable(&line));
+        bar.tick();
     }
 }
 
@@ -49,33 +108,9 @@ impl Log for Stderr {
             Level::Warn => "warning: ",
             _ => "",
         };
-        // A message may quote an engine or a file.
-        let lines: Vec<_> = record.args().to_string().split('\n').map(printable).collect();
-        let print = || io::stderr().write_all(format!("{label}{}\n", lines.join("\n")).as_bytes());
-        let printed = self.bar().as_ref().map_or_else(print, |bar| bar.suspend(print));
-        // The reader has left, as `head` does.
-        if printed.is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-            interrupt::stop_run();
-        }
+        let message = format!("{label}{}", record.args());
+        locked(&SCREEN).print(&message);
     }
 
     fn flush(&self) {}
-}
-
-impl progress::Bar for Stderr {
-    fn show(&self, done: u64, total: Option<u64>, line: String) {
-        let template = if total.is_some() { "{bar:24} {wide_msg}" } else { "{spinner} {wide_msg}" };
-        let mut bar = self.bar();
-        let bar = bar.get_or_insert_with(ProgressBar::no_length);
-        bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
-        bar.set_length(total.unwrap_or(0));
-        bar.set_position(done);
-        bar.set_message(line);
-    }
-
-    fn clear(&self) {
-        if let Some(bar) = self.bar().take() {
-            bar.finish_and_clear();
-        }
-    }
 }

@@ -31,11 +31,11 @@ pub struct MatchFlags {
     #[arg(long, value_name = "N")]
     seeds: Option<NonZeroUsize>,
 
-    /// Take the next opening for each round of all encounters, each pair of games or each game [default: round]
+    /// Take the next opening for each round of all pairings, each pair of games or each game [default: round]
     #[arg(long, value_name = "EACH")]
     next_opening: Option<NextOpening>,
 
-    /// The earlier player of an encounter starts with Black
+    /// The earlier player of a pairing starts with Black
     #[arg(long)]
     reverse: bool,
 

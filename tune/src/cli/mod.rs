@@ -1,4 +1,6 @@
-//! The command line: flags in, text or JSON out.
+//! The command line: flags in, text or JSON out. Each subcommand has a file, which turns its flags into a method's
+//! settings, runs it and prints the result. Start at [`Cli`]. No other folder parses flags or prints; they report
+//! through `log`, which `logger` shows.
 
 mod auto;
 mod cluster;
@@ -93,24 +95,35 @@ impl Cli {
 
     pub fn run(self) -> Result<()> {
         self.encoding.into_iter().for_each(crate::io::set_encoding);
-        match self.command {
-            Command::Init(args) => args.run(),
-            Command::Auto(args) => args.run(),
-            Command::Data(args) => args.run(),
-            Command::Match(args) => args.run(),
-            Command::Stats(args) => args.run(),
-            Command::Suite(args) => args.run(),
-            Command::Texel(args) => args.run(),
-            Command::Spsa(args) => args.run(),
-            Command::Nnue(args) => args.run(),
-            Command::Params(args) => args.run(),
-            Command::Runs(args) => args.run(),
-            Command::Completions { shell } => {
+        if !matches!(self.command, Command::Worker(_)) {
+            logger::show_progress();
+        }
+        let result = self.command.run();
+        logger::end_progress();
+        result
+    }
+}
+
+impl Command {
+    fn run(self) -> Result<()> {
+        match self {
+            Self::Init(args) => args.run(),
+            Self::Auto(args) => args.run(),
+            Self::Data(args) => args.run(),
+            Self::Match(args) => args.run(),
+            Self::Stats(args) => args.run(),
+            Self::Suite(args) => args.run(),
+            Self::Texel(args) => args.run(),
+            Self::Spsa(args) => args.run(),
+            Self::Nnue(args) => args.run(),
+            Self::Params(args) => args.run(),
+            Self::Runs(args) => args.run(),
+            Self::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Self::command(), "tune", &mut script);
+                clap_complete::generate(shell, &mut Cli::command(), "tune", &mut script);
                 common::print(&String::from_utf8_lossy(&script))
             }
-            Command::Worker(args) => args.run(),
+            Self::Worker(args) => args.run(),
         }
     }
 }

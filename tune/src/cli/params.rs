@@ -15,6 +15,9 @@ use crate::report::table;
 use crate::run::{Run, is_run};
 use crate::subject::{self, Difference, Param, Selection, Version};
 
+/// A write lists so many of its values. `diff` lists them all.
+const WRITTEN_SHOWN: usize = 20;
+
 /// Show, compare, adopt and exchange parameter values
 #[derive(Args)]
 #[command(after_help = "Example:\n  tune params diff runs/spsa-0001")]
@@ -124,7 +127,7 @@ impl ParamsArgs {
             Action::Import { file, output_buckets, no_write, common } => {
                 let import = Import::new(common.temper()?, &file, output_buckets.map(usize::from), no_write)?;
                 let imported = Run::start(&common.runs_dir()?, import)?.complete()?;
-                common.print(&imported, &difference_text(&imported.difference))
+                common.print(&imported, &difference_text(&imported.difference, WRITTEN_SHOWN))
             }
         }
     }
@@ -168,7 +171,7 @@ fn diff(a: &Path, b: Option<&Path>, common: &CommonFlags) -> Result<()> {
     };
     ensure!(old.is_of_same_kind_as(&new), "{} is of another engine", a.display());
     let difference = old.difference_to(&new);
-    common.print(&difference, &difference_text(&difference))
+    common.print(&difference, &difference_text(&difference, usize::MAX))
 }
 
 fn print_written(difference: &Difference, common: &CommonFlags) -> Result<()> {
@@ -177,12 +180,13 @@ fn print_written(difference: &Difference, common: &CommonFlags) -> Result<()> {
         log::info!("Values written: {}", changes.len());
     }
     let json = json!({ "changes": changes, "eval": eval, "written": !difference.is_empty() });
-    common.print(&json, &difference_text(difference))
+    common.print(&json, &difference_text(difference, WRITTEN_SHOWN))
 }
 
-fn difference_text(difference: &Difference) -> String {
-    let table =
-        (!difference.changes.is_empty()).then(|| table::aligned(&Difference::COLUMNS, difference.rows()));
-    let eval = difference.eval.as_ref().map(|eval| format!("The eval changes {eval}"));
-    table.into_iter().chain(eval).reduce(|table, eval| table + &eval).unwrap_or("No values differ".to_owned())
+fn difference_text(difference: &Difference, most_rows: usize) -> String {
+    let mut text = table::unless_empty(&Difference::COLUMNS, difference.rows().take(most_rows));
+    let hidden = difference.changes.len().saturating_sub(most_rows);
+    text.extend((hidden > 0).then(|| format!("and {hidden} more\n")));
+    text.extend(difference.eval.as_ref().map(|eval| format!("The eval changes {eval}")));
+    if text.is_empty() { "No values differ".to_owned() } else { text }
 }

@@ -1,4 +1,6 @@
-//! Positions: checked, filtered, converted and generated.
+//! Work on whole sets of positions, above the file formats. `check` describes a set, `convert` makes one from another,
+//! and `generate` makes one by self-play. `teach` has an engine score positions, and `held_out` decides which games a
+//! fit does not see.
 
 pub mod check;
 pub mod convert;

@@ -1,4 +1,6 @@
-//! Positions and games, read from any format and written.
+//! Files of every kind that we exchange with other tools. For positions, start at [`read`]: it recognises a file by its
+//! content, and hands over [`Record`]s in batches with a [`Summary`] of what it skipped. `output` writes them. The
+//! other folders read source code, SPSA settings, traces and networks.
 
 pub mod backward;
 pub mod bullet_network;

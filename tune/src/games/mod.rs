@@ -1,4 +1,5 @@
-//! Playing games. Each folder uses only those before it: `book`, `referee`, `uci`, `player`, `executor`.
+//! Playing games. Read [`Player`] first, which describes an engine in full, and then [`Job`], a batch of games between
+//! two of them. Each folder uses only those before it: `book`, `referee`, `uci`, `player`, `executor`.
 
 mod book;
 mod cancel;

@@ -8,7 +8,8 @@ use super::ladder::LadderResult;
 use super::policy::Policy;
 use super::stage::Played;
 use super::write::Fate;
-use crate::io::quoted;
+use crate::io::{from_here, quoted};
+use crate::report::Report;
 use crate::run::RunDir;
 use crate::stats::Verdict;
 
@@ -35,6 +36,9 @@ pub struct Decision {
     /// The flags that give an undecided test more games, for a command that has its own.
     #[serde(skip)]
     pub more_games: Option<String>,
+    /// A sentence for the last line, if the engine would not play with the result.
+    #[serde(skip)]
+    pub caveat: Option<String>,
     #[serde(skip)]
     is_verified: bool,
     /// The run's folder and the command that resumes it, both ready for a shell.
@@ -53,7 +57,7 @@ impl Decision {
         Self {
             has_changed,
             is_verified,
-            run: quoted(run.path()),
+            run: quoted(from_here(run.path())),
             resume: run.resume_command(),
             ..Self::default()
         }
@@ -96,6 +100,22 @@ impl Decision {
         self.stages().map(|played| played.summary.total.games).sum()
     }
 
+    /// The verdict with its Elo, what was written, and what to do next. There are none until the gate has decided.
+    fn last_lines(&self) -> Vec<String> {
+        let Some(fate) = &self.fate else { return Vec::new() };
+        let [written, next] = fate.lines(&self.run, self.play_on().as_deref());
+        vec![
+            self.headline(),
+            written,
+            self.caveat.as_ref().map_or(next.clone(), |caveat| format!("{next} {caveat}")),
+        ]
+    }
+
+    /// Opens a page.
+    pub fn add_to(&self, page: &mut Report) {
+        page.verdict(self.verdict.map(|verdict| verdict.to_string()).as_deref(), &self.last_lines());
+    }
+
     fn headline(&self) -> String {
         let results: Vec<_> = self.stages().map(Played::in_words).collect();
         let verdict = match self.verdict {
@@ -128,10 +148,8 @@ impl Decision {
 
 impl fmt::Display for Decision {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Some(fate) = &self.fate else { return Ok(()) };
         self.verify.iter().try_for_each(|played| writeln!(f, "{}", played.summary))?;
         self.ladder.iter().try_for_each(|ladder| writeln!(f, "{}", ladder.table()))?;
-        f.write_str(&self.headline())?;
-        fate.lines(&self.run, self.play_on().as_deref()).iter().try_for_each(|line| write!(f, "\n{line}"))
+        f.write_str(&self.last_lines().join("\n"))
     }
 }

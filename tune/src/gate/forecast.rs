@@ -1,41 +1,61 @@
 //! What a command says before its work: how long it will take, and the smallest gain that the gate can show.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::policy::Policy;
 use super::sequential::{LONG_FACTOR, Test};
 use crate::games::{Backend, Player};
-use crate::io::progress::{count, duration};
+use crate::io::progress::{self, count, duration};
 use crate::matches::Pace;
 
-/// A test of a change that gains nothing uses about this share of its cap, and one of a clear gain less.
-const USUAL_SHARE_OF_CAP: f64 = 0.7;
+/// Even a large gain or loss takes about this share of the games that a test may still play.
+const LEAST_SHARE_OF_CAP: f64 = 0.07;
+/// About the share of a second test's games that are played, counting the runs that never reach it as none.
+const LIKELY_SHARE_OF_LONG_TEST: f64 = 0.15;
 
 pub struct Forecast {
-    /// Of the method's own work.
+    /// Of what is left of the method's own work.
     pub work_seconds: f64,
     pub changes_search: bool,
 }
 
 impl Forecast {
     /// `player` is the engine as it is now, if it can play. This settles the limit of the policy's test, so that a
-    /// limit which the engine cannot play under is refused before the work.
-    pub fn announce(&self, policy: &mut Policy, player: Option<&Player>, backend: &Backend) -> Result<()> {
+    /// limit which the engine cannot play under is refused before the work. Gives the seconds that the gate will take.
+    pub fn announce(
+        &self,
+        run: &Path,
+        policy: &mut Policy,
+        player: Option<&Player>,
+        backend: &Backend,
+    ) -> Result<f64> {
+        let work = self.work_seconds;
         let Some(player) = player.filter(|_| policy.plays_games()) else {
-            log::info!("Time: about {}. No games will test the result", duration(self.work_seconds));
-            return Ok(());
+            log::info!("Time: about {}. No games will test the result", duration(work));
+            progress::expect_stage(work, 0.0);
+            return Ok(0.0);
         };
         let (player, test) = (policy.test.prepare(player, backend)?, &policy.test);
         let seconds_per_game = Pace::seconds_per_game_of(&player, &test.rules, backend)?;
-        let first = test.cap() as f64 * seconds_per_game;
-        let long = test.long_limit(player.limit, self.changes_search);
-        let ladder =
-            policy.ladder.as_ref().map_or(0.0, |ladder| ladder.total_games() as f64 * seconds_per_game);
+        let [first, long] = test.games_left(run).map(|games| games as f64 * seconds_per_game);
+        let long =
+            test.long_limit(player.limit, self.changes_search).map_or(0.0, |_| LONG_FACTOR as f64 * long);
+        let ladder = policy.ladder.as_ref().map_or(0.0, |it| it.total_games() as f64 * seconds_per_game);
+        // A test stops as soon as its result is clear. This mean is off by the same factor from both extremes.
+        let least = work + LEAST_SHARE_OF_CAP * if first > 0.0 { first } else { long };
+        let likely = (least
+            * (work + first + ladder + if first > 0.0 { LIKELY_SHARE_OF_LONG_TEST * long } else { long }))
+        .sqrt();
+        let most =
+            format!(", or up to {} if the gate's games are close", duration(work + first + long + ladder));
         log::info!(
-            "Time: about {}, gate included, and at most {}",
-            duration(self.work_seconds + USUAL_SHARE_OF_CAP * first + ladder),
-            duration(self.work_seconds + first + long.map_or(0.0, |_| LONG_FACTOR as f64 * first) + ladder)
+            "Time: about {}{}",
+            duration(likely.max(1.0)),
+            if first + long > 0.0 { &most } else { "" }
         );
+        progress::expect_stage(work, likely - work);
         log::info!("Gate: {}", test.describe(self.changes_search));
         if !player.limit.is_timed() {
             log::info!("note: a gain at {} may not hold on a clock", player.limit);
@@ -56,7 +76,7 @@ impl Forecast {
                 duration(usual.cap() as f64 * seconds_per_game)
             );
         }
-        Ok(())
+        Ok(likely - work)
     }
 }
 

@@ -66,7 +66,9 @@ impl Method for Import {
     fn conclude(&mut self, run: &RunDir) -> Result<()> {
         let policy = Policy { no_write: self.no_write, ..Policy::default() };
         let fate = write_back(&self.subject, run, [&self.old, &self.new], &policy, self.objection.clone())?;
-        fate.lines(&quoted(run.path()), None).iter().for_each(|line| log::info!("{line}"));
+        if self.old.differs_from(&self.new) {
+            log::info!("{}", fate.lines(&quoted(run.path()), None).join("\n"));
+        }
         self.written = fate.is_in_use();
         Ok(())
     }

@@ -1,16 +1,16 @@
 //! One sequential test at one limit, played as a match inside the run.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::sequential::Test;
 use crate::games::{Backend, BookOrder, Limit, Player};
-use crate::io::progress::count;
+use crate::io::progress::{self, Outlook, count};
 use crate::matches::{Match, MatchSettings, Summary, play_child};
-use crate::run::{Listing, Method, RunDir};
+use crate::run::{Listing, Method, RunDir, Status};
 use crate::stats::{Sprt, Verdict};
 
 const FOLDERS: [&str; 2] = ["confirm", "verify"];
@@ -58,8 +58,7 @@ impl Test {
         is_long: bool,
         backend: &Backend,
     ) -> Result<Played> {
-        let name = FOLDERS[usize::from(self.bounds.is_some())];
-        let folder = run.join(if is_long { format!("{name}{LONG_SUFFIX}") } else { name.to_owned() });
+        let folder = self.folder(run, is_long);
         let players = players.iter().map(|player| Player { limit, ..player.clone() }).collect();
         let mut settings = self.settings(players, limit);
         settings.sprt = Some(match self.begun_in(&folder, &settings) {
@@ -67,9 +66,27 @@ impl Test {
             None => self.sprt(earlier_tests(run, &settings.players, is_long)),
         });
         log::info!("The gate: new against old, in at most {} games at {limit}", count(self.cap()));
+        progress::expect(Outlook::OneStage);
         let summary = play_child(&folder, settings, backend)?;
         summary.warn_of_copies();
         Ok(Played { max_games: self.cap().max(summary.total.games), limit: limit.to_string(), summary })
+    }
+
+    fn folder(&self, run: &Path, is_long: bool) -> PathBuf {
+        let name = FOLDERS[usize::from(self.bounds.is_some())];
+        run.join(if is_long { format!("{name}{LONG_SUFFIX}") } else { name.to_owned() })
+    }
+
+    /// The most games that the first test and the second may still play.
+    pub(super) fn games_left(&self, run: &Path) -> [u64; 2] {
+        let [first, long] = [false, true]
+            .map(|is_long| Listing::of(&self.folder(run, is_long)).map(|it| it.status).unwrap_or_default());
+        let has = |status: &Status, verdict: Verdict| status.headline.verdict == Some(verdict.to_string());
+        let left = |status: &Status| match has(status, Verdict::Accepted) || has(status, Verdict::Rejected) {
+            true => 0,
+            false => self.cap().saturating_sub(status.progress.as_ref().map_or(0, |it| it.done)),
+        };
+        [left(&first), if has(&first, Verdict::Rejected) { 0 } else { left(&long) }]
     }
 
     pub(super) fn settings(&self, players: Vec<Player>, limit: Limit) -> MatchSettings {

@@ -71,35 +71,41 @@ impl Fate {
         matches!(self, Self::Written { .. } | Self::WrittenEarlier { .. })
     }
 
-    /// What was written and what to do next, a line each. `run` is ready for a shell, and `play_on` is the command that
-    /// plays more games, if they could change the verdict.
-    pub fn lines(&self, run: &str, play_on: Option<&str>) -> Vec<String> {
-        let undo = format!("to undo: tune params restore {run}");
-        let play_on = play_on.map(|command| format!("To play on: {command}"));
-        match self {
-            Self::Written { what, place } => vec![
-                format!("Wrote {what} to {}.", place.display()),
-                format!("Rebuild the engine to play with the result; {undo}"),
+    /// What was written, and what to do next. `run` is ready for a shell, and `play_on` is the command that plays more
+    /// games, if they could change the verdict.
+    pub fn lines(&self, run: &str, play_on: Option<&str>) -> [String; 2] {
+        let undo = format!("`tune params restore {run}` undoes the write");
+        let play_on = play_on.map_or(String::new(), |command| format!("`{command}` plays on, or "));
+        let [written, next] = match self {
+            Self::Written { what, place } => [
+                format!("Wrote {what} to {}", place.display()),
+                format!("rebuild the engine to play with the result; {undo}"),
             ],
             Self::Withheld { reason, needs_force, earlier_result_stays } => {
                 let earlier =
-                    earlier_result_stays.then(|| format!("An earlier result of this run stays; {undo}"));
+                    if *earlier_result_stays { ". An earlier result of this run stays" } else { "" };
                 let flag = if *needs_force { " --force" } else { "" };
-                let adopt = format!("To adopt the values anyway: tune params apply {run}{flag}");
-                [Some(format!("Nothing was written: {reason}.")), earlier, play_on, Some(adopt)]
-                    .into_iter()
-                    .flatten()
-                    .collect()
+                [
+                    format!("Nothing was written: {reason}{earlier}"),
+                    format!("{play_on}`tune params apply {run}{flag}` adopts the values anyway"),
+                ]
             }
             Self::WrittenEarlier { reason } => {
-                vec![format!("These values were written earlier, and stay although {reason}; {undo}")]
+                [format!("These values were written earlier, and stay although {reason}"), undo]
             }
-            Self::TakenBack => vec!["The earlier result of this run was taken back.".to_owned()],
-            Self::Unchanged => Vec::new(),
-            Self::Nowhere => {
-                let kept = format!("The values have no file to be written to. They play as {run}/new.");
-                [kept].into_iter().chain(play_on).collect()
+            Self::TakenBack => [
+                "The earlier result of this run was taken back",
+                "rebuild the engine to play with the old values",
+            ]
+            .map(String::from),
+            Self::Unchanged => {
+                ["Nothing was written", "more games or more data may find a change"].map(String::from)
             }
-        }
+            Self::Nowhere => [
+                "Nothing was written: the values are options of a program, and have no file".to_owned(),
+                format!("{play_on}set those options, which the player {run}/new has"),
+            ],
+        };
+        [format!("{written}."), format!("Next: {next}.")]
     }
 }

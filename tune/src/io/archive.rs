@@ -68,7 +68,7 @@ fn stored(path: &Path, meter: &Meter) -> Result<Source<'static>> {
     if is_stdin(path) {
         return Ok(Source::new(name, meter.file(io::stdin())));
     }
-    let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
+    let file = File::open(path).with_context(|| super::cannot_open(path))?;
     Ok(Source::new(name, meter.file(file)))
 }
 

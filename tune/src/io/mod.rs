@@ -23,7 +23,8 @@ pub use meter::Meter;
 pub use output::Output;
 pub use parallel::map_in_order;
 pub use paths::{
-    display_name, ensure_may_be_output, folder_of, is_same_file, is_stdin, lasting_path, quoted, stored_size,
+    cannot_open, display_name, ensure_may_be_output, folder_of, from_here, is_same_file, is_stdin,
+    lasting_path, quoted, stored_size,
 };
 pub use source::Source;
 pub use text::{Block, Line, MAX_LINE_BYTES, NotText, Text, lines, read_text, set_encoding};

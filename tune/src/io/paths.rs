@@ -15,9 +15,35 @@ pub fn lasting_path(path: &Path) -> io::Result<PathBuf> {
     if is_stdin(path) { Ok(path.to_owned()) } else { std::path::absolute(path) }
 }
 
+/// Shorter, if it lies below the current folder.
+pub fn from_here(path: &Path) -> &Path {
+    let below = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok());
+    below.filter(|it| it.to_string_lossy().starts_with(char::is_alphanumeric)).unwrap_or(path)
+}
+
 /// What messages call this input.
 pub fn display_name(path: &Path) -> String {
     if is_stdin(path) { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// "cannot open FILE", with a guess if a folder nearby has a file of that name.
+pub fn cannot_open(path: &Path) -> String {
+    const LEVELS_UP: usize = 3;
+    let guess = || {
+        let name = path.file_name().filter(|_| !path.exists())?;
+        let folders = (0..LEVELS_UP).map(|up| PathBuf::from_iter(std::iter::repeat_n("..", up)));
+        let with_subfolders = |folder: PathBuf| {
+            let entries = fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
+            let mut below: Vec<_> = entries.map(|entry| folder.join(entry.file_name())).collect();
+            below.sort();
+            // Above the current folder, only the usual place for data is worth a guess.
+            below.retain(|it| folder.as_os_str().is_empty() || it.ends_with("data"));
+            [folder].into_iter().chain(below)
+        };
+        folders.flat_map(with_subfolders).map(|folder| folder.join(name)).find(|file| file.is_file())
+    };
+    let hint = guess().map_or(String::new(), |file| format!(" (did you mean {}?)", file.display()));
+    format!("cannot open {}{hint}", display_name(path))
 }
 
 /// For a command that is printed for the user to run.
@@ -73,7 +99,7 @@ pub fn stored_size(paths: &[PathBuf]) -> Result<Option<u64>> {
     ensure!(pipes <= 1, "standard input can be read only once, and - is given {pipes} times");
     let mut total = (pipes == 0).then_some(0);
     for path in paths.iter().filter(|path| !is_stdin(path)) {
-        let file = path.metadata().with_context(|| format!("cannot open {}", path.display()))?;
+        let file = path.metadata().with_context(|| cannot_open(path))?;
         total = total.filter(|_| file.is_file()).map(|total| total + file.len());
     }
     Ok(total)

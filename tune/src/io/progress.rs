@@ -1,31 +1,78 @@
-//! Progress and time left: a bar where one is installed, and otherwise an occasional line in the log.
+//! How far the work has come, and how long the whole command will still take.
+//!
+//! Work counts its steps in a [`Progress`]. The terminal and the live report ask for a [`Reading`] whenever they like.
 
 use std::cell::RefCell;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-const BAR_INTERVAL: Duration = Duration::from_millis(100);
-const LOG_INTERVAL: Duration = Duration::from_secs(10);
-
-static BAR: OnceLock<&dyn Bar> = OnceLock::new();
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
+static UNDER_WAY: Mutex<Vec<Weak<Counter>>> = Mutex::new(Vec::new());
+static OUTLOOK: Mutex<Outlook> = Mutex::new(Outlook::OneStage);
 
 thread_local! {
     static OBSERVERS: RefCell<Vec<Weak<Observer>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// How a terminal shows progress.
-pub trait Bar: Sync {
-    fn show(&self, done: u64, total: Option<u64>, line: String);
-    fn clear(&self);
+/// What is known of the command's time, beyond the steps that are being counted.
+#[derive(Clone, Copy)]
+pub enum Outlook {
+    /// Those steps are all of it.
+    OneStage,
+    /// It has yet to make its estimate.
+    Unknown,
+    /// The present stage lasts at least `until` then, and so many seconds come `after` it.
+    Stages { until: Instant, after: f64 },
+    /// It has a budget of time.
+    EndsAt(Instant),
 }
 
-pub fn install(bar: &'static dyn Bar) {
-    BAR.get_or_init(|| bar);
+/// A part of a larger job does not change that job's outlook.
+pub fn expect(outlook: Outlook) {
+    let mut current = locked(&OUTLOOK);
+    if !matches!(*current, Outlook::EndsAt(_)) {
+        *current = outlook;
+    }
+}
+
+/// For a stage that lasts `seconds`, or longer if its counted steps say so.
+pub fn expect_stage(seconds: f64, after: f64) {
+    let length = Duration::try_from_secs_f64(seconds).unwrap_or_default();
+    expect(Outlook::Stages { until: Instant::now().checked_add(length).unwrap_or_else(Instant::now), after });
+}
+
+impl Outlook {
+    /// Of the whole command, if the steps that are being counted need `counted` more seconds.
+    fn seconds_left(self, counted: Option<f64>) -> Option<f64> {
+        let seconds_to = |end: Instant| end.saturating_duration_since(Instant::now()).as_secs_f64();
+        match self {
+            Self::OneStage => counted,
+            Self::Unknown => None,
+            Self::Stages { until, after } => {
+                Some(seconds_to(until).max(counted.unwrap_or(0.0)) + after).filter(|&it| it > 0.0)
+            }
+            Self::EndsAt(end) => Some(seconds_to(end)),
+        }
+    }
+}
+
+/// Of the newest work that is under way, on any thread.
+pub fn current() -> Option<Reading> {
+    locked(&UNDER_WAY)
+        .iter()
+        .rev()
+        .filter_map(Weak::upgrade)
+        .find(|it| locked(&it.state).lasted.is_none())
+        .map(|it| it.reading())
+}
+
+/// Of the whole command, while no steps are being counted.
+pub fn seconds_left() -> Option<f64> {
+    locked(&OUTLOOK).seconds_left(None)
 }
 
 /// Does a part of a larger job, showing only its progress and its warnings.
@@ -47,10 +94,10 @@ fn with_quiet<T>(is_quiet: bool, work: impl FnOnce() -> T) -> T {
 
 /// Whether a note from this module is held back just now.
 pub fn is_hushed(module: &str) -> bool {
-    IS_QUIET.load(Ordering::Relaxed) && module != module_path!() && !module.ends_with("::interrupt")
+    IS_QUIET.load(Ordering::Relaxed) && !module.ends_with("::interrupt")
 }
 
-/// Threads may share it. The bar is cleared on drop.
+/// Threads may share it.
 pub struct Progress(Arc<Counter>);
 
 struct Counter {
@@ -64,7 +111,8 @@ struct State {
     done: u64,
     total: Option<u64>,
     note: String,
-    shown: Instant,
+    /// Where the count will probably end, if that is short of the total.
+    likely_end: Option<u64>,
     /// How long it took, once it is over.
     lasted: Option<Duration>,
 }
@@ -94,7 +142,7 @@ impl Observer {
     pub fn reading(&self) -> Option<Reading> {
         let counters = locked(&self.0);
         let counter = counters.iter().max_by_key(|it| locked(&it.state).lasted.unwrap_or(Duration::MAX))?;
-        Some(counter.reading(&locked(&counter.state), counter.started.elapsed()))
+        Some(counter.reading())
     }
 }
 
@@ -111,7 +159,7 @@ impl Progress {
     /// Starts at `done`, which plays no part in the time left.
     pub fn resumed(unit: &str, total: Option<u64>, done: u64) -> Self {
         let started = Instant::now();
-        let state = Mutex::new(State { done, total, note: String::new(), shown: started, lasted: None });
+        let state = Mutex::new(State { done, total, note: String::new(), likely_end: None, lasted: None });
         let counter = Arc::new(Counter { unit: unit.to_owned(), started, done_before: done, state });
         OBSERVERS.with_borrow_mut(|observers| {
             observers.retain(|observer| observer.strong_count() > 0);
@@ -119,55 +167,45 @@ impl Progress {
                 locked(&observer.0).push(Arc::clone(&counter));
             }
         });
+        let mut under_way = locked(&UNDER_WAY);
+        under_way.retain(|counter| counter.strong_count() > 0);
+        under_way.push(Arc::downgrade(&counter));
         Self(counter)
     }
 
     pub fn set(&self, done: u64) {
-        self.update(|state| state.done = done);
+        locked(&self.0.state).done = done;
     }
 
     pub fn add(&self, count: u64) {
-        self.update(|state| state.done += count);
+        locked(&self.0.state).done += count;
     }
 
     pub fn set_total(&self, total: u64) {
-        self.update(|state| state.total = Some(total));
+        locked(&self.0.state).total = Some(total);
     }
 
-    /// Text shown after the counts, such as the Elo so far. It appears with the next count, so that the two agree.
-    pub fn set_note(&self, note: impl Into<String>) {
-        locked(&self.0.state).note = note.into();
-    }
-
-    fn update(&self, change: impl FnOnce(&mut State)) {
+    /// Adds to the count. The `note`, such as the Elo so far, is shown after it.
+    pub fn add_with(&self, count: u64, note: String, likely_end: Option<u64>) {
         let mut state = locked(&self.0.state);
-        change(&mut state);
-        if state.shown.elapsed() < if BAR.get().is_some() { BAR_INTERVAL } else { LOG_INTERVAL } {
-            return;
-        }
-        state.shown = Instant::now();
-        let line = self.0.reading(&state, self.0.started.elapsed()).to_string();
-        match BAR.get() {
-            Some(bar) => bar.show(state.done, state.total, line),
-            None => log::info!("{line}"),
-        }
+        (state.done, state.note, state.likely_end) = (state.done + count, note, likely_end);
     }
 }
 
 impl Counter {
-    fn reading(&self, state: &State, elapsed: Duration) -> Reading {
-        let seconds_left =
-            state.total.filter(|_| state.done > self.done_before && state.lasted.is_none()).map(|total| {
-                let pace = elapsed.as_secs_f64() / (state.done - self.done_before) as f64;
-                pace * total.saturating_sub(state.done) as f64
-            });
-        Reading {
-            done: state.done,
-            total: state.total,
-            unit: self.unit.clone(),
-            seconds_left,
-            note: state.note.clone(),
-        }
+    fn reading(&self) -> Reading {
+        let outlook = *locked(&OUTLOOK);
+        self.reading_after(self.started.elapsed(), outlook)
+    }
+
+    fn reading_after(&self, elapsed: Duration, outlook: Outlook) -> Reading {
+        let State { done, total, ref note, likely_end, lasted } = *locked(&self.state);
+        let end = total.into_iter().chain(likely_end).min().filter(|_| done > self.done_before);
+        let counted = end.map(|end| {
+            elapsed.as_secs_f64() / (done - self.done_before) as f64 * end.saturating_sub(done) as f64
+        });
+        let seconds_left = outlook.seconds_left(counted).filter(|_| lasted.is_none());
+        Reading { done, total, unit: self.unit.clone(), seconds_left, note: note.clone() }
     }
 }
 
@@ -190,9 +228,6 @@ impl fmt::Display for Reading {
 impl Drop for Progress {
     fn drop(&mut self) {
         locked(&self.0.state).lasted = Some(self.0.started.elapsed());
-        if let Some(bar) = BAR.get() {
-            bar.clear();
-        }
     }
 }
 
@@ -216,10 +251,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn time_left_ignores_work_done_before_a_resume() {
+    fn time_left_is_of_the_whole_command_and_ignores_work_done_before_a_resume() {
         let progress = Progress::resumed("games", Some(2000), 1000);
         progress.add(100);
-        let line = progress.0.reading(&locked(&progress.0.state), Duration::from_secs(500)).to_string();
-        assert_eq!(line, "1,100 of 2,000 games, 1 h 15 min left");
+        let line = |outlook| progress.0.reading_after(Duration::from_secs(500), outlook).to_string();
+        assert_eq!(line(Outlook::OneStage), "1,100 of 2,000 games, 1 h 15 min left");
+        assert_eq!(line(Outlook::Unknown), "1,100 of 2,000 games");
+        assert!(line(Outlook::Stages { until: Instant::now(), after: 900.0 }).ends_with("1 h 30 min left"));
+        progress.add_with(0, "LLR 2".to_owned(), Some(1160));
+        assert_eq!(line(Outlook::OneStage), "1,100 of 2,000 games, 5 min left, LLR 2");
     }
 }

@@ -1,4 +1,6 @@
-//! Matches and tournaments as runs: played, checkpointed, resumed and reported.
+//! Matches and tournaments. [`MatchSettings`] name the players and the conditions, a [`Match`] plays them as a run that
+//! can be resumed, and a [`Summary`] has the Elo. Other runs play their matches through [`play_child`], and choose
+//! among candidates with a [`Race`].
 
 mod child;
 mod from_pgn;

@@ -46,7 +46,7 @@ impl Race {
         let (mut best, mut duels) = (0, Vec::new());
         for (index, challenger) in candidates.iter().enumerate().skip(1) {
             log::info!(
-                "Race, match {index} of {}, in at most {} games",
+                "Choosing among the candidates: match {index} of {}, of at most {} games",
                 candidates.len() - 1,
                 count(self.max_games)
             );

@@ -12,8 +12,8 @@ use super::standings::Standings;
 use super::summary::{figure, with_error};
 use super::{MatchSettings, NextOpening, StopOn, Summary, report};
 use crate::games::{Backend, Book, Forfeits, GameEnd, Job, JobResult, Player, Seat, pgn};
-use crate::io::is_same_file;
 use crate::io::progress::{Progress, count};
+use crate::io::{interrupt, is_same_file};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
 use crate::stats::Verdict;
@@ -79,8 +79,7 @@ impl Method for Match<'_> {
             }
             if let Some(pair) = executor.next()? {
                 self.count(&pair)?;
-                progress.set_note(self.note());
-                progress.add(pair.games.len() as u64);
+                progress.add_with(pair.games.len() as u64, self.note(), self.likely_end());
                 self.print_if_due(run, pair.games.len() as u64);
             }
             steps.completed(self)?;
@@ -222,6 +221,12 @@ impl<'a> Match<'a> {
         }
     }
 
+    /// In games, for a test that stops by itself.
+    fn likely_end(&self) -> Option<u64> {
+        let (sprt, standings) = (self.settings.sprt?, &self.state.standings);
+        Some(standings.games() + sprt.likely_games_after(sprt.llr(&standings.pentanomial()).ok()?)? as u64)
+    }
+
     fn is_closed(&self) -> bool {
         let games = self.state.standings.games();
         self.backend.closing().is_some_and(|it| games >= it.least_games && std::time::Instant::now() >= it.at)
@@ -333,12 +338,17 @@ impl<'a> Match<'a> {
         let MatchSettings { players, games, sprt, seed, .. } = &self.settings;
         let described: Vec<_> =
             players.iter().map(|player| format!("{} ({})", player.name, player.limit)).collect();
+        // A run that plays this match has said what it is for.
+        let is_a_part = !interrupt::is_outermost();
         match self.encounters.len() < players.len() {
+            _ if is_a_part => {}
             true => log::info!("{} vs {}", described[0], described[1..].join(", ")),
-            false => log::info!("{} encounters among {}", self.encounters.len(), described.join(", ")),
+            false => log::info!("{} pairings among {}", self.encounters.len(), described.join(", ")),
         }
-        log::info!("run {}, seed {seed}", run.path().display());
-        if let Some(sprt) = sprt {
+        if !is_a_part {
+            log::info!("run {}, seed {seed}", run.path().display());
+        }
+        if let Some(sprt) = sprt.filter(|_| !is_a_part) {
             let cap = games.map_or(String::new(), |games| format!(", and stops at {}", count(games)));
             log::info!(
                 "SPRT {sprt}: it takes about {} games if the truth is on a bound{cap}",

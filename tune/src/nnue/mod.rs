@@ -1,4 +1,6 @@
-//! `tune nnue`: trains a network on the CPU, validates it, and promotes it if it wins.
+//! `tune nnue`: labelled positions come in, and a network goes to the gate. Read `run` first. It packs the data once
+//! (`prepared`), trains a [`model::Model`] stage by stage (`train`), and checks the exported file against the eval in
+//! use (`validate`, `checks`).
 
 mod calibrate;
 mod checkpoint;

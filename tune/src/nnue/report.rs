@@ -2,6 +2,7 @@
 
 use super::checkpoint::StageResult;
 use super::summary::{CHECKS_HEADER, ERRORS_HEADER, Summary};
+use crate::gate::LadderResult;
 use crate::report::{BarChart, LineChart, Report};
 
 pub fn loss_chart(stages: &[StageResult]) -> LineChart {
@@ -15,11 +16,14 @@ pub fn page(summary: &Summary) -> Report {
     let ratios = (summary.validation.buckets.iter())
         .map(|bucket| (format!("{}+ cp", bucket.from), bucket.errors.ratio()));
     let mut page = Report::new("tune nnue");
-    page.facts(summary.facts());
-    page.heading("Promotion gate").table(&CHECKS_HEADER, summary.check_rows());
-    page.preformatted(&summary.decision.to_string());
-    page.heading("Training").line_chart(&loss_chart(&summary.stages));
+    summary.decision.add_to(&mut page);
+    page.line_chart(&loss_chart(&summary.stages));
+    page.heading("Checks").table(&CHECKS_HEADER, summary.check_rows());
+    if let Some(ladder) = &summary.decision.ladder {
+        page.table(&LadderResult::HEADER, ladder.rows());
+    }
     page.heading("Held-out error").table(&ERRORS_HEADER, summary.error_rows());
     page.bar_chart(&BarChart::new("The candidate's error over the current eval's", "ratio", ratios));
+    page.heading("The run").facts(summary.facts());
     page
 }

@@ -19,7 +19,7 @@ use super::validate::{Export, Validation};
 use super::{checkpoint, checks, report, start};
 use crate::games::{Backend, Limit};
 use crate::gate::{Decision, Forecast, Gate, Policy};
-use crate::io::progress::{Progress, count};
+use crate::io::progress::{self, Progress, count};
 use crate::io::{atomic, interrupt};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
@@ -183,11 +183,13 @@ impl Method for Nnue<'_> {
             * self.trainer.model.shape.width as f64;
         let work_seconds = units * SECONDS_PER_UNIT / self.backend.local_threads as f64;
         let player = self.snapshot.first_player(Limit::Depth(1))?;
-        Forecast { work_seconds, changes_search: false }.announce(
+        let gate_seconds = Forecast { work_seconds, changes_search: false }.announce(
+            run.path(),
             &mut self.stored.settings.gate,
             Some(&player),
             self.backend,
         )?;
+        progress::expect_stage(0.0, gate_seconds);
         let progress = Progress::resumed("positions", Some(self.trainer.total_positions()), before);
         let started = std::time::Instant::now();
         while let Some(stage) = self.trainer.stage() {

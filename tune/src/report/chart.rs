@@ -185,5 +185,5 @@ fn span(values: impl Iterator<Item = f64>, padding: f64) -> Range<f64> {
 }
 
 fn tick(value: &f64) -> String {
-    format!("{value:.7}").trim_end_matches('0').trim_end_matches('.').to_owned()
+    ((value * 1e7).round() / 1e7 + 0.0).to_string()
 }

@@ -1,4 +1,5 @@
-//! Tables, plots and pages.
+//! How results are shown, whatever they are of. A [`Report`] collects headings, tables and charts into one HTML page
+//! with no scripts, and [`table`] aligns columns for a terminal. Both keep the user's text as text.
 
 mod chart;
 mod page;

@@ -40,6 +40,26 @@ impl Report {
         self.push(html! { @if !text.is_empty() { pre { (text) } } })
     }
 
+    /// A box whose first line stands out. Its colour follows the `verdict`, and a command stands between backticks.
+    pub fn verdict(&mut self, verdict: Option<&str>, lines: &[String]) -> &mut Self {
+        let Some((first, rest)) = lines.split_first() else { return self };
+        self.push(html! {
+            div.verdict.(verdict.unwrap_or_default()) {
+                strong { (first) }
+                @for line in rest { div { @for (index, part) in line.split('`').enumerate() {
+                    @if index % 2 == 1 { code { (part) } } @else { (part) }
+                } } }
+            }
+        })
+    }
+
+    /// What `fill` adds is hidden until the reader opens it.
+    pub fn folded(&mut self, title: &str, fill: impl FnOnce(&mut Self)) -> &mut Self {
+        let mut inner = Self::new("");
+        fill(&mut inner);
+        self.push(html! { details { summary { (title) } (PreEscaped(inner.body)) } })
+    }
+
     /// Labels and their values, one to a line.
     pub fn facts<'a>(&mut self, facts: impl IntoIterator<Item = (&'a str, String)>) -> &mut Self {
         self.push(html! { table { @for (label, value) in facts { tr { th { (label) } td { (value) } } } } })

@@ -14,7 +14,7 @@ use super::InputHash;
 use super::older;
 use super::relocation::{normalised, relocate};
 use super::status::resume_command;
-use crate::io::atomic;
+use crate::io::{atomic, from_here};
 
 const VERSION: u64 = 1;
 const SETTINGS_VERSION: u64 = 2;
@@ -171,7 +171,7 @@ impl RunDir {
 
     /// Ready for a shell. It suits a run whose kind is also its command.
     pub fn resume_command(&self) -> String {
-        resume_command(&self.command, &self.path)
+        resume_command(&self.command, from_here(&self.path))
     }
 
     /// Replaces the settings, as when a budget is raised, and keeps the input hashes.

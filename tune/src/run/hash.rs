@@ -18,7 +18,8 @@ pub struct InputHash {
 impl InputHash {
     pub fn of(path: &Path) -> Result<Self> {
         let cannot_read = || format!("cannot read {}", path.display());
-        if path == Path::new("-") || !path.metadata().with_context(cannot_read)?.is_file() {
+        if path == Path::new("-") || !path.metadata().with_context(|| crate::io::cannot_open(path))?.is_file()
+        {
             return Ok(Self { path: path.to_owned(), sha256: None });
         }
         let mut hasher = Sha256::new();

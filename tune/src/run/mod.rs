@@ -1,4 +1,5 @@
-//! The one life cycle of every long command: a run folder, checkpoints, Ctrl-C and reports.
+//! The one life cycle of every long command. A command implements [`Method`], and [`Run`] gives it a folder
+//! ([`RunDir`]), checkpoints, Ctrl-C, a live report and `--resume`. `older` opens the folders of earlier releases.
 
 mod dir;
 mod hash;

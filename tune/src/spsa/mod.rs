@@ -1,4 +1,6 @@
-//! Tuning by games: both sides of each game are the same engine, with every parameter nudged apart.
+//! `tune spsa`: tuning by games. Both sides of each game are the same engine, with every parameter nudged apart. The
+//! user's [`Choices`] become [`Settings`], whose `target` lists the parameters. [`Spsa`] then plays the optimiser's
+//! probes, and hands the values to the gate.
 
 mod announce;
 pub mod optimizer;

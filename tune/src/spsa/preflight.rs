@@ -133,7 +133,10 @@ impl Sampler<'_> {
         if self.changes(first, &unchanged)?[0] {
             return Ok(Err("the engine does not repeat its searches"));
         }
-        let progress = Progress::new("samples searched for idle parameters", Some(samples.len() as u64));
+        let progress = Progress::new(
+            "trial searches, to find the parameters that change nothing",
+            Some(samples.len() as u64),
+        );
         let is_on_clock = self.target.player.limit.parts().clock.is_some();
         let changes_needed = |tuned: &Parameter| match is_on_clock && tuned.name.starts_with(TIME_PREFIX) {
             true => 0,

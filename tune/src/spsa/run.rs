@@ -117,9 +117,8 @@ impl Method for Spsa<'_> {
         let (book, player) = (self.settings.book()?, Arc::new(self.settings.target.player.clone()));
         let weights = self.snapshot.old.weights();
         let changes_search = self.settings.target.tuned().any(|it| !weights.contains(&it.name));
-        announce::budget(&mut self.settings, changes_search, &self.state.optimizer, self.backend)?;
+        announce::budget(&mut self.settings, changes_search, run.path(), &self.state, self.backend)?;
         self.backend.warn_if_oversubscribed(std::slice::from_ref(&player));
-        log::info!("Run: {}", run.path().display());
 
         let mut executor = self.backend.executor();
         let (plan, done) = (*self.state.optimizer.plan(), self.state.optimizer.done());

@@ -9,6 +9,7 @@ use super::preflight;
 use super::target::{Target, Wanted};
 use crate::games::{Backend, Book, GameSettings};
 use crate::gate::{Policy, Test, clock_of};
+use crate::io::progress::{self, Outlook};
 use crate::io::seeds;
 use crate::matches::ensure_same_player;
 use crate::run::ensure_kept;
@@ -68,6 +69,9 @@ pub struct Settings {
     pub games: GameSettings,
     /// On one thread, as estimated before the run.
     pub seconds_per_game: f64,
+    /// Each iteration has two builds, if it has any.
+    #[serde(default)]
+    pub seconds_per_build: f64,
     pub gate: Policy,
 }
 
@@ -85,6 +89,7 @@ impl Settings {
         mut gate: Policy,
         backend: &Backend,
     ) -> Result<(Self, Snapshot)> {
+        progress::expect(Outlook::Unknown);
         let Test { limit, book, rules, .. } = gate.test.clone();
         // The clock is chosen once the player is known.
         let mut games = GameSettings { limit: limit.unwrap_or(clock_of(1)), book, rules };
@@ -124,6 +129,7 @@ impl Settings {
             seed,
             games,
             seconds_per_game: 0.0,
+            seconds_per_build: 0.0,
             gate,
         };
         preflight::note_narrow_probes(&settings.target);
@@ -131,7 +137,9 @@ impl Settings {
         let pairs =
             settings.target.needs_builds().then(|| settings.pairs_worth_a_build(&snapshot)).transpose()?;
         if let Some(pairs) = pairs.filter(|_| choices.pairs.is_none()) {
-            settings.pairs = (pairs as u32).clamp(DEFAULT_PAIRS, MAX_PAIRS_FOR_A_BUILD);
+            let in_budget =
+                if let Budget::Games(games) = settings.budget { games as f64 / 2.0 } else { pairs };
+            settings.pairs = (pairs.min(in_budget) as u32).clamp(DEFAULT_PAIRS, MAX_PAIRS_FOR_A_BUILD);
             let as_usual = |usual: u64| (usual * u64::from(DEFAULT_PAIRS)).div_ceil(settings.pairs.into());
             settings.in_flight =
                 choices.in_flight.unwrap_or(as_usual(DEFAULT_IN_FLIGHT.into()).max(2) as u32);
@@ -142,9 +150,10 @@ impl Settings {
         Ok((settings, snapshot))
     }
 
-    fn pairs_worth_a_build(&self, snapshot: &Snapshot) -> Result<f64> {
+    fn pairs_worth_a_build(&mut self, snapshot: &Snapshot) -> Result<f64> {
         let (lows, highs): (Vec<_>, Vec<_>) = self.target.tuned().map(|it| (it.min, it.max)).unzip();
         let seconds = snapshot.time_build([lows, highs].map(|end| self.target.values_at(&end)))?;
+        self.seconds_per_build = seconds;
         log::info!("A build takes {seconds:.2} s, and a game {:.2} s", self.seconds_per_game);
         Ok((PLAY_TO_BUILD * seconds / self.seconds_per_game).ceil())
     }

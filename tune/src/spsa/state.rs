@@ -14,7 +14,7 @@ const MAX_SNAPSHOTS: usize = 128;
 pub struct State {
     pub optimizer: Optimizer,
     pub forfeits: Forfeits,
-    /// Spent on games, over all sittings.
+    /// Spent on games, before and after any resume.
     pub seconds: f64,
     pub history: Vec<Snapshot>,
     snapshot_gap: u64,

@@ -17,6 +17,10 @@ use crate::run::RunDir;
 /// Significant digits of a parameter's range with which its estimates are shown.
 const SHOWN_DIGITS: f64 = 3.0;
 
+const LIVE_PATHS: usize = 6;
+
+type Numbered<'a> = Vec<(usize, &'a Outcome)>;
+
 #[derive(Serialize)]
 pub struct Summary {
     pub iterations: u64,
@@ -118,22 +122,41 @@ impl Summary {
         format!("{iterations} iterations, {games} games at {}, {time}", self.limit)
     }
 
+    /// Those that changed or left their noise, with the clearest first, and the others. Each comes with its index.
+    pub(super) fn moved_and_others(&self) -> (Numbered<'_>, Numbered<'_>) {
+        let clarity = |it: &Outcome| (it.found - it.start).abs() / it.noise.max(f64::MIN_POSITIVE);
+        let mut outcomes: Vec<_> = self.parameters.iter().enumerate().collect();
+        outcomes.sort_by(|a, b| clarity(b.1).total_cmp(&clarity(a.1)));
+        // A live page always has some paths to watch.
+        let watched: Vec<_> =
+            outcomes.iter().take(if self.finished { 0 } else { LIVE_PATHS }).map(|it| it.0).collect();
+        outcomes.into_iter().partition(|(index, it)| {
+            it.value != it.start || it.verdict == Verdict::Moved || watched.contains(index)
+        })
+    }
+
     pub(super) fn verdicts(&self) -> String {
-        let tally = |verdict| self.parameters.iter().filter(|outcome| outcome.verdict == verdict).count();
-        let (moved, at_bound, noise) =
-            (tally(Verdict::Moved), tally(Verdict::AtBound), tally(Verdict::Noise));
+        let tally = |test: fn(&Outcome) -> bool| self.parameters.iter().filter(|it| test(it)).count();
+        let (changed, clear) = (tally(|it| it.value != it.start), tally(|it| it.verdict == Verdict::Moved));
         let shrinking = match self.schedule {
-            Schedule::Auto => "Each value is the change found, shrunk by the evidence for it.",
-            Schedule::Classic => "Each value is the last iterate, noise included.",
+            Schedule::Auto => "A change is made smaller where the games are less sure of it.",
+            Schedule::Classic => "Each value is that of the last iteration, noise included.",
         };
-        let bounds = if at_bound > 0 { " The best value of one at its bound may lie beyond it." } else { "" };
-        format!("Moved beyond noise: {moved}; at a bound: {at_bound}; noise: {noise}. {shrinking}{bounds}")
+        let bounds = match tally(|it| it.verdict == Verdict::AtBound) {
+            0 => String::new(),
+            at_bound => format!(" {at_bound} ended at a bound, and may do better beyond it."),
+        };
+        let all = self.parameters.len();
+        format!(
+            "{changed} of {all} values changed, and {clear} moved by more than noise. {shrinking}{bounds}"
+        )
     }
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "{}", table::aligned(&Outcome::COLUMNS, self.parameters.iter().map(Outcome::cells)))?;
+        let moved = self.moved_and_others().0.into_iter().map(|(_, outcome)| outcome.cells());
+        writeln!(f, "{}", table::unless_empty(&Outcome::COLUMNS, moved))?;
         if let Some(result) = &self.result {
             writeln!(f, "{}\nResult: {}", self.result_text, result.display())?;
         }

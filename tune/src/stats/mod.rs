@@ -1,4 +1,6 @@
-//! Elo, the sequential test and ratings, as pure functions of game counts, and the algebra that they share with the fitter.
+//! Statistics as pure functions. The counts of game pairs come in as a [`Pentanomial`], and go out as an Elo
+//! [`Estimate`] or as the verdict of an [`Sprt`]. `field` rates a whole tournament, and `cholesky` is the algebra that
+//! it shares with the fitter.
 
 pub mod cholesky;
 mod field;

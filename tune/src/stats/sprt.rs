@@ -84,6 +84,14 @@ impl Sprt {
         ((self.beta / (1.0 - self.alpha)).ln(), ((1.0 - self.beta) / self.alpha).ln())
     }
 
+    /// Roughly how many more games it takes from this LLR. Only normalized bounds tell that.
+    pub fn likely_games_after(&self, llr: f64) -> Option<f64> {
+        let ((reject, accept), width) = (self.thresholds(), self.bounds.elo1 - self.bounds.elo0);
+        // This is for a truth midway between the bounds. One that lies elsewhere takes about half as long.
+        let midway = (llr - reject) * (accept - llr) * (NELO_PER_DEVIATION / width).powi(2);
+        (self.model == Model::Normalized).then_some(midway.max(0.0) / 2.0)
+    }
+
     pub fn verdict(&self, llr: f64) -> Verdict {
         let (reject, accept) = self.thresholds();
         if llr >= accept {

@@ -14,7 +14,10 @@ const RACE_SHARE: f64 = 0.2;
 const RACE_NODES: u64 = 1000;
 /// Of a fit on one thread, for each position.
 pub const FIT_SECONDS_PER_POSITION: f64 = 4e-5;
-/// Of a teacher that is a program, on one thread.
+const USUAL_PROBED_FITS: f64 = 2.0;
+/// Most races have fewer candidates, or matches that end early.
+const USUAL_SHARE_OF_RACE: f64 = 0.6;
+/// Of a teacher that we did not build, on one thread.
 const USUAL_LABEL_SECONDS: f64 = 1e-3;
 
 /// For a gate with this `test` and a cap of so many `games`. The user's book is kept fresh for the gate.
@@ -40,27 +43,24 @@ pub fn cost_of_all_games(limit: Limit) -> f64 {
     1.0 + RACE_MATCHES * RACE_SHARE * cost_of_race_game(limit)
 }
 
-/// Of all but the gate. `player` is the engine, if it plays games.
-pub fn seconds(
-    settings: &Settings,
-    positions: usize,
-    labels: usize,
-    player: Option<&Player>,
-    backend: &Backend,
-) -> Result<f64> {
-    let mut seconds = positions as f64 * FIT_SECONDS_PER_POSITION / backend.local_threads as f64;
-    if let Some(teacher) = &settings.teacher {
-        let each = match teacher.is_in_process() {
-            true => Pace::of(teacher, &Rules::default(), backend)?.seconds_per_search(),
-            false => USUAL_LABEL_SECONDS / backend.threads() as f64,
-        };
-        seconds += labels as f64 * (each + FIT_SECONDS_PER_POSITION / backend.local_threads as f64);
-    }
-    if let Some((Race { max_games, conditions, .. }, player)) = settings.race.as_ref().zip(player) {
-        let player = Player { limit: conditions.limit, ..player.clone() };
-        seconds += RACE_MATCHES
-            * *max_games as f64
-            * Pace::seconds_per_game_of(&player, &conditions.rules, backend)?;
-    }
-    Ok(seconds)
+/// A probed eval is fitted again each time that its model is corrected.
+pub fn fitting_seconds(positions: usize, is_probed: bool, backend: &Backend) -> f64 {
+    let fits = if is_probed { USUAL_PROBED_FITS } else { 1.0 };
+    fits * positions as f64 * FIT_SECONDS_PER_POSITION / backend.local_threads as f64
+}
+
+pub fn labelling_seconds(settings: &Settings, labels: usize, backend: &Backend) -> Result<f64> {
+    let each = match &settings.teacher {
+        Some(teacher) if teacher.is_in_process() || teacher.is_built() => {
+            Pace::of(teacher, &Rules::default(), backend)?.seconds_per_search()
+        }
+        _ => USUAL_LABEL_SECONDS / backend.threads() as f64,
+    };
+    Ok(labels as f64 * each)
+}
+
+pub fn racing_seconds(race: &Race, player: &Player, backend: &Backend) -> Result<f64> {
+    let player = Player { limit: race.conditions.limit, ..player.clone() };
+    let games = USUAL_SHARE_OF_RACE * RACE_MATCHES * race.max_games as f64;
+    Ok(games * Pace::seconds_per_game_of(&player, &race.conditions.rules, backend)?)
 }

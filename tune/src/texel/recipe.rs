@@ -7,6 +7,8 @@ use super::fit::{Fit, fit};
 use super::model::Model;
 use super::options::{Aim, Options};
 
+const HALF_STEP: &str = ", half the step";
+
 /// Which positions a fit takes, and how it labels them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recipe {
@@ -43,7 +45,7 @@ impl Recipe {
     }
 
     pub fn announced(self) -> Self {
-        log::info!("Fitting the {} positions", self.name());
+        log::info!("Making {}", in_words(self.name()));
         self
     }
 
@@ -61,6 +63,16 @@ impl Candidate {
             values: fits[index].fit.rounded.clone(),
             fitted: index,
         }
+    }
+}
+
+/// For the name of a candidate, which JSON gives as `recipe`.
+pub fn in_words(name: &str) -> String {
+    match name.strip_suffix(HALF_STEP) {
+        Some(whole) => format!("half the change of {}", in_words(whole)),
+        None if name == Recipe::Widened.name() => "the fit to the teacher's scores".to_owned(),
+        None if name.contains(Recipe::Widened.name()) => "the mean of both fits".to_owned(),
+        None => "the fit to the given labels".to_owned(),
     }
 }
 
@@ -83,10 +95,8 @@ pub fn candidates(fits: &[Fitted], model: &Model, from_zero: bool) -> Vec<Candid
     candidates.retain(|candidate| candidate.values != old);
     let Some(favourite) = candidates.first().cloned() else { return vec![Candidate::of(fits, 0)] };
     if !from_zero {
-        let (name, values) = (
-            format!("{}, half the step", favourite.name),
-            halfway(favourite.fitted, &favourite.values, &old),
-        );
+        let (name, values) =
+            (format!("{}{HALF_STEP}", favourite.name), halfway(favourite.fitted, &favourite.values, &old));
         candidates.push(Candidate { name, values, ..favourite });
     }
     let mut seen = vec![old];

@@ -23,12 +23,14 @@ use crate::data::teach::{self, Labeller, Teacher};
 use crate::formats::weights;
 use crate::games::{Backend, Limit, Rules};
 use crate::gate::{Forecast, Gate};
+use crate::io::progress::{self, Outlook};
 use crate::io::{self, atomic};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
 use crate::subject::source::Fens;
 use crate::subject::{Snapshot, Subject};
 
+const RACE_FOLDER: &str = "race";
 const NO_SCORES: &str = "the teacher gave no position a score, so there is nothing to fit";
 
 pub struct Texel<'a> {
@@ -46,6 +48,7 @@ pub struct Texel<'a> {
 
 impl<'a> Texel<'a> {
     pub fn new(mut settings: Settings, mut snapshot: Option<Snapshot>, backend: &'a Backend) -> Result<Self> {
+        progress::expect(Outlook::Unknown);
         snapshot.iter_mut().for_each(Snapshot::use_hand_eval);
         let out_of_play = settings.subject.as_ref().and_then(note_if_network_plays);
         out_of_play.iter().for_each(|note| log::warn!("{note}"));
@@ -84,14 +87,27 @@ impl<'a> Texel<'a> {
     fn announce(&mut self, run: &RunDir) -> Result<()> {
         let player =
             self.tested().map(|it| it.player("old", &it.old, &run.old_dir(), Limit::Depth(1))).transpose()?;
-        let labels = self.settings.widening().labels_for(self.positions.sample.rows.len());
-        let work_seconds =
-            effort::seconds(&self.settings, self.positions.read, labels, player.as_ref(), self.backend)?;
-        Forecast { work_seconds, changes_search: false }.announce(
-            &mut self.settings.gate,
-            player.as_ref(),
-            self.backend,
-        )
+        let source = self.snapshot.as_ref().and_then(Snapshot::source).filter(|_| self.settings.is_probed());
+        let labels = self
+            .settings
+            .teacher
+            .as_ref()
+            .map_or(0, |_| self.settings.widening().labels_for(self.positions.sample.rows.len()));
+        let fitted = labels + source.map_or(self.positions.read, |_| self.positions.sample.rows.len());
+        let mut work_seconds = effort::fitting_seconds(fitted, source.is_some(), self.backend);
+        // The labels and the probes are cached before the first game, and the race is over before there is a result.
+        let (has_result, has_raced) = (run.new_dir().exists(), run.path().join(RACE_FOLDER).exists());
+        if !has_result && !has_raced {
+            work_seconds += effort::labelling_seconds(&self.settings, labels, self.backend)?;
+            let probing = source.map(|it| probe::seconds(it, &self.model, &self.positions.sample, fitted));
+            work_seconds += probing.transpose()?.unwrap_or(0.0);
+        }
+        if let Some((race, player)) = self.settings.race.as_ref().zip(player.as_ref()).filter(|_| !has_result)
+        {
+            work_seconds += effort::racing_seconds(race, player, self.backend)?;
+        }
+        let forecast = Forecast { work_seconds, changes_search: false };
+        forecast.announce(run.path(), &mut self.settings.gate, player.as_ref(), self.backend).map(drop)
     }
 
     fn start_teacher(&self, run: &RunDir) -> Result<Option<Teacher>> {
@@ -160,7 +176,7 @@ impl<'a> Texel<'a> {
         };
         let players = candidates.iter().enumerate().map(player).collect::<Result<Vec<_>>>()?;
         let winner;
-        (winner, self.course.race) = race.play(&run.path().join("race"), &players, self.backend)?;
+        (winner, self.course.race) = race.play(&run.path().join(RACE_FOLDER), &players, self.backend)?;
         Ok(candidates.swap_remove(winner))
     }
 }
@@ -238,6 +254,7 @@ impl Method for Texel<'_> {
         }
         self.course.decision =
             Gate { run, backend: self.backend, snapshot, policy }.decide(&new, objection)?;
+        self.course.decision.caveat.clone_from(&self.course.out_of_play);
         Ok(())
     }
 
@@ -270,6 +287,6 @@ fn note_if_network_plays(subject: &Subject) -> Option<String> {
     let is_default = Subject::find(None).is_ok_and(|found| found.place() == Some(place));
     let flag = if is_default { String::new() } else { format!(" --params {}", io::quoted(place)) };
     Some(format!(
-        "The set plays with its network, so this fit will not be in play until you run: tune params use hand{flag}"
+        "The set plays with its network, so this fit will not be in play until you run `tune params use hand{flag}`."
     ))
 }

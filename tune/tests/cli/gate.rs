@@ -23,9 +23,16 @@ fn in_use(sandbox: &Sandbox, name: &str) -> i32 {
     ParamSet::load(&sandbox.path("params")).unwrap().get(name).unwrap()
 }
 
-/// Runs the command that the output gives after `label`.
-fn follow(sandbox: &Sandbox, stdout: &str, label: &str) -> Value {
-    sandbox.json(stdout.split_once(&format!("{label}: tune ")).unwrap().1.lines().next().unwrap())
+/// Runs the command that the last line gives before `purpose`. That line follows the verdict and what was written.
+fn follow(sandbox: &Sandbox, stdout: &str, purpose: &str) -> Value {
+    let [next, written, verdict] = [0, 1, 2].map(|back| stdout.lines().nth_back(back).unwrap());
+    assert!(
+        next.starts_with("Next: ")
+            && written.contains("written")
+            && verdict.contains("the new values scored"),
+        "{stdout}"
+    );
+    sandbox.json(next.split_once(&format!("` {purpose}")).unwrap().0.rsplit_once("`tune ").unwrap().1)
 }
 
 #[test]
@@ -41,7 +48,7 @@ fn by_default_it_plays_on_a_clock_and_writes_only_what_it_accepts() {
     output.prints(&["Undecided: ", "Nothing was written", "tune params apply"]);
     assert_eq!(in_use(&sandbox, QUEEN[0]), -300);
 
-    assert_eq!(follow(&sandbox, &output.stdout, "To play on")["confirm"]["games"], 4);
+    assert_eq!(follow(&sandbox, &output.stdout, "plays on")["confirm"]["games"], 4);
     let accepted = sandbox.json(&format!("spsa --resume {RUN} --confirm-games 100"));
     assert_eq!(
         [&accepted["verdict"], &accepted["written"], &accepted["long"]],
@@ -56,7 +63,7 @@ fn a_loss_is_rejected_and_can_be_adopted_all_the_same() {
     let output = sandbox.ok(&format!("{PROPOSE} --nodes 100 --confirm-games 200"));
     output.says(&["may not hold on a clock"]).prints(&["Rejected: ", "--verify"]);
     assert_eq!(in_use(&sandbox, QUEEN[0]), 1100);
-    follow(&sandbox, &output.stdout, "To adopt the values anyway");
+    follow(&sandbox, &output.stdout, "adopts the values anyway");
     assert_eq!(in_use(&sandbox, QUEEN[0]), -300);
 }
 

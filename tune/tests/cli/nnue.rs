@@ -56,7 +56,7 @@ fn a_network_that_wins_is_promoted_and_can_be_restored() {
     assert!(sandbox.read("runs/nnue-0001/report.html").contains("</svg>"));
 
     let fit = sandbox.ok("texel --data quiet.epd --only material* --scale 174 --skip-games");
-    assert!(fit.says(&["will not be in play"]).stdout.trim_end().ends_with("tune params use hand"));
+    assert!(fit.says(&["will not be in play"]).stdout.trim_end().ends_with("`tune params use hand`."));
     assert_eq!(ParamSet::load(&sandbox.path("runs/texel-0001/new")).unwrap().choice.eval(), Eval::Hand);
     assert!(in_play(&sandbox).is_some());
     for (command, plays) in [("use hand", false), ("use network", true), ("restore runs/nnue-0001", false)] {

@@ -120,3 +120,21 @@ fn a_trace_is_tested_in_games_and_written_into_the_source() {
         sandbox.read("eval.c").contains("{S(100, 100), S(300, 300), S(320, 320), S(500, 500), S(900, 900)}")
     );
 }
+
+#[test]
+fn a_long_build_is_not_silent() {
+    let sandbox = example(Some(""));
+    edit(&sandbox, "tune.toml", "'make", "'sleep 10 && make");
+    sandbox.ok("match . . --games 2 --nodes 10").says(&["Working for "]);
+}
+
+/// Ember's middlegame and endgame weights are equal, and every pawn counts in both of these tables.
+#[test]
+fn rounding_in_the_taper_is_not_taken_for_a_term() {
+    let sandbox = example(Some("weights = ['eval.c:Material', 'eval.c:PawnAdvance', 'eval.c:KingFromEdge']"));
+    let data = repo("data/quiet.epd");
+    let fit = sandbox.json(&format!("texel --data {} --ridge 0.1 --skip-games --force", data.display()));
+    assert_eq!(fit["probing"]["thresholds"], serde_json::json!([]));
+    let pawn = sandbox.json("params show Material")["params"]["Material[0].mg"]["value"].as_f64().unwrap();
+    assert!((50.0..200.0).contains(&pawn), "{pawn}");
+}

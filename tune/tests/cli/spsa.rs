@@ -43,11 +43,7 @@ fn iterations_saved(sandbox: &Sandbox) -> u64 {
 fn a_spoilt_weight_is_repaired_written_back_and_reported() {
     let sandbox = spoilt();
     let output = sandbox.ok(&format!("{QUICK} --config queen.txt --games 400 --verify=0,100 --json"));
-    output.says(&[
-        "200 iterations of 2 games at 60 nodes: 400 games on",
-        "Elo of their best",
-        "The smallest gain",
-    ]);
+    output.says(&["200 iterations of 2 games at 60 nodes: 400 games on", "Time: about", "The smallest gain"]);
     let summary = output.json();
     assert_eq!([&summary["iterations"], &summary["games"]], [200, 400]);
     assert_eq!((&summary["verify"]["verdict"], &summary["written"]), (&json!("accepted"), &json!(true)));

@@ -36,13 +36,10 @@ fn the_default_races_candidates_and_writes_the_winner_after_it_beats_the_old_wei
     assert_eq!(reported["new"], f64::from(rook(&sandbox, "params")));
 
     let text = sandbox.ok("texel --resume runs/texel-0001 --threads 1").stdout;
-    let last_lines = text.split_once("Recipe: ").unwrap().1;
-    for phrase in [
-        result["recipe"].as_str().unwrap(),
-        &format!("{:+.1} ±", result["elo"].as_f64().unwrap()),
-        "Accepted: ",
-        "Wrote ",
-    ] {
+    let last_lines = text.split_once("The new weights are ").unwrap().1;
+    for phrase in
+        ["Next: rebuild", &format!("{:+.1} ±", result["elo"].as_f64().unwrap()), "Accepted: ", "Wrote "]
+    {
         assert!(last_lines.contains(phrase), "no {phrase:?} in {last_lines}");
     }
 }

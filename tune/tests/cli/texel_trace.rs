@@ -41,7 +41,7 @@ fn the_manuals_example_is_traced_fitted_and_exported() {
     assert!(again["train_loss"]["before"].as_f64().unwrap() < 1e-10);
     assert!(again["elo"].is_null() && !sandbox.path("params").exists());
     let text = sandbox.ok("texel --trace my.trace").stdout;
-    assert!(text.contains("strength is untested") && text.trim_end().ends_with("--sprt 0,10"), "{text}");
+    assert!(text.contains("weights are untested") && text.trim_end().ends_with("--sprt 0,10`."), "{text}");
 
     sandbox.write("short.trace", sandbox.read("my.trace").replace(" isolated:3", ""));
     sandbox.fails("texel --trace short.trace", 1, &["short.trace, line", "missing from the trace"]);

@@ -26,3 +26,12 @@ fn completions_know_the_commands_and_their_flags() {
     let script = Sandbox::new().ok("completions bash").stdout;
     assert!(script.contains("texel") && script.contains("--result-weight"));
 }
+
+#[test]
+fn a_missing_file_is_looked_for_nearby() {
+    let sandbox = Sandbox::new();
+    sandbox.write("data/quiet.epd", "");
+    for command in ["texel --data", "nnue --data", "data check"] {
+        sandbox.fails(&format!("{command} quiet.epd"), 1, &["did you mean data/quiet.epd?"]);
+    }
+}

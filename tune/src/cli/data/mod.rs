@@ -1,4 +1,5 @@
-//! `tune data`
+//! `tune data` and its subcommands, with a file for each. `input` has the flags of every command that reads positions,
+//! and `output` and `teacher` those of the commands that write them.
 
 mod check;
 mod convert;

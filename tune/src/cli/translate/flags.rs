@@ -322,7 +322,7 @@ impl Translator {
         }
         let keeps_order = self.games == 2 && (self.dialect == Fastchess || self.is_gauntlet);
         self.out.notes.extend(
-            (!keeps_order).then_some("the encounters come in another order, and so get other openings"),
+            (!keeps_order).then_some("the pairings come in another order, and so get other openings"),
         );
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! Rewrites a command line of fastchess or cutechess-cli as one of `tune match`.
+//! Rewrites a command line of fastchess or cutechess-cli as one of `tune match`, before our own flags are parsed.
+//! `dialect` tells whose line it is, and `flags` and `engine` translate its arguments or refuse them by name.
 
 mod arguments;
 mod dialect;

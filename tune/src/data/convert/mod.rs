@@ -1,4 +1,6 @@
-//! From any input to a file of ours: filter, reorder, relabel, split. Extraction from games is the same.
+//! From any input to a file of ours. A [`Conversion`] reads positions, filters them (`prepare`), removes duplicates or
+//! shuffles (`reorder`), scores them anew (`relabel`) and writes one or two files (`sink`). Extracting positions from
+//! games is the same work.
 
 mod prepare;
 mod relabel;

@@ -1,4 +1,5 @@
-//! Labelled positions from self-play.
+//! Labelled positions from self-play. A [`Generation`] is a run that draws `openings`, plays them, and keeps the quiet
+//! positions in a `store` that survives a kill. At the end it writes the user's file.
 
 mod openings;
 mod report;

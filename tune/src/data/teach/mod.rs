@@ -1,4 +1,6 @@
-//! New positions around the given ones, and new scores for them from a teacher's search.
+//! A teacher is an engine whose short searches label positions. A [`TeacherSpec`] is what the user types, and a
+//! [`Teacher`] scores records and caches the scores. `widen` makes new positions for it, a few random moves from the
+//! given ones.
 
 mod spec;
 mod strongest;

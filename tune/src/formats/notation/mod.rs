@@ -1,4 +1,5 @@
-//! How files spell positions, moves, results and scores.
+//! How files spell the parts of a record. Each function takes a field of text and gives a position (`fen`), a move
+//! (`moves`), or a result or a score (`values`), in any of the spellings that tools use.
 
 pub mod fen;
 pub mod moves;

@@ -1,4 +1,5 @@
-//! Games from PGN: cut apart in order, then parsed by pgn-reader and replayed in parallel.
+//! Games from PGN. `split` cuts the stream into games in order, `game` parses and replays each on any thread, `comment`
+//! finds its scores, and `select` picks the positions that become records.
 
 mod comment;
 mod game;

@@ -1,4 +1,5 @@
-//! Formats of positions that have one fixed spelling.
+//! Formats of positions that have one fixed spelling, such as binpack, bulletformat and viriformat. Each file here
+//! turns the bytes of one format into records, and back if we write it.
 
 pub mod binpack;
 pub mod bullet;

@@ -1,4 +1,5 @@
-//! Other tools' SPSA settings: fishtest's, OpenBench's and weather-factory's.
+//! The SPSA settings of fishtest, OpenBench and weather-factory. [`Config`] reads any of them as rows of names, values
+//! and ranges, and a [`Format`] writes tuned values back in the form that came in.
 
 mod config;
 mod json;

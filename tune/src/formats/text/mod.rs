@@ -1,4 +1,5 @@
-//! Text with a position on each line: EPD, CSV and their many dialects.
+//! Text with a position on each line: EPD, CSV and their many dialects. `learn` looks at the first lines to find a
+//! file's `layout`, and `row` then reads each line by that layout into a record.
 
 mod columns;
 mod fields;

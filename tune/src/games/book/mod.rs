@@ -1,4 +1,5 @@
-//! Opening books: EPD, PGN, or the built-in random lines.
+//! Opening books. A [`Book`] is read from EPD or PGN, or is the built-in random lines, and gives the [`Opening`] of any
+//! index, so that a resumed run needs only a count.
 
 mod opening;
 mod selection;

@@ -1,4 +1,5 @@
-//! Jobs of games, and playing them on this machine's threads or on a cluster.
+//! Playing many games at once. A [`Job`] is a batch of games as plain data, and an [`Executor`] gives the results back
+//! in the order of the jobs. The [`Backend`] decides whether this machine's threads play them or a cluster.
 
 mod analyser;
 mod backend;

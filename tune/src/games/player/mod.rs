@@ -1,4 +1,5 @@
-//! A player, described in full: what a job carries and a run stores.
+//! A [`Player`] is an engine described in full: its program or its parameter set, its options and its limit. Jobs carry
+//! it and runs store it. Starting it gives a running engine, which is a UCI process or Temper `in_process`.
 
 mod in_process;
 

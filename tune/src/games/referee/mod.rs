@@ -1,4 +1,5 @@
-//! One game: its limits, clocks and rules, and its record.
+//! One game between two running engines. `play` takes an opening, their limits and the [`Rules`], keeps the clocks,
+//! checks each move, and gives a [`GameRecord`] that says how the game ended.
 
 mod adjudicator;
 mod clock;

@@ -1,4 +1,5 @@
-//! Driving an outside engine: its process, and the protocol on top.
+//! Driving an outside engine. A [`UciProgram`] says how it is started, `process` owns its pipes and its end, and
+//! `engine` speaks the protocol on top. `probe` finds out before any game whether it obeys its limit.
 
 mod engine;
 mod options;

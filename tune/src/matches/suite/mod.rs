@@ -1,4 +1,5 @@
-//! Test suites: positions with a known answer, put to one player.
+//! Test suites: positions with a known answer, put to one player. `problem` reads an EPD line and judges a move, and
+//! this file runs them all and counts the solved ones.
 
 mod problem;
 

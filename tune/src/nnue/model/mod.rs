@@ -1,4 +1,6 @@
-//! The network in floating point, with its optimiser's state.
+//! The network in floating point, with its optimiser's state. [`Model`] takes a batch of samples, steps its weights,
+//! and exports the integer network that the engine plays. `shallow` has the layers of `mirrored` and `simple`, and
+//! `half_ka` those of `halfka`.
 
 mod batch;
 mod half_ka;

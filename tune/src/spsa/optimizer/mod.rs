@@ -1,4 +1,6 @@
-//! The optimiser: it hands out probes and sees nothing but game results.
+//! The arithmetic of SPSA, with no games in it. An [`Optimizer`] hands out probes, which are two sets of values to play
+//! against each other, and is told each result. `classic` is the schedule of fishtest, and `auto` ours, which learns
+//! its step sizes from the `evidence`.
 
 mod auto;
 mod classic;

@@ -23,7 +23,7 @@ const DATA_EXTENSIONS: [&str; 12] =
     ["epd", "pgn", "zst", "gz", "bz2", "zip", "tar", "binpack", "bf", "viri", "marlin", "trace"];
 /// They change often, and never the engine.
 const INERT_EXTENSIONS: [&str; 4] = ["log", "md", "out", "o"];
-const RECIPE_EXTENSIONS: [&str; 9] = ["mk", "cmake", "toml", "csproj", "gradle", "sh", "bat", "s", "S"];
+const BUILD_FILE_EXTENSIONS: [&str; 9] = ["mk", "cmake", "toml", "csproj", "gradle", "sh", "bat", "s", "S"];
 const MAKEFILES: [&str; 3] = ["Makefile", "makefile", "GNUmakefile"];
 /// What CMake leaves in the source is tied to its place, like a build folder.
 const SKIPPED_NAMES: [&str; 7] =
@@ -36,7 +36,7 @@ pub enum Kind {
     Folder,
     /// A link that stays inside the project, with its target as it is written.
     InnerLink(PathBuf),
-    /// Data that no source or recipe names, or a folder of installed packages. A copy has a link to this place.
+    /// Data that no source or build file names, or a folder of installed packages. A copy has a link to this place.
     Bulk(PathBuf),
 }
 
@@ -51,7 +51,7 @@ pub struct Listed {
 pub struct Listing {
     /// In a fixed order.
     pub files: Vec<Listed>,
-    /// The variables that the source and the recipes may read.
+    /// The variables that the source and the build files may read.
     pub environment: Environment,
 }
 
@@ -171,12 +171,12 @@ impl Listed {
         MAKEFILES.contains(&self.name())
     }
 
-    /// Source, or a recipe for building it.
+    /// Source, or a file that says how to build it.
     pub fn is_code(&self) -> bool {
-        let is_recipe = self.is_makefile()
+        let is_build_file = self.is_makefile()
             || self.name() == "CMakeLists.txt"
-            || has_extension(&self.path, &RECIPE_EXTENSIONS);
-        self.is_source() || (self.kind == Kind::File && is_recipe)
+            || has_extension(&self.path, &BUILD_FILE_EXTENSIONS);
+        self.is_source() || (self.kind == Kind::File && is_build_file)
     }
 
     /// Whether a change to it may change the engine. A program in the folder is the author's own build.

@@ -1,4 +1,6 @@
-//! Another author's engine, tuned in its own source code. `docs/other-engines.md` describes `tune.toml`.
+//! Another author's engine, tuned in its own source code. A [`Project`] is a folder with a `tune.toml`, and a
+//! [`Source`] holds the numbers that this names. A [`Builder`] builds other values in scratch copies, so only `write`
+//! ever touches the author's files. `docs/other-engines.md` describes it.
 
 mod built;
 mod config;

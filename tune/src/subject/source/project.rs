@@ -68,7 +68,7 @@ impl Project {
         Self::at(dir)
     }
 
-    /// Refuses an output that would replace one of the engine's source files or recipes.
+    /// Refuses an output that would replace one of the engine's source files or build files.
     pub fn ensure_not_code(&self, output: &Path) -> Result<()> {
         let files = files::list(&self.root, false, &[])?.files;
         ensure!(

@@ -11,7 +11,7 @@ const UNIT_EXTENSIONS: [&str; 4] = ["c", "cc", "cpp", "cxx"];
 /// Those of the `sources` in `dir` that may depend on one of the `changed` files.
 pub fn reached_by<'a>(changed: &[&str], sources: &'a [String], dir: &Path) -> BTreeSet<&'a str> {
     let is_like_c = |file: &str| matches!(Language::of(Path::new(file)), Some(Language::C | Language::Cpp));
-    // A network may be named in a recipe, and a module by a word that is no file name.
+    // A network may be named in a build file, and a module by a word that is no file name.
     if !changed.iter().all(|file| is_like_c(file)) {
         return sources.iter().map(String::as_str).collect();
     }

@@ -1,4 +1,5 @@
-//! Temper's parameter folder: finding it, writing to it, and filling it from other tools' files.
+//! Temper's parameter folder. [`ParamsHome`] finds it, reads it and writes to it. `checkout` refuses a folder whose
+//! engine source is not the one in this `tune`, and `exchange` takes values and networks from other tools' files.
 
 mod checkout;
 pub mod exchange;

@@ -1,4 +1,6 @@
-//! Positions as rows of counts, from our own eval or from another engine's trace.
+//! Positions as the fitter holds them: for each, how often it counts each weight. Read `dataset` first. Its rows come
+//! from Temper's eval (`own_eval`) or from a `trace`. `sample` keeps positions for a teacher or for probing, `split`
+//! holds out games, and `labels` sets what each row is fitted to.
 
 pub mod dataset;
 pub mod diagram;

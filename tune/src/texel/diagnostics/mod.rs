@@ -1,4 +1,5 @@
-//! What a fit says beyond its values: error bars, overlaps and the worth of each term.
+//! What a fit says beyond its values. These take the minimum and its curvature. `uncertainty` gives each weight an
+//! error bar, `centre` moves a table's mean into its piece value, and `ablate` measures what each term is worth.
 
 pub mod ablate;
 pub mod centre;

@@ -1,4 +1,6 @@
-//! Finds the minimum of the loss, and the scale and shrinkage that define it.
+//! Finds the weights with the least loss on a data set. Read `pass` first, which gives the loss and its gradient, and
+//! then `solver`, which steps with the help of the `curvature`. `scale` and `shrinkage` settle the loss beforehand, and
+//! `rounding` makes integers of the result.
 
 pub mod adam;
 pub mod compare;

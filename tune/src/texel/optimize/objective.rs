@@ -76,8 +76,7 @@ impl<'a> Objective<'a> {
         let pass = self.problem.pass(&values, left_out);
         let step = Step::of(&pass, self.split, self.started.elapsed().as_secs_f64());
         self.history.push(step);
-        self.progress.set_note(format!("loss {:.7}", step.train_loss));
-        self.progress.add(self.counts_passes.into());
+        self.progress.add_with(self.counts_passes.into(), format!("loss {:.7}", step.train_loss), None);
         Rc::new(Point { values, left_out, pass })
     }
 

@@ -4,6 +4,7 @@
 //! the fit against the engine. `docs/other-engines.md` describes the method.
 
 mod boards;
+mod cost;
 mod linear;
 mod prober;
 mod refine;
@@ -15,6 +16,7 @@ mod wrapping;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+pub use self::cost::seconds;
 pub use self::prober::Prober;
 use self::slopes::Found;
 use super::data::first_few;

@@ -75,29 +75,19 @@ pub struct Interval<'a> {
     pub text: String,
 }
 
-/// Bars from zero with whiskers, each between its name and its text.
+/// Bars from zero with whiskers, each between its name and its text. On a narrow screen the bar gets a line of its own.
 pub fn intervals(bars: &[Interval]) -> String {
-    const ROW: usize = 22;
-    const LEFT: f64 = 270.0;
-    const PLOT: f64 = 480.0;
-    const WIDTH: usize = 1080;
     let low = bars.iter().fold(0.0, |low: f64, bar| low.min(bar.value - bar.margin));
     let high = bars.iter().fold(f64::MIN_POSITIVE, |high, bar| high.max(bar.value + bar.margin));
-    let x = |value: f64| LEFT + PLOT * ((value - low) / (high - low));
-    let row = |(index, bar): (usize, &Interval)| {
-        let (y, colour) = (index * ROW + ROW / 2, if bar.value > 0.0 { BLUE } else { RED });
-        let (zero, end, from, to) =
-            (x(0.0), x(bar.value), x(bar.value - bar.margin), x(bar.value + bar.margin));
+    let x = |value: f64| 5.0 + 470.0 * ((value - low) / (high - low));
+    let row = |bar: &Interval| {
+        let colour = if bar.value > 0.0 { BLUE } else { RED };
+        let [zero, end, from, to] = [0.0, bar.value, bar.value - bar.margin, bar.value + bar.margin].map(x);
         format!(
-            r#"<text x="{LEFT}" dx="-10" y="{y}" dy=".35em" text-anchor="end">{}</text><path d="M{zero:.1} {y}H{end:.1}" stroke="{colour}" stroke-opacity="0.6" stroke-width="14"/><path class="whisker" d="M{from:.1} {y}m0 -4v8m0 -4H{to:.1}m0 -4v8" stroke="{INK}" fill="none"/><text x="{}" dx="10" y="{y}" dy=".35em">{}</text>"#,
+            r##"<div><span>{}</span><svg role="img" viewBox="0 0 480 22" preserveAspectRatio="none"><path d="M{zero:.1} 0v22" stroke="#9aa5b1"/><path d="M{zero:.1} 11H{end:.1}" stroke="{colour}" stroke-opacity="0.6" stroke-width="14"/><path class="whisker" d="M{from:.1} 7v8m0 -4H{to:.1}m0 -4v8" stroke="{INK}" fill="none"/></svg><span>{}</span></div>"##,
             escape(bar.name),
-            LEFT + PLOT,
             escape(&bar.text)
         )
     };
-    let (rows, height) = (bars.iter().enumerate().map(row).collect::<String>(), bars.len() * ROW);
-    format!(
-        r##"<figure class="intervals"><svg role="img" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" font-size="13" fill="{INK}"><path d="M{:.1} 0V{height}" stroke="#9aa5b1"/>{rows}</svg></figure>"##,
-        x(0.0)
-    )
+    format!(r#"<figure class="intervals">{}</figure>"#, bars.iter().map(row).collect::<String>())
 }

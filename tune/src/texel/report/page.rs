@@ -22,16 +22,18 @@ const MAX_LISTED: usize = 5000;
 
 pub fn page(problem: &Problem, fit: &Fit, summary: &Summary, notes: &[String]) -> Report {
     let mut page = Report::new("Texel fit");
-    for line in summary.closing().lines() {
-        page.paragraph(line);
+    match summary.without_gate() {
+        Some(lines) => _ = page.verdict(None, &lines),
+        None => summary.course.decision.add_to(&mut page),
+    }
+    ablation(&mut page, summary);
+    changes(&mut page, summary);
+    heat_maps(&mut page, problem.model, fit);
+    page.heading("The fit").paragraph(&summary.origin());
+    for line in summary.race().chain(notes.iter().cloned()) {
+        page.paragraph(&line);
     }
     page.facts(summary.facts());
-    for note in notes {
-        page.paragraph(note);
-    }
-    if !summary.course.race.is_empty() {
-        page.heading("The race").preformatted(&summary.race().collect::<Vec<_>>().join("\n"));
-    }
     let evals = evals(problem.data, problem.model, &fit.rounded);
     page.heading("Loss and calibration").line_chart(&loss_by_pass(summary).small());
     page.line_chart(&calibration(problem, &evals, summary.validation_positions > 0).small());
@@ -43,9 +45,6 @@ pub fn page(problem: &Problem, fit: &Fit, summary: &Summary, notes: &[String]) -
                 .small(),
         );
     }
-    ablation(&mut page, summary);
-    heat_maps(&mut page, problem.model, fit);
-    changes(&mut page, summary);
     worst_positions(&mut page, problem, &evals);
     every_weight(&mut page, summary);
     page
@@ -175,7 +174,8 @@ fn every_weight(page: &mut Report, summary: &Summary) {
             page.paragraph(&format!("{what}: {}.", names[..names.len().min(MAX_LISTED)].join(", ")));
         }
     }
-    page.html("<details><summary>Values, standard errors and supporting positions</summary>");
-    page.table(&Estimate::COLUMNS, summary.estimates.iter().take(MAX_LISTED).map(Estimate::cells));
-    page.html("</details>");
+    let rows = summary.estimates.iter().take(MAX_LISTED).map(Estimate::cells);
+    page.folded("Values, standard errors and supporting positions", |page| {
+        _ = page.table(&Estimate::COLUMNS, rows)
+    });
 }

@@ -18,7 +18,7 @@ use crate::texel::optimize::shrinkage::RidgeResult;
 use crate::texel::options::Optimizer;
 use crate::texel::plan::ScaleSource;
 use crate::texel::probe::Probing;
-use crate::texel::recipe::Recipe;
+use crate::texel::recipe::{self, Recipe};
 
 const CHANGES_SHOWN: usize = 8;
 
@@ -105,8 +105,9 @@ impl Losses {
         Self { before, after, rounded }
     }
 
+    /// From the old weights to those that would be written.
     fn describe(&self) -> Option<String> {
-        Some(format!("{:.7} -> {:.7} ({:.7} rounded)", self.before?, self.after?, self.rounded?))
+        Some(format!("{:.7} -> {:.7}", self.before?, self.rounded?))
     }
 }
 
@@ -190,7 +191,7 @@ impl Summary {
             ScaleSource::Default => "the default",
         };
         let shrinkage = match self.ridge {
-            None => "total: no fit predicts unseen games clearly better, so the weights stay".to_owned(),
+            None => "the weights stay, as no fit predicts unseen games clearly better".to_owned(),
             Some(ridge) if self.ridge_search.is_empty() => format!("ridge {ridge}"),
             Some(ridge) => format!("ridge {ridge}, chosen by cross-validation"),
         };
@@ -219,8 +220,8 @@ impl Summary {
                 self.validation_gain
                     .map(|Gain { gain, error }| format!("{gain:.7} ± {error:.7} over the old weights")),
             ),
-            ("Unsupported", listed(&self.unsupported, "left as they were")),
-            ("Undetermined", listed(&self.undetermined, "known only together with others")),
+            ("Too rare", listed(&self.unsupported, "left as they were")),
+            ("Undetermined", listed(&self.undetermined, "that others can stand in for")),
             ("At a bound", listed(&self.at_bound, "held there")),
         ];
         facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
@@ -251,45 +252,60 @@ impl Summary {
                 "Rise in held-out loss without each term, with standard errors",
                 table::unless_empty(&["term", "rise", "verdict"], ablation),
             ),
-            section(
-                "The race, from each challenger's side",
-                self.race().map(|line| format!("  {line}\n")).collect(),
+            section("Games between the candidates", self.race().map(|line| format!("  {line}\n")).collect()),
+            format!(
+                "\n{}\nReport: {}\n\n{}",
+                self.origin(),
+                self.run.join("report.html").display(),
+                self.closing()
             ),
-            format!("\nReport: {}\n\n{}", self.run.join("report.html").display(), self.closing()),
         ]
         .concat()
     }
 
+    /// The first candidate is number 1, and each match brings the next.
     pub fn race(&self) -> impl Iterator<Item = String> {
-        self.course.race.iter().map(|Duel { challenger, holder, games, elo, elo_error, won }| {
-            let elo = elo.map_or("one-sided".to_owned(), |elo| format!("{elo:+.0}"));
-            let error = elo_error.map_or(String::new(), |error| format!(" ± {error:.0} Elo"));
-            let outcome = if *won { "takes over" } else { "is out" };
-            format!(
-                "[{challenger}] against [{holder}]: {elo}{error} in {} games; it {outcome}",
-                count(*games)
-            )
-        })
+        let first = self
+            .course
+            .race
+            .first()
+            .map(|duel| format!("Candidate 1 is {}.", recipe::in_words(&duel.holder)));
+        let mut best = 1;
+        first.into_iter().chain((2..).zip(&self.course.race).map(move |(number, duel)| {
+            let Duel { challenger, games, elo, elo_error, won, .. } = duel;
+            let error = elo_error.map_or(String::new(), |error| format!(" ± {error:.0}"));
+            let result = elo.map_or("one side won".to_owned(), |elo| format!("{elo:+.0}{error} Elo in"));
+            let (holder, judgement) = (best, if *won { "better" } else { "not clearly better" });
+            best = if *won { number } else { best };
+            let challenger = recipe::in_words(challenger);
+            format!("Candidate {number} ({challenger}) is {judgement} than {holder}: {result} {} games. Keeping {best}.", count(*games))
+        }))
     }
 
-    /// The recipe, the Elo, and where the weights are.
-    pub fn closing(&self) -> String {
-        let Course { teacher, decision, weights_file, out_of_play, .. } = &self.course;
-        let taught = teacher.as_ref().filter(|_| self.recipe.contains(Recipe::Widened.name()));
+    /// Which fit the new weights are, and whose knowledge they hold.
+    pub fn origin(&self) -> String {
+        let taught = self.course.teacher.as_ref().filter(|_| self.recipe.contains(Recipe::Widened.name()));
         let labels =
             taught.map_or("no teacher's labels were used".to_owned(), |it| format!("the teacher was {it}"));
-        let fate = match weights_file {
-            _ if !self.ablation.is_empty() => "Nothing was written: --ablate only reports.".to_owned(),
-            Some(file) => format!(
-                "The weights are in {}; as source code: tune params export --format cpp --from {}\n\
-                 Their strength is untested, and a lower loss can play worse. Build your engine with them, then run:\n  \
-                 tune match NEW OLD --sprt 0,10",
-                file.display(),
-                crate::io::quoted(file)
-            ),
-            None => decision.to_string(),
-        };
-        let note = out_of_play.as_ref().map_or(String::new(), |note| format!("\n{note}"));
-        format!("Recipe: {}; {labels}.\n{fate}{note}", self.recipe)
+        format!("The new weights are {}; {labels}.", recipe::in_words(&self.recipe))
+    }
+
+    /// The last lines of a run that the gate does not judge.
+    pub fn without_gate(&self) -> Option<[String; 3]> {
+        let untested =
+            "The new weights are untested: no games were played, and a lower loss can play worse.".to_owned();
+        if !self.ablation.is_empty() {
+            let next = "Next: fit without --ablate, to see what the weights are worth in games.".to_owned();
+            return Some([untested, "Nothing was written: --ablate only reports.".to_owned(), next]);
+        }
+        let file = crate::io::quoted(self.course.weights_file.as_ref()?);
+        let next = format!(
+            "Next: `tune params export --format cpp --from {file}` gives source code. Test your build with `tune match NEW OLD --sprt 0,10`."
+        );
+        Some([untested, format!("The weights are in {file}."), next])
+    }
+
+    fn closing(&self) -> String {
+        self.without_gate().map_or_else(|| self.course.decision.to_string(), |lines| lines.join("\n"))
     }
 }

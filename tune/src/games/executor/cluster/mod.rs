@@ -1,4 +1,5 @@
-//! Games on a Dask cluster. Dask schedules them and reruns what is lost; statistics and checkpoints stay here.
+//! Games on a Dask cluster. `bridge` hands jobs to a Python process that talks to the scheduler, and `serve` is what
+//! `tune worker` runs on the other side. Dask reruns what is lost; statistics and checkpoints stay here.
 
 mod bridge;
 mod serve;

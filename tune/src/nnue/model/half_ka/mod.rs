@@ -1,4 +1,6 @@
-//! `halfka`: an accumulator multiplied in pairs, layer stacks, and piece-square outputs beside them.
+//! The `halfka` architecture in the trainer. Its accumulator is multiplied in pairs and feeds one of eight layer
+//! stacks, with piece-square outputs beside them. A batch goes in and gradients come out: `tile` has a thread's slice
+//! of the accumulator, and `stack` the small layers after it.
 
 mod matrix;
 mod stack;

@@ -1,4 +1,6 @@
-//! `tune init`: proposes a `tune.toml` by building the engine and trying its numbers.
+//! `tune init`: an author's folder comes in, and a `tune.toml` goes out. `commands` guesses how the engine is built and
+//! started, `candidates` lists the numbers that may be weights, and `trial` builds with each changed to see which move
+//! the eval.
 
 mod candidates;
 mod commands;

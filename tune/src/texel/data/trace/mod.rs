@@ -1,4 +1,6 @@
-//! Another engine's eval, read from the trace that it prints. `docs/traces.md` has the format.
+//! Another engine's eval, read from the trace that it prints. The `reader` turns trace files into rows and a model,
+//! `terms` collects the weights that they name, and `check` compares each row with the engine's own eval.
+//! `docs/traces.md` has the format.
 
 mod check;
 mod piece;
