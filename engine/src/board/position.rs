@@ -13,7 +13,7 @@ pub struct Position {
     pub(super) by_color: [Bitboard; 2],
     pub(super) mailbox: [Option<Piece>; 64],
     pub(super) key: u64,
-    /// Of White's pieces, Black's pieces, and the pawns.
+    /// The keys of White's pieces, of Black's pieces, and of the pawns.
     pub(super) partial_keys: [u64; 3],
     pub(super) castling_rooks: Bitboard,
     pub(super) checkers: Bitboard,

@@ -40,7 +40,7 @@ fn entries(position: &Position, context: Context, params: &impl Params) -> [(usi
     ]
 }
 
-/// Of the squares on which each side has its king, or a piece of either role.
+/// A key of the squares on which each side has its king, or a piece of either role.
 #[inline(always)]
 fn key_of(position: &Position, role: Role, other: Role) -> usize {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;

@@ -21,7 +21,7 @@ pub(super) struct TimeBudget {
 /// How settled the search looks after an iteration.
 pub(super) struct Confidence {
     pub(super) stable_iterations: i32,
-    /// Of all nodes, the share under the best move.
+    /// The share of all nodes that were spent under the best move.
     pub(super) best_move_share: f64,
     pub(super) score_drop: i32,
 }

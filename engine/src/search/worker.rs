@@ -42,7 +42,7 @@ pub(super) struct Frame {
     pub(super) attacked: Bitboard,
     pub(super) killer: Option<Move>,
     pub(super) double_extensions: i32,
-    /// Of the nodes at this ply, since their grandparent began.
+    /// How many nodes at this ply have failed high since their grandparent began.
     pub(super) cutoffs: i32,
     /// No repetition reaches back past a null move.
     pub(super) plies_since_null: usize,
@@ -88,7 +88,7 @@ pub(super) struct Worker<'a, P, O> {
     pub(super) table: &'a TranspositionTable,
     pub(super) state: &'a mut ThreadState,
     frames: [Frame; FRAMES],
-    /// Of the positions before the current one, game and line.
+    /// The keys of the positions before the current one, in the game and in the searched line.
     keys: ArrayVec<u64, { REPEATABLE_PLIES + MAX_PLY + 1 }>,
     pub(super) nodes: u64,
     nodes_reported: u64,
@@ -213,7 +213,7 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
         self.next_poll = self.nodes + nodes_left.min(NODES_PER_POLL);
     }
 
-    /// Of all threads, as far as they have reported.
+    /// The nodes of all threads, as far as they have reported.
     pub(super) fn total_nodes(&mut self) -> u64 {
         let fresh = self.nodes - std::mem::replace(&mut self.nodes_reported, self.nodes);
         self.shared.nodes.fetch_add(fresh, Relaxed) + fresh

@@ -8,7 +8,7 @@ use crate::games::{Backend, Player};
 use crate::gate::{LONG_FACTOR, Policy, Test, clock_of, playable_clock, shortest_clock};
 use crate::io::seeds;
 
-/// Of the budget. Search values are tested twice, the second time in much longer games.
+/// The gate's share of the budget. Search values are tested twice, the second time in much longer games.
 const SHARE: f64 = 0.1;
 const SHARE_WITH_SPSA: f64 = 0.2;
 /// A test that accepts usually ends before this share of its cap, so the cap may be that much larger than the time.
@@ -43,7 +43,7 @@ pub fn policy(settings: &Settings, player: &Player, backend: &Backend) -> Result
     if test.bounds.is_none() {
         test.max_games.get_or_insert(rounded(games_at(&player)).max(FEWEST_GAMES));
     }
-    // No round has the child 0.
+    // Rounds are numbered from 1, so no round has this seed.
     test.seed = seeds::derive(settings.seed, 0);
     Ok(policy)
 }

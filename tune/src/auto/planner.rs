@@ -10,12 +10,12 @@ use crate::matches::Pace;
 use crate::subject::Subject;
 use crate::texel::effort::{FIT_SECONDS_PER_POSITION, cost_of_all_games};
 
-/// Of the best version so far, unless it is named after its folder.
+/// The name of the best version so far, unless it is named after its folder.
 pub const NAME: &str = "Temper";
 /// The limit that a run's speed is measured at.
 pub const REFERENCE_NODES: u64 = 1000;
 const FEWEST_NODES: f64 = 50.0;
-/// Of any further work, this power goes into nodes, and the rest into more games.
+/// The nodes of a move grow with this power of a round's work. The rest of the work goes into more games.
 const NODES_POWER: f64 = 0.4;
 /// A deeper search is taken if a move then costs at most this many times as much.
 const ALMOST_FREE: f64 = 1.7;
@@ -25,7 +25,7 @@ const USUAL_CONFIRMATION: [f64; 2] = [1000.0, 1500.0];
 /// A round of SPSA with time for more games than these also lengthens its clock.
 const USUAL_SPSA_GAMES: f64 = 8000.0;
 
-/// Of a round, for the games that choose and confirm its result.
+/// This share of a round goes to the games that choose and confirm its result.
 const CONFIRMING_SHARE: f64 = 0.25;
 const FEWEST_CONFIRMING_GAMES: u64 = 20;
 /// Labels for each new position. Another engine's are worth more, since it knows what the games cannot teach.
@@ -167,7 +167,7 @@ impl Planner<'_> {
         rounded((usual_nodes * growth.powf(NODES_POWER)).max(FEWEST_NODES))
     }
 
-    /// Games times nodes.
+    /// The work that fits into so many seconds, as games times nodes a move.
     fn work(&self, seconds: f64) -> f64 {
         seconds / self.pace.seconds_per_game * REFERENCE_NODES as f64
     }

@@ -22,7 +22,7 @@ use crate::report::Report;
 use crate::run::{InputHash, Listing, Method, RunDir, Steps};
 use crate::subject::{Snapshot, Subject, Version};
 
-/// Of the budget, for the last games to end and for the write-back.
+/// This share of the budget is kept for the last games to end and for the write-back.
 const MARGIN_SHARE: f64 = 0.01;
 /// The rounds work on a copy of the engine in this folder. Only the gate writes to the real one.
 const BEST_FOLDER: &str = "best";
@@ -48,9 +48,9 @@ pub struct Auto<'a> {
     process_began: Instant,
     /// The stages that have failed since this process began.
     failed: Vec<Stage>,
-    /// Of the last test, once its size is settled.
+    /// The policy of the gate, once its size is settled.
     policy: Option<Policy>,
-    /// Of a game of SPSA on the shortest clock, with every thread at work.
+    /// The time of a game of SPSA on the shortest clock, with every thread at work.
     seconds_per_timed_game: f64,
     decision: Decision,
 }
@@ -91,7 +91,7 @@ impl<'a> Auto<'a> {
         backend: &'a Backend,
     ) -> Result<Self> {
         let Some(mut state) = state else { bail!("{} has lost its checkpoint", run.path().display()) };
-        // A kill leaves no checkpoint of the time in its last step, but the status has it.
+        // After a kill the checkpoint lacks the time of the last step, but status.json has it.
         state.seconds = state.seconds.max(state.seconds_before + Listing::of(run.path())?.status.seconds);
         let snapshot = Snapshot::of_run(&settings.subject, run, backend.local_threads)?;
         Ok(Self::at(settings, state, snapshot, Instant::now(), backend))
@@ -121,7 +121,7 @@ impl<'a> Auto<'a> {
         self.state.seconds_before + self.process_began.elapsed().as_secs_f64()
     }
 
-    /// When this share of the budget is left.
+    /// The moment at which this share of the budget is left.
     fn moment(&self, share_left: f64) -> Instant {
         let seconds = self.settings.seconds * (1.0 - share_left) - self.state.seconds_before;
         self.process_began + Duration::from_secs_f64(seconds.max(0.0))
@@ -152,7 +152,7 @@ impl<'a> Auto<'a> {
         stages.retain(|&stage| stage.obstacle(&version).is_none() && !self.failed.contains(&stage));
         let (schedule, began) = (self.schedule(&stages), self.now());
         let left = |share: f64| self.settings.seconds * (1.0 - share) - began;
-        // With nothing to test, the time of the last match begins a round that a larger budget can finish.
+        // With nothing to test, the gate's time is spare. It starts a round, which a resume with a larger budget can finish.
         let lengths = schedule.in_turn().into_iter().map(|stage| (stage, schedule.length(stage)));
         let spare = lengths.min_by(|a, b| a.1.total_cmp(&b.1));
         let spare = spare.map(|(stage, length)| (stage, length.min(self.settings.seconds).max(left(0.0))));
@@ -247,7 +247,7 @@ impl Method for Auto<'_> {
     }
 
     fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
-        // The status counts from here too.
+        // status.json counts its seconds from this moment too, so that a resume can add the two.
         (self.state.seconds_before, self.process_began) =
             (self.state.seconds.max(self.now()), Instant::now());
         self.save(run)?;

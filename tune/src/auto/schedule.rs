@@ -1,16 +1,16 @@
 //! Which stage comes next, and for how long.
 //!
-//! A stage goes on while it pays, and then gives way to the next. Each round of a stage is longer than the one before,
+//! A stage goes on while it gains Elo, and then gives way to the next. Each round of a stage is longer than the one before,
 //! since a smaller gain takes more data to find and more games to see.
 
 use super::round::Round;
 use super::settings::Stage;
 
-/// Of the budget, at least, for a stage's first round.
+/// A stage's first round gets at least this share of the budget.
 const FIRST_ROUND_SHARE: f64 = 0.02;
-/// Of the budget, at most, for the first fit: it takes a few to teach an eval by its own games.
+/// The first fit gets at most this share, since an eval needs several fits to learn from its own games.
 const MOST_FIRST_FIT_SHARE: f64 = 0.25;
-/// After a round that paid, and after one that did not.
+/// A stage's next round is so many times as long after a round with a clear gain, and after one without.
 const GROWTH: [f64; 2] = [1.4, 2.0];
 /// A round may be cut to this share of its length, to fit into the time that is left.
 const SHORTEST_SHARE: f64 = 0.35;
@@ -20,11 +20,11 @@ const LEAST_TIMED_GAMES: f64 = 4000.0;
 
 pub struct Schedule<'a> {
     pub budget: f64,
-    /// Of a game at 1,000 nodes.
+    /// The time of a game at 1,000 nodes.
     pub seconds_per_game: f64,
-    /// Of a game of SPSA on the shortest clock, or 0 if SPSA has another limit.
+    /// The time of a game of SPSA on the shortest clock, or 0 if SPSA has another limit.
     pub seconds_per_timed_game: f64,
-    /// Those that can run now.
+    /// The stages that can run now.
     pub stages: &'a [Stage],
     pub rounds: &'a [Round],
 }

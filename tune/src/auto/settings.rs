@@ -21,7 +21,7 @@ pub struct Settings {
     pub teaching: Teaching,
     /// The book and the rules. Each round finds its own limit.
     pub games: GameSettings,
-    /// Of SPSA and of the tests of the rounds, in place of a limit that grows.
+    /// The limit of SPSA and of the tests of the rounds, in place of a limit that grows.
     pub tuning_limit: Option<Limit>,
     pub disk_bytes: u64,
     pub seed: u64,

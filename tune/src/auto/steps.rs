@@ -33,14 +33,14 @@ const SPSA_TUNING_SHARE: f64 = 0.8;
 const SECONDS_PER_HOUR: f64 = 3600.0;
 /// A new network first learns the hand-written eval, on this many positions for each that was played.
 const TAUGHT_PER_POSITION: u64 = 2;
-/// Of a small round, the usual share might be no game at all.
+/// At least so many positions are held out, since the usual share of a small round might be no game at all.
 const FEWEST_HELD_OUT: f64 = 2000.0;
 
 /// In games that explore: the chance of a random move, and what a score takes from the next.
 const EXPLORATION: f64 = 0.2;
 const BACKWARD: f64 = 0.85;
 
-/// The children of a round's seed.
+/// The separate streams of random numbers that come from a round's seed.
 enum Draws {
     Data,
     Tuning,
@@ -198,7 +198,7 @@ impl Stepper<'_> {
             read: self.reading(),
             validation: DataOptions::USUAL_VALIDATION.max(FEWEST_HELD_OUT / sources.positions as f64),
             sample: 1.0,
-            // So no game that is held out was trained on in an earlier round.
+            // A fixed seed holds out the same games in every round, so none of them was ever trained on.
             seed: seeds::FIXED,
         };
         let gate = self.screening(confirm.limit, confirm.most);

@@ -14,7 +14,7 @@ const BOARDS: [(&str, i32); 5] = [
 #[derive(Clone, Copy)]
 pub struct PlainPosition {
     pub position: Position,
-    /// Of the side to move, in centipawns.
+    /// The lead of the side to move, in centipawns.
     pub lead: i32,
 }
 

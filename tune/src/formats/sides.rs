@@ -16,7 +16,7 @@ const SIGNIFICANT: f64 = 3.0;
 const AGREEMENT: f64 = 0.6;
 /// Scores that follow this closely fit, however few they are.
 const CLOSE_AGREEMENT: f64 = 0.72;
-/// Of each piece of a file. More would cost time and settle nothing.
+/// So many positions are examined in each piece of a file. More would cost time and settle nothing.
 const MAX_EXAMINED: u32 = 1000;
 const VOTES_TO_REJECT_EVERY_SIDE: u64 = 50;
 

@@ -18,7 +18,7 @@ use crate::stats::Verdict;
 pub struct Decision {
     /// `None` if no games were played.
     pub verdict: Option<Verdict>,
-    /// Of the new values against the old, at the longest limit that was played.
+    /// The new values' Elo against the old, at the longest limit that was played.
     pub elo: Option<f64>,
     pub elo_error: Option<f64>,
     /// Whether the user's files now hold the new values.

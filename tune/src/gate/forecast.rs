@@ -16,7 +16,7 @@ const LEAST_SHARE_OF_CAP: f64 = 0.07;
 const LIKELY_SHARE_OF_LONG_TEST: f64 = 0.15;
 
 pub struct Forecast {
-    /// Of what is left of the method's own work.
+    /// The time that the method's own work will still take.
     pub work_seconds: f64,
     pub changes_search: bool,
 }

@@ -20,7 +20,7 @@ const USUAL_PAIR_VARIANCE: f64 = 0.33;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ladder {
     pub opponents: Vec<Player>,
-    /// Of each side against each opponent.
+    /// The games that each side plays against each opponent.
     pub games: u64,
 }
 

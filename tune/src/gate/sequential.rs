@@ -28,7 +28,7 @@ const WIDEST_BOUND: f64 = 150.0;
 const FINER_FACTOR: f64 = 2.0;
 /// Tuning an engine that already works seldom gains more Elo than this in one run.
 const LARGEST_LIKELY_GAIN: f64 = 50.0;
-/// Of fast games from the built-in openings.
+/// This ratio holds in fast games from the built-in openings.
 const NORMALIZED_PER_ELO: f64 = 1.2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

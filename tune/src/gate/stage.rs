@@ -42,8 +42,8 @@ impl Played {
             (Some(elo), None) => {
                 format!("{elo:+.1} Elo in {games}, too few or too one-sided for an error bar")
             }
-            (None, _) if total.wins > total.losses => format!("wins in all {games}"),
-            (None, _) => format!("losses in all {games}"),
+            (None, _) if total.wins > total.losses => format!("100% in {games}"),
+            (None, _) => format!("0% in {games}"),
         }
     }
 }

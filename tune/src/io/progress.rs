@@ -46,7 +46,7 @@ pub fn expect_stage(seconds: f64, after: f64) {
 }
 
 impl Outlook {
-    /// Of the whole command, if the steps that are being counted need `counted` more seconds.
+    /// The time left for the whole command, if the steps that are being counted need `counted` more seconds.
     fn seconds_left(self, counted: Option<f64>) -> Option<f64> {
         let seconds_to = |end: Instant| end.saturating_duration_since(Instant::now()).as_secs_f64();
         match self {
@@ -60,7 +60,7 @@ impl Outlook {
     }
 }
 
-/// Of the newest work that is under way, on any thread.
+/// Reads the newest work that is under way, on any thread.
 pub fn current() -> Option<Reading> {
     locked(&UNDER_WAY)
         .iter()
@@ -70,7 +70,7 @@ pub fn current() -> Option<Reading> {
         .map(|it| it.reading())
 }
 
-/// Of the whole command, while no steps are being counted.
+/// The time left for the whole command, while no steps are being counted.
 pub fn seconds_left() -> Option<f64> {
     locked(&OUTLOOK).seconds_left(None)
 }
@@ -138,7 +138,7 @@ impl Observer {
         observer
     }
 
-    /// Of the newest progress that is under way, or else of the one that took longest.
+    /// Reads the newest progress that is under way, or else the one that took longest.
     pub fn reading(&self) -> Option<Reading> {
         let counters = locked(&self.0);
         let counter = counters.iter().max_by_key(|it| locked(&it.state).lasted.unwrap_or(Duration::MAX))?;

@@ -15,7 +15,7 @@ const LEAD_TO_TAKE_OVER: f64 = 0.84;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Race {
-    /// Of each match.
+    /// The most games of each match.
     pub max_games: u64,
     pub conditions: GameSettings,
     pub seed: u64,

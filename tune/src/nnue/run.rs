@@ -25,7 +25,7 @@ use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
 use crate::subject::{Snapshot, Subject};
 
-/// Of training on one thread, for each position and hidden unit.
+/// The time that training takes on one thread, for each position and hidden unit.
 const SECONDS_PER_UNIT: f64 = 1e-8;
 const NETWORK_FILE: &str = "network.nnue";
 const EXPORT_CHECK_POSITIONS: usize = 20_000;
@@ -86,7 +86,7 @@ impl<'a> Nnue<'a> {
                 training.rate
             );
         }
-        // Not the sum, since data is often used again.
+        // This is the larger of the two and not their sum, since data is often used again.
         model.learnt_from = Some(new.max(known));
         let trainer = Trainer { options: training.clone(), data, model, cursor: Default::default() };
         Ok(Self {

@@ -15,7 +15,7 @@ use crate::io::progress::Reading;
 /// The limits that version 1 played its tests under when none was typed. They give way to the gate's clock.
 const OLD_DEFAULT_NODES: [u64; 3] = [2000, 2500, 5000];
 /// The engine source of the second release, and a later one that searches exactly as that did.
-pub const SAME_SEARCH: [u64; 2] = [5_381_747_305_118_255_001, 17_549_189_193_737_613_368];
+pub const SAME_SEARCH: [u64; 2] = [5_381_747_305_118_255_001, 10_042_500_528_950_605_577];
 
 /// `file` is the whole of `settings.json`. One that is damaged is left for the reader to refuse.
 pub fn upgrade_settings(file: &mut Value) {

@@ -28,7 +28,7 @@ const MIN_DEFAULT_ITERATIONS: u64 = 50;
 const MAX_ITERATIONS: u64 = 1_000_000_000;
 const SECONDS_PER_HOUR: f64 = 3600.0;
 
-/// The seed's children.
+/// The separate streams of random numbers that come from the run's seed.
 pub(super) enum Draws {
     Probes,
     Openings,

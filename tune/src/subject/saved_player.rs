@@ -14,7 +14,7 @@ const PLAYER_FILE: &str = "player.json";
 const VERSION: u64 = 1;
 /// A plain alpha-beta search takes about this many nodes at depth 0, and this many times more for each ply.
 const NODES_BY_DEPTH: (f64, f64) = (150.0, 2.5);
-/// Of a slow engine.
+/// The speed of a slow engine.
 const NODES_IN_A_MILLISECOND: u64 = 200;
 /// A clock has this many moves' time to start with, and one move's as its increment.
 const MOVES_IN_HAND: u64 = 100;

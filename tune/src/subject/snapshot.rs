@@ -19,7 +19,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Of the engine as it is on disk now. [`Self::install`] makes it safe from later edits.
+    /// Takes the engine as it is on disk now. [`Self::install`] makes it safe from later edits.
     pub fn take(subject: &Subject, threads: usize) -> Result<Self> {
         subject.ensure_playable()?;
         Ok(Self::of(subject, subject.load()?, threads))
@@ -33,7 +33,7 @@ impl Snapshot {
         Ok(snapshot)
     }
 
-    /// Of a player whose values have no file. A program gets `starts` as options; a set has values of its own.
+    /// Takes a player whose values have no file. A program gets `starts` as options; a set has values of its own.
     pub fn of_player(player: &Player, starts: &Values) -> Result<Self> {
         let old = Version::from(player.clone());
         let old = if player.is_in_process() { old } else { old.with(starts)? };

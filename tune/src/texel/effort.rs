@@ -12,12 +12,12 @@ pub const RACE_MATCHES: f64 = 3.0;
 const RACE_SHARE: f64 = 0.2;
 /// Evals rank much alike at any speed, so a race is fast. Only its winner meets the clock.
 const RACE_NODES: u64 = 1000;
-/// Of a fit on one thread, for each position.
+/// The time that a fit takes on one thread, for each position.
 pub const FIT_SECONDS_PER_POSITION: f64 = 4e-5;
 const USUAL_PROBED_FITS: f64 = 2.0;
 /// Most races have fewer candidates, or matches that end early.
 const USUAL_SHARE_OF_RACE: f64 = 0.6;
-/// Of a teacher that we did not build, on one thread.
+/// A guess at the time of one label on one thread, for a teacher that we did not build.
 const USUAL_LABEL_SECONDS: f64 = 1e-3;
 
 /// For a gate with this `test` and a cap of so many `games`. The user's book is kept fresh for the gate.
@@ -33,12 +33,12 @@ pub fn race_before(test: &Test, games: u64) -> Race {
     }
 }
 
-/// Of a game of the race, in games of a gate at `limit`.
+/// The cost of a game of the race, counted in games of a gate at `limit`.
 pub fn cost_of_race_game(limit: Limit) -> f64 {
     if matches!(limit, Limit::Nodes(_)) { 0.5 } else { 1.0 }
 }
 
-/// Of the gate and a full race, in gates.
+/// The cost of the gate and a full race, as a multiple of the gate's.
 pub fn cost_of_all_games(limit: Limit) -> f64 {
     1.0 + RACE_MATCHES * RACE_SHARE * cost_of_race_game(limit)
 }

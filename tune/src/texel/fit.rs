@@ -53,7 +53,7 @@ pub struct Fit {
     pub full_errors: bool,
     /// Before the fit, after it, and after rounding.
     pub losses: [Step; 3],
-    /// Of the rounded weights over the old, on the held-out games.
+    /// How much better the rounded weights predict the held-out games than the old ones do.
     pub gain: Option<Gain>,
     pub ablations: Vec<Ablation>,
 }

@@ -79,7 +79,7 @@ pub fn thread_pool(threads: usize) -> Result<ThreadPool> {
     pool.map_err(|error| anyhow!("cannot start threads: {error}; lower --threads"))
 }
 
-/// Of one item for each thread of the current pool, this thread's.
+/// Locks this thread's item. There is one for each thread of the current pool.
 pub fn own<T>(items: &[Mutex<T>]) -> MutexGuard<'_, T> {
     let thread = rayon::current_thread_index().expect("games run in the pool");
     items[thread].lock().unwrap_or_else(PoisonError::into_inner)

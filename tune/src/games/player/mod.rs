@@ -274,7 +274,7 @@ impl Player {
         }
     }
 
-    /// Of all that is known to decide its searches. Its name and the place of its copy do not.
+    /// A hash of all that is known to decide its searches. Its name and the place of its copy do not.
     pub fn hash(&self) -> Result<Sha256> {
         let program = match &self.program {
             Program::Temper(set) => serde_json::to_vec(set)?,

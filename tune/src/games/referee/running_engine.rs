@@ -9,7 +9,7 @@ use temper_engine::internal::board::Game;
 use super::{Clock, GameEnd, PlayedMove};
 use crate::games::book::Opening;
 
-/// Of a parameter or an option.
+/// The value of a parameter or an option.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Value {

@@ -44,7 +44,7 @@ pub struct UciEngine {
     pub(super) info: EngineInfo,
     pub score_meaning: ScoreMeaning,
     patience: Patience,
-    /// Of its last search.
+    /// The principal variation of its last search.
     pv: String,
     /// The values of the last job.
     values: Vec<(String, Value)>,

@@ -23,7 +23,7 @@ pub struct UciProgram {
     /// Names the source that we built it from. An interpreter is the same file for any source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
-    /// Of a `git:REV`.
+    /// The commit, for a `git:REV`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
     /// They join or replace ours.

@@ -97,7 +97,7 @@ fn moves(epd: &Epd, opcode: &str) -> Result<Vec<Move>, Skip> {
         .collect()
 }
 
-/// Of `#3`, `#-3` or `-M3`.
+/// Reads `#3`, `#-3` or `-M3`.
 fn mate_length(word: &str) -> Option<i32> {
     let moves: i32 = word.trim_start_matches(['+', '-']).strip_prefix(['M', 'm', '#'])?.parse().ok()?;
     if word.starts_with('-') { moves.checked_neg() } else { Some(moves) }

@@ -29,7 +29,7 @@ struct Tile {
     bias: Table,
     /// By output bucket and side.
     outputs: Table,
-    /// Of the last forward pass, for each example and side.
+    /// The activations of the last forward pass, for each example and side.
     active: Vec<[Lanes; 2]>,
 }
 

@@ -43,7 +43,7 @@ pub enum Kind {
 pub struct Listed {
     /// From the root, with `/` between its parts.
     pub path: String,
-    /// Of the target, for a link.
+    /// For a link, this describes its target.
     pub metadata: Metadata,
     pub kind: Kind,
 }
@@ -251,7 +251,7 @@ pub fn read_source(root: &Path, file: &str) -> Result<String> {
 }
 
 impl Listing {
-    /// Of all that a build or the program may read, as far as each file `counts`.
+    /// A hash of all that a build or the program may read, leaving out the files for which `counts` is false.
     pub fn fingerprint(&self, root: &Path, counts: impl Fn(&str) -> bool) -> Result<Sha256> {
         let mut hash = Sha256::new_with_prefix(serde_json::to_vec(&self.environment.digests())?);
         for Listed { path, metadata, kind } in

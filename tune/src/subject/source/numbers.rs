@@ -199,7 +199,7 @@ impl Source {
         Self::new(config, |file| files.get(file).cloned().context("the file was not stored"))
     }
 
-    /// Of the elements that both have.
+    /// Only the elements that both have are compared.
     pub fn changes_to(&self, other: &Self) -> Vec<Change> {
         let others = other.values();
         let change = |(name, literal): (String, &Literal)| {

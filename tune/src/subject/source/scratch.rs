@@ -34,7 +34,7 @@ static STARTING: Mutex<()> = Mutex::new(());
 struct Stamps {
     /// The size and time of each file when it was copied; `None` if it has been changed in the copy, or is no file.
     files: BTreeMap<String, Option<(u64, SystemTime)>>,
-    /// Of the variables and the build command.
+    /// A digest of the variables and the build command.
     conditions: String,
 }
 

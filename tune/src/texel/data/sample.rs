@@ -68,7 +68,7 @@ impl Sampler {
 }
 
 impl Widening {
-    /// Of `given` positions: how many are widened, and the copies of each.
+    /// Says how many of the `given` positions are widened, and the copies of each.
     fn plan(self, given: usize) -> (usize, u32) {
         let by_size = (self.labels as f64 / given as f64).round() as usize;
         self.copies.map_or((given.min(self.labels), by_size.clamp(1, MAX_DEFAULT_COPIES) as u32), |copies| {

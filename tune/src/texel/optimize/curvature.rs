@@ -17,7 +17,7 @@ const ROWS_IN_A_BATCH: usize = 128;
 /// Covers the rounding errors in a singular matrix.
 const RELATIVE_DAMPING: f64 = 1e-10;
 
-/// Of the summed loss, by the weights.
+/// The second derivatives of the summed loss, by the weights.
 pub enum Curvature {
     Dense(Array2<f64>),
     Diagonal(Vec<f64>),

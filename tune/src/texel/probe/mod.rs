@@ -31,7 +31,7 @@ use crate::subject::source::Fens;
 #[derive(Clone, Default, Serialize)]
 pub struct Probing {
     pub builds: u64,
-    /// Of the eval over the positions, with a build or a patch each.
+    /// How often the eval ran over the positions, after a build or a patch each time.
     pub passes: u64,
     /// They make the eval jump, and keep their values.
     pub thresholds: Vec<String>,

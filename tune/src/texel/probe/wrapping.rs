@@ -9,7 +9,7 @@ use super::prober::Prober;
 use crate::subject::source::Fens;
 use crate::texel::model::Model;
 
-/// Of the integers of 8 and 16 bits.
+/// The ranges of the integers of 8 and 16 bits.
 const NARROW_RANGES: [[f64; 2]; 4] = [[-128.0, 127.0], [0.0, 255.0], [-32_768.0, 32_767.0], [0.0, 65_535.0]];
 
 struct Suspect {

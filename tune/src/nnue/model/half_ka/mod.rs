@@ -34,7 +34,7 @@ pub struct HalfKa {
     piece_square: Table,
     stacks: Table,
     outputs: Table,
-    /// Of the last forward pass, for each block.
+    /// The activations of the last forward pass, for each block.
     active: Vec<Active>,
 }
 

@@ -55,7 +55,7 @@ pub struct Tile {
     pub bias: Table,
     /// A matrix for each stack, from this tile's products (the mover's first) to the first layer.
     pub first: Table,
-    /// Of the last forward pass: this tile's part of the first layer's sums, for each example.
+    /// This tile's part of the first layer's sums in the last forward pass, for each example.
     pub parts: Vec<Lanes>,
     kept: Vec<Kept>,
 }
