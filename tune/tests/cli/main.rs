@@ -8,6 +8,7 @@ mod data_generate;
 mod data_public;
 mod data_teach;
 mod gate;
+mod guides;
 mod imports;
 mod layout;
 mod life_cycle;

@@ -1,0 +1,70 @@
+//! The commands of the guides, as they stand there but with small budgets.
+#![cfg(unix)]
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::{Output, Sandbox, files_below, repo};
+
+/// So few games would accept nothing, and the later steps need a result, so the writes are forced.
+const SMALL_BUDGETS: [(&str, &str); 4] = [
+    (
+        "tune texel --data data/",
+        "tune texel --force --widen 0 --only material tempo --confirm-games 10 --data data/",
+    ),
+    ("tune texel --data quiet", "tune texel --force --positions 3000 --confirm-games 10 --data quiet"),
+    ("tune spsa --iterations", "tune spsa --only 'history_*' --pairs 8 --seed 1 --iterations"),
+    ("tune spsa ", "tune spsa --force --schedule classic --nodes 500 "),
+];
+const SMALL_NUMBERS: [(&str, &str); 3] =
+    [("--iterations 2000", "--iterations 20"), ("--games 1000", "--games 40"), ("--games 100", "--games 2")];
+
+/// Runs them in one shell, in a copy of the checkout.
+fn follow(guide: &str) -> (Sandbox, Output) {
+    let sandbox = Sandbox::new();
+    let folders = ["params", "engine", "tune", "data", "tools"];
+    let files = folders
+        .iter()
+        .flat_map(|it| files_below(&repo(it)).into_iter().map(move |file| Path::new(it).join(file)));
+    for file in files.chain(["Cargo.toml", "Cargo.lock", ".gitignore"].map(Into::into)) {
+        let file = file.to_str().unwrap();
+        sandbox.write(&format!("temper/{file}"), fs::read(repo(file)).unwrap());
+    }
+    // Dependencies are kept from one run of the tests to the next.
+    let target = concat!(env!("CARGO_TARGET_TMPDIR"), "/guides");
+    fs::create_dir_all(target).unwrap();
+    std::os::unix::fs::symlink(target, sandbox.path("temper/target")).unwrap();
+
+    let page = fs::read_to_string(repo(&format!("docs/guides/{guide}.md"))).unwrap();
+    let mut script: String =
+        page.split("```sh\n").skip(1).map(|block| block.split_once("```").unwrap().0).collect();
+    SMALL_BUDGETS
+        .iter()
+        .chain(&SMALL_NUMBERS)
+        .for_each(|(usual, small)| script = script.replace(usual, small));
+    let tools = Path::new(env!("CARGO_BIN_EXE_tune")).parent().unwrap().display();
+    let mut shell = Command::new("sh");
+    shell.args(["-exc", &format!("git init -q && git add .\n{script}")]).current_dir(sandbox.path("temper"));
+    shell.env("PATH", format!("{tools}:{}", std::env::var("PATH").unwrap())).env_remove("CARGO_TARGET_DIR");
+    let output = Output::of(shell.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")).with_status(0);
+    (sandbox, output)
+}
+
+#[test]
+fn the_guide_to_tuning_temper_can_be_followed() {
+    let (sandbox, output) = follow("temper");
+    assert_eq!(output.stdout.matches("Next: rebuild the engine").count(), 2, "{}", output.stdout);
+    output.prints(&["params/eval.json", "params/search.json", "Games: 2"]);
+    assert_eq!(
+        sandbox.read("temper/params/eval.json"),
+        fs::read_to_string(repo("params/eval.json")).unwrap()
+    );
+}
+
+#[test]
+fn the_guide_to_tuning_your_own_engine_can_be_followed() {
+    let (sandbox, output) = follow("your-engine");
+    output.prints(&["eval.c:Material", "Next: rebuild the engine", "diff --git a/eval.c", "Games: 2"]);
+    assert_eq!(sandbox.read("ember/eval.c"), sandbox.read("temper/tools/example-engine/eval.c"));
+}
