@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::round::{Data, Games, Labels, Round, Sources, Work};
 use super::settings::{Settings, Stage, Teaching};
 use crate::games::{Backend, Limit, Player};
-use crate::gate::{playable_clock, shortest_clock};
+use crate::gate::{playable_clock, tuning_clock};
 use crate::matches::Pace;
 use crate::subject::Subject;
 use crate::texel::effort::{FIT_SECONDS_PER_POSITION, cost_of_all_games};
@@ -119,7 +119,7 @@ impl Planner<'_> {
     fn spsa_limit(&self, seconds: f64) -> Result<Limit> {
         let mut player = self.best.player(NAME, self.settings.tuning_limit.unwrap_or(Limit::Depth(1)))?;
         if self.settings.tuning_limit.is_none() {
-            let shortest = shortest_clock(&player);
+            let shortest = tuning_clock(&player);
             let games = seconds * self.backend.threads() as f64 / shortest.seconds_per_game().unwrap_or(1.0);
             player.limit = shortest.stretched((games / USUAL_SPSA_GAMES).powf(NODES_POWER).round().max(1.0));
         }

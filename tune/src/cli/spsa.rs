@@ -25,7 +25,7 @@ const MAX_HOURS: f64 = 100_000.0;
 
 const EXAMPLES: &str = "\
 Examples:
-  tune spsa --iterations 2000                       Temper's search, on a clock of 0.2+0.002
+  tune spsa --iterations 2000                       Temper's search, on a clock of 0.1+0.001
   tune spsa --only 'time_*' --tc 4+0.04 --hours 8   Its time management
   tune spsa --engine ./mine --config spsa.txt       Another engine
   tune spsa --engine ./mine --only 'Lmr*'           The same, with the engine's own ranges
@@ -52,7 +52,7 @@ pub struct SpsaArgs {
     #[arg(long, value_name = "H", group = "budget", value_parser = parse_hours)]
     hours: Option<f64>,
 
-    /// Game pairs in an iteration [default: 1, or what pays for the builds of constants in the source]
+    /// Game pairs in an iteration [default: 2 on Temper's default clock, else 1, or what pays for the builds of constants in the source]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MAX_PAIRS))]
     pairs: Option<u32>,
 

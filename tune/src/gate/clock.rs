@@ -9,6 +9,8 @@ use crate::io::interrupt::Interrupted;
 use crate::io::seeds;
 
 const SHORTEST_IN_PROCESS_MS: u64 = 200;
+/// SPSA learns more from twice the games than from games twice as long (docs/measurements.md).
+const TUNING_IN_PROCESS_MS: u64 = 100;
 /// A program loses some of each move's time to the talk with it, and many keep a fixed reserve.
 const SHORTEST_FOR_A_PROGRAM_MS: u64 = 1000;
 /// A clock that is too short is doubled at most this often.
@@ -23,6 +25,11 @@ pub fn clock_of(millis: u64) -> Limit {
 
 pub fn shortest_clock(player: &Player) -> Limit {
     clock_of(if player.is_in_process() { SHORTEST_IN_PROCESS_MS } else { SHORTEST_FOR_A_PROGRAM_MS })
+}
+
+/// The clock of games that only suggest values. The gate then judges those on its own clock.
+pub fn tuning_clock(player: &Player) -> Limit {
+    if player.is_in_process() { clock_of(TUNING_IN_PROCESS_MS) } else { shortest_clock(player) }
 }
 
 /// The player's limit, if it can find a move under it. An engine that keeps a fixed reserve cannot on a short clock,

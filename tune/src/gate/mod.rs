@@ -17,7 +17,7 @@ mod stage;
 mod tests;
 mod write;
 
-pub use clock::{clock_of, playable_clock, shortest_clock};
+pub use clock::{clock_of, playable_clock, shortest_clock, tuning_clock};
 pub use decide::Gate;
 pub use decision::Decision;
 pub use forecast::Forecast;

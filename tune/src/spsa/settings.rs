@@ -8,7 +8,7 @@ use super::optimizer::{Plan, Schedule};
 use super::preflight;
 use super::target::{Target, Wanted};
 use crate::games::{Backend, Book, GameSettings};
-use crate::gate::{Policy, Test, clock_of};
+use crate::gate::{Policy, Test, clock_of, tuning_clock};
 use crate::io::progress::{self, Outlook};
 use crate::io::seeds;
 use crate::matches::ensure_same_player;
@@ -18,6 +18,8 @@ use crate::subject::{PlayerSpec, Snapshot, Subject, Values};
 const DEFAULT_ITERATIONS: u64 = 2000;
 /// Games on a clock are slow, and the same games teach more when each pair has a probe of its own.
 const DEFAULT_PAIRS: u32 = 1;
+/// On the clock of tuning in process, two pairs take as long as one on the gate's.
+const PAIRS_IN_PROCESS: u32 = 2;
 /// With the default pairs, a game for each of 64 cores.
 const DEFAULT_IN_FLIGHT: u32 = 32;
 const MAX_PAIRS_FOR_A_BUILD: u32 = 1024;
@@ -82,7 +84,8 @@ impl Budget {
 }
 
 impl Settings {
-    /// Runs every check that needs no scored game. The tuning games have the limit, the book and the rules of the gate.
+    /// Runs every check that needs no scored game. The tuning games have the book and the rules of the gate,
+    /// and its limit if the user named one.
     pub fn new(
         subject: &Subject,
         choices: Choices,
@@ -102,7 +105,11 @@ impl Settings {
         if player.limit != games.limit {
             gate.test.limit = Some(player.limit);
         }
-        let player = gate.test.prepare(&player, backend)?;
+        let plays_fast = gate.test.limit.is_none() && player.is_in_process();
+        let mut player = gate.test.prepare(&player, backend)?;
+        if plays_fast {
+            player.limit = tuning_clock(&player);
+        }
         games.limit = limit.unwrap_or(player.limit);
         let seed = choices.seed.unwrap_or_else(seeds::fresh);
         let book = open_book(&games, seed)?;
@@ -124,7 +131,7 @@ impl Settings {
             left_out: Vec::new(),
             schedule: choices.schedule.unwrap_or(Schedule::Auto),
             budget: choices.budget.unwrap_or(Budget::Iterations(DEFAULT_ITERATIONS)),
-            pairs: choices.pairs.unwrap_or(DEFAULT_PAIRS),
+            pairs: choices.pairs.unwrap_or(if plays_fast { PAIRS_IN_PROCESS } else { DEFAULT_PAIRS }),
             in_flight: choices.in_flight.unwrap_or(DEFAULT_IN_FLIGHT),
             seed,
             games,

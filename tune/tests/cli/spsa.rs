@@ -171,5 +171,5 @@ fn on_a_clock_time_is_tuned_and_what_acts_only_deeper_is_left_out() {
         ["rfp_margin", "time_soft"]
     );
     let usual = Sandbox::new().json("spsa --only time_soft --iterations 1 --skip-games");
-    assert_eq!((&usual["limit"], &usual["games"]), (&json!("0.2+0.002 s"), &json!(2)));
+    assert_eq!((&usual["limit"], &usual["games"]), (&json!("0.1+0.001 s"), &json!(4)));
 }
