@@ -76,9 +76,17 @@ pub fn fit(
             found.miss = found.miss.max(miss);
             return Ok((fitted, is_settled));
         }
+        let whole_miss = miss;
         if miss > change / 2.0
             && let Some((shorter, miss)) = short_of_a_break(prober, model, &linear, fens, values, miss)?
         {
+            if round < USUAL_ROUNDS
+                && let Some(term) =
+                    breaking_term(prober, model, (&linear, fens), [values, &shorter], whole_miss)?
+            {
+                hold_back(model, term, &shorter);
+                continue;
+            }
             fitted.fit.adopt(&fitted.data, model, &shorter);
             (found.miss, found.has_break) = (found.miss.max(miss), true);
             return Ok((fitted, true));
@@ -122,4 +130,49 @@ fn short_of_a_break(
         }
     }
     Ok(None)
+}
+
+/// The term whose `shorter` step alone removes most of the miss, if there is one. It is found by halving.
+fn breaking_term(
+    prober: &Prober,
+    model: &Model,
+    (linear, fens): (&Linear, &Fens),
+    [values, shorter]: [&[f64]; 2],
+    whole_miss: f64,
+) -> Result<Option<usize>> {
+    let miss_without = |terms: &[usize]| {
+        let value =
+            |it: usize| if terms.contains(&model.weights[it].term) { shorter[it] } else { values[it] };
+        let mixed = model.mirrored((0..values.len()).map(value).collect());
+        anyhow::Ok(linear.miss(&mixed, &prober.evals(model, &mixed, fens)?))
+    };
+    let mut terms: Vec<_> =
+        (0..values.len()).filter(|&it| values[it] != shorter[it]).map(|it| model.weights[it].term).collect();
+    terms.dedup();
+    if terms.len() < 2 {
+        return Ok(None);
+    }
+    while terms.len() > 1 {
+        let later = terms.split_off(terms.len() / 2);
+        let misses = [miss_without(&terms)?, miss_without(&later)?];
+        if misses[0].min(misses[1]) > whole_miss / 2.0 {
+            return Ok(None);
+        } else if misses[1] < misses[0] {
+            terms = later;
+        }
+    }
+    Ok(terms.pop())
+}
+
+/// Keeps each weight of the term within the length of its `shorter` step.
+fn hold_back(model: &mut Model, term: usize, shorter: &[f64]) {
+    log::info!(
+        "note: the eval breaks away from its model when {} moves far, so it takes a short step",
+        model.terms[term].name
+    );
+    for (weight, to) in model.weights.iter_mut().zip(shorter).filter(|(it, _)| it.term == term) {
+        let reach = (to - weight.value).abs();
+        (weight.min, weight.max) =
+            (weight.min.max(weight.value - reach), weight.max.min(weight.value + reach));
+    }
 }

@@ -236,13 +236,49 @@ pub fn probe_finely(
     Ok(())
 }
 
-/// A slope or a curve moves an eval about as much on one side as on the other. A jump moves it far more on one.
+/// A slope moves an eval as much on one side as on the other, and a curve does so in a ratio that most positions share.
+/// A jump moves it far more on one side.
 fn jumps(up: &[f32], down: &[f32]) -> bool {
-    let moved: Vec<_> = up.iter().zip(down).filter(|&(&up, &down)| up != 0.0 || down != 0.0).collect();
-    let mut smooth: Vec<_> = moved.iter().map(|(up, down)| up.abs().min(down.abs())).collect();
-    smooth.sort_by(f32::total_cmp);
-    let Some(large) = smooth.get(smooth.len() * 9 / 10) else { return false };
-    let gaps = moved.iter().map(|&(up, down)| (up - down).abs());
-    let of_jumps = rms(gaps.map(|gap| if gap > 2.0 * large + ROUNDING.1 { gap } else { 0.0 }));
-    of_jumps.powi(2) > JUMP_SHARE * rms(smooth.into_iter()).powi(2)
+    let size = |&(up, down): &(f32, f32)| up.abs().min(down.abs());
+    let mut moved: Vec<_> =
+        up.iter().copied().zip(down.iter().copied()).filter(|&it| it != (0.0, 0.0)).collect();
+    moved.sort_by(|a, b| size(a).total_cmp(&size(b)));
+    let Some(large) = moved.get(moved.len() * 9 / 10).map(size) else { return false };
+    let clear = moved.iter().filter(|it| size(it) >= ROUNDING.1.min(large) && size(it) > 0.0);
+    let mut ratios: Vec<_> = clear.map(|(up, down)| up / down).collect();
+    ratios.sort_by(f32::total_cmp);
+    let ratio = ratios.get(ratios.len() / 2).copied().unwrap_or(1.0);
+    let of_jumps = rms(moved.iter().map(|sides @ (up, down)| {
+        let gap = (up - ratio * down).abs() / ratio.abs().max(1.0);
+        if gap > 2.0 * large.max(size(sides)) + ROUNDING.1 { gap } else { 0.0 }
+    }));
+    of_jumps.powi(2) > JUMP_SHARE * rms(moved.iter().map(size)).powi(2)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether `eval` of a count and a weight jumps, in positions where high counts are rare.
+    fn jumps_in(eval: impl Fn(i32, i32) -> i32, weight: i32, step: i32) -> bool {
+        let counts = (1..=7).flat_map(|count| std::iter::repeat_n(count, 3usize.pow(7 - count as u32)));
+        let (up, down): (Vec<_>, Vec<_>) = counts
+            .map(|n| {
+                (
+                    (eval(n, weight + step) - eval(n, weight)) as f32,
+                    (eval(n, weight) - eval(n, weight - step)) as f32,
+                )
+            })
+            .unzip();
+        jumps(&up, &down)
+    }
+
+    #[test]
+    fn a_square_is_no_threshold() {
+        for step in [4, 8, 16, 32, 64] {
+            assert!(!jumps_in(|n, w| (n * w) * (n * w) / 256, 20, step), "{step}");
+        }
+        assert!(jumps_in(|n, w| n * w + if n * w > 62 { 200 } else { 0 }, 20, 4));
+        assert!(jumps_in(|n, w| if n * w > 62 { 50 } else { 0 }, 20, 4));
+    }
 }
