@@ -9,10 +9,10 @@ use anyhow::Result;
 use super::planner::NAME;
 use super::round::{Data, Games, Labels, Outcome, Round, STEPS_FOLDER, Sources, Work, data_file};
 use super::settings::{Settings, Stage, Teaching};
-use crate::data::generate::{self, Generation};
+use crate::data::generate::{self, EXPLORATION, Generation};
 use crate::data::teach::TeacherSpec;
+use crate::formats::ReadOptions;
 use crate::formats::output::OutputFormat;
-use crate::formats::{ReadOptions, Tactical};
 use crate::games::{Backend, GameSettings, Limit, Player, Rules};
 use crate::gate::{Decision, Policy, Test};
 use crate::io::progress::count;
@@ -35,10 +35,6 @@ const SECONDS_PER_HOUR: f64 = 3600.0;
 const TAUGHT_PER_POSITION: u64 = 2;
 /// At least so many positions are held out, since the usual share of a small round might be no game at all.
 const FEWEST_HELD_OUT: f64 = 2000.0;
-
-/// In games that explore: the chance of a random move, and what a score takes from the next.
-const EXPLORATION: f64 = 0.2;
-const BACKWARD: f64 = 0.85;
 
 /// The separate streams of random numbers that come from a round's seed.
 enum Draws {
@@ -147,6 +143,7 @@ impl Stepper<'_> {
             teacher,
             widen: None,
             labels: labels.map(|labels| labels.count as usize),
+            own_games: false,
         })
     }
 
@@ -213,10 +210,9 @@ impl Stepper<'_> {
     }
 
     fn reading(&self) -> ReadOptions {
-        let usual = ReadOptions { for_training: true, ..ReadOptions::default() };
         match self.explores() {
-            true => ReadOptions { backward: BACKWARD, tactical: Some(Tactical::SkipHanging), ..usual },
-            false => usual,
+            true => ReadOptions::of_exploring_games(),
+            false => ReadOptions { for_training: true, ..ReadOptions::default() },
         }
     }
 

@@ -8,8 +8,8 @@ use crate::io::interrupt;
 use crate::subject::source::init::{Given, init};
 
 const EXAMPLES: &str = "\
-It builds the engine in a scratch copy, finds its tables and constants, and tries which of them move the eval.
-No file of yours is changed.
+It builds the engine in a scratch copy, and tries which of its numbers are weights of the eval or constants of the search.
+No file of yours is changed. If it is stopped, the same command goes on where it was.
 
 Examples:
   tune init && tune texel --data quiet.epd && git diff
@@ -25,7 +25,7 @@ pub struct InitArgs {
     /// The UCI program, with any arguments [default: what the build makes]
     #[arg(long, value_name = "COMMAND")]
     engine: Option<String>,
-    /// A command that reads FENs and prints one eval a line [default: the UCI command `eval`, or else `ENGINE evals`]
+    /// A command that reads FENs and prints one eval a line [default: a command that the engine has, or else a hook]
     #[arg(long, value_name = "COMMAND")]
     eval: Option<String>,
     #[command(flatten)]
@@ -37,15 +37,7 @@ impl InitArgs {
         let Self { build, engine, eval, common } = self;
         interrupt::install();
         let here = std::env::current_dir().context("cannot read the current folder")?;
-        let proposal = init(&here, Given { build, engine, eval }, common.threads())?;
-        let text = format!(
-            "{}\n\nWrote {}, with {} weights in these {} tables and constants. Look it over, then run:\n  \
-             tune texel --data quiet.epd",
-            proposal.weights.join("\n"),
-            proposal.file.display(),
-            proposal.numbers,
-            proposal.weights.len()
-        );
-        common.print(&proposal, &text)
+        let proposal = init(&here, &Given { build, engine, eval }, common.threads())?;
+        common.print(&proposal, &proposal.to_string())
     }
 }

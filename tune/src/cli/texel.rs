@@ -192,8 +192,17 @@ impl TexelArgs {
             }
             race.conditions.limit = snapshot.first_player(race.conditions.limit)?.limit;
         }
-        if let (Some(teacher), None, None) = (&settings.teacher, self.fit.positions, self.fit.widen) {
-            settings.labels = slow_engine::fewer_labels(teacher, settings.usual_positions(), backend)?;
+        if self.fit.positions.is_some() || self.fit.widen.is_some() {
+            return Ok(settings);
+        }
+        settings.positions = slow_engine::fewer_positions(&settings, snapshot)?;
+        let (usual, is_limit_typed) =
+            (settings.usual_positions(), matches!(self.fit.teacher, Some(TeacherSpec::Own(Some(_)))));
+        if let Some(teacher) = &mut settings.teacher {
+            settings.labels = slow_engine::fewer_labels(teacher, usual, settings.own_games, backend)?;
+            if settings.own_games && settings.labels.is_none() && !is_limit_typed {
+                teacher.limit = slow_engine::deepest_for_own_games(teacher, usual, snapshot, backend)?;
+            }
         }
         Ok(settings)
     }
@@ -269,6 +278,11 @@ impl TexelArgs {
             true => fit.teacher.clone().unwrap_or_default().resolve(None, own)?,
             false => None,
         };
+        let is_own = matches!(fit.teacher, None | Some(TeacherSpec::Own(_)));
+        let own_games = races
+            && is_own
+            && fit.widen.is_none()
+            && snapshot.as_ref().is_some_and(|it| it.subject.needs_probing());
         let gate = self.gate.policy(&self.game, &self.common)?;
         let settings = Settings {
             subject: snapshot.as_ref().map(|snapshot| snapshot.subject.clone()),
@@ -299,6 +313,7 @@ impl TexelArgs {
             teacher,
             widen: fit.widen,
             labels: None,
+            own_games,
         };
         if fit.positions.is_some() && !settings.is_probed() {
             return Err(usage(

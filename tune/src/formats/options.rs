@@ -105,3 +105,17 @@ impl Column {
         ["fen", "result", "result-signed", "result-012", "score", "move", "game", "ignore"][self as usize]
     }
 }
+
+impl ReadOptions {
+    /// For games with random moves in them, whose scores say more than their results.
+    pub fn of_exploring_games() -> Self {
+        /// What a score takes from the next.
+        const BACKWARD: f64 = 0.85;
+        Self {
+            for_training: true,
+            backward: BACKWARD,
+            tactical: Some(Tactical::SkipHanging),
+            ..Self::default()
+        }
+    }
+}

@@ -41,3 +41,17 @@ fn with_either_side((board, lead): (&str, i32)) -> [PlainPosition; 4] {
         },
     )
 }
+
+/// The same position as the other side sees it.
+pub fn with_colours_swapped(position: &Position) -> Option<Position> {
+    let fen = position.fen();
+    let [board, mover, castling, en_passant, clocks] = fen.splitn(5, ' ').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let swap = |c: char| if c.is_ascii_uppercase() { c.to_ascii_lowercase() } else { c.to_ascii_uppercase() };
+    let [board, castling] = [&board.rsplit('/').collect::<Vec<_>>().join("/"), castling]
+        .map(|it| it.chars().map(swap).collect::<String>());
+    let (mover, ranks) = if mover == "w" { ("b", ['6', '3']) } else { ("w", ['3', '6']) };
+    let en_passant = en_passant.replace(ranks[0], &ranks[1].to_string());
+    Position::from_fen(&format!("{board} {mover} {castling} {en_passant} {clocks}")).ok()
+}

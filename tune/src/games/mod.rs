@@ -18,4 +18,7 @@ pub use referee::{
     Draw, GameEnd, GameRecord, GameResult, GameSettings, Limit, LimitParts, PlayedMove, Resign, Rules, Score,
     Syzygy, TimeControl, Value, parse_seconds,
 };
-pub use uci::{EngineInfo, OptionKind, Patience, ProcessGroup, SearchPrint, TALK_LOG, UciOption, UciProgram};
+pub use uci::{
+    EngineInfo, OptionKind, Patience, ProcessGroup, SampleSearch, SearchPrint, TALK_LOG, UciOption,
+    UciProgram, greet, habits,
+};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use crate::games::{Backend, Book, Job, Limit, Player, Rules, Seat};
+use crate::games::{Backend, Book, GameEnd, Job, Limit, Player, Rules, Seat};
 use crate::io::interrupt::Interrupted;
 use crate::io::seeds;
 
@@ -15,7 +15,7 @@ const TUNING_IN_PROCESS_MS: u64 = 100;
 const SHORTEST_FOR_A_PROGRAM_MS: u64 = 1000;
 /// A clock that is too short is doubled at most this often.
 const MOST_DOUBLINGS: u32 = 6;
-const TRIAL_GAMES: u64 = 2;
+const TRIAL_GAMES: u64 = 4;
 
 /// So many milliseconds, with a hundredth of them as the increment.
 pub fn clock_of(millis: u64) -> Limit {
@@ -33,7 +33,7 @@ pub fn tuning_clock(player: &Player) -> Limit {
 }
 
 /// The player's limit, if it can find a move under it. An engine that keeps a fixed reserve cannot on a short clock,
-/// which is then doubled if it `may_lengthen`.
+/// which is then doubled if it `may_lengthen`. So is one on which it often loses on time.
 pub fn playable_clock(
     player: &Player,
     may_lengthen: bool,
@@ -41,7 +41,10 @@ pub fn playable_clock(
     backend: &Backend,
 ) -> Result<Limit> {
     let (mut player, mut doublings) = (player.clone(), 0);
-    while player.limit.is_timed() && !player.is_in_process() && !can_move(&player, rules, backend)? {
+    while player.limit.is_timed()
+        && !player.is_in_process()
+        && !can_play(&player, may_lengthen && doublings < MOST_DOUBLINGS, rules, backend)?
+    {
         ensure!(
             may_lengthen && doublings < MOST_DOUBLINGS,
             "{} forfeits on its first move at {}\n  give a limit that it can play under, with --tc or --movetime",
@@ -53,10 +56,20 @@ pub fn playable_clock(
     Ok(player.limit)
 }
 
-fn can_move(player: &Player, rules: &Rules, backend: &Backend) -> Result<bool> {
-    let book = Book::open(None, seeds::FIXED)?;
-    let openings = (0..TRIAL_GAMES).map(|index| book.opening(index)).collect();
-    let (mut executor, rules) = (backend.executor(), Rules { max_moves: Some(1), ..rules.clone() });
-    executor.submit(Job::self_play(Seat::new(&Arc::new(player.clone())), openings, rules));
-    Ok(executor.next()?.ok_or(Interrupted)?.games.iter().any(|game| !game.ending.is_forfeit()))
+/// Whether it makes its first move in some trial game, and with `whole_games`, whether it finishes most of them in time.
+fn can_play(player: &Player, whole_games: bool, rules: &Rules, backend: &Backend) -> Result<bool> {
+    let (book, seat) = (Book::open(None, seeds::FIXED)?, Seat::new(&Arc::new(player.clone())));
+    let endings = |max_moves| {
+        let (mut executor, openings) =
+            (backend.executor(), (0..TRIAL_GAMES).map(|index| book.opening(index)).collect());
+        executor.submit(Job::self_play(seat.clone(), openings, Rules { max_moves, ..rules.clone() }));
+        anyhow::Ok(
+            executor.next()?.ok_or(Interrupted)?.games.iter().map(|game| game.ending).collect::<Vec<_>>(),
+        )
+    };
+    let is_often_late = |endings: Vec<GameEnd>| {
+        2 * endings.iter().filter(|&&it| it == GameEnd::TimeLoss).count() >= endings.len()
+    };
+    Ok(endings(Some(1))?.iter().any(|it| !it.is_forfeit())
+        && !(whole_games && is_often_late(endings(rules.max_moves)?)))
 }

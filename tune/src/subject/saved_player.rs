@@ -96,11 +96,14 @@ pub fn with_obeyed_limit(player: Player) -> Result<Player> {
         interrupt::check()?;
         let other = Player { limit, ..player.clone() };
         if other.check_under(&Rules::default(), false).is_ok() {
-            log::info!(
-                "note: {} ignores node limits, so it searches at {limit} in place of {}",
-                player.name,
-                player.limit
-            );
+            static SAID: std::sync::Once = std::sync::Once::new();
+            SAID.call_once(|| {
+                log::info!(
+                    "note: {} ignores node limits, so it searches at {limit} in place of {}, and so on",
+                    player.name,
+                    player.limit
+                );
+            });
             return Ok(other);
         }
     }

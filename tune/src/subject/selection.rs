@@ -42,7 +42,8 @@ impl Selection<'_> {
     }
 }
 
-fn stems(name: &str) -> impl Iterator<Item = &str> {
+/// `a[2].mg` has the stems `a`, `a[2]` and itself.
+pub(super) fn stems(name: &str) -> impl Iterator<Item = &str> {
     name.match_indices(['[', '.']).map(|(end, _)| &name[..end]).chain([name])
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use temper_params::Eval;
 
-use super::source::{Builder, Source};
+use super::source::{Builder, Scratch, Source};
 use super::{Subject, Values, Version};
 use crate::games::{Limit, Player};
 use crate::run::RunDir;
@@ -107,7 +107,8 @@ impl Snapshot {
     /// The seconds that a build takes, after making sure that these two sets of values give different programs.
     pub fn time_build(&self, ends: [Values; 2]) -> Result<f64> {
         let Some((source, builder)) = self.source() else { return Ok(0.0) };
-        let [low, high] = ends.map(|values| builder.timed_build(&source.files_with(&values)));
+        let [low, high] =
+            ends.map(|values| builder.timed_build(&source.files_with(&values), Scratch::build_to_play));
         let ((_, low), (seconds, high)) = (low?, high?);
         ensure!(
             low.is_none() || low != high,

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::own_games::{self, MOVES_PER_POSITION};
 use super::settings::Settings;
 use crate::games::{Backend, GameSettings, Limit, Player, Rules};
 use crate::gate::Test;
@@ -52,15 +53,24 @@ pub fn fitting_seconds(positions: usize, is_probed: bool, backend: &Backend) -> 
 pub fn labelling_seconds(settings: &Settings, labels: usize, backend: &Backend) -> Result<f64> {
     let each = match &settings.teacher {
         Some(teacher) if teacher.is_in_process() || teacher.is_built() => {
-            Pace::of(teacher, &Rules::default(), backend)?.seconds_per_search()
+            seconds_per_label(teacher, settings.own_games, backend)?
         }
         _ => USUAL_LABEL_SECONDS / backend.threads() as f64,
     };
     Ok(labels as f64 * each)
 }
 
+/// With every thread at work.
+pub fn seconds_per_label(teacher: &Player, own_games: bool, backend: &Backend) -> Result<f64> {
+    if !own_games {
+        return Ok(Pace::of(teacher, &Rules::default(), backend)?.seconds_per_search());
+    }
+    Ok(MOVES_PER_POSITION
+        * Pace::of(&teacher.clone().with_least_hash()?, &own_games::rules(), backend)?.seconds_per_search())
+}
+
 pub fn racing_seconds(race: &Race, player: &Player, backend: &Backend) -> Result<f64> {
-    let player = Player { limit: race.conditions.limit, ..player.clone() };
+    let player = Player { limit: race.conditions.limit, ..player.clone() }.with_least_hash()?;
     let games = USUAL_SHARE_OF_RACE * RACE_MATCHES * race.max_games as f64;
     Ok(games * Pace::seconds_per_game_of(&player, &race.conditions.rules, backend)?)
 }

@@ -66,6 +66,18 @@ fn positions(settings: &Settings, tracer: Option<&Tracer>) -> Result<Positions> 
         )?;
     }
     let sampled = positions.sample.rows.len();
+    // A search never takes the static eval in check, and many engines give none there.
+    if tracer.is_none() {
+        positions.sample.rows.retain(|(_, record)| !record.position.in_check());
+        let in_check = sampled - positions.sample.rows.len();
+        ensure!(
+            in_check < sampled,
+            "every position is in check, where an engine has no static eval\n  give quiet positions"
+        );
+        positions.notes.extend(
+            (in_check > 0).then(|| format!("positions in check are skipped: {}", count(in_check as u64))),
+        );
+    }
     if tracer.is_none() && sampled < positions.read {
         positions
             .notes

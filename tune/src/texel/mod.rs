@@ -11,6 +11,7 @@ mod load;
 pub mod model;
 mod optimize;
 pub mod options;
+mod own_games;
 mod plan;
 pub mod probe;
 mod recipe;

@@ -18,6 +18,8 @@ pub enum Recipe {
     Played,
     /// Positions near those, with the teacher's scores.
     Widened,
+    /// Positions from the engine's own exploring games.
+    Explored,
 }
 
 pub struct Fitted {
@@ -41,6 +43,7 @@ impl Recipe {
             Self::Plain => "plain",
             Self::Played => "played",
             Self::Widened => "widened",
+            Self::Explored => "explored",
         }
     }
 
@@ -71,7 +74,8 @@ pub fn in_words(name: &str) -> String {
     match name.strip_suffix(HALF_STEP) {
         Some(whole) => format!("half the change of {}", in_words(whole)),
         None if name == Recipe::Widened.name() => "the fit to the teacher's scores".to_owned(),
-        None if name.contains(Recipe::Widened.name()) => "the mean of both fits".to_owned(),
+        None if name == Recipe::Explored.name() => "the fit to the engine's own games".to_owned(),
+        None if name.contains(" and ") => "the mean of both fits".to_owned(),
         None => "the fit to the given labels".to_owned(),
     }
 }

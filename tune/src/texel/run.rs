@@ -11,14 +11,14 @@ use anyhow::{Context, Result, ensure};
 use super::data::own_eval::Tracer;
 use super::data::positions::Positions;
 use super::data::sample::Sample;
-use super::effort;
 use super::load::load;
 use super::model::Model;
-use super::probe::{self, Prober};
+use super::probe::{self, Cost, Prober};
 use super::recipe::{self, Candidate, Fitted, Recipe};
 use super::report::page::page;
 use super::report::summary::{Course, Summary};
 use super::settings::{Settings, WeightFiles};
+use super::{effort, own_games};
 use crate::data::teach::{self, Labeller, Teacher};
 use crate::formats::weights;
 use crate::games::{Backend, Limit, Rules};
@@ -88,19 +88,15 @@ impl<'a> Texel<'a> {
         let player =
             self.tested().map(|it| it.player("old", &it.old, &run.old_dir(), Limit::Depth(1))).transpose()?;
         let source = self.snapshot.as_ref().and_then(Snapshot::source).filter(|_| self.settings.is_probed());
-        let labels = self
-            .settings
-            .teacher
-            .as_ref()
-            .map_or(0, |_| self.settings.widening().labels_for(self.positions.sample.rows.len()));
+        let labels = self.settings.taught_positions(self.positions.sample.rows.len());
         let fitted = labels + source.map_or(self.positions.read, |_| self.positions.sample.rows.len());
         let mut work_seconds = effort::fitting_seconds(fitted, source.is_some(), self.backend);
         // The labels and the probes are cached before the first game, and the race is over before there is a result.
         let (has_result, has_raced) = (run.new_dir().exists(), run.path().join(RACE_FOLDER).exists());
         if !has_result && !has_raced {
             work_seconds += effort::labelling_seconds(&self.settings, labels, self.backend)?;
-            let probing = source.map(|it| probe::seconds(it, &self.model, &self.positions.sample, fitted));
-            work_seconds += probing.transpose()?.unwrap_or(0.0);
+            let probing = source.map(|it| Cost::of(it, &self.model)).transpose()?;
+            work_seconds += probing.map_or(0.0, |it| it.seconds(fitted));
         }
         if let Some((race, player)) = self.settings.race.as_ref().zip(player.as_ref()).filter(|_| !has_result)
         {
@@ -142,7 +138,13 @@ impl<'a> Texel<'a> {
         };
         let prober = Prober::new(builder, source, &Fens::of(given.rows.iter().map(|row| &row.1.position)))?;
         let mut widened = Sample::default();
-        if let Some(teacher) = self.start_teacher(run)? {
+        let mut taught = Recipe::Widened;
+        if let Some(player) = teacher.as_ref().filter(|_| self.settings.own_games) {
+            (taught, widened) = (
+                Recipe::Explored,
+                own_games::play(run, player, widening.labels, options.seed, self.backend)?,
+            );
+        } else if let Some(teacher) = self.start_teacher(run)? {
             given.clone().widen(widening, &teacher, |origin, records, _| {
                 widened.rows.extend(records.iter().map(|&record| (origin.clone(), record)));
                 Ok(())
@@ -150,7 +152,8 @@ impl<'a> Texel<'a> {
         }
         self.course.widened_positions = widened.rows.len();
         given.rows.retain(|(_, record)| record.is_labelled());
-        let mut samples = vec![(Recipe::Widened, widened)];
+        widened.rows.retain(|(_, record)| !record.position.in_check());
+        let mut samples = vec![(taught, widened)];
         samples.extend(of_given.zip(Some(given)));
         samples.retain(|(_, sample)| !sample.rows.is_empty());
         ensure!(!samples.is_empty(), NO_SCORES);
@@ -167,12 +170,14 @@ impl<'a> Texel<'a> {
         let mut candidates = recipe::candidates(fits, &self.model, self.settings.options.from_zero);
         let player = |(index, Candidate { name, values, .. }): (usize, &Candidate)| {
             let folder = run.path().join("candidates").join(index.to_string());
-            snapshot.player(
-                name,
-                &snapshot.old.with(&self.model.by_name(values))?,
-                &folder,
-                race.conditions.limit,
-            )
+            snapshot
+                .player(
+                    name,
+                    &snapshot.old.with(&self.model.by_name(values))?,
+                    &folder,
+                    race.conditions.limit,
+                )?
+                .with_least_hash()
         };
         let players = candidates.iter().enumerate().map(player).collect::<Result<Vec<_>>>()?;
         let winner;

@@ -42,6 +42,9 @@ pub struct Settings {
     /// About how many there are in all, without `widen`. `None` takes the default.
     #[serde(default)]
     pub labels: Option<usize>,
+    /// The teacher is the engine itself, and plays games for its labels instead of scoring widened positions.
+    #[serde(default)]
+    pub own_games: bool,
 }
 
 /// Where the weights of a trace come from and go.
@@ -59,6 +62,15 @@ impl Settings {
     /// How many positions are probed, or else how many a teacher labels.
     pub fn usual_positions(&self) -> usize {
         if self.is_probed() { self.positions.unwrap_or(PROBED_POSITIONS) } else { TRACED_LABELS }
+    }
+
+    /// How many positions the teacher labels, when there are so many `given`.
+    pub fn taught_positions(&self, given: usize) -> usize {
+        match self.teacher {
+            None => 0,
+            Some(_) if self.own_games => self.widening().labels,
+            Some(_) => self.widening().labels_for(given),
+        }
     }
 
     pub fn widening(&self) -> Widening {

@@ -37,7 +37,9 @@ fn faults(files: &[(&Path, &str)]) -> Vec<String> {
         faults.extend(used.iter().filter(upward).map(|used| format!("{name} uses {}", used.join("/"))));
     }
     for (file, source) in files.iter().filter(|(file, _)| !file.starts_with("cli")) {
-        let misplaced = ONLY_FOR_CLI.into_iter().filter(|word| imports::code(source).contains(word));
+        // Code that is written for another engine has the quote after its bracket escaped.
+        let code = imports::code(source).replace("println!(\\\"", "");
+        let misplaced = ONLY_FOR_CLI.into_iter().filter(|word| code.contains(word));
         faults.extend(misplaced.map(|word| format!("{} uses `{word}`", file.display())));
     }
     faults.extend(circles(&graph));

@@ -10,6 +10,7 @@ mod data_teach;
 mod gate;
 mod guides;
 mod imports;
+mod init;
 mod layout;
 mod life_cycle;
 mod match_faults;

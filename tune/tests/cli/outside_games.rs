@@ -22,29 +22,6 @@ pub fn edit(sandbox: &Sandbox, file: &str, old: &str, new: &str) {
 }
 
 #[test]
-fn init_finds_the_commands_and_the_weights_and_overwrites_nothing() {
-    let sandbox = example(None);
-    edit(&sandbox, "Makefile", "-O2", "-O0");
-    edit(&sandbox, "main.c", "\"evals\"", "\"other\"");
-    sandbox.fails("init", 1, &["prints no eval", "strcmp(argv[1], \"evals\")"]);
-    assert!(!sandbox.path("tune.toml").exists());
-
-    edit(&sandbox, "main.c", "\"other\"", "\"evals\"");
-    let found = sandbox.json("init --threads 2");
-    let names =
-        ["Material", "BishopPair", "DoubledPawn", "PawnAdvance", "Centre", "KnightTable", "KingFromEdge"];
-    assert_eq!(found["weights"], serde_json::json!(names.map(|name| format!("eval.c:{name}"))));
-    assert_eq!([&found["engine"], &found["eval"]], ["ember", "ember evals"]);
-    assert_eq!(sandbox.json("params show Material")["params"]["Material[4].eg"]["value"], 900);
-    assert!(!sandbox.path("ember").exists());
-
-    let written = sandbox.read("tune.toml");
-    sandbox.fails("init", 1, &["exists"]);
-    assert_eq!(sandbox.read("tune.toml"), written);
-    sandbox.fails("params use hand", 2, &["only on Temper"]);
-}
-
-#[test]
 fn a_spoiled_eval_is_won_back_in_games_and_both_versions_can_play() {
     let sandbox = example(Some("weights = ['eval.c:Material']"));
     edit(&sandbox, "eval.c", "S(300, 300), S(300, 300), S(500, 500)", "S(20, 20), S(20, 20), S(20, 20)");
@@ -137,4 +114,15 @@ fn rounding_in_the_taper_is_not_taken_for_a_term() {
     assert_eq!(fit["probing"]["thresholds"], serde_json::json!([]));
     let pawn = sandbox.json("params show Material")["params"]["Material[0].mg"]["value"].as_f64().unwrap();
     assert!((50.0..200.0).contains(&pawn), "{pawn}");
+}
+
+#[test]
+fn an_engine_that_teaches_itself_learns_from_its_own_games() {
+    let sandbox = example(Some("weights = ['eval.c:Material', 'eval.c:PawnAdvance']"));
+    edit(&sandbox, "eval.c", "S(500, 500)", "S(150, 150)");
+    sandbox.write("few.epd", "4k3/pp6/8/8/8/8/PPP5/4K3 w - - 0 1\n");
+    let run =
+        sandbox.json("texel --data few.epd --positions 8000 --nodes 200 --confirm-games 10 --force --seed 1");
+    assert!(run["recipe"].as_str().unwrap().starts_with("explored"), "{}", run["recipe"]);
+    assert!(sandbox.json("params show")["params"]["Material[3].eg"]["value"].as_i64() > Some(150));
 }

@@ -230,17 +230,17 @@ fn a_bad_source_or_eval_is_named_and_changes_nothing() {
             &["differs between calls", "the position: "],
         ),
         ("(c[1] == 'w' ? 1 : -1)", "1".into(), &["eval_side"]),
-        (
-            "#define TEMPO 12",
-            "#define TEMPO 12\n#define TEMPO 12".into(),
-            &["eval.c, line 11: TEMPO is defined twice, first in line 10"],
-        ),
     ] {
         let broken = sound.replace(old, &new);
         sandbox.write("eval.c", &broken);
         sandbox.fails(FIT, 1, phrases);
         assert_eq!(sandbox.read("eval.c"), broken);
     }
+    let config = sandbox.read("tune.toml");
+    sandbox.write("tune.toml", config.replace("eval.c:*", "eval.c:TEMPO"));
+    sandbox.write("eval.c", sound.replace("#define TEMPO 12", "#define TEMPO 12\n#define TEMPO 12"));
+    sandbox.fails(FIT, 1, &["eval.c, line 11: TEMPO is defined twice, first in line 10", "TEMPO#2/2"]);
+    sandbox.write("tune.toml", config);
     sandbox.write("eval.c", sound.replace("TEMPO 12", "TEMPO (3 * 4)"));
     sandbox.ok("params show").says(&["eval.c, line 10: TEMPO is an expression"]);
     for (weight, cause) in [
@@ -251,4 +251,15 @@ fn a_bad_source_or_eval_is_named_and_changes_nothing() {
         sandbox.write("tune.toml", format!("weights = ['{weight}']"));
         sandbox.fails("params show", 1, &[cause]);
     }
+}
+
+#[test]
+fn one_weight_that_overflows_does_not_shorten_the_step_of_the_others() {
+    let sandbox = planted("eval.c", C);
+    let edits =
+        [("TEMPO 12", "TEMPO -60"), ("90, 40, 15", "20, 10, 0"), ("+ TEMPO", "+ (TEMPO > 9 ? 900 : TEMPO)")];
+    edit(&sandbox, "eval.c", &edits);
+    sandbox.ok(&format!("{FIT} --only TEMPO PawnRank")).says(&["TEMPO", "short step"]);
+    let found = values(&sandbox);
+    assert!((found["PawnRank[1]"] - 90.0).abs() < 10.0 && found["TEMPO"] <= 9.0, "{found:?}");
 }

@@ -32,6 +32,8 @@ use store::Store;
 /// Results come in order, so the other threads need games to go on with while one long game is awaited.
 const GAMES_IN_FLIGHT_PER_WORKER: usize = 16;
 const MAX_BARREN_GAMES: u64 = 200;
+/// The chance of a random move, in games that are played for a fit of our own.
+pub const EXPLORATION: f64 = 0.2;
 
 /// The checkpoint.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

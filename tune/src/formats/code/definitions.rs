@@ -1,116 +1,143 @@
-//! Finds the names that a file gives a value: constants, variables, enum members and `#define`s.
+//! Finds what gives each number of a file its name: a constant, a variable, an assignment, a macro's argument, or else
+//! the word before it.
 
-use super::initialiser::{NumberTable, Parser};
-use super::lexer::{Kind, Language, Token, tokens};
+use std::ops::Range;
+
+use super::initialiser::{NumberTable, Parser, Value};
+use super::language::Language;
 use super::literal::range_of;
+use super::token::{Code, Kind, Role, Token};
 use super::types::Types;
 
 /// Far longer than any declaration's type and name.
 const MAX_HEAD_TOKENS: usize = 64;
+/// A function that holds so many others stands for a module.
+const MODULE_FUNCTIONS: usize = 8;
 const CONSTANT_WORDS: [&str; 5] = ["const", "constexpr", "static", "final", "readonly"];
 /// A name after one of these is not being declared.
 const STATEMENT_WORDS: [&str; 9] =
     ["else", "return", "struct", "class", "enum", "namespace", "union", "type", "using"];
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// A constant, or a variable outside any function.
+    Global,
+    /// A member or an element that is given its value later, as in `W.tempo = 5`.
+    Assigned,
+    /// A variable inside a function.
+    Local,
+    /// Numbers in an expression, which have no name of their own.
+    Inline,
+}
+
 #[derive(Clone, Debug)]
 pub struct Definition {
     pub name: String,
+    /// The name of the function that holds it, or nothing.
+    pub function: String,
     pub line: usize,
-    /// A variable inside a function.
-    pub is_local: bool,
-    /// Or the line and the token at which it stops being plain numbers.
+    pub scope: Scope,
+    /// The index of its value's first token.
+    pub value_at: usize,
+    /// Named by their indices alone. The error has the line and the token at which it stops being plain numbers.
     pub tables: Result<Vec<NumberTable>, (usize, String)>,
+    /// The line and the first token of a member that is no number, in a table that has one.
+    pub gap: Option<(usize, String)>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Scope {
-    /// A namespace, a class, or Go's `const (…)`.
-    Declarations,
-    Enum,
-    Function,
-    Brackets,
+impl Definition {
+    pub(super) fn qualified_name(&self) -> String {
+        format!("{}@{}", self.function, self.name)
+    }
+
+    /// Its tables, with `name` in front of their indices. An expression has none.
+    pub fn tables_named(&self, name: &str) -> Vec<NumberTable> {
+        let named =
+            |table: &NumberTable| NumberTable { name: format!("{name}{}", table.name), ..table.clone() };
+        self.tables.iter().flatten().map(named).collect()
+    }
+
+    /// Whether a glob looks at it. It passes over the working values of functions.
+    pub fn is_in_globs(&self) -> bool {
+        let is_table = self.tables.iter().flatten().any(|table| table.is_array);
+        self.scope == Scope::Global || (self.scope == Scope::Assigned && is_table && self.function.is_empty())
+    }
 }
 
 struct Scanner<'a> {
+    code: &'a Code<'a>,
     tokens: &'a [Token<'a>],
     language: Language,
     types: Types<'a>,
     found: Vec<Definition>,
+    /// Whether each token is a number that has a definition.
+    is_taken: Vec<bool>,
 }
 
-pub fn definitions(text: &str, language: Language) -> Vec<Definition> {
-    let tokens = tokens(text, language);
-    let mut scanner = Scanner {
-        tokens: &tokens,
-        language,
-        types: Types::declared_in(&tokens, language),
-        found: Vec::new(),
-    };
-    scanner.scan();
+/// The declaration before an `=`.
+struct Head<'a> {
+    all: &'a [Token<'a>],
+    /// Those of its tokens that are outside any brackets.
+    outer: Vec<&'a Token<'a>>,
+}
+
+pub(super) fn all_in(code: &Code) -> Vec<Definition> {
+    let (tokens, language) = (&code.tokens[..], code.language);
+    let (types, is_taken) = (Types::declared_in(tokens, language), vec![false; tokens.len()]);
+    let mut scanner = Scanner { code, tokens, language, types, found: Vec::new(), is_taken };
+    let mut at = 0;
+    while at < tokens.len() {
+        at = scanner.named(at).unwrap_or(at + 1);
+    }
+    at = 0;
+    while at < tokens.len() {
+        at = scanner.inline(at).unwrap_or(at + 1);
+    }
     scanner.found
 }
 
 impl<'a> Scanner<'a> {
-    fn scan(&mut self) {
-        let (tokens, is_python) = (self.tokens, self.language == Language::Python);
-        let (mut scopes, mut functions, mut def_indent) = (Vec::new(), 0, None);
-        // What the next brace opens, going by the statement so far.
-        let (mut at, mut next_scope) = (0, Scope::Declarations);
-        while let Some(token) = tokens.get(at) {
-            if let Some(indent) = token.indent.filter(|_| is_python && scopes.is_empty()) {
-                def_indent =
-                    def_indent.filter(|&def| def < indent).or((token.text == "def").then_some(indent));
+    /// Returns the end of the value, if the token at `at` gives a name to plain numbers.
+    fn named(&mut self, at: usize) -> Option<usize> {
+        let Token { text, place, .. } = self.tokens[at];
+        match text {
+            "=" | ":=" if place.binds => self.assignment(at),
+            "{" if self.language.is_like_c() => self.braced(at),
+            "(" if self.language.is_like_c() && place.function.is_none() => self.macro_argument(at),
+            ":" if place.is_in_macro && place.function.is_none() && place.target.is_none() => {
+                let name = self.tokens.get(at.checked_sub(1)?).filter(|it| it.is_name)?;
+                self.add_if_plain(at + 1..self.tokens.len(), name.text.to_owned(), Scope::Global, &[])
             }
-            let scope = scopes.last().copied().unwrap_or(Scope::Declarations);
-            let is_local = functions > 0 || def_indent.is_some();
-            let end = match token.text {
-                "#" if token.indent.is_some() && self.language != Language::Rust => Some(self.directive(at)),
-                _ if scope == Scope::Brackets => None,
-                "=" | ":=" => self.definition(at, scope, is_local),
-                "{" if next_scope == Scope::Declarations => self.braced_definition(at, is_local),
-                _ => None,
-            };
-            if let Some(end) = end {
-                (at, next_scope) = (end, Scope::Declarations);
-                continue;
-            }
-            match token.text {
-                "enum" => next_scope = Scope::Enum,
-                // A block that computes a value holds no definitions.
-                "=" => next_scope = Scope::Function,
-                "class" | "impl" | "mod" | "namespace" | ";" => next_scope = Scope::Declarations,
-                "(" if at > 0 && tokens[at - 1].is_any(&["const", "var"]) => scopes.push(Scope::Declarations),
-                "{" if !is_python => {
-                    functions += usize::from(next_scope == Scope::Function);
-                    scopes.push(std::mem::replace(&mut next_scope, Scope::Declarations));
-                }
-                "(" | "[" | "{" => scopes.push(Scope::Brackets),
-                ")" | "]" | "}" => {
-                    functions -= usize::from(scopes.pop() == Some(Scope::Function));
-                    if token.text == ")" && scope == Scope::Brackets {
-                        next_scope = Scope::Function;
-                    }
-                }
-                _ => {}
-            }
-            at += 1;
+            _ if text.starts_with('#') && text.ends_with("define") => self.define(at),
+            _ => None,
         }
     }
 
-    /// Reads a preprocessor line, and returns its end.
-    fn directive(&mut self, at: usize) -> usize {
-        let end = at + 1 + self.tokens[at + 1..].iter().take_while(|token| token.indent.is_none()).count();
-        if let [_, keyword, name, first, ..] = &self.tokens[at..end]
-            && keyword.text == "define"
-            && first.start > name.end()
-        {
-            self.add(&self.tokens[at + 3..end], name, &[], false);
+    fn define(&mut self, at: usize) -> Option<usize> {
+        let end = at + 1 + self.tokens[at + 1..].iter().take_while(|token| !token.starts_line).count();
+        match &self.tokens[at + 1..end] {
+            [name, first, ..] if first.start > name.end() => self.add(at + 2..end, name, Scope::Global, &[]),
+            _ => None,
         }
-        end
     }
 
-    /// The tokens of the declaration that ends before `at`, and those of them outside any brackets.
-    fn head(&self, at: usize) -> (&'a [Token<'a>], Vec<&'a Token<'a>>) {
+    /// `KNOB(margin, 80, 30, 150)` defines the word before its first number as that number.
+    fn macro_argument(&mut self, at: usize) -> Option<usize> {
+        let is_call = self.tokens.get(at.checked_sub(1)?).is_some_and(|it| it.is_name && it.starts_line);
+        let arguments = &self.tokens[at + 1..self.tokens[at].closer.filter(|_| is_call)?];
+        let words =
+            arguments.chunks_exact(2).take_while(|two| two[0].kind == Kind::Word && two[1].text == ",");
+        let (count, name) = words.enumerate().last().filter(|_| self.tokens[at].place.target.is_none())?;
+        let value = at + 3 + 2 * count..self.tokens.len();
+        self.add_if_plain(value, name[0].text.to_owned(), Scope::Global, &arguments[..2 * count])
+    }
+
+    fn head(&self, mut at: usize) -> Head<'a> {
+        // The accessors of a property, as in `int Margin { get; set; } = 80`.
+        if self.language == Language::CSharp && at > 0 && self.tokens[at - 1].text == "}" {
+            let nearby = at.saturating_sub(MAX_HEAD_TOKENS)..at;
+            at = nearby.rev().find(|&open| self.tokens[open].closer == Some(at - 1)).unwrap_or(at);
+        }
         let (mut start, mut depth, mut outer) = (at, 0, Vec::new());
         while start > 0 && at - start < MAX_HEAD_TOKENS {
             let token = &self.tokens[start - 1];
@@ -126,16 +153,18 @@ impl<'a> Scanner<'a> {
                 _ => {}
             }
             start -= 1;
-            if token.indent.is_some() && depth == 0 {
+            if token.starts_line && depth == 0 {
                 break;
             }
         }
-        (&self.tokens[start..at], outer)
+        Head { all: &self.tokens[start..at], outer }
     }
 
-    /// Returns the end of the initialiser, if the `=` at `at` defines a name as plain numbers.
-    fn definition(&mut self, at: usize, scope: Scope, is_local: bool) -> Option<usize> {
-        let (head, outer) = self.head(at);
+    fn assignment(&mut self, at: usize) -> Option<usize> {
+        let (Head { all, outer }, value) = (self.head(at), at + 1..self.tokens.len());
+        if outer.iter().any(|token| token.is_any(&STATEMENT_WORDS) || token.is_any(&["case", "default"])) {
+            return None;
+        }
         let before_colon =
             outer.windows(2).find(|two| two[1].text == ":" && !two[0].is_any(&["public", "private"]));
         let name = match before_colon {
@@ -144,65 +173,155 @@ impl<'a> Scanner<'a> {
             None if self.language == Language::Go => outer.iter().find(|it| !it.is_any(&["const", "var"]))?,
             None => outer.last()?,
         };
-        let is_member =
-            outer.iter().any(|token| token.is_any(&[".", "->"])) && !outer[0].is_any(&["self", "this"]);
-        let is_bare = outer.len() == 1 && self.tokens[at].text != ":=";
-        let may_be_bare = match self.language {
-            Language::Python => head.len() == 1,
-            _ => scope != Scope::Function && !is_local,
+        let place = self.tokens[at].place;
+        // JavaScript often wraps a whole module in a function.
+        let is_module = |function: usize| {
+            matches!(self.language, Language::JavaScript | Language::TypeScript)
+                && self.code.functions[function].outer.is_none()
+                && self.code.functions.iter().filter(|it| it.outer == Some(function)).count()
+                    >= MODULE_FUNCTIONS
         };
-        let is_declared = name.kind == Kind::Word
-            && !is_member
-            && !outer.iter().any(|token| token.is_any(&STATEMENT_WORDS))
-            && (may_be_bare || !is_bare);
-        is_declared.then(|| self.add(&self.tokens[at + 1..], name, head, is_local))?.map(|len| at + 1 + len)
+        let is_local = place.function.is_some_and(|it| !is_module(it))
+            || outer[0].text == "let" && self.language == Language::Rust;
+        let is_own_member =
+            outer[0].is_any(&["self", "this"]) && all.len() >= 3 && all[2].start == name.start;
+        // A declaration has a type, and so a word that follows no dot.
+        let is_member =
+            outer.len() > 1 && outer.windows(2).all(|two| two.iter().any(|it| it.is_any(&[".", "->"])));
+        let is_bare = outer.len() == 1 && self.tokens[at].text != ":=";
+        // After a comma, C declares one more array.
+        let follows_comma = at > all.len() && self.tokens[at - all.len() - 1].text == ",";
+        let is_element =
+            is_bare && all.len() > 1 && !follows_comma && (is_local || self.language != Language::Go);
+        if name.kind != Kind::Word {
+            None
+        } else if is_own_member && outer.len() == all.len() {
+            self.add(value, name, if is_local { Scope::Assigned } else { Scope::Global }, all)
+        } else if is_member || is_element {
+            let words = all.iter().map(|it| if it.is_any(&["->", "::"]) { "." } else { it.text });
+            let name = words.collect::<String>().replace(['*', '?', ':', '#'], "");
+            self.add_if_plain(value, name, Scope::Assigned, &[])
+        } else if is_bare && is_local && self.language != Language::Python {
+            None
+        } else {
+            self.add(value, name, if is_local { Scope::Local } else { Scope::Global }, all)
+        }
     }
 
     /// C++ needs no `=`: `constexpr int TEMPO{10};`.
-    fn braced_definition(&mut self, at: usize, is_local: bool) -> Option<usize> {
-        let (head, outer) = self.head(at);
-        let name = outer.last().filter(|name| name.kind == Kind::Word && outer.len() > 1)?;
-        let is_declared = matches!(self.language, Language::C | Language::Cpp)
-            && outer.iter().any(|token| token.is_any(&CONSTANT_WORDS))
-            && !outer.iter().any(|token| token.is_any(&STATEMENT_WORDS));
-        is_declared.then(|| self.add(&self.tokens[at..], name, head, is_local))?.map(|len| at + len)
+    fn braced(&mut self, at: usize) -> Option<usize> {
+        let Head { all, outer } = self.head(at);
+        let name = outer.last().filter(|name| name.is_name && outer.len() > 1)?;
+        let is_declared = outer.iter().any(|token| token.is_any(&CONSTANT_WORDS))
+            && !outer.iter().any(|token| token.is_any(&STATEMENT_WORDS))
+            && self.tokens[at].place.target.is_some_and(|target| target.name == name.text);
+        let scope = if name.place.function.is_some() { Scope::Local } else { Scope::Global };
+        is_declared.then(|| self.add(at..self.tokens.len(), name, scope, all))?
     }
 
-    /// Returns the length of the initialiser that `rest` starts with, if it is plain numbers.
-    fn add(
-        &mut self,
-        rest: &'a [Token<'a>],
-        name: &Token,
-        head: &[Token<'a>],
-        is_local: bool,
-    ) -> Option<usize> {
-        let mut parser = Parser { tokens: rest, at: 0, words: Vec::new() };
-        let value = parser.value(0);
-        let next = rest.get(parser.at);
+    /// A table, a pair or a number that no definition has taken. Returns its end.
+    fn inline(&mut self, at: usize) -> Option<usize> {
+        let (token, before) = (&self.tokens[at], &self.tokens[..at]);
+        let follows_operand = before.last().is_some_and(Token::ends_an_operand);
+        let is_sign = token.is_any(&["-", "+"]) && !follows_operand;
+        let is_group = token.closer.is_some() && token.place.role != Role::Structure;
+        let mut parser = Parser::new(self.tokens, at..self.tokens.len());
+        let value = (is_sign || is_group || token.kind == Kind::Number).then(|| parser.value(0))??;
+        let (end, first) = (parser.at, *parser.numbers.first()?);
+        let is_whole = match value {
+            Value::Group(true, _) => follows_operand && value.is_pair(),
+            Value::Group(false, _) => parser.numbers.len() > 1 && parser.numbers.len() >= parser.gaps,
+            _ => !is_group,
+        };
+        if !is_whole || parser.numbers.iter().any(|&number| self.is_taken[number]) {
+            return None;
+        }
+        let mut statement =
+            before.iter().rev().take(MAX_HEAD_TOKENS).take_while(|it| !it.is_any(&[";", "}"]));
+        let target = self.tokens[first].place.target.filter(|_| is_group).map(|it| it.name);
+        let target = target.or((is_group && !value.is_pair()).then_some("table"));
+        let word = target.or(statement.find(|it| it.is_name || it.text == "return").map(|it| it.text));
+        let has_gaps = parser.gaps > 0;
+        self.push(Ok((value, parser)), word.unwrap_or("number").to_owned(), Scope::Inline, at, &[]);
+        (!has_gaps).then_some(end)
+    }
+
+    /// The plain numbers that fill the start of `tokens` up to the end of a definition, or where they stop.
+    fn read(&self, tokens: Range<usize>) -> Result<(Value, Parser<'a>), Option<&'a Token<'a>>> {
+        let mut parser = Parser::new(self.tokens, tokens);
+        let (value, next) = (parser.value(0), parser.peek());
         let ends = next.is_none_or(|next| match next.text {
             "," => self.language != Language::Python,
             ";" | "}" | ")" => true,
-            _ => next.indent.is_some() && (next.kind != Kind::Mark || next.is_any(&["#", "@"])),
+            "as" if self.language == Language::TypeScript => true,
+            _ => next.starts_line && (next.kind != Kind::Mark || next.text.starts_with(['#', '@'])),
         });
-        let mut tables = Err(next.map_or((name.line, String::new()), |it| (it.line, it.text.to_owned())));
-        if let Some(value) = value.filter(|_| ends) {
-            let mut found = Vec::new();
-            value.tables(name.text, &mut found);
-            let declared = head.iter().filter(|token| token.start != name.start).map(|token| token.text);
-            self.apply_type(&declared.chain(parser.words).collect::<Vec<_>>(), &mut found);
-            tables = Ok(found);
-        }
-        let len = tables.is_ok().then_some(parser.at);
+        value.filter(|_| ends).map(|value| (value, parser)).ok_or(next)
+    }
+
+    fn add_if_plain(
+        &mut self,
+        tokens: Range<usize>,
+        name: String,
+        scope: Scope,
+        head: &[Token<'a>],
+    ) -> Option<usize> {
+        let at = tokens.start;
+        let read = self.read(tokens).ok()?;
+        self.push(Ok(read), name, scope, at, &head.iter().map(|it| it.text).collect::<Vec<_>>())
+    }
+
+    fn add(
+        &mut self,
+        tokens: Range<usize>,
+        name: &Token,
+        mut scope: Scope,
+        head: &[Token<'a>],
+    ) -> Option<usize> {
+        let at = tokens.start;
+        let read = self.read(tokens);
+        let read =
+            read.map_err(|next| next.map_or((name.line, String::new()), |it| (it.line, it.text.to_owned())));
         // Inside a function, `const` alone marks many an ordinary variable.
-        let is_table = tables.as_ref().is_ok_and(|tables| tables.iter().any(|table| table.is_array));
-        let marks = if is_table || self.language == Language::Rust {
-            &CONSTANT_WORDS[..]
-        } else {
-            &["static", "constexpr"]
+        let is_table =
+            read.as_ref().is_ok_and(|(value, _)| matches!(value, Value::Group(..)) && !value.is_pair());
+        let marks = match is_table || self.language == Language::Rust {
+            true => &CONSTANT_WORDS[..],
+            false => &["static", "constexpr"],
         };
-        let is_local = is_local && !(tables.is_ok() && head.iter().any(|token| token.is_any(marks)));
-        self.found.push(Definition { name: name.text.to_owned(), line: name.line, is_local, tables });
-        len
+        if scope == Scope::Local && read.is_ok() && head.iter().any(|token| token.is_any(marks)) {
+            scope = Scope::Global;
+        }
+        let declared: Vec<_> = head.iter().filter(|it| it.start != name.start).map(|it| it.text).collect();
+        let end = self.push(read, name.text.to_owned(), scope, at, &declared);
+        self.found.last_mut().expect("it was just added").line = name.line;
+        end
+    }
+
+    /// Returns the end of the value, unless definitions may lie inside it.
+    fn push(
+        &mut self,
+        read: Result<(Value, Parser<'a>), (usize, String)>,
+        name: String,
+        scope: Scope,
+        value_at: usize,
+        declared: &[&'a str],
+    ) -> Option<usize> {
+        let first = &self.tokens[value_at.min(self.tokens.len() - 1)];
+        let function = first.place.function.map_or("", |it| self.code.functions[it].name);
+        let function = function.replace(|c: char| !c.is_alphanumeric() && c != '_', "");
+        let (mut end, mut gap) = (None, None);
+        let tables = read.map(|(value, parser)| {
+            let mut tables = Vec::new();
+            value.tables("", &mut tables);
+            self.apply_type(&[declared, &parser.words].concat(), &mut tables);
+            parser.numbers.iter().for_each(|&number| self.is_taken[number] = true);
+            gap = parser.first_gap.map(|it| (it.line, it.text.to_owned()));
+            end = gap.is_none().then_some(parser.at);
+            tables
+        });
+        self.found.push(Definition { name, function, line: first.line, scope, value_at, tables, gap });
+        end
     }
 
     fn apply_type(&self, declaration: &[&'a str], tables: &mut [NumberTable]) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::Token;
+use super::token::Token;
 use crate::formats::decimal;
 
 const SEPARATORS: [char; 2] = ['_', '\''];
@@ -22,6 +22,8 @@ pub struct Literal {
     /// `None` for an integer.
     pub decimals: Option<usize>,
     pub range: [f64; 2],
+    /// False if `tune.toml` names only other numbers of its table.
+    pub is_chosen: bool,
 }
 
 impl Literal {
@@ -42,6 +44,7 @@ impl Literal {
             value: if sign.is_some_and(|sign| sign.text == "-") { 0.0 - size } else { size },
             decimals: None,
             range: range_of(&[range]),
+            is_chosen: true,
         };
         match is_real {
             true => Some(literal.as_real()),
@@ -76,7 +79,9 @@ impl Literal {
             (1..whole).rev().skip(2).step_by(3).for_each(|at| digits.insert(at, separator));
         }
         let plus = if old.starts_with('+') { "+" } else { "" };
-        format!("{}{digits}", if value < 0.0 { "-" } else { plus })
+        // `x--3` would be another operator.
+        let minus = if text[..self.span.start].ends_with(['-', '<']) { " -" } else { "-" };
+        format!("{}{digits}", if value < 0.0 { minus } else { plus })
     }
 }
 

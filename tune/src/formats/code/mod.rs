@@ -1,22 +1,30 @@
-//! The numbers in an author's source code, found and replaced by one lexical method.
+//! The numbers in an author's source code: found, named and replaced.
 //!
-//! C, C++, Rust, Go, Java, C#, JavaScript and Python all write a table as a name, an `=` and numbers in brackets.
-//! Nothing here knows more of a language than its comments and strings.
+//! A file comes in as text. [`Code`] is its parse, [`Definitions`] names every number in it, and [`splice`] gives the
+//! text back with other values. `language` has the table of languages.
 
 mod definitions;
 mod initialiser;
-mod lexer;
+mod language;
 mod literal;
+mod names;
 mod splice;
+mod syntax;
 #[cfg(test)]
 mod tests;
+mod token;
 mod types;
 
-pub use self::definitions::{Definition, definitions};
+pub use self::definitions::{Definition, Scope};
 pub use self::initialiser::{NumberTable, SQUARES};
-pub use self::lexer::{Language, MAX_NUMBERS, TOO_MANY_NUMBERS, words};
+pub use self::language::Language;
 pub use self::literal::Literal;
+pub use self::names::Definitions;
 pub use self::splice::splice;
+pub use self::token::{Code, Kind, Role, TOO_MANY_NUMBERS, Token};
+
+/// That can be tuned at once. Each costs a pass over the positions at least.
+pub const MAX_NUMBERS: usize = 20_000;
 
 /// One character for each byte, so that a file in any encoding is written back as it was read.
 pub fn text_of(bytes: &[u8]) -> String {

@@ -5,12 +5,12 @@ use std::ops::Range;
 use super::initialiser::NumberTable;
 use super::literal::Literal;
 
-struct Code<'a> {
+struct Lines<'a> {
     text: &'a str,
     line_starts: Vec<usize>,
 }
 
-impl Code<'_> {
+impl Lines<'_> {
     /// The index of the line that holds this byte.
     fn line_at(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= offset) - 1
@@ -37,6 +37,10 @@ impl Field<'_> {
         self.column + self.literal.span.len()
     }
 
+    fn width(&self) -> usize {
+        self.spaces + self.literal.span.len()
+    }
+
     fn growth(&self) -> isize {
         self.new.len() as isize - self.literal.span.len() as isize
     }
@@ -47,6 +51,10 @@ enum Alignment {
     None,
     Left,
     Right,
+    /// The first column starts at the indent, and the others end under each other.
+    RightAfterFirst,
+    /// The first column starts at the indent, and the others have a fixed width, so that they shift with it.
+    WidthsAfterFirst,
 }
 
 /// `text` with each number of its `definitions` replaced by what `value_of` gives for its name, if anything.
@@ -58,7 +66,7 @@ pub fn splice<'a>(
     let mut edits: Vec<(Range<usize>, String)> = Vec::new();
     let line_starts: Vec<usize> =
         [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect();
-    let code = Code { text, line_starts };
+    let code = Lines { text, line_starts };
     for tables in definitions {
         let elements = tables.iter().flat_map(NumberTable::elements);
         let fields: Vec<_> = elements.map(|(name, literal)| field(&code, literal, value_of(&name))).collect();
@@ -77,7 +85,7 @@ pub fn splice<'a>(
     spliced + &text[done..]
 }
 
-fn field<'a>(code: &Code, literal: &'a Literal, value: Option<f64>) -> Field<'a> {
+fn field<'a>(code: &Lines, literal: &'a Literal, value: Option<f64>) -> Field<'a> {
     let text = code.text;
     let before = &text[..literal.span.start];
     let unpadded = before.trim_end_matches(' ');
@@ -95,10 +103,12 @@ fn field<'a>(code: &Code, literal: &'a Literal, value: Option<f64>) -> Field<'a>
 }
 
 /// The spaces before each field. A straight column grows in every line if one of its numbers needs the room.
-fn spacing(code: &Code, lines: &[&[Field]]) -> Vec<usize> {
+fn spacing(code: &Lines, lines: &[&[Field]]) -> Vec<usize> {
     let alignment = alignment(code, lines);
     let wanted = |line: &[Field], at: usize| {
         let taken = match alignment {
+            Alignment::RightAfterFirst if at == 1 => line[0].growth() + line[1].growth(),
+            Alignment::RightAfterFirst | Alignment::WidthsAfterFirst if at > 0 => line[at].growth(),
             Alignment::Right => line[at].growth(),
             Alignment::Left if at > 0 => line[at - 1].growth(),
             _ => 0,
@@ -109,7 +119,11 @@ fn spacing(code: &Code, lines: &[&[Field]]) -> Vec<usize> {
     for (line, at) in lines.iter().flat_map(|line| (0..line.len()).map(move |at| (line, at))) {
         widening[at] = widening[at].max(line[at].gap as isize - wanted(line, at));
     }
-    let edge = |field: &Field| if alignment == Alignment::Left { field.column } else { field.end() };
+    let edge = |field: &Field| match alignment {
+        Alignment::Left => field.column,
+        Alignment::WidthsAfterFirst => field.width(),
+        _ => field.end(),
+    };
     for (at, widening) in widening.iter_mut().enumerate() {
         let edges: Vec<_> = lines.iter().filter_map(|line| line.get(at)).map(edge).collect();
         *widening *= isize::from(edges.iter().all(|&other| other == edges[0]));
@@ -122,7 +136,7 @@ fn spacing(code: &Code, lines: &[&[Field]]) -> Vec<usize> {
     lines.iter().flat_map(of_line).collect()
 }
 
-fn alignment(code: &Code, lines: &[&[Field]]) -> Alignment {
+fn alignment(code: &Lines, lines: &[&[Field]]) -> Alignment {
     let after_tab = |field: &Field| code.text[..field.literal.span.start].ends_with('\t');
     if lines.iter().any(|line| line[1..].iter().any(after_tab)) {
         return Alignment::None;
@@ -139,15 +153,25 @@ fn alignment(code: &Code, lines: &[&[Field]]) -> Alignment {
     let stacked: Vec<_> = lines.windows(2).flat_map(|two| two[0].iter().zip(two[1])).collect();
     let right = stacked.iter().filter(|(above, below)| above.end() == below.end()).count();
     let left = stacked.iter().filter(|(above, below)| above.column == below.column).count();
+    let is_first_left = lines.iter().all(|line| line[0].column == lines[0][0].column)
+        && lines.iter().any(|line| line[0].end() != lines[0][0].end());
+    let later = lines.windows(2).flat_map(|two| two[0].iter().zip(two[1]).skip(1));
+    let is_padded = later.clone().any(|(above, _)| above.spaces > above.gap);
+    let widths = later.filter(|(above, below)| above.width() == below.width()).count();
+    let is_most = |count: usize| 3 * count >= 2 * stacked.len();
     match right.max(left) {
-        most if 3 * most < 2 * stacked.len() => Alignment::None,
+        most if is_first_left && is_padded && widths > most && is_most(widths + lines.len()) => {
+            Alignment::WidthsAfterFirst
+        }
+        _ if is_first_left && right >= left && is_most(right + lines.len()) => Alignment::RightAfterFirst,
+        most if !is_most(most) => Alignment::None,
         _ if right >= left => Alignment::Right,
         _ => Alignment::Left,
     }
 }
 
 /// Whether a number on the line above or below ends in the same column.
-fn ends_under_a_digit(code: &Code, field: &Field) -> bool {
+fn ends_under_a_digit(code: &Lines, field: &Field) -> bool {
     let own = code.line_at(field.literal.span.start);
     [own.wrapping_sub(1), own + 1].into_iter().filter_map(|index| code.line(index)).any(|line| {
         let is_digit = |at: usize| line.as_bytes().get(at).is_some_and(u8::is_ascii_digit);

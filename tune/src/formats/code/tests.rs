@@ -4,9 +4,23 @@ use proptest::test_runner::{Config, RngSeed};
 use super::Language::*;
 use super::*;
 
+fn definitions(text: &str, language: Language) -> Vec<Definition> {
+    Definitions::of(&Code::parse(text, language)).all
+}
+
 fn tables(text: &str, language: Language) -> Vec<NumberTable> {
-    let found = definitions(text, language).into_iter().filter(|definition| !definition.is_local);
-    found.filter_map(|definition| definition.tables.ok()).flatten().collect()
+    let found = definitions(text, language).into_iter().filter(Definition::is_in_globs);
+    found.flat_map(|definition| definition.tables_named(&definition.name)).collect()
+}
+
+/// Every number in the text, under the name that `tune.toml` would have for it.
+fn named(text: &str, language: Language) -> String {
+    let found = Definitions::of(&Code::parse(text, language));
+    let tables = (0..found.all.len())
+        .flat_map(|at| found.all[at].tables_named(&found.name_of(at).unwrap_or_default()));
+    let tables: Vec<_> = tables.collect();
+    let elements = tables.iter().flat_map(NumberTable::elements);
+    elements.map(|(name, literal)| format!("{name}={}", literal.value)).collect::<Vec<_>>().join(" ")
 }
 
 fn listed(text: &str, language: Language) -> String {
@@ -16,7 +30,7 @@ fn listed(text: &str, language: Language) -> String {
 }
 
 fn rewritten(text: &str, language: Language, value_of: impl Fn(&str) -> Option<f64>) -> String {
-    let found: Vec<_> = definitions(text, language).into_iter().filter_map(|it| it.tables.ok()).collect();
+    let found: Vec<_> = definitions(text, language).into_iter().map(|it| it.tables_named(&it.name)).collect();
     splice(text, found.iter().map(Vec::as_slice), value_of)
 }
 
@@ -41,6 +55,8 @@ fn each_language_has_its_ways_to_write_a_table() {
         (Python, "'''X = 4'''\nT: list[int] = [1, -2, # 8,\n 30]\ndef f(a=3):\n    x = 5\nT[0] = 9"),
         (Python, "# 4\rT = [1, -2, # 8,\r 30]\rdef f():\r  x = 5"),
         (Python, "T = np.array((1, -2, 3_0))\nf(x=3)"),
+        (TypeScript, "export const T: readonly number[] = [1, -2, 30] as const;"),
+        (Zig, "pub const T = [_]i16{ 1, -2, 30 };\nfn f() void { var x: i32 = 5; }"),
     ] {
         assert_eq!(listed(text, language), "T[0]=1 T[1]=-2 T[2]=30", "{text}");
         let new = rewritten(text, language, |name| (name == "T[1]").then_some(17.0));
@@ -86,16 +102,47 @@ fn constants_pairs_and_nested_tables_have_names() {
 }
 
 #[test]
+fn any_other_number_has_a_name_too() {
+    for (language, text, expected) in [
+        (C, "int A[] = {1, PAWN, 3};", "A[0]=1 A[2]=3"),
+        (C, "#if X\nint A = 1;\n#else\nint A = 2;\n#endif", "A#1/2=1 A#2/2=2"),
+        (C, "void set(void) { w.tempo = 12; }", "w.tempo=12"),
+        (C, "int f(int n) { return bonus * 7 + n; }", "f@bonus=7"),
+        (Cpp, "KNOB(margin, 80, LOW, HIGH)\n", "margin=80"),
+        (Rust, "knobs! {\n margin: i32 = 80, LOW, HIGH;\n}", "margin=80"),
+        (CSharp, "class A { public static int Margin { get; set; } = 80; }", "Margin=80"),
+        (Java, "class A { static { T[PAWN] = new int[] {4, 5}; } }", "T[PAWN][0]=4 T[PAWN][1]=5"),
+        (Python, "class A:\n    def __init__(self):\n        self.tempo = 9\n", "tempo=9"),
+    ] {
+        assert_eq!(named(text, language), expected, "{text}");
+    }
+    let moved = "int other(void) { return 1; }\n\nint f(int n) {\n    return bonus * 7 + n;\n}";
+    assert!(named(moved, C).ends_with(" f@bonus=7"));
+    assert_eq!(listed("const near = new Array(144);", JavaScript), "");
+}
+
+#[test]
+fn a_padded_board_has_64_squares() {
+    let rank = |rank: usize| (0..8).map(|file| format!("{},", 8 * rank + file)).collect::<String>();
+    let board_0x88: String = (0..8).map(|it| format!("{} {}\n", rank(it), "o,".repeat(8))).collect();
+    let edge = "0,".repeat(20);
+    let board_10x12 =
+        format!("{edge}{}{edge}", (0..8).map(|it| format!("0,{}0,\n", rank(it))).collect::<String>());
+    let expected = (0..64).map(|square| format!("T[{square}]={square}")).collect::<Vec<_>>().join(" ");
+    for cells in [board_0x88, board_10x12] {
+        assert_eq!(listed(&format!("int T[] = {{{cells}}};"), C), expected);
+    }
+}
+
+#[test]
 fn an_expression_is_given_with_its_line() {
     for (language, text, token) in [
-        (C, "int A[] = {1,\n2 * 3};", "*"),
-        (C, "int A[] = {1,\nPAWN};", "PAWN"),
         (C, "\nint A = B[3];", "B"),
         (C, "\n#define A 1 << 4", "<<"),
         (C, "\nint A = 0x10;", "0x10"),
         (C, "\nint A = 010;", "010"),
         (Rust, "\nconst A: [i32; 4] = [0; 4];", ";"),
-        (Python, "\nA = 7 // 2", "/"),
+        (Python, "\nA = 7 // 2", "//"),
         (Python, "\nA = [0] * 64", "*"),
         (Python, "\nA = 5 if b else 6", "if"),
         (JavaScript, "const A = 5\n + b", "+"),
@@ -135,6 +182,7 @@ fn columns_stay_straight() {
         ("T = [\n  1,  2,   3,\n  10, 200, 3]", "T = [\n  1,  -123, 3,\n  4,  200,  3]"),
         ("T = [\n S( 1, 2),\n S(10,20)]", "T = [\n S( 1, -100),\n S(10,   20)]"),
         ("T = [\n 1, 2,\n 1, 2,\n 1, 2,\n 1, 200]", "T = [\n 1, -123,\n 1, 4,\n 1, 2,\n 1, 200]"),
+        ("T = [\n 1,   2,  3,\n -10,  20,  3]", "T = [\n 1, -123,  3,\n 4,   20,  3]"),
         ("T = [1, 2, 3, 40]", "T = [1, -123, 3, 4]"),
         ("T = [\n1\t,\t2,\t3,\n10\t,\t20]", "T = [\n1\t,\t-123,\t3,\n4\t,\t20]"),
     ] {
@@ -153,7 +201,7 @@ proptest! {
             "int A", " B", "=", " = ", "{", "}", "(", ")", "[", "]", ",", ";", "\n", " ", "1", "-2", "3.", ".5e", "S", "\"",
             "'", "/*", "//", "#", "#define C ", ":", "<", ">", "\\", "\u{e9}", "const ", "def ", "type ", "\t",
         ][..]), 0..30),
-        language in prop::sample::select(&[C, Rust, Go, Python][..]),
+        language in prop::sample::select(&[C, Cpp, Rust, Go, Java, CSharp, JavaScript, TypeScript, Python, Zig][..]),
     ) {
         let text = pieces.concat();
         prop_assert_eq!(&text_of(&bytes_of(&text)), &text);
@@ -189,7 +237,7 @@ fn a_table_past_the_limit_takes_no_more_tokens_and_hides_nothing_after_it() {
             format!("namespace n {{ int A = 1; int Net[] = {{{}}}; int B = 2; }}", cell.repeat(cells))
         };
         let [long, longer] = [2, 4].map(|times| text(times * MAX_NUMBERS));
-        assert_eq!(lexer::tokens(&long, Cpp).len(), lexer::tokens(&longer, Cpp).len());
+        assert_eq!(Code::parse(&long, Cpp).tokens.len(), Code::parse(&longer, Cpp).tokens.len());
         assert_eq!(listed(&long, Cpp), "A=1 B=2");
         assert_eq!(definitions(&long, Cpp)[1].tables.as_ref().unwrap_err().1, TOO_MANY_NUMBERS);
     }

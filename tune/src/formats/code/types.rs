@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::lexer::{Kind, Language, Token};
+use super::language::Language;
 use super::literal::range_of;
+use super::token::{Kind, Token};
 
 /// Far longer than any alias, and than the members of a struct that holds a score.
 const MAX_TYPE_TOKENS: usize = 256;
@@ -63,7 +64,7 @@ impl<'a> Types<'a> {
     }
 
     fn add_alias(&mut self, keyword: &str, rest: &[Token<'a>]) {
-        let line = rest.iter().take_while(|token| !token.is_any(&[";", "{"]) && token.indent.is_none());
+        let line = rest.iter().take_while(|token| !token.is_any(&[";", "{"]) && !token.starts_line);
         let mut words = self.without_sizes(&line.map(|token| token.text).collect::<Vec<_>>());
         words.retain(|word| word.starts_with(|c: char| c.is_alphabetic() || c == '_'));
         if let Some(&name) = if keyword == "typedef" { words.last() } else { words.first() } {
@@ -79,7 +80,7 @@ impl<'a> Types<'a> {
         for token in &rest[open + 1..] {
             end += 1;
             let is_next = token.text == ";"
-                || token.indent.is_some()
+                || token.starts_line
                 || (token.text == "," && self.language == Language::Rust);
             if depth == 0 && is_next {
                 members.push(Vec::new());

@@ -6,6 +6,7 @@ mod in_process;
 use std::fs;
 use std::path::{self, Path};
 
+use crate::games::uci::{OptionKind, UciOption};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -135,6 +136,19 @@ impl Player {
              it must know the piece values, and give `score cp` for the side to move",
             self.name
         )
+    }
+
+    /// For shallow searches, which need no hash table to speak of. Some programs take far longer to clear theirs.
+    pub fn with_least_hash(mut self) -> Result<Self> {
+        let Program::Uci(program) = &self.program else { return Ok(self) };
+        let info =
+            UciEngine::declared(self.launch(program)).with_context(|| format!("player {}", self.name))?;
+        if let Some(UciOption { name, kind: OptionKind::Spin { min, default, .. } }) = info.find("Hash")
+            && !self.options.iter().any(|it| it.0.eq_ignore_ascii_case(name))
+        {
+            self.options.push((name.clone(), (*min).max(1).min(*default).to_string()));
+        }
+        Ok(self)
     }
 
     /// Drops, with a warning, each option that its program lacks or would not take.

@@ -2,6 +2,7 @@
 //! `engine` speaks the protocol on top. `probe` finds out before any game whether it obeys its limit.
 
 mod engine;
+mod habits;
 mod options;
 mod probe;
 mod process;
@@ -13,6 +14,7 @@ mod scores;
 mod watchdog;
 
 pub use engine::{Launch, UciEngine};
+pub use habits::{SampleSearch, greet, habits};
 pub use options::{EngineInfo, OptionKind, UciOption};
 pub use probe::{SearchPrint, check, score_meaning};
 pub use process::TALK_LOG;

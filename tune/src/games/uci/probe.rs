@@ -19,6 +19,7 @@ const PROBE_FEN: &str = "r2q1rk1/1p1nbpp1/p2pbn1p/4p3/P3P3/1NN1BP1P/1PPQB1P1/R4R
 const PROBE_NODES: (u64, u64) = (1000, 20_000);
 const MAX_PROBE_DEPTH: u32 = 4;
 const MAX_PROBE_MILLIS: u64 = 100;
+const LONGEST_PROBE_CLOCK: &str = "2+0.02";
 const MAX_PROBE_TIMEOUT_MS: u64 = 20_000;
 /// A soft limit, or a count from the last whole iteration, stays within this factor.
 const NODE_FACTOR: u64 = 10;
@@ -50,16 +51,20 @@ fn short_form(limit: Limit) -> Limit {
         Some(Limit::Nodes(nodes)) => Limit::Nodes(nodes.clamp(PROBE_NODES.0, PROBE_NODES.1)),
         Some(Limit::Depth(depth)) => Limit::Depth(depth.min(MAX_PROBE_DEPTH)),
         Some(Limit::MoveTime(millis)) => Limit::MoveTime(millis.min(MAX_PROBE_MILLIS)),
-        _ => one_second(),
+        // An engine that keeps a reserve may find no move in less time than its games give it.
+        _ => {
+            let longest = Limit::parse_clock(LONGEST_PROBE_CLOCK).expect("the time control is valid");
+            let is_shorter = limit
+                .seconds_per_game()
+                .zip(longest.seconds_per_game())
+                .is_some_and(|(own, most)| own < most);
+            if is_shorter { limit } else { longest }
+        }
     }
 }
 
-fn one_second() -> Limit {
-    Limit::parse_clock("1").expect("the time control is valid")
-}
-
 /// Fails if the engine breaks the limit. It is false after any other fault.
-fn obeys(engine: &mut UciEngine, limit: Limit, rules: &Rules) -> Result<bool> {
+pub(super) fn obeys(engine: &mut UciEngine, limit: Limit, rules: &Rules) -> Result<bool> {
     let (command, answer) = trial(engine, &quiet_opening(), limit, rules);
     let has_answered = answer.is_ok();
     let name = &engine.info.name;
@@ -148,12 +153,12 @@ impl SearchPrint {
     }
 }
 
-fn quiet_opening() -> Opening {
+pub(super) fn quiet_opening() -> Opening {
     Opening { fen: Some(PROBE_FEN.into()), moves: String::new(), chess960: false }
 }
 
 /// The `go` command for `limit`, and the answer to it.
-fn trial(
+pub(super) fn trial(
     engine: &mut UciEngine,
     opening: &Opening,
     limit: Limit,

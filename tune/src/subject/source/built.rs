@@ -26,7 +26,12 @@ impl Builder {
         let hash =
             listing.fingerprint(&self.origin, |path| path != CONFIG_FILE && !files.contains_key(path))?;
         let commands = (&config.build, &config.engine, &config.eval, config.eval_side);
-        Ok(format!("{:x}", hash.chain_update(serde_json::to_vec(&(commands, files))?).finalize()))
+        let mut hash = hash.chain_update(serde_json::to_vec(&(commands, files))?);
+        config.eval_command.iter().for_each(|command| hash.update(command));
+        for hook in &config.hook {
+            hash.update(serde_json::to_vec(hook)?);
+        }
+        Ok(format!("{:x}", hash.finalize()))
     }
 
     /// As it is, in a folder that every command shares.
@@ -45,17 +50,21 @@ impl Builder {
         match SavedPlayer::load(dir) {
             Ok(saved) if saved.program.source.as_ref() == Some(&fingerprint) => Ok(saved),
             _ => self.with(|scratch| {
-                scratch.build(files)?;
+                scratch.build_to_play(files)?;
                 scratch.set_aside(fingerprint, dir)
             }),
         }
     }
 
     /// The seconds that a build with `files` takes, and the compiled program if there is one.
-    pub fn timed_build(&self, files: &Files) -> Result<(f64, Option<Vec<u8>>)> {
+    pub fn timed_build(
+        &self,
+        files: &Files,
+        build: fn(&mut Scratch, &Files) -> Result<()>,
+    ) -> Result<(f64, Option<Vec<u8>>)> {
         self.with(|scratch| {
             let started = Instant::now();
-            scratch.build(files)?;
+            build(scratch, files)?;
             Ok((started.elapsed().as_secs_f64(), scratch.compiled_engine().map(fs::read).transpose()?))
         })
     }
@@ -84,10 +93,7 @@ impl Scratch {
         fs::remove_dir_all(&kept).ok();
         let own = self.program_file(&words[0]);
         let libraries = self.copy_to(&kept, own.as_deref().filter(|_| self.compiled_engine().is_some()))?;
-        let in_place = UciProgram {
-            variables: self.variables.clone(),
-            ..UciProgram::new(&found, words[1..].to_vec(), &self.dir)?
-        };
+        let in_place = self.program()?;
         let path = own.map_or(found, |file| kept.join(file));
         let mut program = UciProgram {
             copy: Some(path.clone()),

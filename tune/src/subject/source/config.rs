@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::hook::Hook;
 use crate::io;
 
 pub const CONFIG_FILE: &str = "tune.toml";
@@ -23,6 +24,10 @@ pub struct Config {
     pub engine: Option<String>,
     /// A shell command that reads FENs and prints evals. Without it the engine is asked.
     pub eval: Option<String>,
+    /// The UCI command that prints the eval, if it is not `eval`.
+    pub eval_command: Option<String>,
+    /// Lines that make the engine print its eval after each `position`.
+    pub hook: Vec<Hook>,
     pub eval_side: EvalSide,
     /// The seconds without a new eval after which the program counts as hung.
     pub eval_timeout: f64,
@@ -46,6 +51,8 @@ impl Default for Config {
             build: None,
             engine: None,
             eval: None,
+            eval_command: None,
+            hook: Vec::new(),
             eval_side: EvalSide::Mover,
             eval_timeout: DEFAULT_EVAL_TIMEOUT,
             weights: Vec::new(),
@@ -70,12 +77,16 @@ impl Config {
             "it has version {version}, and this tune reads up to version {VERSION}\n  upgrade tune to open it"
         );
         let mut config: Self = toml::from_str(text)?;
-        for command in [&mut config.build, &mut config.engine, &mut config.eval] {
+        for command in [&mut config.build, &mut config.engine, &mut config.eval, &mut config.eval_command] {
             command.take_if(|command| command.trim().is_empty());
         }
         ensure!(
             config.eval_timeout > 0.0 && config.eval_timeout <= MAX_EVAL_TIMEOUT,
             "eval_timeout must be above 0 seconds, and at most {MAX_EVAL_TIMEOUT}"
+        );
+        ensure!(
+            !config.eval_command.iter().any(|command| command.contains(['\n', '\r'])),
+            "eval_command must be one line"
         );
         for (name, [min, max]) in &config.search {
             ensure!(min < max && (max - min).is_finite(), "[search] {name} needs a range [LOW, HIGH]");

@@ -1,14 +1,16 @@
 //! Asks a built engine for its evals: through the `eval` command of `tune.toml`, or else through UCI.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::ops::Range;
+use std::process::Stdio;
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 use temper_engine::internal::board::{Color, Position};
 
 use super::config::{CONFIG_FILE, EvalSide};
+use super::hook::EVAL_MARK;
 use super::scratch::{POLL_INTERVAL, Scratch};
 use crate::io::interrupt;
 use crate::io::progress::count;
@@ -21,6 +23,16 @@ const MAX_EVAL: f32 = 1e9;
 /// In a UCI engine's table of terms, the last line with one of these words has the eval.
 const TOTAL_WORDS: [&str; 4] = ["eval", "total", "score", "final"];
 
+/// Evals that are smaller than this on average count in pawns, if they have fractions.
+const MAX_SIZE_IN_PAWNS: f32 = 20.0;
+const CENTIPAWNS: f32 = 100.0;
+
+/// What these evals must be multiplied by, so that 1 is about their smallest step.
+pub fn unit_of(evals: &[f32]) -> f32 {
+    let size = (evals.iter().map(|eval| eval * eval).sum::<f32>() / evals.len() as f32).sqrt();
+    if evals.iter().any(|eval| eval.fract() != 0.0) && size < MAX_SIZE_IN_PAWNS { CENTIPAWNS } else { 1.0 }
+}
+
 /// Positions as they are sent, each with whether White is to move.
 pub struct Fens(pub Vec<(String, bool)>);
 
@@ -30,32 +42,63 @@ impl Fens {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Protocol {
+    /// FENs go in, and one number a line comes out.
+    Plain,
+    /// A UCI command prints the eval among other lines.
+    Command,
+    /// A hook prints the eval after each `position`.
+    Hook,
+}
+
 /// Takes the evals out of a program's lines.
 struct Answers {
-    is_uci: bool,
+    protocol: Protocol,
     evals: Vec<f32>,
-    /// In UCI: whether the greeting is over, and the best number since the last `readyok` with whether it is a total.
+    has_greeted: bool,
+    /// In UCI: whether the first `readyok` has come, and the best number since the last `readyok` with whether it is a total.
     is_ready: bool,
     candidate: Option<(f32, bool)>,
 }
 
 impl Answers {
+    fn new(protocol: Protocol) -> Self {
+        Self {
+            protocol,
+            evals: Vec::new(),
+            has_greeted: protocol == Protocol::Plain,
+            is_ready: false,
+            candidate: None,
+        }
+    }
+
     fn take(&mut self, line: &str) -> Result<(), String> {
         let number = |word: &str| {
+            let word = word.trim_matches(['(', ')', ',', ';']).trim_end_matches("cp");
             let value = word.parse().or_else(|_| word.replacen(',', ".", 1).parse());
             value.ok().filter(|value: &f32| value.abs() <= MAX_EVAL)
         };
-        if !self.is_uci {
+        if self.protocol == Protocol::Plain {
             match number(line) {
                 Some(eval) => self.evals.push(eval),
                 None if self.evals.is_empty() || line.is_empty() => {}
                 None => return Err(format!("printed {:?}, which is no eval", format!("{line:.80}"))),
             }
+        } else if line.ends_with("uciok") {
+            self.has_greeted = true;
         } else if line == "readyok" {
             let candidate = self.candidate.take();
             if std::mem::replace(&mut self.is_ready, true) {
-                self.evals.push(candidate.ok_or("gave no number in answer to `eval`")?.0);
+                let lack = match self.protocol {
+                    Protocol::Hook => format!("printed no line `{EVAL_MARK} NUMBER` through its [[hook]]"),
+                    _ => "gave no number in answer to `eval`".to_owned(),
+                };
+                self.evals.push(candidate.ok_or(lack)?.0);
             }
+        } else if self.protocol == Protocol::Hook {
+            let eval = line.split_once(EVAL_MARK).and_then(|(_, eval)| number(eval.trim()));
+            self.candidate = eval.map(|eval| (eval, true)).or(self.candidate);
         } else if let Some(eval) = line.split([' ', '\t', ':', '=']).find_map(number) {
             let is_total =
                 number(line).is_some() || TOTAL_WORDS.iter().any(|it| line.to_lowercase().contains(it));
@@ -95,6 +138,19 @@ impl Scratch {
         )
     }
 
+    /// The same, after asking again in another order to make sure that each depends on its position alone.
+    pub fn steady_evals(&self, fens: &Fens) -> Result<Vec<f32>> {
+        let (first, second) = (self.evals(fens)?, self.evals(&Fens(fens.0.iter().rev().cloned().collect()))?);
+        let mut both = fens.0.iter().zip(first.iter().zip(second.iter().rev()));
+        if let Some(((fen, _), (first, second))) = both.find(|(_, (first, second))| first != second) {
+            bail!(
+                "the eval differs between calls: it gave White {first}, and then {second}\n  the position: {fen}\n  \
+                 turn off any noise, and clear what it keeps from the position before"
+            );
+        }
+        Ok(first)
+    }
+
     /// `None` after any failure.
     pub fn evals_if_sound(&self, fens: &Fens) -> Result<Option<Vec<f32>>> {
         Ok(self.ask(&fens.0)?.ok())
@@ -116,31 +172,48 @@ impl Scratch {
         Ok(if start == suspects.start || fails(start..end)? { start } else { suspects.start })
     }
 
-    /// Files stand in for pipes, so that neither side ever waits for the other.
+    /// The output goes to a file, so that the program never waits for us.
     fn ask(&self, fens: &[(String, bool)]) -> Result<Result<Vec<f32>, Failure>> {
         let config = &self.config;
         ensure!(
             config.eval.is_some() || config.engine.is_some(),
             "{CONFIG_FILE} needs an `eval` or an `engine`"
         );
-        let is_uci = config.eval.is_none();
-        let [first, before, after, last] = match is_uci {
-            true => ["uci\nisready\n", "position fen ", "\neval\nisready\n", "quit\n"],
-            false => ["", "", "\n", ""],
+        let protocol = match (&config.eval, &config.hook[..]) {
+            (Some(_), _) => Protocol::Plain,
+            (None, []) => Protocol::Command,
+            (None, _) => Protocol::Hook,
+        };
+        let question = format!("\n{}\nisready\n", config.eval_command.as_deref().unwrap_or("eval"));
+        let [first, before, after, last] = match protocol {
+            Protocol::Plain => ["", "", "\n", ""],
+            Protocol::Command => ["isready\n", "position fen ", &question, "quit\n"],
+            Protocol::Hook => ["isready\n", "position fen ", "\nisready\n", "quit\n"],
         };
         let lines = fens.iter().flat_map(|(fen, _)| [before, fen, after]);
-        let [input, output] = ["in", "out"].map(|extension| self.dir.with_extension(extension));
-        fs::write(&input, [first].into_iter().chain(lines).chain([last]).collect::<String>())?;
+        let (input, output) = (
+            [first].into_iter().chain(lines).chain([last]).collect::<String>(),
+            self.dir.with_extension("out"),
+        );
         let mut command = config.eval.as_ref().map_or_else(|| self.engine(), |line| Ok(self.shell(line)))?;
-        command.stdin(File::open(&input)?).stdout(File::create(&output)?).stderr(File::create(self.log())?);
+        command.stdin(Stdio::piped()).stdout(File::create(&output)?).stderr(File::create(self.log())?);
         let (mut running, mut output) = (self.start(&mut command)?, File::open(output)?);
 
-        let mut answers = Answers { is_uci, evals: Vec::new(), is_ready: false, candidate: None };
+        let mut unsent = running.child.stdin.take().zip(Some(input));
+        if let Some((pipe, _)) = unsent.as_mut().filter(|_| protocol != Protocol::Plain) {
+            pipe.write_all(b"uci\n").ok();
+        }
+
+        let mut answers = Answers::new(protocol);
         let (mut unread, mut since_eval, mut last_eval) = (Vec::new(), 0, Instant::now());
         let (cause, is_exact) = loop {
             interrupt::check()?;
+            // An engine may read `uci` through another buffer than the rest, and would lose whatever came with it.
+            if let Some((mut pipe, input)) = unsent.take_if(|_| answers.has_greeted) {
+                std::thread::spawn(move || pipe.write_all(input.as_bytes()));
+            }
             let status = running.child.try_wait()?;
-            let read = output.by_ref().take(MAX_BYTES_BETWEEN_EVALS as u64).read_to_end(&mut unread)?;
+            let read = (&mut output).take(MAX_BYTES_BETWEEN_EVALS as u64).read_to_end(&mut unread)?;
             let has_ended = status.filter(|_| read == 0);
             let whole = match has_ended {
                 Some(status) if status.success() => unread.len(),
@@ -190,14 +263,17 @@ mod tests {
 
     #[test]
     fn the_eval_is_found_among_an_engines_other_lines() {
-        let evals = |is_uci, text: &str| {
-            let mut answers = Answers { is_uci, evals: Vec::new(), is_ready: false, candidate: None };
+        let evals = |protocol, text: &str| {
+            let mut answers = Answers::new(protocol);
             text.lines().try_for_each(|line| answers.take(line)).map(|()| answers.evals)
         };
-        assert_eq!(evals(false, "Mine 1.0\n\n-5\n\n+0,25"), Ok(vec![-5.0, 0.25]));
-        assert!(evals(false, "5\nnan").unwrap_err().contains("\"nan\""));
+        assert_eq!(evals(Protocol::Plain, "Mine 1.0\n\n-5\n\n+0,25"), Ok(vec![-5.0, 0.25]));
+        assert!(evals(Protocol::Plain, "5\nnan").unwrap_err().contains("\"nan\""));
         let uci = "id name Mine 2\nreadyok\n8 r n b\n31\nreadyok\nPawns 3 4\nFinal evaluation: +0.12 (white side)\nphase 9\nreadyok";
-        assert_eq!(evals(true, uci), Ok(vec![31.0, 0.12]));
-        assert!(evals(true, "readyok\nUnknown command: eval\nreadyok").is_err());
+        assert_eq!(evals(Protocol::Command, uci), Ok(vec![31.0, 0.12]));
+        assert_eq!(evals(Protocol::Command, "readyok\nstatic eval: -34cp\nreadyok"), Ok(vec![-34.0]));
+        let hooked = "tune-eval 0\nreadyok\ntune-eval 7\nscore 3\nreadyok";
+        assert_eq!(evals(Protocol::Hook, hooked), Ok(vec![7.0]));
+        assert!(evals(Protocol::Command, "readyok\nUnknown command: eval\nreadyok").is_err());
     }
 }

@@ -154,6 +154,10 @@ fn is_ours(dir: &Path) -> bool {
     was_opened_as_a_run(dir) || (is_ignored && (dir.ends_with("runs") || holds_a_run()))
 }
 
+pub fn is_makefile(path: &str) -> bool {
+    MAKEFILES.contains(&path.rsplit('/').next().unwrap_or_default())
+}
+
 fn has_extension(name: &str, extensions: &[&str]) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
 }
@@ -168,7 +172,7 @@ impl Listed {
     }
 
     pub fn is_makefile(&self) -> bool {
-        MAKEFILES.contains(&self.name())
+        is_makefile(&self.path)
     }
 
     /// Source, or a file that says how to build it.

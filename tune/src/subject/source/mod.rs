@@ -8,6 +8,7 @@ mod environment;
 mod eval;
 pub(super) mod files;
 mod frozen;
+mod hook;
 pub mod init;
 mod numbers;
 mod patch;
@@ -17,7 +18,8 @@ mod staleness;
 mod write;
 
 pub use self::config::{CONFIG_FILE, Config};
-pub use self::eval::Fens;
+pub use self::eval::{Fens, unit_of};
+pub use self::init::trial_positions;
 pub use self::numbers::{Entry, Source, holds_source};
 pub use self::patch::{Image, images};
 pub use self::project::Project;

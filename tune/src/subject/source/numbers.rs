@@ -8,9 +8,12 @@ use serde::{Deserialize, Serialize};
 use temper_params::Glob;
 
 use super::config::{CONFIG_FILE, Config, VERSION, file_and_name};
-use crate::formats::code::{self, Definition, Language, Literal, MAX_NUMBERS, NumberTable, TOO_MANY_NUMBERS};
+use crate::formats::code::{
+    self, Code, Definitions, Language, Literal, MAX_NUMBERS, NumberTable, TOO_MANY_NUMBERS,
+};
 use crate::io::atomic;
 use crate::subject::change::{Change, Values};
+use crate::subject::selection::stems;
 
 /// In `RUN/old` and `RUN/new`.
 const SOURCE_FILE: &str = "source.json";
@@ -46,26 +49,48 @@ struct SourceFile {
     files: Files,
 }
 
-/// Those of one file.
-struct Definitions {
-    all: Vec<Definition>,
-    by_name: HashMap<String, Vec<usize>>,
-    /// The names that have become entries.
-    taken: HashSet<String>,
-}
-
-impl Definitions {
-    fn of(text: &str, language: Language) -> Self {
-        let (all, mut by_name) = (code::definitions(text, language), HashMap::<_, Vec<_>>::new());
-        all.iter()
-            .enumerate()
-            .for_each(|(index, it)| by_name.entry(it.name.clone()).or_default().push(index));
-        Self { all, by_name, taken: HashSet::new() }
-    }
+/// What `tune.toml` has taken from one file so far.
+struct Taken {
+    definitions: Definitions,
+    /// Where each number starts.
+    numbers: HashSet<usize>,
+    /// For each definition, the index of the entry that has its weights.
+    weights: HashMap<usize, usize>,
 }
 
 pub fn holds_source(dir: &Path) -> bool {
     dir.join(SOURCE_FILE).is_file()
+}
+
+/// The definitions that `pattern` names, each with its name. A pattern may also name a part of one.
+fn matching(definitions: &Definitions, file: &str, pattern: &str) -> Result<Vec<(usize, String)>> {
+    let Definitions { all, .. } = definitions;
+    let name_of = |index: usize| definitions.name_of(index).unwrap_or_else(|| all[index].name.clone());
+    let found: Vec<_> = if pattern.contains(['*', '?']) {
+        let glob = Glob::new(pattern);
+        let matches = |&index: &usize| all[index].is_in_globs() && glob.matches(&all[index].name);
+        (0..all.len()).filter(matches).map(|index| (index, name_of(index))).collect()
+    } else {
+        let name = stems(pattern).filter(|stem| !definitions.find(stem).is_empty()).last().unwrap_or(pattern);
+        match *definitions.find(name) {
+            [first, second, ..] if all[first].tables.is_ok() => bail!(
+                "{file}, line {}: {name} is defined twice, first in line {}\n  name one of them in {CONFIG_FILE}, as {} or {}",
+                all[second].line,
+                all[first].line,
+                name_of(first),
+                name_of(second)
+            ),
+            ref found => found.iter().take(1).map(|&index| (index, name.to_owned())).collect(),
+        }
+    };
+    if found.is_empty() {
+        let nearest = (0..all.len()).min_by_key(|&index| strsim::levenshtein(pattern, &name_of(index)));
+        let hint = nearest.map_or(String::new(), |index| {
+            format!("\n  the nearest name is {}, in line {}", name_of(index), all[index].line)
+        });
+        bail!("{CONFIG_FILE} names {pattern}, which {file} does not define{hint}");
+    }
+    Ok(found)
 }
 
 impl Entry {
@@ -86,8 +111,11 @@ impl Source {
             let file = file.replace('\\', "/").trim_start_matches("./").to_owned();
             if !source.files.contains_key(&file) {
                 let text = read(&file).with_context(|| format!("{CONFIG_FILE} names {spec}"))?;
-                let language = Language::of(Path::new(&file)).unwrap_or(Language::Cpp);
-                definitions.insert(file.clone(), Definitions::of(&text, language));
+                let all = Definitions::of(&Code::parse(&text, Language::to_read(Path::new(&file))));
+                definitions.insert(
+                    file.clone(),
+                    Taken { definitions: all, numbers: HashSet::new(), weights: HashMap::new() },
+                );
                 source.files.insert(file.clone(), text);
             }
             source.add(&file, pattern, definitions.get_mut(&file).expect("the file was read"), range)?;
@@ -105,65 +133,83 @@ impl Source {
         &mut self,
         file: &str,
         pattern: &str,
-        Definitions { all, by_name, taken }: &mut Definitions,
+        taken: &mut Taken,
         search_range: Option<[f64; 2]>,
     ) -> Result<()> {
-        let (glob, is_glob) = (Glob::new(pattern), pattern.contains(['*', '?']));
-        let mut found: Vec<_> = match is_glob {
-            true => all.iter().filter(|definition| glob.matches(&definition.name)).collect(),
-            false => by_name.get(pattern).into_iter().flatten().map(|&index| &all[index]).collect(),
-        };
-        if is_glob || found.iter().any(|definition| !definition.is_local) {
-            found.retain(|definition| !definition.is_local);
-        }
-        if found.is_empty() {
-            let nearest = all.iter().min_by_key(|definition| strsim::levenshtein(pattern, &definition.name));
-            let hint = nearest.map_or(String::new(), |it| {
-                format!("\n  the nearest name is {}, in line {}", it.name, it.line)
-            });
-            bail!("{CONFIG_FILE} names {pattern}, which {file} does not define{hint}");
-        }
-        let mut lines = HashMap::new();
-        let plain: HashSet<_> = found.iter().filter(|it| it.tables.is_ok()).map(|it| &it.name).collect();
-        for Definition { name, line, tables, .. } in found {
-            if let Some(first) = lines.insert(name, line).filter(|_| plain.contains(name)) {
-                bail!(
-                    "{file}, line {line}: {name} is defined twice, first in line {first}\n  \
-                     rename or remove one, or leave it out of {CONFIG_FILE}"
-                );
-            }
-            match tables {
-                Ok(tables) if taken.insert(name.clone()) => {
-                    let (file, name, tables) = (file.to_owned(), name.clone(), tables.clone());
-                    self.entries.push(Entry { file, line: *line, name, tables, search_range });
-                }
-                Ok(_) => {}
-                Err((_, token)) if token == TOO_MANY_NUMBERS => {
+        let is_glob = pattern.contains(['*', '?']);
+        for (index, name) in matching(&taken.definitions, file, pattern)? {
+            let definition = &taken.definitions.all[index];
+            let mut tables = definition.tables_named(&name);
+            let count = tables.iter().flat_map(NumberTable::elements).count();
+            let expression = definition.tables.as_ref().err().or(definition.gap.as_ref().filter(|_| is_glob));
+            let is_too_long = count > MAX_NUMBERS || expression.is_some_and(|it| it.1 == TOO_MANY_NUMBERS);
+            let fault = match expression.filter(|_| !is_too_long) {
+                Some((line, token)) => Some((
+                    format!("{file}, line {line}: {name} is an expression, not plain numbers, at `{token}`"),
+                    "write out its value, or name the constants that it is made of".to_owned(),
+                )),
+                None => is_too_long.then(|| {
+                    let line = definition.line;
                     let fault =
                         format!("{file}, line {line}: {name} has more numbers than the limit, {MAX_NUMBERS}");
-                    ensure!(is_glob, "{fault}\n  leave it out of {CONFIG_FILE}");
-                    self.notes.push(format!("{fault}, so it is not tuned"));
-                }
-                Err((line, token)) => {
-                    let fault = format!(
-                        "{file}, line {line}: {name} is an expression, not plain numbers, at `{token}`"
-                    );
-                    ensure!(
-                        is_glob,
-                        "{fault}\n  write out its value, or name the constants that it is made of"
-                    );
-                    self.notes.push(format!("{fault}, so it is not tuned"));
+                    (fault, format!("leave it out of {CONFIG_FILE}"))
+                }),
+            };
+            if let Some((fault, remedy)) = fault {
+                ensure!(is_glob, "{fault}\n  {remedy}");
+                self.notes.push(format!("{fault}, so it is not tuned"));
+                continue;
+            }
+            let is_named = |element: &str| is_glob || stems(element).any(|stem| stem == pattern);
+            let mut elements =
+                tables.iter().flat_map(NumberTable::elements).filter(|it| is_named(&it.0)).peekable();
+            ensure!(
+                elements.peek().is_some() || is_glob,
+                "{file}, line {}: {name} has no number {pattern}\n  `tune params show` lists those of a table",
+                definition.line
+            );
+            let mut new: HashSet<_> =
+                elements.filter(|it| taken.numbers.insert(it.1.span.start)).map(|it| it.0).collect();
+            if new.is_empty() {
+                continue;
+            }
+            // The weights of one table are one entry, however many names choose them.
+            let earlier = taken.weights.get(&index).copied().filter(|_| search_range.is_none());
+            new.extend(earlier.iter().flat_map(|&at| self.entries[at].elements()).map(|it| it.0));
+            tables.iter_mut().for_each(|table| table.choose(|element| new.contains(element)));
+            tables.retain(|table| table.elements().next().is_some());
+            let name = if is_glob || search_range.is_none() { name } else { pattern.to_owned() };
+            let entry = Entry { file: file.to_owned(), line: definition.line, name, tables, search_range };
+            match earlier {
+                Some(at) => self.entries[at] = entry,
+                None => {
+                    taken.weights.extend(search_range.is_none().then_some((index, self.entries.len())));
+                    self.entries.push(entry);
                 }
             }
         }
         Ok(())
     }
 
+    /// Puts the file in front of the names of each entry that shares one with another file.
     fn qualify_shared_names(&mut self) {
-        let mut uses = HashMap::<_, usize>::new();
-        self.entries.iter().for_each(|entry| *uses.entry(entry.name.clone()).or_default() += 1);
-        for Entry { file, name, tables, .. } in self.entries.iter_mut().filter(|entry| uses[&entry.name] > 1)
-        {
+        let mut files = HashMap::<String, HashSet<String>>::new();
+        let names = |entry: &Entry| {
+            entry
+                .tables
+                .iter()
+                .map(|table| table.name.clone())
+                .chain([entry.name.clone()])
+                .collect::<Vec<_>>()
+        };
+        for entry in &self.entries {
+            names(entry)
+                .into_iter()
+                .for_each(|name| _ = files.entry(name).or_default().insert(entry.file.clone()));
+        }
+        let shared =
+            self.entries.iter_mut().filter(|entry| names(entry).iter().any(|name| files[name].len() > 1));
+        for Entry { file, name, tables, .. } in shared {
             let names = tables.iter_mut().map(|table| &mut table.name).chain([name]);
             names.for_each(|name| *name = format!("{file}:{name}"));
         }

@@ -111,13 +111,14 @@ impl Image {
     }
 }
 
-/// Images that between them hold as many of `tables` as can be patched. The source with `values` gives `evals`.
+/// Images that between them hold as many of `tables` as can be patched. The source with `values` gives `evals`,
+/// once multiplied by `unit`.
 pub fn images(
     scratch: &mut Scratch,
     source: &Source,
     values: &Values,
     mut tables: Vec<&NumberTable>,
-    (fens, evals): (&Fens, &[f32]),
+    (fens, evals, unit): (&Fens, &[f32], f32),
 ) -> Result<Vec<Image>> {
     tables.retain(|table| table.is_array && table.elements().all(|(_, number)| number.decimals.is_none()));
     scratch.build_once(&source.files)?;
@@ -138,7 +139,10 @@ pub fn images(
         let mut image = Image { program: program.clone(), files: source.files.clone(), bytes, places };
         let marked_evals = scratch.evals_if_sound(fens)?;
         image.install(scratch, values)?;
-        if scratch.evals_if_sound(fens)?.is_some_and(|patched| patched == evals) {
+        if scratch
+            .evals_if_sound(fens)?
+            .is_some_and(|patched| patched.iter().map(|eval| eval * unit).eq(evals.iter().copied()))
+        {
             images.push(image);
             continue;
         }

@@ -93,6 +93,13 @@ impl Project {
         fs::remove_dir_all(self.root.join(WORK_FOLDER).join(PROBES_FOLDER)).ok();
     }
 
+    /// It stays if it has the journal of a write.
+    pub(super) fn remove_work_folder(&self) {
+        if !self.has_pending_write() {
+            fs::remove_dir_all(self.root.join(WORK_FOLDER)).ok();
+        }
+    }
+
     /// Keeps other commands out of that folder of ours until the file is dropped.
     pub fn lock(&self, name: &str) -> Result<File> {
         let lock = File::create(self.work_dir(name)?.join("lock"))?;

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
@@ -19,7 +19,7 @@ use super::files::{self, Kind, Listed};
 use super::numbers::Files;
 use super::staleness;
 use crate::formats::code::{self, Language};
-use crate::games::ProcessGroup;
+use crate::games::{ProcessGroup, UciProgram};
 use crate::io::{atomic, interrupt};
 
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(2);
@@ -52,6 +52,9 @@ pub struct Scratch {
     pub(super) dir: PathBuf,
     pub(super) config: Config,
     pub(super) variables: Vec<(String, String)>,
+    origin: PathBuf,
+    /// The source files that a build has put other text in.
+    replaced: Vec<String>,
     stamps: Stamps,
     /// The source files, if `make` may build them.
     made_sources: Vec<String>,
@@ -145,6 +148,8 @@ impl Scratch {
             dir,
             config: config.clone(),
             variables: project.variables.clone(),
+            origin: from.canonicalize()?,
+            replaced: Vec::new(),
             stamps: Stamps::default(),
             made_sources: Vec::new(),
             is_proven: false,
@@ -226,10 +231,33 @@ impl Scratch {
         Ok(())
     }
 
-    /// Builds the copy with `files` in place of its own.
+    /// Builds the copy with `files` in place of its own, so that it prints evals.
     pub fn build(&mut self, files: &Files) -> Result<()> {
+        let mut files = files.clone();
+        for hook in &self.config.hook {
+            if !files.contains_key(&hook.file) {
+                let text = files::read_source(&self.origin, &hook.file);
+                files.insert(
+                    hook.file.clone(),
+                    text.with_context(|| format!("{CONFIG_FILE} has a [[hook]]"))?,
+                );
+            }
+            hook.apply(files.get_mut(&hook.file).expect("the file was read"))?;
+        }
+        self.build_to_play(&files)
+    }
+
+    /// Builds the copy with `files` in place of its own, and with no hook.
+    pub fn build_to_play(&mut self, files: &Files) -> Result<()> {
         interrupt::check()?;
-        let built = self.built.take();
+        let mut files = files.clone();
+        for file in &self.replaced {
+            if !files.contains_key(file) {
+                files.insert(file.clone(), files::read_source(&self.origin, file)?);
+            }
+        }
+        self.replaced = files.keys().cloned().collect();
+        let (files, built) = (&files, self.built.take());
         let mut changed = Vec::new();
         for (file, text) in
             files.iter().filter(|(file, text)| built.as_ref().and_then(|it| it.get(*file)) != Some(text))
@@ -240,16 +268,7 @@ impl Scratch {
         self.renew_sources_for(&changed);
         if let Some(build) = self.config.build.as_ref().filter(|_| built.as_ref() != Some(files)) {
             self.builds += 1;
-            let log = File::create(self.log())?;
-            let mut running =
-                self.start(self.shell(build).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log))?;
-            let status = loop {
-                interrupt::check()?;
-                match running.child.try_wait()? {
-                    Some(status) => break status,
-                    None => std::thread::sleep(POLL_INTERVAL),
-                }
-            };
+            let status = self.wait_for(build)?;
             ensure!(
                 status.success(),
                 "the build failed ({status}): {build}\n  in the scratch copy {}{}",
@@ -259,6 +278,25 @@ impl Scratch {
         }
         self.built = Some(files.clone());
         Ok(())
+    }
+
+    fn wait_for(&self, command: &str) -> Result<ExitStatus> {
+        let log = File::create(self.log())?;
+        let mut running =
+            self.start(self.shell(command).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log))?;
+        loop {
+            interrupt::check()?;
+            match running.child.try_wait()? {
+                Some(status) => return Ok(status),
+                None => std::thread::sleep(POLL_INTERVAL),
+            }
+        }
+    }
+
+    /// What a shell command prints, if it succeeds.
+    pub(super) fn run(&self, command: &str) -> Result<Option<String>> {
+        let output = self.wait_for(command)?.success().then(|| fs::read(self.log())).transpose()?;
+        Ok(output.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
     /// Makes sure that the programs exist, whatever their values.
@@ -277,10 +315,11 @@ impl Scratch {
     /// The engine's file, if the build makes one that holds all the changed numbers. A program that reads them as it
     /// starts, or an interpreter, does not.
     pub fn compiled_engine(&self) -> Option<PathBuf> {
-        use Language::{C, Cpp, Go, Rust};
+        use Language::{C, Cpp, Go, Rust, Zig};
         let words = self.config.build.as_ref().and(self.config.engine_words().ok())?;
         let path = self.dir.join(self.program_file(&words[0])?).canonicalize().ok()?;
-        let is_compiled = |file: &String| matches!(Language::of(Path::new(file)), Some(C | Cpp | Rust | Go));
+        let is_compiled =
+            |file: &String| matches!(Language::of(Path::new(file)), Some(C | Cpp | Rust | Go | Zig));
         let stands_alone = path.starts_with(&self.dir)
             && files::is_native_program(&path)
             && !path.with_extension("dll").exists()
@@ -316,6 +355,13 @@ impl Scratch {
         let mut command = Command::new(self.find_program(&words[0])?);
         command.args(&words[1..]);
         Ok(command)
+    }
+
+    /// The engine, where it was built.
+    pub(super) fn program(&self) -> Result<UciProgram> {
+        let words = self.config.engine_words()?;
+        let program = UciProgram::new(&self.find_program(&words[0])?, words[1..].to_vec(), &self.dir)?;
+        Ok(UciProgram { variables: self.variables.clone(), ..program })
     }
 
     pub(super) fn find_program(&self, word: &str) -> Result<PathBuf> {

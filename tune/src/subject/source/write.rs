@@ -45,6 +45,10 @@ impl Project {
         Ok(staged)
     }
 
+    pub(super) fn has_pending_write(&self) -> bool {
+        self.root.join(WORK_FOLDER).join(PENDING).exists()
+    }
+
     /// Completes a write that was killed between two files, unless the author has undone the part that was written.
     pub(super) fn finish_pending_write(&self) -> Result<()> {
         let journal = self.root.join(WORK_FOLDER).join(PENDING);

@@ -16,7 +16,7 @@ mod wrapping;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-pub use self::cost::seconds;
+pub use self::cost::Cost;
 pub use self::prober::Prober;
 use self::slopes::Found;
 use super::data::first_few;

@@ -3,22 +3,22 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
-use super::linear::{Column, Linear, rms};
+use super::linear::{Column, Linear};
 use crate::io::Cache;
 use crate::io::progress::Progress;
-use crate::subject::source::{Builder, Fens, Image, Source, images};
+use crate::subject::source::{Builder, Fens, Image, Source, images, unit_of};
 use crate::texel::model::Model;
 
 /// So many positions are asked for twice, in another order.
 const POSITIONS_REPEATED: usize = 2000;
 /// Finding tables in a program takes a few builds, so it pays only past this many probes.
 const MIN_PROBES_TO_PATCH: usize = 8;
-/// Evals that are smaller than this on average count in pawns, if they have fractions.
-const MAX_SIZE_IN_PAWNS: f64 = 20.0;
-const CENTIPAWNS: f32 = 100.0;
+
+/// Fewer positions than these prove nothing about an eval.
+const MIN_WITNESSES: usize = 20;
 
 pub struct Prober<'a> {
     builder: &'a Builder,
@@ -34,29 +34,18 @@ impl<'a> Prober<'a> {
     pub fn new(builder: &'a Builder, source: &'a Source, fens: &Fens) -> Result<Self> {
         let forward =
             Fens(fens.0.iter().step_by(fens.0.len().div_ceil(POSITIONS_REPEATED)).cloned().collect());
-        let backward = Fens(forward.0.iter().rev().cloned().collect());
-        let (first, second) = builder.with(|scratch| {
-            scratch.build(&source.files)?;
-            Ok((scratch.evals(&forward)?, scratch.evals(&backward)?))
-        })?;
-        let mut both = forward.0.iter().zip(first.iter().zip(second.iter().rev()));
-        if let Some(((fen, _), (first, second))) = both.find(|(_, (first, second))| first != second) {
-            bail!(
-                "the eval differs between calls: it gave White {first}, and then {second}\n  the position: {fen}\n  \
-                 turn off any noise, and clear what it keeps from the position before"
-            );
-        }
+        let first = builder
+            .with(|scratch| scratch.build(&source.files).and_then(|()| scratch.steady_evals(&forward)))?;
+        ensure!(
+            builder.config.hook.is_empty()
+                || first.len() < MIN_WITNESSES
+                || first.iter().any(|eval| eval.abs() != first[0].abs()),
+            "the engine prints the eval {} for every position\n  mend the [[hook]] in tune.toml: it must come after the position is set up",
+            first[0].abs()
+        );
         ensure_whites(&forward, &first)?;
-        let is_in_pawns =
-            first.iter().any(|eval| eval.fract() != 0.0) && rms(first.iter().copied()) < MAX_SIZE_IN_PAWNS;
         let cache = builder.project.probe_cache(&builder.fingerprint(&source.files)?)?;
-        Ok(Self {
-            builder,
-            source,
-            cache,
-            unit: if is_in_pawns { CENTIPAWNS } else { 1.0 },
-            passes: AtomicU64::new(0),
-        })
+        Ok(Self { builder, source, cache, unit: unit_of(&first), passes: AtomicU64::new(0) })
     }
 
     /// The builds and the passes of the eval so far.
@@ -129,19 +118,19 @@ impl<'a> Prober<'a> {
         fens: &Fens,
         probes: &[BTreeSet<&str>],
     ) -> Result<Vec<Image>> {
-        if probes.len() < MIN_PROBES_TO_PATCH || self.unit != 1.0 || self.builder.config.build.is_none() {
+        if probes.len() < MIN_PROBES_TO_PATCH || self.builder.config.build.is_none() {
             return Ok(Vec::new());
         }
         let tables = self.source.weights().flat_map(|entry| &entry.tables);
         let tables = tables.filter(|table| probes.iter().any(|terms| terms.contains(table.name.as_str())));
         let (values, tables) = (model.by_name(&around.point), tables.collect());
-        self.builder.with(|scratch| images(scratch, self.source, &values, tables, (fens, &around.evals)))
+        self.builder
+            .with(|scratch| images(scratch, self.source, &values, tables, (fens, &around.evals, self.unit)))
     }
 }
 
 /// With the wrong `eval_side`, evals follow the material when White is to move, and oppose it otherwise.
 fn ensure_whites(fens: &Fens, evals: &[f32]) -> Result<()> {
-    const MIN_WITNESSES: usize = 20;
     let lead = |fen: &str| {
         let men = fen.split(' ').next().unwrap_or_default().chars().filter(char::is_ascii_alphabetic);
         men.map(|man| if man.is_ascii_uppercase() { 1.0 } else { -1.0 }).sum::<f32>()

@@ -5,6 +5,7 @@ use temper_engine::internal::board::Position;
 use super::boards::Layout;
 use super::linear::{Column, Linear, combine, sparse};
 use crate::formats::code::SQUARES;
+use crate::formats::plain_positions::with_colours_swapped;
 use crate::texel::model::Model;
 
 /// So many positions are probed with the colours swapped too.
@@ -21,25 +22,12 @@ pub type Table = (Vec<usize>, Layout);
 pub fn add_twins(positions: &mut Vec<Position>) -> Vec<[usize; 2]> {
     let mut rows = Vec::new();
     for row in (0..positions.len()).step_by(positions.len().div_ceil(TWINS).max(1)) {
-        if let Some(twin) = swapped(&positions[row]) {
+        if let Some(twin) = with_colours_swapped(&positions[row]) {
             rows.push([row, positions.len()]);
             positions.push(twin);
         }
     }
     rows
-}
-
-fn swapped(position: &Position) -> Option<Position> {
-    let fen = position.fen();
-    let [board, mover, castling, en_passant, clocks] = fen.splitn(5, ' ').collect::<Vec<_>>()[..] else {
-        return None;
-    };
-    let swap = |c: char| if c.is_ascii_uppercase() { c.to_ascii_lowercase() } else { c.to_ascii_uppercase() };
-    let [board, castling] = [&board.rsplit('/').collect::<Vec<_>>().join("/"), castling]
-        .map(|it| it.chars().map(swap).collect::<String>());
-    let (mover, ranks) = if mover == "w" { ("b", ['6', '3']) } else { ("w", ['3', '6']) };
-    let en_passant = en_passant.replace(ranks[0], &ranks[1].to_string());
-    Position::from_fen(&format!("{board} {mover} {castling} {en_passant} {clocks}")).ok()
 }
 
 fn is_same(a: &[f32], b: &[f32], sign: f32) -> bool {

@@ -284,7 +284,8 @@ impl Summary {
 
     /// Which fit the new weights are, and whose knowledge they hold.
     pub fn origin(&self) -> String {
-        let taught = self.course.teacher.as_ref().filter(|_| self.recipe.contains(Recipe::Widened.name()));
+        let is_taught = [Recipe::Widened, Recipe::Explored].iter().any(|it| self.recipe.contains(it.name()));
+        let taught = self.course.teacher.as_ref().filter(|_| is_taught);
         let labels =
             taught.map_or("no teacher's labels were used".to_owned(), |it| format!("the teacher was {it}"));
         format!("The new weights are {}; {labels}.", recipe::in_words(&self.recipe))

@@ -1,162 +1,239 @@
 //! Guesses how an engine is built and started, from the files in its folder.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
+use super::survey::{Survey, answers_uci, depth_of, folder_of, stem_of};
 use crate::formats::code::Language;
 use crate::subject::source::{Scratch, files};
 
 const MAX_PROGRAMS_TRIED: usize = 4;
-/// Source in these is not the engine's own.
-const OTHER_FOLDERS: [&str; 10] =
-    ["test", "tests", "benches", "examples", "docs", "tools", "scripts", "vendor", "third_party", "external"];
+const MAX_PROJECTS_TRIED: usize = 3;
 /// Build tools leave their own test programs in these.
-const TOOL_FOLDERS: [&str; 3] = ["/deps/", "/release/build/", "CMakeFiles/"];
-
-pub struct Survey {
-    /// The shallowest first.
-    paths: Vec<String>,
-    /// That of the most source.
-    pub language: Language,
-    /// Each file in that language, with its text.
-    pub sources: BTreeMap<String, String>,
-}
-
-fn language_of(path: &str) -> Option<Language> {
-    let is_own = !path.split('/').any(|part| OTHER_FOLDERS.contains(&part));
-    Language::of(Path::new(path)).filter(|_| is_own)
-}
+const TOOL_FOLDERS: [&str; 5] = ["/deps/", "/release/build/", "CMakeFiles/", "obj/", ".zig-cache/"];
 
 fn quoted(path: &str) -> String {
     shlex::try_quote(path).map_or_else(|_| path.to_owned(), Into::into)
 }
 
+fn in_folder(folder: &str, command: &str) -> String {
+    if folder == "." { command.to_owned() } else { format!("cd {} && {command}", quoted(folder)) }
+}
+
 impl Survey {
-    pub fn of(root: &Path) -> Result<Self> {
-        let mut listed = files::list(root, false, &[])?.files;
-        listed.retain(|file| file.kind == files::Kind::File);
-        listed.sort_by_key(|file| file.path.matches('/').count());
-        // Headers end in .h in both.
-        let family = |language| if language == Language::Cpp { Language::C } else { language };
-        let mut sizes = BTreeMap::<_, u64>::new();
-        for (language, file) in listed.iter().filter_map(|file| Some((language_of(&file.path)?, file))) {
-            *sizes.entry(family(language)).or_default() += file.metadata.len();
-        }
-        let most = sizes.into_iter().max_by_key(|size| size.1).with_context(|| {
-            format!("{} holds no source in C, C++, Rust, Go, Java, C#, JavaScript or Python", root.display())
-        })?;
-        let paths: Vec<_> = listed.into_iter().map(|file| file.path).collect();
-        let own = paths.iter().filter(|path| language_of(path).map(family) == Some(most.0));
-        let language = own.clone().filter_map(|path| language_of(path)).max().unwrap_or(most.0);
-        let sources =
-            own.filter_map(|path| Some((path.clone(), files::read_source(root, path).ok()?))).collect();
-        Ok(Self { paths, language, sources })
+    /// The folder of the shallowest file with one of these names.
+    fn folder_with(&self, names: &[&str]) -> Option<&str> {
+        let is_named = |path: &&String| names.contains(&path.rsplit('/').next().unwrap_or_default());
+        self.paths.iter().find(is_named).map(|path| folder_of(path))
     }
 
-    /// The folder of the shallowest file with one of these endings.
-    fn folder_with(&self, endings: &[&str]) -> Option<String> {
-        let is_named = |path: &&String| {
-            let name = path.rsplit('/').next().unwrap_or_default();
-            endings
-                .iter()
-                .any(|ending| name == *ending || (ending.starts_with('.') && name.ends_with(ending)))
-        };
-        Some(quoted(self.paths.iter().find(is_named)?.rsplit_once('/').map_or(".", |(folder, _)| folder)))
+    /// What a guessed command calls the program. A folder may have the plainer name.
+    fn program_name(&self) -> &'static str {
+        let is_taken = self.paths.iter().any(|path| folder_of(path).split('/').any(|part| part == "engine"));
+        if is_taken { "uci-engine" } else { "engine" }
     }
 
-    pub fn build_command(&self) -> Option<String> {
-        let in_folder = |endings: &[&str], command: &str| {
-            let folder = self.folder_with(endings)?;
-            Some(if folder == "." { command.to_owned() } else { format!("cd {folder} && {command}") })
-        };
+    /// The files with all of these texts. Those that answer `uci`, or lie beside one that does, come first.
+    fn mains(&self, marks: &[&str]) -> Vec<&str> {
+        let answering: BTreeSet<_> = self
+            .sources
+            .iter()
+            .filter(|(_, text)| answers_uci(text))
+            .map(|(path, _)| folder_of(path))
+            .collect();
+        let mut found: Vec<_> =
+            self.sources.iter().filter(|(_, text)| marks.iter().all(|it| text.contains(it))).collect();
+        found.sort_by_key(|(path, text)| {
+            (!answers_uci(text), !answering.contains(folder_of(path)), depth_of(path))
+        });
+        found.into_iter().map(|(path, _)| path.as_str()).take(MAX_PROJECTS_TRIED).collect()
+    }
+
+    /// The likeliest first. `None` builds nothing. The copy is asked what its Makefile would do.
+    pub fn build_commands(&self, scratch: &Scratch) -> Result<Vec<Option<String>>> {
+        let with = |names: &[&str], command: &str| self.folder_with(names).map(|it| in_folder(it, command));
         let listed = |endings: &[&str]| {
             let files =
                 self.sources.keys().filter(|path| endings.iter().any(|ending| path.ends_with(ending)));
             files.map(|path| quoted(path)).collect::<Vec<_>>().join(" ")
         };
-        // Many a Makefile does not know which headers its objects depend on.
-        let make =
-            self.folder_with(&["Makefile", "makefile", "GNUmakefile"]).map(|dir| format!("make -B -C {dir}"));
-        let cmake = in_folder(
-            &["CMakeLists.txt"],
-            "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build",
-        );
-        Some(match self.language {
+        let for_mains = |marks: &[&str], command: &dyn Fn(&str) -> String| -> Vec<_> {
+            self.mains(marks).into_iter().map(|main| Some(command(main))).collect()
+        };
+        let program = self.program_name();
+        let make = self.make_command(scratch)?;
+        let cmake =
+            with(&["CMakeLists.txt"], "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build");
+        let commands = match self.language {
             Language::C => {
-                make.or(cmake).unwrap_or_else(|| format!("cc -O2 -o engine {} -lm", listed(&[".c"])))
+                vec![make, cmake, Some(format!("cc -O2 -o {program} {} -lm -pthread", listed(&[".c"])))]
             }
-            Language::Cpp => make.or(cmake).unwrap_or_else(|| {
-                format!("c++ -O2 -std=c++20 -pthread -o engine {}", listed(&[".cpp", ".cc", ".cxx"]))
+            Language::Cpp => {
+                let files = listed(&[".cpp", ".cc", ".cxx"]);
+                vec![make, cmake, Some(format!("c++ -O2 -std=c++20 -pthread -o {program} {files}"))]
+            }
+            Language::Rust => match with(&["Cargo.toml"], "cargo build --release") {
+                None => for_mains(&["fn main"], &|it| {
+                    format!("rustc -O --edition 2021 -o {program} {}", quoted(it))
+                }),
+                cargo => vec![cargo, make],
+            },
+            Language::Go => for_mains(&["package main", "func main"], &|main| self.go_command(main)),
+            Language::CSharp => self.dotnet_commands(&scratch.dir),
+            Language::Java => for_mains(&["void main"], &|main| {
+                let root = Path::new(main).ancestors().nth(self.class_of(main).split('.').count());
+                let root = root.and_then(Path::to_str).filter(|it| !it.is_empty()).unwrap_or(".");
+                // In a module, javac compiles again only what the main file names itself.
+                format!(
+                    "rm -rf classes && javac -encoding UTF-8 -d classes -sourcepath {} {}",
+                    quoted(root),
+                    quoted(main)
+                )
             }),
-            Language::Rust => {
-                in_folder(&["Cargo.toml"], "cargo build --release").or(make).unwrap_or_else(|| {
-                    format!(
-                        "rustc -O --edition 2021 -o engine {}",
-                        self.mains(&["fn main"]).next().unwrap_or_default()
-                    )
-                })
+            Language::Zig => match with(&["build.zig"], "zig build -Doptimize=ReleaseFast") {
+                None => for_mains(&["fn main"], &|it| {
+                    format!("zig build-exe -O ReleaseFast -femit-bin={program} {}", quoted(it))
+                }),
+                zig => vec![zig, with(&["build.zig"], "zig build")],
+            },
+            Language::TypeScript => {
+                let tsc = with(&["tsconfig.json"], "npx --no tsc");
+                return Ok(tsc.into_iter().map(Some).chain([None]).collect());
             }
-            Language::Go => in_folder(&["go.mod", "main.go"], "go build -o engine .").or(make)?,
-            Language::CSharp => in_folder(&[".csproj"], "dotnet build -c Release -o out").or(make)?,
-            Language::Java => format!("javac -d classes {}", listed(&[".java"])),
-            Language::JavaScript | Language::Python => return None,
-        })
+            Language::JavaScript | Language::Python => return Ok(vec![None]),
+        };
+        Ok(commands.into_iter().filter(Option::is_some).collect())
     }
 
-    /// The files with one of these texts, the likeliest first.
-    fn mains(&self, marks: &[&str]) -> impl Iterator<Item = String> {
-        let mut found: Vec<_> =
-            self.sources.iter().filter(|(_, text)| marks.iter().any(|it| text.contains(it))).collect();
-        found.sort_by_key(|(path, text)| (path.matches('/').count(), !text.contains("uci")));
-        found.into_iter().map(|(path, _)| quoted(path))
+    /// A default target that profiles the engine first is passed over, as it takes many times as long.
+    fn make_command(&self, scratch: &Scratch) -> Result<Option<String>> {
+        let Some(makefile) = self.paths.iter().find(|path| files::is_makefile(path)) else { return Ok(None) };
+        let make = format!("make -C {}", quoted(folder_of(makefile)));
+        let plan =
+            |target: &str| scratch.run(&format!("{make} -n {target}")).map(|it| it.unwrap_or_default());
+        let profiles = |plan: &str| plan.contains("-fprofile");
+        if !self.language.is_like_c() || !profiles(&plan("")?) {
+            return Ok(Some(make));
+        }
+        let text = String::from_utf8_lossy(&fs::read(scratch.dir.join(makefile))?).into_owned();
+        let rules =
+            text.lines().filter_map(|line| line.split_once(':').filter(|(_, rest)| !rest.starts_with('=')));
+        let is_word = |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric());
+        for target in rules.map(|(name, _)| name).filter(is_word) {
+            let plan = plan(target)?;
+            if plan.contains(" -o ")
+                && !profiles(&plan)
+                && !target.contains("install")
+                && !plan.contains("-O0")
+            {
+                return Ok(Some(format!("{make} {target}")));
+            }
+        }
+        Ok(Some(make))
+    }
+
+    fn go_command(&self, main: &str) -> String {
+        let (module, folder, program) = (self.folder_with(&["go.mod"]), folder_of(main), self.program_name());
+        let Some(module) = module else { return in_folder(folder, &format!("go build -o {program} *.go")) };
+        let inside = Path::new(folder).strip_prefix(module).unwrap_or(Path::new(folder));
+        let package = if folder == module { ".".to_owned() } else { format!("./{}", inside.display()) };
+        in_folder(module, &format!("go build -o {program} {}", quoted(&package)))
+    }
+
+    /// For the projects that make a program, with those that answer `uci` first.
+    fn dotnet_commands(&self, root: &Path) -> Vec<Option<String>> {
+        let is_program = |path: &&String| {
+            path.ends_with(".csproj")
+                && files::read_source(root, path).is_ok_and(|text| text.contains("Exe</OutputType>"))
+        };
+        let mut projects: Vec<_> = self.paths.iter().filter(is_program).collect();
+        projects.sort_by_key(|project| {
+            let folder = Path::new(project).parent().unwrap_or(Path::new(""));
+            !self.sources.iter().any(|(path, text)| Path::new(path).starts_with(folder) && answers_uci(text))
+        });
+        let command = |project: &String| Some(format!("dotnet build {} -c Release -o out", quoted(project)));
+        projects.into_iter().take(MAX_PROJECTS_TRIED).map(command).collect()
+    }
+
+    /// The full name of a Java file's class.
+    pub fn class_of(&self, file: &str) -> String {
+        let package = self.sources[file].lines().find_map(|line| line.trim().strip_prefix("package "));
+        let package = package.and_then(|rest| rest.split(';').next()).map(|name| format!("{}.", name.trim()));
+        package.unwrap_or_default() + stem_of(file)
+    }
+
+    /// The scripts that answer `uci` or read their input. One that no other imports is likelier to be the entry.
+    fn scripts(&self) -> Vec<&str> {
+        let imported: BTreeSet<_> = self.sources.keys().flat_map(|path| self.imports_of(path)).collect();
+        let rank = |path: &str| {
+            let texts: Vec<_> = self.loaded_by(path).into_iter().map(|it| &self.sources[it]).collect();
+            let answers = texts.iter().any(|text| answers_uci(text));
+            let reads = || {
+                texts
+                    .iter()
+                    .any(|text| ["stdin", "input(", "readFileSync(0"].iter().any(|it| text.contains(it)))
+            };
+            (answers || reads()).then(|| (!answers, depth_of(path), imported.contains(path)))
+        };
+        let mut ranked: Vec<_> =
+            self.sources.keys().filter_map(|path| Some((rank(path)?, path.as_str()))).collect();
+        ranked.sort_unstable();
+        ranked.into_iter().map(|(_, path)| path).collect()
     }
 
     /// Commands that may start the engine in a built copy.
     pub fn programs(&self, scratch: &Scratch) -> Result<Vec<String>> {
         let python = if which::which_global("python3").is_ok() { "python3" } else { "python" };
-        let class = |file: String| {
-            let package =
-                self.sources.get(&file)?.lines().find_map(|line| line.trim().strip_prefix("package "));
-            let package = package.map_or(String::new(), |name| name.trim().replace(';', "."));
-            Some(format!("java -cp classes {package}{}", Path::new(&file).file_stem()?.display()))
+        let mut built = files::list(&scratch.dir, true, &[])?.files;
+        built.retain(|file| !TOOL_FOLDERS.iter().any(|folder| file.path.contains(folder)));
+        built.sort_by_key(|file| std::cmp::Reverse(file.metadata.modified().ok()));
+        let is_built = |path: &&str| {
+            built.iter().any(|it| it.path == format!("classes/{}.class", path.replace('.', "/")))
+        };
+        let compiled = |script: &'_ str| {
+            let found =
+                built.iter().find(|it| it.path.ends_with("js") && stem_of(&it.path) == stem_of(script));
+            found.filter(|_| scratch.config.build.is_some()).map_or(script.to_owned(), |it| it.path.clone())
         };
         let programs: Vec<_> = match self.language {
             Language::Python => {
-                self.mains(&["__main__", "uciok", "stdin"]).map(|it| format!("{python} {it}")).collect()
+                self.scripts().into_iter().map(|it| format!("{python} {}", quoted(it))).collect()
             }
             Language::JavaScript => {
-                self.mains(&["stdin", "readFileSync(0"]).map(|it| format!("node {it}")).collect()
+                self.scripts().into_iter().map(|it| format!("node {}", quoted(it))).collect()
             }
-            Language::Java => self.mains(&["void main"]).filter_map(class).collect(),
+            Language::TypeScript => {
+                self.scripts().into_iter().map(|it| format!("node {}", quoted(&compiled(it)))).collect()
+            }
+            Language::Java => {
+                let classes = self.mains(&["void main"]).into_iter().map(|main| self.class_of(main));
+                classes
+                    .filter(|it| is_built(&it.as_str()))
+                    .map(|it| format!("java -cp classes {}", quoted(&it)))
+                    .collect()
+            }
             _ => {
-                let mut built = files::list(&scratch.dir, true, &[])?.files;
-                built.retain(|file| {
-                    let path = Path::new(&file.path);
-                    path.extension().is_none_or(|extension| {
-                        !["o", "so", "dll", "dylib"].iter().any(|it| extension == *it)
-                    }) && !TOOL_FOLDERS.iter().any(|folder| file.path.contains(folder))
-                        && files::is_native_program(&scratch.dir.join(path))
-                });
-                built.sort_by_key(|file| std::cmp::Reverse(file.metadata.modified().ok()));
-                built.iter().map(|file| quoted(&file.path)).collect()
+                let is_program = |path: &&String| {
+                    let is_library =
+                        ["o", "so", "dll", "dylib"].iter().any(|it| path.ends_with(&format!(".{it}")));
+                    !is_library && files::is_native_program(&scratch.dir.join(path))
+                };
+                built.iter().map(|file| &file.path).filter(is_program).map(|path| quoted(path)).collect()
             }
         };
         Ok(programs.into_iter().take(MAX_PROGRAMS_TRIED).collect())
     }
-}
 
-/// What makes `ENGINE evals` read FENs and print one eval a line.
-pub fn lines_to_add(language: Language) -> &'static str {
-    match language {
-        Language::C => include_str!("../../../../assets/evals/c.txt"),
-        Language::Cpp => include_str!("../../../../assets/evals/cpp.txt"),
-        Language::Rust => include_str!("../../../../assets/evals/rust.txt"),
-        Language::Go => include_str!("../../../../assets/evals/go.txt"),
-        Language::Java => include_str!("../../../../assets/evals/java.txt"),
-        Language::CSharp => include_str!("../../../../assets/evals/csharp.txt"),
-        Language::JavaScript => include_str!("../../../../assets/evals/javascript.txt"),
-        Language::Python => include_str!("../../../../assets/evals/python.txt"),
+    /// A `make` command that has just run, with `-B` if it would not run again after a change to the source.
+    pub fn forced_if_needed(&self, command: &str, scratch: &Scratch) -> Result<String> {
+        let Some(rest) = command.strip_prefix("make ") else { return Ok(command.to_owned()) };
+        self.sources
+            .keys()
+            .for_each(|path| files::set_time(&scratch.dir.join(path), std::time::SystemTime::now()));
+        let is_up_to_date = scratch.run(&format!("make -q {rest}"))?.is_some();
+        Ok(if is_up_to_date { format!("make -B {rest}") } else { command.to_owned() })
     }
 }

@@ -1,138 +1,295 @@
-//! Tries which candidates move the eval as weights do: twice as far for twice the step.
-
-use std::collections::HashMap;
+//! Tries which candidates move the eval as weights do: twice as far for twice the step, whatever the other weights are.
+//!
+//! Large tables and pairs go first. The rest then take their second step with those tables shifted, which changes nothing
+//! for a weight, and everything for a number that scales them. Candidates share a build, and a group is split only if it
+//! surprises.
 
 use anyhow::Result;
 use rand::Rng;
-use rand::seq::IndexedRandom;
-use temper_engine::internal::board::Position;
+use sha2::{Digest, Sha256};
 
+use super::account::Cause;
+use super::candidates::{Candidate, files_with};
+use super::flow::Flow;
+use crate::formats::code::{Literal, SQUARES, Scope};
 use crate::io::progress::Progress;
-use crate::io::{interrupt, seeds};
-use crate::subject::source::{Builder, Entry, Fens, Scratch, Source};
+use crate::io::{Cache, interrupt, seeds};
+use crate::subject::change::Values;
+use crate::subject::source::{Builder, Fens, Scratch};
 
-const GAMES: u64 = 120;
-const PLIES: usize = 200;
-const PLIES_BETWEEN_POSITIONS: usize = 7;
 /// Enough to show through a taper's rounding. A real number moves by so many hundredths of itself.
-const STEPS: std::ops::RangeInclusive<u8> = 3..=6;
-/// How far twice the change may be from the change for twice the step: by rounding, and by this share.
-const TOLERANCE: (f32, f32) = (3.0, 0.25);
-const MIN_SHARE_IN_PROPORTION: f64 = 0.8;
+const STEPS: std::ops::RangeInclusive<u8> = 4..=8;
+/// A single number moves by this share of itself, if that is more.
+const STEP_SHARE: f64 = 0.1;
+/// The shift of a large table, as a share of a queen.
+const SHIFT: std::ops::Range<f64> = 0.08..0.16;
+/// How well the second step's changes must follow the first's, and how many times as large they may be.
+const MIN_CORRELATION: f32 = 0.8;
+const GROWTH: std::ops::Range<f32> = 1.3..3.2;
+/// A change that follows the eval itself so closely scales it.
+const SCALE_CORRELATION: f32 = 0.97;
+/// Two changes agree to this share, besides rounding.
+const TOLERANCE: f32 = 0.05;
+/// The tables may alter a weight's effect in this share of the positions, by changing which side is ahead.
+const MOST_OFF: f32 = 0.3;
+/// About as far down as a fit probes.
+const STEPS_BACK: f64 = -4.0;
+/// The largest changes are cut down to this quantile, as any term now and then tips a position into a known ending.
+const CLIPPED_QUANTILE: f32 = 0.97;
 /// No term is counted so often that a step moves the eval by more steps than this, on average.
 const MAX_SLOPE: f32 = 30.0;
-/// Most constants in a file with one of these in its name are weights, so halving would save no build.
-const EVAL_FILE_WORDS: [&str; 6] = ["eval", "psq", "pst", "piece_square", "weight", "pesto"];
+/// A single number that is worth more queens than this is the score of a win.
+const MAX_QUEENS: f64 = 4.0;
+/// Small candidates are first tried in about so many groups.
+const GROUPS: usize = 16;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Verdict {
-    Idle,
-    Weight,
-    /// It moves the eval in another way, or breaks the engine.
-    Other,
+pub struct Trial<'a> {
+    pub flow: &'a Flow<'a>,
+    pub builder: &'a Builder,
+    pub cache: Cache,
+    pub fens: Fens,
+    /// All evals here are multiplied by `unit`.
+    pub evals: Vec<f32>,
+    pub unit: f32,
+    pub queen: f64,
+    pub timeout: f64,
 }
 
-struct Trial<'a> {
-    source: &'a Source,
-    fens: Fens,
+/// Other values that a step is taken from.
+struct Base<'a> {
+    changed: Vec<&'a Candidate<'a>>,
+    values: Values,
     evals: Vec<f32>,
 }
 
-/// The weights, and the other entries that move the eval.
-pub fn sort<'a>(builder: &Builder, source: &'a Source) -> Result<(Vec<&'a Entry>, Vec<&'a Entry>)> {
-    let fens = Fens::of(&positions());
-    let evals = builder.with(|scratch| scratch.build(&source.files).and_then(|()| scratch.evals(&fens)))?;
-    let trial = Trial { source, fens, evals };
-    log::info!("Trying {} tables and constants", source.entries.len());
-    let progress = Progress::new("tried", Some(source.entries.len() as u64));
-    let is_paired = |entry: &Entry| entry.tables.iter().all(|table| table.is_paired);
-    let is_likely =
-        |entry: &Entry| EVAL_FILE_WORDS.iter().any(|word| entry.file.to_lowercase().contains(word));
-    let (pairs, others): (Vec<_>, Vec<_>) = source.entries.iter().partition(|entry| is_paired(entry));
-    let mut groups: Vec<_> = pairs.chunk_by(|a, b| a.file == b.file).map(<[_]>::to_vec).collect();
-    groups.extend(others.chunk_by(|a, b| a.file == b.file && !is_likely(a)).map(<[_]>::to_vec));
+/// Candidates that share builds.
+struct Group<'a> {
+    members: Vec<&'a Candidate<'a>>,
+    /// If no path to the eval is known, each that moves it must pass alone.
+    may_pass: bool,
+}
 
-    let (mut weights, mut left_out) = (Vec::new(), Vec::new());
-    while !groups.is_empty() {
-        // Hardly anything but weights is written in pairs, so those pass as a group.
-        let is_whole = |group: &[&Entry]| group.len() == 1 || is_paired(group[0]);
-        let verdicts = builder.map(&groups, |scratch, group| trial.judge(scratch, group, is_whole(group)))?;
-        for (mut group, verdict) in std::mem::take(&mut groups).into_iter().zip(verdicts) {
-            let settled = group.len() as u64;
-            match verdict {
-                Verdict::Idle => {}
-                Verdict::Weight => weights.extend(group),
-                Verdict::Other if group.len() == 1 => left_out.extend(group),
-                Verdict::Other => {
-                    groups.extend([group.split_off(group.len() / 2), group]);
-                    continue;
+/// A candidate, and why it is no weight, if it is none.
+pub type Verdict<'a> = (&'a Candidate<'a>, Option<Cause>);
+
+impl<'a> Trial<'a> {
+    /// Each candidate comes with whether it has a known path to the eval.
+    pub fn sort(&self, candidates: &[(&'a Candidate<'a>, bool)]) -> Result<Vec<Verdict<'a>>> {
+        let progress = Progress::new("tables and numbers tried", Some(candidates.len() as u64));
+        let is_large = |it: &Candidate| it.len() >= SQUARES / 2;
+        let is_paired = |it: &Candidate| it.tables.iter().all(|table| table.is_paired);
+        let (first, second): (Vec<_>, Vec<_>) =
+            candidates.iter().partition(|(it, _)| is_large(it) || is_paired(it));
+        let plain = Base { changed: Vec::new(), values: Values::new(), evals: self.evals.clone() };
+        let mut verdicts = self.settle(self.groups(&first, usize::MAX), &plain, &progress)?;
+        let large = verdicts.iter().filter(|(it, cause)| cause.is_none() && is_large(it)).map(|it| it.0);
+        let shifted = self.shifted(large.collect())?.unwrap_or(plain);
+        verdicts.extend(self.settle(
+            self.groups(&second, second.len().div_ceil(GROUPS)),
+            &shifted,
+            &progress,
+        )?);
+        Ok(verdicts)
+    }
+
+    /// Neighbours go together, but for those that a group would hide: a draw's or a win's score, a branch of an `#if`, and
+    /// the numbers in expressions, few of which are weights.
+    fn groups(&self, candidates: &[(&'a Candidate<'a>, bool)], size: usize) -> Vec<Group<'a>> {
+        let is_alone = |it: &Candidate| {
+            let is_twin = it.spec.contains('#') && it.definition.scope == Scope::Global;
+            let is_inline = |_: &Literal| it.definition.scope != Scope::Global;
+            is_twin || it.scalar().is_some_and(|it| it.value == 0.0 || self.is_huge(it) || is_inline(it))
+        };
+        let mut sorted = candidates.to_vec();
+        sorted.sort_by_key(|&(it, is_reached)| {
+            (is_reached, it.file, is_reached && is_alone(it), it.scalar().is_some())
+        });
+        let alike = sorted.chunk_by(|(a, a_is_reached), (b, b_is_reached)| {
+            a.file == b.file
+                && a_is_reached == b_is_reached
+                && !(*a_is_reached && (is_alone(a) || is_alone(b)))
+        });
+        let chunks = alike.flat_map(|run| run.chunks(if run[0].1 { size } else { usize::MAX }));
+        chunks.map(|run| Group { members: run.iter().map(|it| it.0).collect(), may_pass: run[0].1 }).collect()
+    }
+
+    fn is_huge(&self, number: &Literal) -> bool {
+        number.value.abs() > MAX_QUEENS * self.queen
+    }
+
+    fn settle(
+        &self,
+        mut groups: Vec<Group<'a>>,
+        base: &Base<'a>,
+        progress: &Progress,
+    ) -> Result<Vec<Verdict<'a>>> {
+        let mut verdicts = Vec::new();
+        while !groups.is_empty() {
+            let is_settled =
+                |group: &Group, cause| group.members.len() == 1 || matches!(cause, None | Some(Cause::Idle));
+            let causes = self.builder.map(&groups, |scratch, group| {
+                let cause = self.judge(scratch, group, base)?;
+                progress.add(if is_settled(group, cause) { group.members.len() as u64 } else { 0 });
+                Ok(cause)
+            })?;
+            for (mut group, cause) in std::mem::take(&mut groups).into_iter().zip(causes) {
+                if is_settled(&group, cause) {
+                    verdicts.extend(group.members.into_iter().map(|member| (member, cause)));
+                } else {
+                    let members = group.members.split_off(group.members.len() / 2);
+                    groups.extend([Group { members, may_pass: group.may_pass }, group]);
                 }
             }
-            progress.add(settled);
         }
+        Ok(verdicts)
     }
-    [&mut weights, &mut left_out]
-        .into_iter()
-        .for_each(|it| it.sort_by_key(|entry| (&entry.file, entry.line)));
-    Ok((weights, left_out))
-}
 
-/// Random games that favour captures pass through every phase, and show most terms.
-fn positions() -> Vec<Position> {
-    let mut positions = Vec::new();
-    for game in 0..GAMES {
-        let (mut random, mut position) = (seeds::stream(seeds::FIXED, game), Position::startpos());
-        for ply in 1..=PLIES {
-            let moves = position.legal_moves();
-            let Ok(&mv) =
-                moves.choose_weighted(&mut random, |&mv| 1 + 4 * u32::from(position.is_capture(mv)))
-            else {
-                break;
-            };
-            position = position.play(mv);
-            if ply % PLIES_BETWEEN_POSITIONS == 0 && !position.in_check() {
-                positions.push(position);
+    /// `None` if there are no such tables, or the engine breaks with them shifted.
+    fn shifted(&self, changed: Vec<&'a Candidate<'a>>) -> Result<Option<Base<'a>>> {
+        let (mut random, mut values) = (seeds::stream(seeds::FIXED, 1), Values::new());
+        for table in changed.iter().flat_map(|it| &it.tables).filter(|table| table.cells.len() >= SQUARES / 2)
+        {
+            for (name, number) in table.elements() {
+                let queen =
+                    if number.decimals.is_some() { self.queen / f64::from(self.unit) } else { self.queen };
+                let shift = queen * random.random_range(SHIFT) * if random.random() { 1.0 } else { -1.0 };
+                values.insert(name, number.nearest(number.value + shift));
             }
         }
+        if values.is_empty() {
+            return Ok(None);
+        }
+        let evals = self.builder.with(|scratch| self.evals_with(scratch, &changed, &values))?;
+        Ok(evals.map(|evals| Base { changed, values, evals }))
     }
-    positions
-}
 
-impl Trial<'_> {
-    /// Unless it `may_pass`, a group that moves the eval is only to be split.
-    fn judge(&self, scratch: &mut Scratch, group: &[&Entry], may_pass: bool) -> Result<Verdict> {
-        let Some(once) = self.changes(scratch, group, 1.0)? else { return Ok(Verdict::Other) };
-        let moved = once.iter().filter(|&&change| change != 0.0).count();
-        if moved == 0 {
-            return Ok(Verdict::Idle);
-        }
-        let mean = once.iter().map(|change| change.abs()).sum::<f32>() / moved as f32;
-        if !may_pass || mean > MAX_SLOPE * f32::from(*STEPS.end()) * group.len() as f32 {
-            return Ok(Verdict::Other);
-        }
-        let Some(twice) = self.changes(scratch, group, 2.0)? else { return Ok(Verdict::Other) };
-        let both: Vec<_> =
-            once.iter().zip(twice).filter(|&(&once, twice)| once != 0.0 || twice != 0.0).collect();
-        let is_in_proportion = |(once, twice): &&(&f32, f32)| {
-            (2.0 * *once - twice).abs() <= TOLERANCE.0 + TOLERANCE.1 * twice.abs()
+    fn judge(&self, scratch: &mut Scratch, group: &Group<'a>, base: &Base<'a>) -> Result<Option<Cause>> {
+        let members = &group.members;
+        let Some(evals) = self.evals_with(scratch, members, &stepped(members, 1.0))? else {
+            return Ok(Some(Cause::Breaks));
         };
-        let passes = both.iter().filter(is_in_proportion).count() as f64
-            >= MIN_SHARE_IN_PROPORTION * both.len() as f64;
-        Ok(if passes { Verdict::Weight } else { Verdict::Other })
+        let once = differences(&evals, &self.evals);
+        let moved: Vec<_> = once.iter().zip(&self.evals).filter(|(change, _)| **change != 0.0).collect();
+        let scalar = members[0].scalar().filter(|_| members.len() == 1);
+        let mean = moved.iter().map(|(change, _)| change.abs()).sum::<f32>() / moved.len() as f32;
+        let steps = members
+            .iter()
+            .map(|it| it.scalar().map_or(f64::from(*STEPS.end()), |it| step_of(it).max(1.0)))
+            .sum::<f64>();
+        let is_whole_eval = |number: &Literal| {
+            let value = number.value.abs() as f32 * if number.decimals.is_some() { self.unit } else { 1.0 };
+            moved.iter().all(|(_, eval)| (eval.abs() - value).abs() <= 1.0)
+        };
+        if moved.is_empty() {
+            return Ok(Some(Cause::Idle));
+        } else if moved.iter().all(|(_, eval)| f64::from(eval.abs()) > MAX_QUEENS * self.queen)
+            || scalar
+                .is_some_and(|it| is_whole_eval(it) || (self.is_huge(it) && mean >= step_of(it) as f32 / 2.0))
+        {
+            return Ok(Some(Cause::Outcome));
+        } else if (members.len() > 1 && !group.may_pass) || mean > MAX_SLOPE * steps as f32 {
+            return Ok(Some(Cause::Irregular));
+        }
+        let (changes, of_moved): (Vec<f32>, Vec<f32>) = moved.into_iter().unzip();
+        if scalar.is_some() && changes.len() > 2 && correlation(&changes, &of_moved).abs() > SCALE_CORRELATION
+        {
+            return Ok(Some(Cause::Scale));
+        }
+        let on_base = |scratch: &mut Scratch, times: f64| {
+            let values = base.values.clone().into_iter().chain(stepped(members, times)).collect();
+            let evals = self.evals_with(scratch, &[&members[..], &base.changed].concat(), &values)?;
+            anyhow::Ok(evals.map(|evals| differences(&evals, &base.evals)))
+        };
+        let Some(twice) = on_base(scratch, 2.0)? else { return Ok(Some(Cause::Breaks)) };
+        let [small, large] = [&once, &twice].map(|it| clipped(it));
+        let (agreement, growth) =
+            (correlation(&small, &large), (dot(&large, &large) / dot(&small, &small)).sqrt());
+        if agreement < MIN_CORRELATION || !GROWTH.contains(&growth) {
+            let is_irregular = base.changed.is_empty() || growth < GROWTH.start;
+            return Ok(Some(if is_irregular { Cause::Irregular } else { Cause::Scale }));
+        }
+        // A curved weight is off too, but does the same for the same step, whatever the tables are.
+        let most_off = if members.len() > 1 { MOST_OFF / 2.0 } else { MOST_OFF };
+        if !base.changed.is_empty() && share_off(&once, &twice, 2.0) > most_off {
+            let again = on_base(scratch, 1.0)?;
+            if again.is_none_or(|again| share_off(&once, &again, 1.0) > most_off) {
+                return Ok(Some(Cause::Scale));
+            }
+        }
+        // One with no plain path to the eval may be added up into an index, which a fit would take out of its table.
+        let is_safe =
+            group.may_pass || self.evals_with(scratch, members, &stepped(members, STEPS_BACK))?.is_some();
+        Ok((!is_safe).then_some(Cause::Breaks))
     }
 
     /// `None` if the engine then fails to build or to answer.
-    fn changes(&self, scratch: &mut Scratch, group: &[&Entry], times: f64) -> Result<Option<Vec<f32>>> {
-        let (mut random, mut values) = (seeds::stream(seeds::FIXED, 0), HashMap::new());
-        for (name, number) in group.iter().flat_map(|entry| entry.elements()) {
-            let unit = if number.decimals.is_some() { number.value.abs().max(1.0) / 100.0 } else { 1.0 };
-            let step = f64::from(random.random_range(STEPS)) * unit;
+    fn evals_with(
+        &self,
+        scratch: &mut Scratch,
+        changed: &[&Candidate],
+        values: &Values,
+    ) -> Result<Option<Vec<f32>>> {
+        let files = files_with(self.flow, changed, values);
+        let key = Sha256::new_with_prefix(bytemuck::cast_slice(&self.evals))
+            .chain_update(serde_json::to_vec(&files)?);
+        let evals = self.cache.get_or_make(&key, || {
+            let built = scratch.build(&files);
+            interrupt::check()?;
+            scratch.config.eval_timeout = self.timeout;
+            let evals = if built.is_ok() { scratch.evals_if_sound(&self.fens)? } else { None };
+            Ok(evals.unwrap_or(vec![f32::NAN]))
+        })?;
+        Ok((evals.len() == self.evals.len()).then(|| evals.iter().map(|eval| eval * self.unit).collect()))
+    }
+}
+
+fn unit_of(number: &Literal) -> f64 {
+    if number.decimals.is_some() { number.value.abs().max(1.0) / 100.0 } else { 1.0 }
+}
+
+fn step_of(single: &Literal) -> f64 {
+    (f64::from(*STEPS.start()) * unit_of(single)).max((STEP_SHARE * single.value.abs()).floor())
+}
+
+/// Each number of the candidates, `times` its step away.
+fn stepped(candidates: &[&Candidate], times: f64) -> Values {
+    let (mut random, mut values) = (seeds::stream(seeds::FIXED, 0), Values::new());
+    for candidate in candidates {
+        for (name, number) in candidate.elements() {
+            let step = candidate
+                .scalar()
+                .map_or_else(|| f64::from(random.random_range(STEPS)) * unit_of(number), step_of);
             let sign = if number.value + 2.0 * step > number.range[1] { -1.0 } else { 1.0 };
             values.insert(name, number.nearest(number.value + sign * times * step));
         }
-        let built = scratch.build(&self.source.files_with(&values));
-        interrupt::check()?;
-        let evals = if built.is_ok() { scratch.evals_if_sound(&self.fens)? } else { None };
-        Ok(evals.map(|evals| evals.iter().zip(&self.evals).map(|(new, old)| new - old).collect()))
     }
+    values
+}
+
+fn differences(new: &[f32], old: &[f32]) -> Vec<f32> {
+    new.iter().zip(old).map(|(new, old)| new - old).collect()
+}
+
+/// The share of the positions that moved in which `second` is not `times` the `first`.
+fn share_off(first: &[f32], second: &[f32], times: f32) -> f32 {
+    let moved = first.iter().zip(second).filter(|(first, _)| **first != 0.0);
+    let is_off =
+        |(first, second): &(&f32, &f32)| (times * *first - *second).abs() > times + TOLERANCE * second.abs();
+    moved.clone().filter(is_off).count() as f32 / moved.count() as f32
+}
+
+fn clipped(changes: &[f32]) -> Vec<f32> {
+    let mut sizes: Vec<_> = changes.iter().map(|it| it.abs()).filter(|&it| it > 0.0).collect();
+    sizes.sort_by(f32::total_cmp);
+    let most = sizes.get((CLIPPED_QUANTILE * sizes.len() as f32) as usize).copied().unwrap_or(0.0);
+    changes.iter().map(|change| change.clamp(-most, most)).collect()
+}
+
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// About zero, and not about the means: an eval has no mean to speak of.
+fn correlation(a: &[f32], b: &[f32]) -> f32 {
+    dot(a, b) / (dot(a, a).sqrt() * dot(b, b).sqrt())
 }

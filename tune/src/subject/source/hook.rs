@@ -1,0 +1,55 @@
+//! A few lines that make an engine print its eval. They are added to scratch copies alone, and never to one that plays.
+
+use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::formats::code;
+
+/// A hook prints this word and then the eval, on a line of its own.
+pub const EVAL_MARK: &str = "tune-eval";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Hook {
+    pub file: String,
+    /// The text that it follows.
+    pub after: String,
+    /// Which of several such texts it follows, from 1.
+    pub occurrence: Option<usize>,
+    pub add: String,
+}
+
+impl Hook {
+    /// The hook that adds `add` at this byte of `text`, which must not be at the start of a line.
+    pub fn at(file: &str, text: &str, end: usize, add: String) -> Self {
+        // A brace on a line of its own is known by the line before it.
+        let has_word = |at: &usize| text[*at..end].contains(char::is_alphanumeric);
+        let start = text[..end].rmatch_indices(['\n', '\r']).map(|it| it.0).find(has_word).unwrap_or(0);
+        let after = text[start..end].trim_start();
+        let ends: Vec<_> = text.match_indices(after).map(|(at, _)| at + after.len()).collect();
+        let occurrence = ends.iter().position(|&it| it == end).filter(|_| ends.len() > 1).map(|at| at + 1);
+        let after = String::from_utf8_lossy(&code::bytes_of(after)).into_owned();
+        Self { file: file.to_owned(), after, occurrence, add }
+    }
+
+    pub fn apply(&self, text: &mut String) -> Result<()> {
+        let Self { file, occurrence, .. } = self;
+        let [after, add] = [&self.after, &self.add].map(|it| code::text_of(it.as_bytes()));
+        let found: Vec<_> = text.match_indices(&after).map(|(at, _)| at + after.len()).collect();
+        ensure!(
+            found.len() < 2 || occurrence.is_some(),
+            "{file} has {:?} {} times\n  say which the [[hook]] in tune.toml follows, with `occurrence = 1` or higher",
+            self.after,
+            found.len()
+        );
+        let Some(&at) = found.get(occurrence.unwrap_or(1).wrapping_sub(1)) else {
+            bail!(
+                "{file} does not have the text that the [[hook]] in tune.toml follows: {:?}\n  \
+                 set `after` to the statement that reads a position",
+                self.after
+            );
+        };
+        text.insert_str(at, &add);
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+//! The positions that candidates are tried on.
+
+use rand::seq::IndexedRandom;
+use temper_engine::internal::board::{Color, Position, Role};
+
+use crate::formats::plain_positions::with_colours_swapped;
+use crate::io::seeds;
+
+const GAMES: u64 = 60;
+const PLIES: usize = 260;
+const PLIES_BETWEEN_POSITIONS: usize = 7;
+const PAWNS: [(Role, i32); 5] =
+    [(Role::Pawn, 1), (Role::Knight, 3), (Role::Bishop, 3), (Role::Rook, 5), (Role::Queen, 9)];
+/// So many positions are also tried with the colours swapped.
+const TWINS: usize = 200;
+
+/// Random games pass through every phase, and show most terms. The side that is behind captures, so that they stay close.
+pub fn of_games() -> Vec<Position> {
+    let mut positions = Vec::new();
+    for game in 0..GAMES {
+        let (mut random, mut position) = (seeds::stream(seeds::FIXED, game), Position::startpos());
+        for ply in 1..=PLIES {
+            let of = |color: Color| {
+                PAWNS
+                    .iter()
+                    .map(|&(role, pawns)| pawns * position.pieces(color, role).into_iter().count() as i32)
+                    .sum::<i32>()
+            };
+            let lead = of(position.side_to_move()) - of(!position.side_to_move());
+            let liking = match lead {
+                ..0 => 400,
+                0 => 20,
+                1.. => 1,
+            };
+            let moves = position.legal_moves();
+            let Ok(&mv) =
+                moves.choose_weighted(&mut random, |&mv| if position.is_capture(mv) { liking } else { 4 })
+            else {
+                break;
+            };
+            position = position.play(mv);
+            if ply % PLIES_BETWEEN_POSITIONS == 0 && !position.in_check() {
+                positions.push(position);
+            }
+        }
+    }
+    positions
+}
+
+/// Some of them, each followed by itself with the colours swapped.
+pub fn twins(positions: &[Position]) -> Vec<Position> {
+    let some = positions.iter().step_by(positions.len().div_ceil(TWINS));
+    some.filter_map(|&it| Some([it, with_colours_swapped(&it)?])).flatten().collect()
+}

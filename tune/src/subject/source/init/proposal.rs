@@ -1,0 +1,113 @@
+//! What `tune init` found, as `tune.toml` and as a summary.
+
+use std::fmt::{self, Write as _};
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::account::Account;
+use super::search::Constant;
+use crate::io::progress::count;
+use crate::subject::source::Config;
+use crate::subject::source::hook::{EVAL_MARK, Hook};
+
+/// So many names stand beside a cause in the summary. The file has them all.
+const NAMES_SHOWN: usize = 3;
+
+#[derive(Default, Serialize)]
+pub struct Proposal {
+    pub file: PathBuf,
+    pub weights: Vec<String>,
+    /// In all the weights together.
+    pub numbers: usize,
+    pub build: Option<String>,
+    pub engine: Option<String>,
+    pub eval: Option<String>,
+    /// The names in `causes`.
+    pub left_out: Vec<String>,
+    pub causes: Account,
+    pub search: Vec<Constant>,
+    /// What an author may want to know of the engine.
+    pub notes: Vec<String>,
+    /// Where the author may finish a hook, if no way to get evals was found.
+    #[serde(skip)]
+    pub blank_hook: Option<Hook>,
+}
+
+fn quoted(text: &str) -> String {
+    let is_literal = text.contains('"') && !text.contains('\'') && !text.contains(char::is_control);
+    if is_literal { format!("'{text}'") } else { serde_json::Value::from(text).to_string() }
+}
+
+fn write_hook(text: &mut String, Hook { file, after, occurrence, add }: &Hook, mark: &str) -> fmt::Result {
+    writeln!(text, "{mark}[[hook]]\n{mark}file = {}\n{mark}after = {}", quoted(file), quoted(after))?;
+    occurrence.iter().try_for_each(|it| writeln!(text, "{mark}occurrence = {it}"))?;
+    writeln!(text, "{mark}add = {}", quoted(add))
+}
+
+impl Proposal {
+    pub(super) fn to_toml(&self, config: &Config) -> anyhow::Result<String> {
+        let mut text = format!("version = {}\n", config.version);
+        let Config { build, engine, eval, eval_command, .. } = config;
+        for (key, command) in
+            [("build", build), ("engine", engine), ("eval", eval), ("eval_command", eval_command)]
+        {
+            command.iter().try_for_each(|command| writeln!(text, "{key} = {}", quoted(command)))?;
+        }
+        writeln!(text, "eval_side = {}\nweights = [", serde_json::to_string(&config.eval_side)?)?;
+        self.weights.iter().try_for_each(|weight| writeln!(text, "    {},", quoted(weight)))?;
+        for (cause, tally) in self.causes.0.iter().filter(|(_, tally)| !tally.names.is_empty()) {
+            writeln!(text, "\n    # Left out: {} {}.", tally.numbers, cause.in_words())?;
+            tally.names.iter().try_for_each(|name| writeln!(text, "    # {},", quoted(name)))?;
+        }
+        text += "]\n";
+        if !config.hook.is_empty() {
+            text += "\n# These lines make the engine print its eval. They go into scratch copies, never into your files.\n";
+            config.hook.iter().try_for_each(|hook| write_hook(&mut text, hook, ""))?;
+        }
+        if let Some(hook) = &self.blank_hook {
+            writeln!(
+                text,
+                "\n# For `tune texel`, finish this hook. It must print `{EVAL_MARK}` and the eval after each `position`."
+            )?;
+            write_hook(&mut text, hook, "# ")?;
+        }
+        text +=
+            "\n# For `tune spsa`: constants in the source, or UCI options, each with its range.\n[search]\n";
+        for Constant { name, value, range: [low, high], line } in &self.search {
+            writeln!(text, "{} = [{low}, {high}]  # {value}, in line {line}", quoted(name))?;
+        }
+        Ok(text)
+    }
+}
+
+impl fmt::Display for Proposal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.notes.iter().try_for_each(|note| writeln!(f, "Note: {note}."))?;
+        let (numbers, names) = (count(self.numbers as u64), self.weights.len());
+        match self.blank_hook {
+            None => writeln!(f, "Weights: {numbers} numbers, under {names} names.")?,
+            Some(_) => {
+                writeln!(f, "No way was found to make the engine print its eval, so no weight was tried.")?
+            }
+        }
+        writeln!(f, "Search constants: {}.", self.search.len())?;
+        if !self.causes.0.is_empty() {
+            writeln!(f, "Left out:")?;
+        }
+        for (cause, tally) in &self.causes.0 {
+            let shown =
+                tally.names.iter().take(NAMES_SHOWN).map(|it| it.rsplit(':').next().unwrap_or_default());
+            let shown =
+                shown.chain((tally.names.len() > NAMES_SHOWN).then_some("…")).collect::<Vec<_>>().join(", ");
+            let colon = if shown.is_empty() { "" } else { ": " };
+            writeln!(f, "{:>8} {}{colon}{shown}", count(tally.numbers as u64), cause.in_words())?;
+        }
+        writeln!(f, "Wrote {}.", self.file.display())?;
+        f.write_str(match (&self.blank_hook, self.weights.is_empty()) {
+            (Some(_), _) => "Next: `tune spsa` and `tune match` work now. For `tune texel`, finish the hook in that file and name the weights.",
+            (None, true) => "Next: look it over, and run `tune spsa`.",
+            (None, false) => "Next: look it over, and run `tune texel --data quiet.epd`.",
+        })
+    }
+}

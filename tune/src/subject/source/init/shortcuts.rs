@@ -1,0 +1,50 @@
+//! Hooks that may spare an engine slow work which no eval needs. A fit asks for millions of evals.
+
+use super::flow::{File, Flow, Spot};
+use crate::formats::code::Language;
+use crate::subject::source::hook::Hook;
+
+/// Each costs a build to try.
+const MAX_SKIPPED_FUNCTIONS: usize = 5;
+/// In the names of functions that print the board or clear a hash table, the likeliest first.
+const SLOW_WORDS: [&str; 8] = ["print", "display", "table", "hash", "tt", "clear", "reset", "new"];
+
+/// Those of one shortcut belong together. `handler` is the function that sets up a position.
+pub fn all(flow: &Flow, handler: Spot) -> Vec<Vec<Hook>> {
+    let mut skips: Vec<_> =
+        flow.called_by(&flow.callers_of(handler)).into_iter().filter_map(|it| skip(flow, it)).collect();
+    skips.sort_by_key(|it| it.0);
+    let mut all: Vec<_> = skips.into_iter().map(|it| vec![it.1]).take(MAX_SKIPPED_FUNCTIONS).collect();
+    // It shows only once the worst is gone.
+    all.insert(all.len().min(1), flow.files.iter().flat_map(buffered_input).collect());
+    all.retain(|hooks| !hooks.is_empty());
+    all
+}
+
+/// The hook that makes a function return at once, with its rank.
+fn skip(flow: &Flow, spot @ (file, function): Spot) -> Option<(usize, Hook)> {
+    let File { path, code, .. } = &flow.files[file];
+    let function = &code.functions[function];
+    let rank = SLOW_WORDS.iter().position(|word| function.name.to_lowercase().contains(word))?;
+    let has_no_result = flow.uses(flow.name_of_function(spot)).iter().all(|&it| flow.is_statement(it));
+    let body = code.tokens[code.within(&function.bytes)]
+        .iter()
+        .find(|it| it.text == "{")
+        .filter(|_| has_no_result)?;
+    let add = match code.language {
+        Language::Java | Language::Zig => " if (true) return;",
+        Language::Python => return None,
+        _ => " return;",
+    };
+    Some((rank, Hook::at(path, code.text, body.end(), add.to_owned())))
+}
+
+/// Many an engine in C turns off the buffer of its input, and then asks the system for each letter.
+fn buffered_input(File { path, code, .. }: &File) -> Vec<Hook> {
+    const BUFFER: &str =
+        " { static char tune_input[1 << 16]; setvbuf(stdin, tune_input, _IOFBF, sizeof tune_input); }";
+    let statements = code.statements().map(|it| &code.tokens[it]).filter(|_| code.language.is_like_c());
+    let unbuffering = statements
+        .filter(|it| it[0].is_any(&["setbuf", "setvbuf"]) && it.iter().any(|it| it.text == "stdin"));
+    unbuffering.map(|it| Hook::at(path, code.text, it[it.len() - 1].end(), BUFFER.to_owned())).collect()
+}

@@ -1,0 +1,137 @@
+//! `tune init`, on engines that nobody has prepared for it.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::outside_games::{edit, example};
+use crate::support::{Output, Sandbox, files_below, repo};
+
+const WEIGHTS: [&str; 7] =
+    ["Material", "BishopPair", "DoubledPawn", "PawnAdvance", "Centre", "KnightTable", "KingFromEdge"];
+
+/// The example engine, with no way to print its eval.
+fn mute_example() -> Sandbox {
+    let sandbox = example(None);
+    edit(&sandbox, "Makefile", "-O2", "-O0");
+    edit(&sandbox, "main.c", "\"evals\"", "\"other\"");
+    sandbox
+}
+
+fn contents(sandbox: &Sandbox) -> Vec<(String, String)> {
+    let files = files_below(&sandbox.path("")).into_iter();
+    files.map(|file| (file.display().to_string(), sandbox.read(&file))).collect()
+}
+
+fn names(list: &Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|it| it.as_str().unwrap().split_once(':').unwrap().1).collect()
+}
+
+#[test]
+fn a_hook_is_worked_out_and_stays_out_of_the_authors_files() {
+    let sandbox = mute_example();
+    let before = contents(&sandbox);
+    let found = sandbox.json("init --threads 2");
+    assert_eq!(names(&found["weights"]), WEIGHTS);
+    assert_eq!([&found["engine"], &found["eval"]], [&json!("ember"), &Value::Null]);
+    let margin =
+        found["search"].as_array().unwrap().iter().find(|it| it["name"] == "search.c:FUTILITY_MARGIN");
+    assert_eq!(margin.unwrap()["range"], json!([60.0, 180.0]));
+    let mut after = contents(&sandbox);
+    after.retain(|file| file.0 != "tune.toml");
+    assert_eq!(after, before);
+
+    let (written, main) = (sandbox.read("tune.toml"), sandbox.read("main.c"));
+    sandbox.fails("init", 1, &["exists"]);
+    assert_eq!(sandbox.read("tune.toml"), written);
+    sandbox.fails("params use hand", 2, &["only on Temper"]);
+    let fit = format!(
+        "texel --data {} --positions 2000 --only Material --ridge 0 --skip-games --force",
+        repo("data/quiet.epd").display()
+    );
+    assert_eq!(sandbox.json(&fit)["written"], true);
+    assert_eq!(sandbox.read("main.c"), main);
+
+    sandbox.write("tune.toml", written.replace("evaluate(", "0 * evaluate("));
+    sandbox.fails(&fit, 1, &["every position", "[[hook]]"]);
+    sandbox.write("tune.toml", written.replace("after = ", "after = 'gone' # "));
+    sandbox.fails(&fit, 1, &["main.c does not have", "set `after`"]);
+}
+
+#[test]
+fn weights_are_found_however_they_are_written_and_the_rest_is_accounted_for() {
+    let sandbox = Sandbox::new();
+    sandbox.write("forms.c", fs::read(repo("tune/tests/cli/planted/forms.c")).unwrap());
+    let found = sandbox.json("init --threads 2");
+    let weights = [
+        "Worth#2/2",
+        "RankBonus",
+        "terms.initiative",
+        "on_file@return#1/3",
+        "on_file@return#2/3",
+        "evaluate@value",
+    ];
+    assert_eq!(names(&found["weights"]), weights);
+    for (cause, name) in
+        [("outcome", "STALEMATE"), ("scale", "FULL"), ("offset", "UsualRank"), ("idle", "Worth#1/2")]
+    {
+        assert!(names(&found["causes"][cause]["names"]).contains(&name), "{name} in {}", found["causes"]);
+    }
+    let left_out = found["causes"].as_object().unwrap().values().map(|it| it["numbers"].as_u64().unwrap());
+    let source = sandbox.read("forms.c").replace("'0'", "");
+    let words = source.split(|c: char| !c.is_alphanumeric());
+    let numbers = words.filter(|it| it.starts_with(|c: char| c.is_ascii_digit())).count();
+    assert_eq!(left_out.sum::<u64>() + found["numbers"].as_u64().unwrap(), numbers as u64);
+    let notes = found["notes"].to_string();
+    assert!(notes.contains("colours swapped") && notes.contains("illegal"), "{notes}");
+}
+
+#[test]
+fn with_no_eval_to_be_had_the_file_is_written_with_a_place_for_the_hook() {
+    let sandbox = mute_example();
+    edit(&sandbox, "eval.c", "return (untapered", "return 0 * (untapered");
+    sandbox.ok("init --threads 2").prints(&["No way was found", "finish the hook"]);
+    assert!(sandbox.read("tune.toml").contains("# [[hook]]\n# file = \"main.c\""));
+    assert_eq!(sandbox.json("match . . --games 2 --depth 1")["games"], 2);
+}
+
+#[test]
+fn a_build_that_fails_is_named_and_leaves_nothing() {
+    let sandbox = mute_example();
+    edit(&sandbox, "eval.c", "int evaluate(", "int evaluate((");
+    let before = contents(&sandbox);
+    sandbox.fails("init", 1, &["the build failed", "eval.c", "--build"]);
+    assert_eq!(contents(&sandbox), before);
+}
+
+#[test]
+fn the_part_of_a_project_that_runs_is_chosen() {
+    let go = [
+        ("go.mod", "module mine"),
+        ("board.go", "package mine"),
+        ("cmd/book/main.go", "package main\nfunc main() {}"),
+        ("cmd/play/main.go", "package main\nfunc main() { println(\"uciok\") }"),
+    ];
+    let csharp = [
+        ("Core/Core.csproj", "<Project/>"),
+        ("Core/Board.cs", "class Board {}"),
+        ("Play/Play.csproj", "<OutputType>Exe</OutputType>"),
+        ("Play/Main.cs", "class Play {}"),
+    ];
+    for (files, chosen) in [(go, "./cmd/play"), (csharp, "Play/Play.csproj")] {
+        let sandbox = Sandbox::new();
+        files.iter().for_each(|(name, text)| drop(sandbox.write(name, text)));
+        // With no compiler, the error names the first guess.
+        let tools = Sandbox::new();
+        #[cfg(unix)]
+        std::os::unix::fs::symlink("/bin/sh", tools.path("sh")).unwrap();
+        Output::of(sandbox.command("init").env("PATH", tools.path(""))).with_status(1).says(&[chosen]);
+    }
+
+    let sandbox = Sandbox::new();
+    let talk = "import sys\ndef talk():\n    for line in sys.stdin:\n        \
+        print({'uci': 'uciok', 'isready': 'readyok'}.get(line.strip(), 'bestmove 0000'), flush=True)\n";
+    sandbox.write("protocol.py", talk);
+    sandbox.write("start.py", "from protocol import talk\ntalk()\n");
+    assert_eq!(sandbox.json("init")["engine"], "python3 start.py");
+}
