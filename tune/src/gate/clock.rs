@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 
-use crate::games::{Backend, Book, GameEnd, Job, Limit, Player, Rules, Seat};
+use crate::games::{Backend, Book, GameEnd, GameRecord, Job, Limit, Player, Rules, Seat};
 use crate::io::interrupt::Interrupted;
 use crate::io::seeds;
 
@@ -16,6 +16,9 @@ const SHORTEST_FOR_A_PROGRAM_MS: u64 = 1000;
 /// A clock that is too short is doubled at most this often.
 const MOST_DOUBLINGS: u32 = 6;
 const TRIAL_GAMES: u64 = 4;
+const USUAL_PLIES: f64 = 120.0;
+/// An engine thinks if its moves take this share of what the clock gives them.
+const LEAST_SHARE_USED: f64 = 0.15;
 
 /// So many milliseconds, with a hundredth of them as the increment.
 pub fn clock_of(millis: u64) -> Limit {
@@ -32,44 +35,49 @@ pub fn tuning_clock(player: &Player) -> Limit {
     if player.is_in_process() { clock_of(TUNING_IN_PROCESS_MS) } else { shortest_clock(player) }
 }
 
-/// The player's limit, if it can find a move under it. An engine that keeps a fixed reserve cannot on a short clock,
-/// which is then doubled if it `may_lengthen`. So is one on which it often loses on time.
+/// The player's limit, if it can find a move under it. An engine that keeps a fixed reserve cannot on a short clock.
+///
+/// If it `may_lengthen`, the clock is doubled while that is so, or while the engine often loses on time. It is also doubled
+/// if the engine then starts to think, as games of instant moves say nothing about strength on a clock.
 pub fn playable_clock(
     player: &Player,
     may_lengthen: bool,
     rules: &Rules,
     backend: &Backend,
 ) -> Result<Limit> {
-    let (mut player, mut doublings) = (player.clone(), 0);
-    while player.limit.is_timed()
-        && !player.is_in_process()
-        && !can_play(&player, may_lengthen && doublings < MOST_DOUBLINGS, rules, backend)?
-    {
-        ensure!(
-            may_lengthen && doublings < MOST_DOUBLINGS,
-            "{} forfeits on its first move at {}\n  give a limit that it can play under, with --tc or --movetime",
-            player.name,
-            player.limit
-        );
-        (player.limit, doublings) = (player.limit.stretched(2.0), doublings + 1);
+    if !player.limit.is_timed() || player.is_in_process() {
+        return Ok(player.limit);
     }
-    Ok(player.limit)
+    let (mut limit, mut unused) = (player.limit, None);
+    for doublings in 0..=if may_lengthen { MOST_DOUBLINGS } else { 0 } {
+        limit = player.limit.stretched(f64::from(1 << doublings));
+        let play = |max_moves| {
+            trial_games(&Player { limit, ..player.clone() }, Rules { max_moves, ..rules.clone() }, backend)
+        };
+        if play(Some(1))?.iter().all(|game| game.ending.is_forfeit()) {
+            continue;
+        } else if !may_lengthen || doublings == MOST_DOUBLINGS {
+            return Ok(unused.unwrap_or(limit));
+        }
+        let games = play(rules.max_moves)?;
+        let late = games.iter().filter(|game| game.ending == GameEnd::TimeLoss).count();
+        let micros: Vec<_> = games.iter().flat_map(|game| &game.moves).map(|it| it.micros as f64).collect();
+        let usual_micros = 1e6 * limit.seconds_per_game().unwrap_or(0.0) / USUAL_PLIES;
+        if 2 * late >= games.len() {
+            continue;
+        } else if micros.iter().sum::<f64>() >= LEAST_SHARE_USED * usual_micros * micros.len() as f64 {
+            return Ok(limit);
+        }
+        unused.get_or_insert(limit);
+    }
+    unused.with_context(|| {
+        format!("{} forfeits on its first move at {limit}\n  give a limit that it can play under, with --tc or --movetime", player.name)
+    })
 }
 
-/// Whether it makes its first move in some trial game, and with `whole_games`, whether it finishes most of them in time.
-fn can_play(player: &Player, whole_games: bool, rules: &Rules, backend: &Backend) -> Result<bool> {
+fn trial_games(player: &Player, rules: Rules, backend: &Backend) -> Result<Vec<GameRecord>> {
     let (book, seat) = (Book::open(None, seeds::FIXED)?, Seat::new(&Arc::new(player.clone())));
-    let endings = |max_moves| {
-        let (mut executor, openings) =
-            (backend.executor(), (0..TRIAL_GAMES).map(|index| book.opening(index)).collect());
-        executor.submit(Job::self_play(seat.clone(), openings, Rules { max_moves, ..rules.clone() }));
-        anyhow::Ok(
-            executor.next()?.ok_or(Interrupted)?.games.iter().map(|game| game.ending).collect::<Vec<_>>(),
-        )
-    };
-    let is_often_late = |endings: Vec<GameEnd>| {
-        2 * endings.iter().filter(|&&it| it == GameEnd::TimeLoss).count() >= endings.len()
-    };
-    Ok(endings(Some(1))?.iter().any(|it| !it.is_forfeit())
-        && !(whole_games && is_often_late(endings(rules.max_moves)?)))
+    let mut executor = backend.executor();
+    executor.submit(Job::self_play(seat, (0..TRIAL_GAMES).map(|index| book.opening(index)).collect(), rules));
+    Ok(executor.next()?.ok_or(Interrupted)?.games)
 }

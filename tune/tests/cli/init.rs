@@ -135,3 +135,11 @@ fn the_part_of_a_project_that_runs_is_chosen() {
     sandbox.write("start.py", "from protocol import talk\ntalk()\n");
     assert_eq!(sandbox.json("init")["engine"], "python3 start.py");
 }
+
+#[test]
+fn a_file_that_does_not_parse_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine.py", "import sys\nfor line in sys.stdin:\n    print('uciok\\nreadyok\\nbestmove 0000', flush=True)\nimport extra\n");
+    sandbox.write("extra.py", "A = 1\nB = [1, 2 ?? 3]\n");
+    sandbox.ok("init").prints(&["extra.py, line 2 does not parse"]);
+}

@@ -73,7 +73,14 @@ impl<'a> Code<'a> {
             byte if byte.is_ascii() => byte,
             _ => b'_',
         });
-        let code = Self { text, language, tokens: Vec::new(), functions: Vec::new(), statements: Vec::new() };
+        let code = Self {
+            text,
+            language,
+            tokens: Vec::new(),
+            functions: Vec::new(),
+            statements: Vec::new(),
+            first_fault: None,
+        };
         let mut ascii: Vec<_> = ascii.collect();
         let blanked = blank_long_tables(&mut ascii);
         let mut walk = Walk { code, ascii, parser, open_brackets: Vec::new(), blanked };
@@ -120,6 +127,9 @@ impl<'a> Walk<'a> {
         let (mut cursor, mut pending) = (tree.walk(), vec![(tree.root_node(), place)]);
         while let Some((node, mut place)) = pending.pop() {
             let kind = node.kind();
+            if node.is_error() && start == 0 {
+                self.code.first_fault.get_or_insert(node.start_byte());
+            }
             if kind.contains("comment") || kind == "line_continuation" || node.byte_range().is_empty() {
                 continue;
             }

@@ -13,6 +13,8 @@ pub struct Code<'a> {
     /// Without the comments.
     pub tokens: Vec<Token<'a>>,
     pub functions: Vec<Function<'a>>,
+    /// The first byte that the grammar could not read.
+    pub first_fault: Option<usize>,
     /// The bytes of each statement that stands in a block and holds no block itself.
     pub(super) statements: Vec<Range<usize>>,
 }

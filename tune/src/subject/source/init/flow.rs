@@ -67,6 +67,16 @@ impl<'a> File<'a> {
         Self { path, definitions: Definitions::of(&code), code, calls }
     }
 
+    /// Where it does not parse. The macros of C break its grammar all the time, and do little harm.
+    pub fn fault(&self) -> Option<String> {
+        let at = self.code.first_fault.filter(|_| !self.code.language.is_like_c())?;
+        let line = 1 + memchr::memchr_iter(b'\n', &self.code.text.as_bytes()[..at]).count();
+        Some(format!(
+            "{}, line {line} does not parse, so numbers near it may be missed. Mend it, or name them under `weights`",
+            self.path
+        ))
+    }
+
     /// The tokens of each argument, if the word at `at` is called.
     pub fn arguments(&self, at: usize) -> Option<Vec<Range<usize>>> {
         let tokens = &self.code.tokens;

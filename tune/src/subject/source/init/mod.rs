@@ -84,6 +84,7 @@ fn explore(project: &Project, given: &Given, threads: usize) -> Result<(Proposal
     let (project, config, programs) = find_commands(project, &survey, given)?;
     survey.keep_what_is_run_by(config.engine.iter().chain(&config.eval));
     let flow = Flow::of(&survey);
+    proposal.notes.extend(flow.files.iter().filter_map(flow::File::fault));
     let mut functions = flow.evals();
     let (found, config) = Builder::new(&project, &config, 1).with(|scratch| {
         scratch.build_to_play(&Files::new())?;

@@ -1,6 +1,7 @@
 //! Hooks that may spare an engine slow work which no eval needs. A fit asks for millions of evals.
 
 use super::flow::{File, Flow, Spot};
+use super::survey::stem_of;
 use crate::formats::code::Language;
 use crate::subject::source::hook::Hook;
 
@@ -25,8 +26,10 @@ pub fn all(flow: &Flow, handler: Spot) -> Vec<Vec<Hook>> {
 fn skip(flow: &Flow, spot @ (file, function): Spot) -> Option<(usize, Hook)> {
     let File { path, code, .. } = &flow.files[file];
     let function = &code.functions[function];
-    let rank = SLOW_WORDS.iter().position(|word| function.name.to_lowercase().contains(word))?;
-    let has_no_result = flow.uses(flow.name_of_function(spot)).iter().all(|&it| flow.is_statement(it));
+    let rank_in = |text: &str| SLOW_WORDS.iter().position(|word| text.to_lowercase().contains(word));
+    // Of several methods named `clear`, the likeliest is in the file of the table.
+    let rank = rank_in(function.name)?.min(rank_in(stem_of(path)).unwrap_or(usize::MAX));
+    let has_no_result = flow.uses(flow.name_of_function(spot)).iter().any(|&it| flow.is_statement(it));
     let body = code.tokens[code.within(&function.bytes)]
         .iter()
         .find(|it| it.text == "{")
