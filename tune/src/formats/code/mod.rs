@@ -8,6 +8,7 @@ mod initialiser;
 mod language;
 mod literal;
 mod names;
+mod places;
 mod splice;
 mod syntax;
 #[cfg(test)]
