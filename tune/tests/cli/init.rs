@@ -27,6 +27,12 @@ fn names(list: &Value) -> Vec<&str> {
     list.as_array().unwrap().iter().map(|it| it.as_str().unwrap().split_once(':').unwrap().1).collect()
 }
 
+fn margin_range(found: &Value) -> Value {
+    let mut constants = found["search"].as_array().unwrap().iter();
+    constants.find(|it| it["name"] == "search.c:FUTILITY_MARGIN").expect("the margin is found")["range"]
+        .clone()
+}
+
 #[test]
 fn a_hook_is_worked_out_and_stays_out_of_the_authors_files() {
     let sandbox = mute_example();
@@ -34,9 +40,7 @@ fn a_hook_is_worked_out_and_stays_out_of_the_authors_files() {
     let found = sandbox.json("init --threads 2");
     assert_eq!(names(&found["weights"]), WEIGHTS);
     assert_eq!([&found["engine"], &found["eval"]], [&json!("ember"), &Value::Null]);
-    let margin =
-        found["search"].as_array().unwrap().iter().find(|it| it["name"] == "search.c:FUTILITY_MARGIN");
-    assert_eq!(margin.unwrap()["range"], json!([60.0, 180.0]));
+    assert_eq!(margin_range(&found), json!([60.0, 180.0]));
     let mut after = contents(&sandbox);
     after.retain(|file| file.0 != "tune.toml");
     assert_eq!(after, before);
@@ -84,6 +88,45 @@ fn weights_are_found_however_they_are_written_and_the_rest_is_accounted_for() {
     assert_eq!(left_out.sum::<u64>() + found["numbers"].as_u64().unwrap(), numbers as u64);
     let notes = found["notes"].to_string();
     assert!(notes.contains("colours swapped") && notes.contains("illegal"), "{notes}");
+}
+
+#[test]
+fn a_range_ends_at_the_value_on_the_side_where_the_engine_breaks() {
+    let sandbox = example(None);
+    edit(&sandbox, "search.c", "nodes++;", "nodes++; if (FUTILITY_MARGIN < 0x60) abort();");
+    let found = sandbox.json("init --threads 2");
+    assert_eq!(margin_range(&found), json!([120.0, 180.0]));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_that_was_stopped_keeps_its_trials() {
+    use std::process::Stdio;
+
+    use crate::support::{signal, wait_until};
+
+    let (sandbox, elsewhere) = (example(None), Sandbox::new());
+    let log = elsewhere.write("builds", "");
+    sandbox.write("build.sh", format!("cksum eval.c >>'{}'\nexec make\n", log.display()));
+    let init = || {
+        let mut command = sandbox.command("init --threads 1 --json --build");
+        command.arg("sh build.sh");
+        command
+    };
+    let original = || elsewhere.read("builds").lines().next().unwrap_or_default().to_owned();
+    let trials = || -> Vec<String> {
+        elsewhere.read("builds").lines().filter(|&it| it != original()).map(str::to_owned).collect()
+    };
+    let child = init().stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    wait_until("four trials have begun", || trials().len() >= 4);
+    assert!(signal("INT", child.id()));
+    Output::awaited(child).with_status(130);
+    assert!(!sandbox.path("tune.toml").exists());
+
+    let before = trials();
+    assert_eq!(names(&Output::of(&mut init()).with_status(0).json()["weights"]), WEIGHTS);
+    let (finished, later) = (&before[..before.len() - 1], &trials()[before.len()..]);
+    assert!(finished.iter().all(|it| !later.contains(it)), "{finished:?} and then {later:?}");
 }
 
 #[test]

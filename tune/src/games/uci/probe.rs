@@ -133,13 +133,10 @@ pub struct SearchPrint(PlayedMove);
 impl SearchPrint {
     /// `None` if the program does not start, or finds no move.
     pub fn of(program: &UciProgram, options: &[(String, String)]) -> Option<Self> {
-        let launch = Launch { name: "trial", program, options, ponders: false };
-        let mut engine = UciEngine::start(launch, &Cancel::default()).ok()?;
-        engine.new_game(&[], false).ok()?;
         // The clock ends the search of an engine that ignores depths.
         let limit = Limit::Depth(PRINT_DEPTH).and(Limit::parse_clock(PRINT_CLOCK).ok()?)?;
-        let played = trial(&mut engine, &quiet_opening(), limit, &Rules::default()).1.ok()?;
-        Some(Self(PlayedMove { micros: 0, ..played }))
+        untimed_search(&mut started(program, options).ok()?, &quiet_opening(), limit, &Rules::default())
+            .map(Self)
     }
 
     /// Whether a `copy` fails or searches otherwise, and does so again. Searches that don't repeat show only a failure.
@@ -153,8 +150,29 @@ impl SearchPrint {
     }
 }
 
+/// Ready for a first search.
+pub(super) fn started(program: &UciProgram, options: &[(String, String)]) -> Result<UciEngine> {
+    let launch = Launch { name: "trial", program, options, ponders: false };
+    let mut engine = UciEngine::start(launch, &Cancel::default())?;
+    engine.new_game(&[], false).map(|()| engine)
+}
+
+pub(super) fn opening(fen: &str) -> Opening {
+    Opening { fen: Some(fen.into()), moves: String::new(), chess960: false }
+}
+
 pub(super) fn quiet_opening() -> Opening {
-    Opening { fen: Some(PROBE_FEN.into()), moves: String::new(), chess960: false }
+    opening(PROBE_FEN)
+}
+
+/// The answer without its time, so that equal searches compare equal.
+pub(super) fn untimed_search(
+    engine: &mut UciEngine,
+    opening: &Opening,
+    limit: Limit,
+    rules: &Rules,
+) -> Option<PlayedMove> {
+    trial(engine, opening, limit, rules).1.ok().map(|played| PlayedMove { micros: 0, ..played })
 }
 
 /// The `go` command for `limit`, and the answer to it.

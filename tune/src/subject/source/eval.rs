@@ -23,14 +23,16 @@ const MAX_EVAL: f32 = 1e9;
 /// In a UCI engine's table of terms, the last line with one of these words has the eval.
 const TOTAL_WORDS: [&str; 4] = ["eval", "total", "score", "final"];
 
-/// Evals that are smaller than this on average count in pawns, if they have fractions.
+/// Evals of which three in four are smaller than this count in pawns, if they have fractions.
 const MAX_SIZE_IN_PAWNS: f32 = 20.0;
 const CENTIPAWNS: f32 = 100.0;
 
 /// What these evals must be multiplied by, so that 1 is about their smallest step.
 pub fn unit_of(evals: &[f32]) -> f32 {
-    let size = (evals.iter().map(|eval| eval * eval).sum::<f32>() / evals.len() as f32).sqrt();
-    if evals.iter().any(|eval| eval.fract() != 0.0) && size < MAX_SIZE_IN_PAWNS { CENTIPAWNS } else { 1.0 }
+    // A mean would not do, as a few won endings may count a hundred pawns each.
+    let are_mostly_small =
+        4 * evals.iter().filter(|eval| eval.abs() < MAX_SIZE_IN_PAWNS).count() > 3 * evals.len();
+    if evals.iter().any(|eval| eval.fract() != 0.0) && are_mostly_small { CENTIPAWNS } else { 1.0 }
 }
 
 /// Positions as they are sent, each with whether White is to move.
@@ -118,6 +120,14 @@ struct Failure {
     is_exact: bool,
 }
 
+/// One pass over some positions, in seconds.
+pub struct Timing {
+    /// `None` after any failure.
+    pub evals: Option<Vec<f32>>,
+    pub start: f64,
+    pub each_position: f64,
+}
+
 impl Scratch {
     /// From White's side. A failure is named with its position.
     pub fn evals(&self, fens: &Fens) -> Result<Vec<f32>> {
@@ -154,6 +164,16 @@ impl Scratch {
     /// `None` after any failure.
     pub fn evals_if_sound(&self, fens: &Fens) -> Result<Option<Vec<f32>>> {
         Ok(self.ask(&fens.0)?.ok())
+    }
+
+    /// The time of the program's start is taken from a pass over one position.
+    pub fn timed_evals(&self, fens: &Fens) -> Result<Timing> {
+        let timed = |fens| {
+            let started = Instant::now();
+            self.ask(fens).map(|evals| (evals.ok(), started.elapsed().as_secs_f64()))
+        };
+        let ((_, start), (evals, whole)) = (timed(&fens.0[..1])?, timed(&fens.0)?);
+        Ok(Timing { evals, start, each_position: (whole - start).max(0.0) / fens.0.len() as f64 })
     }
 
     /// The first of `suspects` that fails alone, or else the first of all.
@@ -260,6 +280,12 @@ impl Scratch {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn evals_count_in_pawns_even_if_a_few_are_won_endings() {
+        assert_eq!(unit_of(&[0.25, -1.5, 3.0, 0.5, 112.75]), CENTIPAWNS);
+        assert_eq!(unit_of(&[12.5, -150.0, 300.0, 5.0, 75.0]), 1.0);
+    }
 
     #[test]
     fn the_eval_is_found_among_an_engines_other_lines() {

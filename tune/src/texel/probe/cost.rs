@@ -1,7 +1,5 @@
 //! About how long probing takes, from one timed build and one timed pass of the eval.
 
-use std::time::Instant;
-
 use anyhow::Result;
 
 use super::boards::PASSES;
@@ -26,7 +24,6 @@ impl Cost {
     }
 
     pub fn of((source, builder): (&Source, &Builder), model: &Model) -> Result<Self> {
-        let few = Fens::of(&trial_positions());
         let nudged = model
             .selected()
             .map(|it| &model.weights[it])
@@ -34,14 +31,8 @@ impl Cost {
         let (build, program) = builder
             .timed_build(&source.files_with(&nudged.take(1).collect()), Scratch::build)
             .unwrap_or_default();
-        let timed = |fens: &Fens| {
-            let started = Instant::now();
-            builder
-                .with(|scratch| scratch.evals_if_sound(fens))
-                .map_or(0.0, |_| started.elapsed().as_secs_f64())
-        };
-        let start = timed(&Fens(few.0.iter().take(1).cloned().collect()));
-        let each = (timed(&few) - start).max(0.0) / few.0.len() as f64;
+        let timing = builder.with(|scratch| scratch.timed_evals(&Fens::of(&trial_positions())));
+        let (start, each) = timing.map_or((0.0, 0.0), |it| (it.start, it.each_position));
         let (threads, mut passes, mut builds) = (builder.threads as f64, FURTHER_BUILDS, FURTHER_BUILDS);
         for lane in model.lanes() {
             let weights = lane.iter().filter(|&&weight| model.weights[weight].selected).count();

@@ -110,6 +110,15 @@ impl<'a> Candidate<'a> {
             || (is_single && self.uses.iter().any(is_so_used))
     }
 
+    /// Whether it is a name that stands alone in many cells, as the mark for a square off a 0x88 board does.
+    fn pads_tables(&self, flow: &Flow) -> bool {
+        let is_cell = |&&(file, at): &&Spot| {
+            let tokens = &flow.files[file].code.tokens;
+            at > 0 && tokens[at - 1].text == "," && tokens.get(at + 1).is_some_and(|it| it.text == ",")
+        };
+        self.scalar().is_some() && self.uses.iter().filter(is_cell).count() >= code::SQUARES / 2
+    }
+
     /// Such a table mirrors squares or ranks.
     fn is_permutation(&self) -> bool {
         let values: BTreeSet<_> = self.elements().map(|(_, number)| number.value as i64).collect();
@@ -174,6 +183,7 @@ impl<'a> Candidate<'a> {
             _ if self.is_structure(flow) => Cause::Structure,
             _ if flow.is_dead((self.file, self.definition.value_at)) => Cause::Unreached,
             _ if self.len() > MAX_NUMBERS => Cause::TooMany,
+            _ if self.pads_tables(flow) => Cause::Padding,
             None if all(|it| it.value == 0.0)
                 && (is_own || self.definition.gap.is_some() || self.len() <= 1) =>
             {

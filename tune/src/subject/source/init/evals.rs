@@ -1,7 +1,5 @@
 //! Finds a way to get an engine's evals: a command that it has, or else a hook.
 
-use std::time::{Duration, Instant};
-
 use anyhow::{Context, Result, bail};
 
 use super::flow::{Flow, Spot};
@@ -10,6 +8,7 @@ use super::{hooks, positions, shortcuts};
 use crate::io::interrupt;
 use crate::io::progress::Progress;
 use crate::subject::source::config::EvalSide;
+use crate::subject::source::eval::Timing;
 use crate::subject::source::hook::Hook;
 use crate::subject::source::numbers::Files;
 use crate::subject::source::{Config, Fens, Scratch};
@@ -22,10 +21,12 @@ const BOARDS: [&str; 4] = [
     "r1bqkb1r/pppp1ppp/5n2/4p3/4P3/2N2N2/PPPP1PPP/R1BQKB1R",
 ];
 
-/// Far more than it takes to read a position and evaluate it.
-const SLOW_EVAL: Duration = Duration::from_micros(20);
+/// In seconds, far more than it takes to read a position and evaluate it.
+const SLOW_EVAL: f64 = 20e-6;
 /// Past this, only a few positions are timed.
-const VERY_SLOW_EVAL: Duration = Duration::from_millis(3);
+const VERY_SLOW_EVAL: f64 = 3e-3;
+/// A shortcut must cut the time to this share.
+const MUCH_FASTER: f64 = 0.6;
 const FEW_POSITIONS: usize = 40;
 
 pub struct Found {
@@ -93,44 +94,40 @@ pub fn find(
 
 /// While the hook is slow, adds each of the `shortcuts` that makes it much faster and changes no eval.
 fn quicken(scratch: &mut Scratch, shortcuts: Vec<Vec<Hook>>) -> Result<()> {
-    let positions = positions::of_games();
-    let timed = |scratch: &mut Scratch, count: usize| {
-        let is_built = scratch.build(&Files::new()).is_ok();
-        interrupt::check()?;
-        let ask = |count: usize| {
-            let (fens, started) =
-                (Fens::of(positions.iter().step_by(positions.len().div_ceil(count))), Instant::now());
-            let evals = if is_built { scratch.evals_if_sound(&fens)? } else { None };
-            anyhow::Ok((evals, started.elapsed()))
-        };
-        let ((_, start), (evals, whole)) = (ask(1)?, ask(count)?);
-        anyhow::Ok((evals, whole.saturating_sub(start) / count as u32))
-    };
-    let (mut usual, mut best) = (scratch.config.clone(), None);
+    let (mut fens, mut usual) = timed_on_enough(scratch)?;
     for hooks in shortcuts {
-        let (count, evals, each) = match best.take() {
-            Some(known) => known,
-            None => {
-                let count = if timed(scratch, FEW_POSITIONS)?.1 > VERY_SLOW_EVAL {
-                    FEW_POSITIONS
-                } else {
-                    positions.len()
-                };
-                timed(scratch, count).map(|(evals, each)| (count, evals, each))?
-            }
-        };
-        if each < SLOW_EVAL {
+        if usual.each_position < SLOW_EVAL {
             break;
         }
+        let before = scratch.config.clone();
         scratch.config.hook.splice(0..0, hooks);
-        let (new_evals, new_each) = timed(scratch, count)?;
-        if new_evals.is_some() && new_evals == evals && new_each < each.mul_f32(0.6) {
-            usual = scratch.config.clone();
+        let is_built = scratch.build(&Files::new()).is_ok();
+        interrupt::check()?;
+        let new = is_built.then(|| scratch.timed_evals(&fens)).transpose()?;
+        if new.is_some_and(|new| {
+            new.evals.is_some()
+                && new.evals == usual.evals
+                && new.each_position < MUCH_FASTER * usual.each_position
+        }) {
+            (fens, usual) = timed_on_enough(scratch)?;
         } else {
-            (scratch.config, best) = (usual.clone(), Some((count, evals, each)));
+            scratch.config = before;
         }
     }
     Ok(())
+}
+
+/// All the trial positions, or a few if the eval is very slow.
+fn timed_on_enough(scratch: &mut Scratch) -> Result<(Fens, Timing)> {
+    scratch.build(&Files::new())?;
+    let positions = positions::of_games();
+    let few = Fens::of(positions.iter().step_by(positions.len().div_ceil(FEW_POSITIONS)));
+    let timing = scratch.timed_evals(&few)?;
+    if timing.each_position > VERY_SLOW_EVAL {
+        return Ok((few, timing));
+    }
+    let all = Fens::of(&positions);
+    scratch.timed_evals(&all).map(|timing| (all, timing))
 }
 
 /// Each board with each side to move.

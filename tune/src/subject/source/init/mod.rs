@@ -10,6 +10,7 @@ mod candidates;
 mod commands;
 mod evals;
 mod flow;
+mod groups;
 mod hooks;
 mod positions;
 mod proposal;
@@ -96,23 +97,20 @@ fn explore(project: &Project, given: &Given, threads: usize) -> Result<(Proposal
     let others =
         verdicts.iter().filter(|it| matches!(it.1, Some(Cause::Unreached | Cause::Compared | Cause::Idle)));
     let suspects = search::candidates(&flow, &functions, others.map(|it| it.0));
-    let mut in_use = Vec::new();
+    let mut in_use = search::InUse::default();
     if config.engine.is_some() && !suspects.is_empty() {
         let cache = project.probe_cache(&builder.fingerprint(&Files::new())?)?;
-        let is_proven;
-        (in_use, is_proven) = search::those_in_use(&flow, &builder, &cache, &suspects)?;
-        if !is_proven && !in_use.is_empty() {
-            proposal.notes.push(
-                "its searches to a depth do not repeat, so some search constants may have no effect".into(),
-            );
-        }
+        in_use = search::those_in_use(&flow, &builder, &cache, &suspects)?;
     }
-    let is_searched = |candidate: &Candidate| in_use.iter().any(|it| it.spec == candidate.spec);
+    if in_use.is_unproven {
+        proposal.notes.push(
+            "its searches to a depth do not repeat, so some search constants may have no effect".into(),
+        );
+    }
     verdicts.sort_by_key(|(it, _)| (it.file, it.definition.value_at));
     for (candidate, cause) in verdicts {
         match cause {
-            _ if is_searched(candidate) => {
-                let constants = search::constants_of(&flow, candidate);
+            _ if let Some(constants) = in_use.constants.remove(&candidate.spec) => {
                 proposal.causes.add(Cause::Placeholder, candidate.len() - constants.len(), String::new);
                 proposal.search.extend(constants);
             }

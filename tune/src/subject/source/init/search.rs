@@ -1,6 +1,6 @@
 //! Finds the constants of the search, gives each a range, and keeps those that change a search.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::candidates::{Candidate, files_with};
 use super::flow::{Flow, Name, Spot};
+use super::groups::{self, Group};
 use crate::formats::code::{Literal, Role, Scope};
 use crate::games::SampleSearch;
 use crate::io::progress::Progress;
@@ -112,7 +113,7 @@ fn guards_an_index(flow: &Flow, (file, at): Spot) -> bool {
         && later.windows(2).any(|two| two[0].text == "[" && two[1].text == variable.text)
 }
 
-pub fn constants_of(flow: &Flow, candidate: &Candidate) -> Vec<Constant> {
+fn constants_of(flow: &Flow, candidate: &Candidate) -> Vec<Constant> {
     let is_capped = candidate.uses.iter().any(|&spot| guards_an_index(flow, spot));
     let constant = |(name, number): (String, &Literal)| {
         let (size, is_whole) = (number.value.abs(), number.decimals.is_none());
@@ -131,24 +132,46 @@ pub fn constants_of(flow: &Flow, candidate: &Candidate) -> Vec<Constant> {
         .collect()
 }
 
-/// Those of the candidates that change a search and leave it sound. If the engine's searches do not repeat, only soundness
-/// can be tried, and the flag is false.
+/// An end of a range, which is also its index there.
+#[derive(Clone, Copy)]
+enum End {
+    Low,
+    High,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effect {
+    /// The engine fails to build, crashes, plays an illegal move or searches on and on.
+    Breaks,
+    Nothing,
+    ChangesSearch,
+}
+
+#[derive(Default)]
+pub struct InUse {
+    /// By the `spec` of their candidate.
+    pub constants: HashMap<String, Vec<Constant>>,
+    /// The engine's searches do not repeat, so the constants are only known to do no harm.
+    pub is_unproven: bool,
+}
+
+/// Those of the candidates that change a search at an end of their range. A range is cut off at the value on a side where
+/// the engine breaks, as when a larger reduction takes the depth below zero.
 pub fn those_in_use<'a>(
     flow: &Flow,
     builder: &Builder,
     cache: &Cache,
     candidates: &[&'a Candidate<'a>],
-) -> Result<(Vec<&'a Candidate<'a>>, bool)> {
+) -> Result<InUse> {
     let usual = builder.with(|scratch| {
         scratch.build_to_play(&Files::new())?;
         Ok(SampleSearch::of(&scratch.program()?))
     })?;
-    let Some(usual) = usual else { return Ok((Vec::new(), false)) };
-    let search = |scratch: &mut Scratch, group: &[&Candidate]| {
-        let far_end =
-            |it: Constant| (it.name, if it.range[1] > it.value { it.range[1] } else { it.range[0] });
-        let values = group.iter().flat_map(|it| constants_of(flow, it)).map(far_end).collect();
-        let files = files_with(flow, group, &values);
+    let Some(usual) = usual else { return Ok(InUse::default()) };
+    let effect = |scratch: &mut Scratch, Group { members, kind: end }: &Group<End>| {
+        let constants = members.iter().flat_map(|it| constants_of(flow, it));
+        let files =
+            files_with(flow, members, &constants.map(|it| (it.name, it.range[*end as usize])).collect());
         let key = Sha256::new_with_prefix(serde_json::to_vec(&(&usual, &files))?);
         let changes = cache.get_or_make(&key, || {
             let built = scratch.build_to_play(&files);
@@ -156,8 +179,36 @@ pub fn those_in_use<'a>(
             interrupt::check()?;
             Ok(vec![u8::from(changes.is_some()), u8::from(changes == Some(true))])
         })?;
-        anyhow::Ok((changes[0] == 1).then_some(changes[1] == 1))
+        Ok(match changes[..] {
+            [1, 1] => Effect::ChangesSearch,
+            [1, _] => Effect::Nothing,
+            _ => Effect::Breaks,
+        })
     };
+    let groups = first_groups(flow, candidates, usual.repeats());
+    let trials = groups.iter().map(|it| it.members.len() as u64).sum();
+    let progress = Progress::new("ends of search constants tried", Some(trials));
+    let settled = groups::settle(builder, groups, &progress, effect, |it| *it != Effect::Breaks)?;
+    let with = |wanted: Effect| {
+        let groups = settled.iter().filter(move |it| it.1 == wanted).map(|it| &it.0);
+        groups.flat_map(|group| group.members.iter().map(|member| (*member, group.kind)))
+    };
+    let mut constants: HashMap<_, _> =
+        with(Effect::ChangesSearch).map(|(it, _)| (it.spec.clone(), constants_of(flow, it))).collect();
+    for (candidate, end) in with(Effect::Breaks) {
+        constants
+            .get_mut(&candidate.spec)
+            .into_iter()
+            .flatten()
+            .for_each(|it| it.range[end as usize] = it.value);
+    }
+    constants.values_mut().for_each(|all| all.retain(|it| it.range[0] < it.range[1]));
+    constants.retain(|_, all| !all.is_empty());
+    Ok(InUse { is_unproven: !usual.repeats() && !constants.is_empty(), constants })
+}
+
+/// Neighbours go together, once for each end. A limit goes alone, and only where its effect can be seen.
+fn first_groups<'a>(flow: &Flow, candidates: &[&'a Candidate<'a>], repeats: bool) -> Vec<Group<'a, End>> {
     let is_limit = |it: &&Candidate| {
         it.scalar().is_some_and(|it| it.value >= MIN_LIMIT)
             && it.uses.iter().all(|&spot| {
@@ -166,27 +217,10 @@ pub fn those_in_use<'a>(
             })
     };
     let (mut limits, others): (Vec<_>, Vec<_>) = candidates.iter().copied().partition(is_limit);
-    limits.retain(|_| usual.repeats());
+    limits.retain(|_| repeats);
     let neighbours =
         others.chunk_by(|a, b| a.file == b.file && a.definition.function == b.definition.function);
     let size = others.len().div_ceil(GROUPS);
-    let mut groups: Vec<_> =
-        neighbours.flat_map(|it| it.chunks(size)).chain(limits.chunks(1)).map(<[_]>::to_vec).collect();
-    let (progress, mut in_use) =
-        (Progress::new("search constants tried", Some((limits.len() + others.len()) as u64)), Vec::new());
-    while !groups.is_empty() {
-        let outcomes = builder.map(&groups, |scratch, group| {
-            let changes = search(scratch, group)?;
-            progress.add(if changes.is_some() || group.len() == 1 { group.len() as u64 } else { 0 });
-            Ok(changes)
-        })?;
-        for (mut group, changes) in std::mem::take(&mut groups).into_iter().zip(outcomes) {
-            match changes {
-                Some(true) => in_use.extend(group),
-                None if group.len() > 1 => groups.extend([group.split_off(group.len() / 2), group]),
-                _ => {}
-            }
-        }
-    }
-    Ok((in_use, usual.repeats()))
+    let chunks = neighbours.flat_map(|it| it.chunks(size)).chain(limits.chunks(1));
+    chunks.flat_map(|it| [End::Low, End::High].map(|kind| Group { members: it.to_vec(), kind })).collect()
 }

@@ -12,8 +12,10 @@ const SLOW_WORDS: [&str; 8] = ["print", "display", "table", "hash", "tt", "clear
 
 /// Those of one shortcut belong together. `handler` is the function that sets up a position.
 pub fn all(flow: &Flow, handler: Spot) -> Vec<Vec<Hook>> {
-    let mut skips: Vec<_> =
-        flow.called_by(&flow.callers_of(handler)).into_iter().filter_map(|it| skip(flow, it)).collect();
+    // What only its callers call may belong to other commands, and so comes last.
+    let (own, all) = (flow.called_by(&[handler]), flow.called_by(&flow.callers_of(handler)));
+    let ranked = |function| skip(flow, function).map(|(rank, hook)| ((!own.contains(&function), rank), hook));
+    let mut skips: Vec<_> = all.into_iter().filter_map(ranked).collect();
     skips.sort_by_key(|it| it.0);
     let mut all: Vec<_> = skips.into_iter().map(|it| vec![it.1]).take(MAX_SKIPPED_FUNCTIONS).collect();
     // It shows only once the worst is gone.

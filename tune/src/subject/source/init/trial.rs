@@ -1,8 +1,7 @@
 //! Tries which candidates move the eval as weights do: twice as far for twice the step, whatever the other weights are.
 //!
 //! Large tables and pairs go first. The rest then take their second step with those tables shifted, which changes nothing
-//! for a weight, and everything for a number that scales them. Candidates share a build, and a group is split only if it
-//! surprises.
+//! for a weight, and everything for a number that scales them.
 
 use anyhow::Result;
 use rand::Rng;
@@ -11,6 +10,7 @@ use sha2::{Digest, Sha256};
 use super::account::Cause;
 use super::candidates::{Candidate, files_with};
 use super::flow::Flow;
+use super::groups;
 use crate::formats::code::{Literal, SQUARES, Scope};
 use crate::io::progress::Progress;
 use crate::io::{Cache, interrupt, seeds};
@@ -62,12 +62,14 @@ struct Base<'a> {
     evals: Vec<f32>,
 }
 
-/// Candidates that share builds.
-struct Group<'a> {
-    members: Vec<&'a Candidate<'a>>,
-    /// If no path to the eval is known, each that moves it must pass alone.
-    may_pass: bool,
+/// Whether the source shows a path to the eval. Without one, each candidate that moves the eval must pass alone.
+#[derive(Clone, Copy, PartialEq)]
+enum Path {
+    Known,
+    Unknown,
 }
+
+type Group<'a> = groups::Group<'a, Path>;
 
 /// A candidate, and why it is no weight, if it is none.
 pub type Verdict<'a> = (&'a Candidate<'a>, Option<Cause>);
@@ -110,7 +112,10 @@ impl<'a> Trial<'a> {
                 && !(*a_is_reached && (is_alone(a) || is_alone(b)))
         });
         let chunks = alike.flat_map(|run| run.chunks(if run[0].1 { size } else { usize::MAX }));
-        chunks.map(|run| Group { members: run.iter().map(|it| it.0).collect(), may_pass: run[0].1 }).collect()
+        let kind = |is_reached| if is_reached { Path::Known } else { Path::Unknown };
+        chunks
+            .map(|run| Group { members: run.iter().map(|it| it.0).collect(), kind: kind(run[0].1) })
+            .collect()
     }
 
     fn is_huge(&self, number: &Literal) -> bool {
@@ -119,29 +124,14 @@ impl<'a> Trial<'a> {
 
     fn settle(
         &self,
-        mut groups: Vec<Group<'a>>,
+        groups: Vec<Group<'a>>,
         base: &Base<'a>,
         progress: &Progress,
     ) -> Result<Vec<Verdict<'a>>> {
-        let mut verdicts = Vec::new();
-        while !groups.is_empty() {
-            let is_settled =
-                |group: &Group, cause| group.members.len() == 1 || matches!(cause, None | Some(Cause::Idle));
-            let causes = self.builder.map(&groups, |scratch, group| {
-                let cause = self.judge(scratch, group, base)?;
-                progress.add(if is_settled(group, cause) { group.members.len() as u64 } else { 0 });
-                Ok(cause)
-            })?;
-            for (mut group, cause) in std::mem::take(&mut groups).into_iter().zip(causes) {
-                if is_settled(&group, cause) {
-                    verdicts.extend(group.members.into_iter().map(|member| (member, cause)));
-                } else {
-                    let members = group.members.split_off(group.members.len() / 2);
-                    groups.extend([Group { members, may_pass: group.may_pass }, group]);
-                }
-            }
-        }
-        Ok(verdicts)
+        let judge = |scratch: &mut Scratch, group: &Group<'a>| self.judge(scratch, group, base);
+        let is_shared = |cause: &Option<Cause>| matches!(cause, None | Some(Cause::Idle));
+        let settled = groups::settle(self.builder, groups, progress, judge, is_shared)?.into_iter();
+        Ok(settled.flat_map(|(group, cause)| group.members.into_iter().map(move |it| (it, cause))).collect())
     }
 
     /// `None` if there are no such tables, or the engine breaks with them shifted.
@@ -180,14 +170,21 @@ impl<'a> Trial<'a> {
             let value = number.value.abs() as f32 * if number.decimals.is_some() { self.unit } else { 1.0 };
             moved.iter().all(|(_, eval)| (eval.abs() - value).abs() <= 1.0)
         };
+        // The eval of a known ending, which drives a king to its mate, does without the large tables.
+        let is_in_known_endings = !base.changed.is_empty()
+            && once
+                .iter()
+                .zip(base.evals.iter().zip(&self.evals))
+                .all(|(change, (a, b))| *change == 0.0 || a == b);
         if moved.is_empty() {
             return Ok(Some(Cause::Idle));
-        } else if moved.iter().all(|(_, eval)| f64::from(eval.abs()) > MAX_QUEENS * self.queen)
+        } else if is_in_known_endings
+            || moved.iter().all(|(_, eval)| f64::from(eval.abs()) > MAX_QUEENS * self.queen)
             || scalar
                 .is_some_and(|it| is_whole_eval(it) || (self.is_huge(it) && mean >= step_of(it) as f32 / 2.0))
         {
             return Ok(Some(Cause::Outcome));
-        } else if (members.len() > 1 && !group.may_pass) || mean > MAX_SLOPE * steps as f32 {
+        } else if (members.len() > 1 && group.kind == Path::Unknown) || mean > MAX_SLOPE * steps as f32 {
             return Ok(Some(Cause::Irregular));
         }
         let (changes, of_moved): (Vec<f32>, Vec<f32>) = moved.into_iter().unzip();
@@ -217,8 +214,8 @@ impl<'a> Trial<'a> {
             }
         }
         // One with no plain path to the eval may be added up into an index, which a fit would take out of its table.
-        let is_safe =
-            group.may_pass || self.evals_with(scratch, members, &stepped(members, STEPS_BACK))?.is_some();
+        let is_safe = group.kind == Path::Known
+            || self.evals_with(scratch, members, &stepped(members, STEPS_BACK))?.is_some();
         Ok((!is_safe).then_some(Cause::Breaks))
     }
 
