@@ -31,20 +31,29 @@ impl Backward {
 
 /// `scores` has White's for each ply. Plies without one are passed over, except at the end, where they announce a mate
 /// and count as White's `result`.
+///
+/// It gives the correction of the first score, in expected points. If the game goes on after a gap, such as a random
+/// move, `later_correction` is that of the next piece. So a label learns from that piece too, but not from the jump in between.
 pub(super) fn pass<'a>(
     scores: impl DoubleEndedIterator<Item = Option<&'a mut i32>>,
     result: f32,
     decay: f64,
-) {
-    let (mut backward, limit) = (Backward::new(decay), f64::from(DECIDED_SCORE - 1));
+    later_correction: f64,
+) -> f64 {
+    let (mut backward, limit, mut correction) = (Backward::new(decay), f64::from(DECIDED_SCORE - 1), 0.0);
     for score in scores.rev().take_while(|_| decay > 0.0) {
         let Some(score) = score else {
             backward.later.get_or_insert((0, result.into()));
             continue;
         };
-        let label = backward.label(0, 1.0 / (1.0 + libm::exp(-f64::from(*score) / SCALE)));
+        let own = 1.0 / (1.0 + libm::exp(-f64::from(*score) / SCALE));
+        backward.later.get_or_insert((0, own + later_correction));
+        let label = backward.label(0, own);
+        correction = label - own;
+        let label = label.clamp(0.0, 1.0);
         *score = (SCALE * libm::log(label / (1.0 - label))).clamp(-limit, limit).round() as i32;
     }
+    correction
 }
 
 #[cfg(test)]
@@ -52,7 +61,7 @@ mod tests {
     use super::*;
 
     fn passed<const N: usize>(mut scores: [Option<i32>; N], result: f32, decay: f64) -> [Option<i32>; N] {
-        pass(scores.iter_mut().map(Option::as_mut), result, decay);
+        pass(scores.iter_mut().map(Option::as_mut), result, decay, 0.0);
         scores
     }
 
@@ -64,6 +73,14 @@ mod tests {
             [Some(63), Some(128), None, Some(275)]
         );
         assert_eq!(passed([Some(9000), Some(-3), None], 1.0, 0.0), [Some(9000), Some(-3), None]);
+    }
+
+    #[test]
+    fn a_correction_crosses_a_gap_and_the_jump_there_does_not() {
+        let (mut before, mut after) = ([Some(0)], [Some(-275), Some(275)]);
+        let correction = pass(after.iter_mut().map(Option::as_mut), 1.0, 0.5, 0.0);
+        pass(before.iter_mut().map(Option::as_mut), 1.0, 0.5, correction);
+        assert_eq!((before, after), ([Some(128)], [Some(0), Some(275)]));
     }
 
     #[test]

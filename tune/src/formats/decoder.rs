@@ -141,14 +141,21 @@ impl<'a> Collector<'a> {
         self.add(line, record.and_then(|record| self.in_our_terms(record)));
     }
 
-    /// As [`Self::add_as_written`], for the positions of one game in their order.
-    pub fn add_game_as_written(&mut self, line: u64, records: impl Iterator<Item = Record>) {
-        let mut records: Vec<_> = records.map(|record| self.in_our_terms(record)).collect();
-        if let Some(result) = records.iter().flatten().find_map(|record| record.result) {
+    /// As [`Self::add_as_written`], for the positions of one game in their order. It is in pieces where moves are missing.
+    pub fn add_game_as_written(&mut self, pieces: impl Iterator<Item = (u64, Vec<Record>)>) {
+        let converted = |records: Vec<Record>| records.into_iter().map(|it| self.in_our_terms(it)).collect();
+        let mut pieces: Vec<(u64, Vec<_>)> =
+            pieces.map(|(line, records)| (line, converted(records))).collect();
+        let mut correction = 0.0;
+        for (_, records) in pieces.iter_mut().rev() {
+            let Some(result) = records.iter().flatten().find_map(|record| record.result) else { continue };
             let scores = records.iter_mut().map(|record| record.as_mut().ok()?.score.as_mut());
-            backward::pass(scores, result, self.options.backward);
+            let later = if self.options.backward_crosses_gaps { correction } else { 0.0 };
+            correction = backward::pass(scores, result, self.options.backward, later);
         }
-        records.into_iter().for_each(|record| self.add(line, record));
+        for (line, records) in pieces {
+            records.into_iter().for_each(|record| self.add(line, record));
+        }
     }
 
     /// For a decoder that has already applied [`Tactical::admit`].

@@ -21,6 +21,8 @@ pub struct ReadOptions {
     pub max_score: Option<i32>,
     /// What each score of a game takes from the next, in a pass from its end. 0 leaves them as they are.
     pub backward: f64,
+    /// That pass goes on across the moves that a game in viriformat lacks, such as random ones.
+    pub backward_crosses_gaps: bool,
     /// `None`: skip them in PGN, and keep them elsewhere.
     pub tactical: Option<Tactical>,
     /// Makes skipping the default for every format that is usually stored unfiltered.

@@ -51,6 +51,9 @@ pub fn playable_clock(
     let (mut limit, mut unused) = (player.limit, None);
     for doublings in 0..=if may_lengthen { MOST_DOUBLINGS } else { 0 } {
         limit = player.limit.stretched(f64::from(1 << doublings));
+        if doublings > 0 {
+            log::info!("The engine needs a longer clock, so it is tried at {limit}");
+        }
         let play = |max_moves| {
             trial_games(&Player { limit, ..player.clone() }, Rules { max_moves, ..rules.clone() }, backend)
         };

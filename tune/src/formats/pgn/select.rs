@@ -24,7 +24,12 @@ pub fn collect(text: &GameText, collector: &mut Collector) {
         let fault = format!("the comment {comment} looks like a score, but its side or unit is not known");
         collector.counts.unread_scores.skip(text.line, Skip::bad("unread", fault));
     }
-    backward::pass(game.plies.iter_mut().map(|ply| ply.score.as_mut()), result, collector.options.backward);
+    backward::pass(
+        game.plies.iter_mut().map(|ply| ply.score.as_mut()),
+        result,
+        collector.options.backward,
+        0.0,
+    );
     let name = GameHash::of_positions(game.plies.iter().map(|ply| &ply.before).chain([&game.end]));
     let mut verdicts: Vec<_> = game
         .plies

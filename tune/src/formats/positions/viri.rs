@@ -71,11 +71,12 @@ pub fn decoder(source: Source) -> Decoder {
 }
 
 fn decode(games: Vec<(u64, PackedGame)>, collector: &mut Collector) -> Result<()> {
-    let mut previous: Option<Record> = None;
+    let (mut previous, mut pieces) = (None::<Record>, Vec::new());
     for (number, game) in games {
-        let records = match replay(&game, number) {
+        let mut records = match replay(&game, number) {
             Ok(records) => records,
             Err(skip) => {
+                collector.add_game_as_written(pieces.drain(..));
                 (0..game.plies.len().max(1)).for_each(|_| collector.add(number, Err(skip.clone())));
                 continue;
             }
@@ -87,12 +88,16 @@ fn decode(games: Vec<(u64, PackedGame)>, collector: &mut Collector) -> Result<()
             records.first().is_some_and(|first| first.result == last.result && time(first) > time(last))
         };
         let name = previous.filter(goes_on).and_then(|last| last.game);
+        if name.is_none() {
+            collector.add_game_as_written(pieces.drain(..));
+        }
         let name =
             name.or_else(|| Some(GameHash::of_positions(records.iter().map(|record| &record.position))));
-        previous = records.last().map(|&last| Record { game: name, ..last });
-        collector
-            .add_game_as_written(number, records.into_iter().map(|record| Record { game: name, ..record }));
+        records.iter_mut().for_each(|record| record.game = name);
+        previous = records.last().copied();
+        pieces.push((number, records));
     }
+    collector.add_game_as_written(pieces.into_iter());
     Ok(())
 }
 
