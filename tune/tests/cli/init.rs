@@ -147,13 +147,22 @@ fn a_build_that_fails_is_named_and_leaves_nothing() {
     assert_eq!(contents(&sandbox), before);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_tool_that_builds_does_not_hide_that_the_engine_does_not() {
+    let sandbox = Sandbox::new();
+    sandbox.write("engine.rs", "fn main() { println!(\"uciok\"); missing(); }");
+    sandbox.write("book.rs", "fn main() {}");
+    sandbox.fails("init", 1, &["the build failed", "engine.rs", "missing"]);
+}
+
 #[test]
 fn the_part_of_a_project_that_runs_is_chosen() {
     let go = [
         ("go.mod", "module mine"),
-        ("board.go", "package mine"),
+        ("talk/loop.go", "package talk\nfunc Loop() { println(\"uciok\") }"),
         ("cmd/book/main.go", "package main\nfunc main() {}"),
-        ("cmd/play/main.go", "package main\nfunc main() { println(\"uciok\") }"),
+        ("cmd/play/main.go", "package main\nimport \"mine/talk\"\nfunc main() { talk.Loop() }"),
     ];
     let csharp = [
         ("Core/Core.csproj", "<Project/>"),

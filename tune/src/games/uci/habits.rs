@@ -34,7 +34,8 @@ pub fn habits(program: &UciProgram) -> Vec<String> {
     let is_ignored =
         |limit| started(program, &[]).is_ok_and(|mut engine| obeys(&mut engine, limit, &rules()).is_err());
     let ignored: Vec<_> = limits.into_iter().filter(|it| is_ignored(it.0)).map(|it| it.1).collect();
-    let limits = (!ignored.is_empty()).then(|| format!("it does not obey {}", ignored.join(" or ")));
+    let limits = (!ignored.is_empty())
+        .then(|| format!("it does not obey {}, or takes seconds to", ignored.join(" or ")));
     limits.into_iter().chain(illegal_move(program)).chain(forgets(program)).collect()
 }
 

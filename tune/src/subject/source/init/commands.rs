@@ -36,7 +36,7 @@ impl Survey {
         if is_taken { "uci-engine" } else { "engine" }
     }
 
-    /// The files with all of these texts. Those that answer `uci`, or lie beside one that does, come first.
+    /// The files with all of these texts. Those that answer `uci`, or lie beside one that does or name its folder, come first.
     fn mains(&self, marks: &[&str]) -> Vec<&str> {
         let answering: BTreeSet<_> = self
             .sources
@@ -47,7 +47,8 @@ impl Survey {
         let mut found: Vec<_> =
             self.sources.iter().filter(|(_, text)| marks.iter().all(|it| text.contains(it))).collect();
         found.sort_by_key(|(path, text)| {
-            (!answers_uci(text), !answering.contains(folder_of(path)), depth_of(path))
+            let is_near = |&folder: &&str| folder == folder_of(path) || text.contains(&format!("{folder}\""));
+            (!answers_uci(text), !answering.iter().any(is_near), depth_of(path))
         });
         found.into_iter().map(|(path, _)| path.as_str()).take(MAX_PROJECTS_TRIED).collect()
     }
@@ -109,9 +110,17 @@ impl Survey {
     }
 
     /// A default target that profiles the engine first is passed over, as it takes many times as long.
+    /// If it asks for clang and there is none, it gets the usual compiler.
     fn make_command(&self, scratch: &Scratch) -> Result<Option<String>> {
         let Some(makefile) = self.paths.iter().find(|path| files::is_makefile(path)) else { return Ok(None) };
-        let make = format!("make -C {}", quoted(folder_of(makefile)));
+        let mut make = format!("make -C {}", quoted(folder_of(makefile)));
+        let names_clang =
+            |plan: String| plan.split_whitespace().any(|word| ["clang", "clang++"].contains(&word));
+        if which::which_global("clang").is_err()
+            && scratch.run(&format!("{make} -n -B"))?.is_some_and(names_clang)
+        {
+            make += " CC=cc CXX=c++";
+        }
         let plan =
             |target: &str| scratch.run(&format!("{make} -n {target}")).map(|it| it.unwrap_or_default());
         let profiles = |plan: &str| plan.contains("-fprofile");

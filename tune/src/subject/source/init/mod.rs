@@ -102,11 +102,7 @@ fn explore(project: &Project, given: &Given, threads: usize) -> Result<(Proposal
         let cache = project.probe_cache(&builder.fingerprint(&Files::new())?)?;
         in_use = search::those_in_use(&flow, &builder, &cache, &suspects)?;
     }
-    if in_use.is_unproven {
-        proposal.notes.push(
-            "its searches to a depth do not repeat, so some search constants may have no effect".into(),
-        );
-    }
+    proposal.notes.extend(in_use.caveat.map(str::to_owned));
     verdicts.sort_by_key(|(it, _)| (it.file, it.definition.value_at));
     for (candidate, cause) in verdicts {
         match cause {

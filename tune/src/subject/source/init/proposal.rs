@@ -105,6 +105,7 @@ impl fmt::Display for Proposal {
         }
         writeln!(f, "Wrote {}.", self.file.display())?;
         f.write_str(match (&self.blank_hook, self.weights.is_empty()) {
+            (Some(_), _) if self.engine.is_none() => "Next: name the UCI program under `engine` in that file, finish the hook and name the weights.",
             (Some(_), _) => "Next: `tune spsa` and `tune match` work now. For `tune texel`, finish the hook in that file and name the weights.",
             (None, true) => "Next: look it over, and run `tune spsa`.",
             (None, false) => "Next: look it over, and run `tune texel --data quiet.epd`.",

@@ -151,8 +151,8 @@ enum Effect {
 pub struct InUse {
     /// By the `spec` of their candidate.
     pub constants: HashMap<String, Vec<Constant>>,
-    /// The engine's searches do not repeat, so the constants are only known to do no harm.
-    pub is_unproven: bool,
+    /// Why some may be wrong or missing.
+    pub caveat: Option<&'static str>,
 }
 
 /// Those of the candidates that change a search at an end of their range. A range is cut off at the value on a side where
@@ -167,7 +167,10 @@ pub fn those_in_use<'a>(
         scratch.build_to_play(&Files::new())?;
         Ok(SampleSearch::of(&scratch.program()?))
     })?;
-    let Some(usual) = usual else { return Ok(InUse::default()) };
+    let Some(usual) = usual else {
+        let caveat = "it gave no legal move in time in the trial searches, so no search constant was tried";
+        return Ok(InUse { caveat: Some(caveat), ..InUse::default() });
+    };
     let effect = |scratch: &mut Scratch, Group { members, kind: end }: &Group<End>| {
         let constants = members.iter().flat_map(|it| constants_of(flow, it));
         let files =
@@ -204,7 +207,9 @@ pub fn those_in_use<'a>(
     }
     constants.values_mut().for_each(|all| all.retain(|it| it.range[0] < it.range[1]));
     constants.retain(|_, all| !all.is_empty());
-    Ok(InUse { is_unproven: !usual.repeats() && !constants.is_empty(), constants })
+    let caveat = (!usual.repeats() && !constants.is_empty())
+        .then_some("its searches to a depth do not repeat, so some search constants may have no effect");
+    Ok(InUse { constants, caveat })
 }
 
 /// Neighbours go together, once for each end. A limit goes alone, and only where its effect can be seen.

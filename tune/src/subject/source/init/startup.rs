@@ -32,6 +32,8 @@ pub fn find_commands(
         Some(build) => vec![Some(build.clone()).filter(|it| !it.is_empty())],
         None => Builder::new(project, &blank, 1).with(|scratch| survey.build_commands(scratch))?,
     };
+    // A program that never prints `uciok` is not waited for.
+    let may_answer = given.engine.is_some() || survey.sources.values().any(|it| survey::answers_uci(it));
     let (mut failure, mut mute) = (None, None);
     // Some programs do not link or run without optimisation.
     let projects = [quick::project(project)?, project.clone()];
@@ -44,9 +46,6 @@ pub fn find_commands(
             if given.build.is_none() {
                 config.build = build.as_ref().map(|it| survey.forced_if_needed(it, scratch)).transpose()?;
             }
-            // A program that never prints `uciok` is not waited for.
-            let may_answer =
-                given.engine.is_some() || survey.sources.values().any(|it| survey::answers_uci(it));
             let mut refusal = anyhow!("no program here answers `uci`");
             for program in programs.iter().filter(|_| may_answer) {
                 scratch.config.engine = Some(program.clone());
@@ -73,10 +72,13 @@ pub fn find_commands(
             Ok((Err(refusal), programs)) => {
                 _ = mute.get_or_insert((refusal, project.clone(), config, programs))
             }
+            Err(_) if std::ptr::eq(project, &projects[0]) => {}
             Err(error) => _ = failure.get_or_insert(error),
         }
     }
-    let Some((refusal, project, config, programs)) = mute else {
+    // If only a tool beside the engine has built, the failure of the engine's own build is what the author must see.
+    let is_engine_unbuilt = may_answer && failure.is_some() && given.eval.is_none();
+    let Some((refusal, project, config, programs)) = mute.filter(|_| !is_engine_unbuilt) else {
         let failure = failure.unwrap_or(anyhow!("no way to build a program was found"));
         return Err(anyhow!("{failure:#}\n  give the right command with `tune init --build COMMAND`"));
     };

@@ -137,8 +137,10 @@ impl<'a> Trial<'a> {
     /// `None` if there are no such tables, or the engine breaks with them shifted.
     fn shifted(&self, changed: Vec<&'a Candidate<'a>>) -> Result<Option<Base<'a>>> {
         let (mut random, mut values) = (seeds::stream(seeds::FIXED, 1), Values::new());
-        for table in changed.iter().flat_map(|it| &it.tables).filter(|table| table.cells.len() >= SQUARES / 2)
-        {
+        let (boards, rows): (Vec<_>, Vec<_>) =
+            changed.iter().flat_map(|it| &it.tables).partition(|table| table.cells.len() >= SQUARES / 2);
+        // Some engines write each board as a list of ranks.
+        for table in if boards.is_empty() { rows } else { boards } {
             for (name, number) in table.elements() {
                 let queen =
                     if number.decimals.is_some() { self.queen / f64::from(self.unit) } else { self.queen };
