@@ -202,11 +202,6 @@ impl TexelArgs {
             settings.labels = slow_engine::fewer_labels(teacher, usual, settings.own_games, backend)?;
             if settings.own_games && settings.labels.is_none() && !is_limit_typed {
                 teacher.limit = slow_engine::deepest_for_own_games(teacher, usual, snapshot, backend)?;
-                // With less time than in its own games, the engine may not think at all.
-                if let (Some(race), Limit::MoveTime(_), false) = (&mut settings.race, teacher.limit, typed[0])
-                {
-                    race.conditions.limit = teacher.limit;
-                }
             }
         }
         Ok(settings)

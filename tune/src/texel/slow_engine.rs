@@ -16,8 +16,6 @@ const MOST_GAME_SECONDS: f64 = 360.0;
 const MOST_PROBE_SECONDS: f64 = 360.0;
 /// The nodes of a move in an engine's own games, if it has the time.
 const OWN_GAME_NODES: [u64; 3] = [800, 2000, 5000];
-/// Engines keep back less than this of the time for a move.
-const MAX_RESERVE_MILLIS: u64 = 200;
 /// With less, the games would tell nothing and the fit would find nothing, so the time is spent.
 const FEWEST_NODES: u64 = 125;
 const FEWEST_GAMES: u64 = 60;
@@ -91,29 +89,15 @@ pub fn deepest_for_own_games(
     snapshot: &Snapshot,
     backend: &Backend,
 ) -> Result<Limit> {
-    let is_in_time = |player: &Player| anyhow::Ok(excess_of_labels(player, positions, true, backend)? <= 1.0);
     let mut best = teacher.limit;
     for nodes in OWN_GAME_NODES {
         let player = snapshot.first_player(Limit::Nodes(nodes))?;
-        if !is_in_time(&player)? {
-            return Ok(best);
+        if excess_of_labels(&player, positions, true, backend)? > 1.0 {
+            break;
         }
         best = player.limit;
     }
-    let Limit::MoveTime(millis) = best else { return Ok(best) };
-    // An engine that keeps a reserve moves at once when it is given less, and only thinks for what is left over.
-    let fits = |millis| is_in_time(&Player { limit: Limit::MoveTime(millis), ..teacher.clone() });
-    largest_that_fits(millis, MAX_RESERVE_MILLIS, fits).map(Limit::MoveTime)
-}
-
-/// `low` is known to fit. No more than twice a fitting amount is tried, as a trial takes time in proportion.
-fn largest_that_fits(mut low: u64, most: u64, fits: impl Fn(u64) -> Result<bool>) -> Result<u64> {
-    let mut too_much = most + 1;
-    while low + 1 < too_much {
-        let next = low.midpoint(too_much).min(2 * low);
-        if fits(next)? { low = next } else { too_much = next }
-    }
-    Ok(low)
+    Ok(best)
 }
 
 /// Fewer positions than the usual ones, if the eval is too slow to probe on them and on as many of a teacher.
@@ -134,13 +118,6 @@ fn halved(amount: u64, excess: f64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_largest_amount_that_fits_is_found() {
-        for (truth, found) in [(25, 25), (52, 52), (900, 200)] {
-            assert_eq!(largest_that_fits(25, 200, |amount| Ok(amount <= truth)).unwrap(), found);
-        }
-    }
 
     #[test]
     fn an_amount_is_halved_just_until_it_fits() {
