@@ -48,33 +48,61 @@ pub fn playable_clock(
     if !player.limit.is_timed() || player.is_in_process() {
         return Ok(player.limit);
     }
-    let (mut limit, mut unused) = (player.limit, None);
-    for doublings in 0..=if may_lengthen { MOST_DOUBLINGS } else { 0 } {
-        limit = player.limit.stretched(f64::from(1 << doublings));
-        if doublings > 0 {
+    let longest = if may_lengthen { MOST_DOUBLINGS } else { 0 };
+    let clocks: Vec<_> =
+        (0..=longest).map(|doublings| player.limit.stretched(f64::from(1 << doublings))).collect();
+    let last = clocks[clocks.len() - 1];
+    let trial = |limit| {
+        if limit != clocks[0] {
             log::info!("The engine needs a longer clock, so it is tried at {limit}");
         }
-        let play = |max_moves| {
-            trial_games(&Player { limit, ..player.clone() }, Rules { max_moves, ..rules.clone() }, backend)
-        };
-        if play(Some(1))?.iter().all(|game| game.ending.is_forfeit()) {
-            continue;
-        } else if !may_lengthen || doublings == MOST_DOUBLINGS {
-            return Ok(unused.unwrap_or(limit));
+        conduct(&Player { limit, ..player.clone() }, limit != last, rules, backend)
+    };
+    shortest_playable(&clocks, trial)?.with_context(|| {
+        format!("{} forfeits on its first move at {last}\n  give a limit that it can play under, with --tc or --movetime", player.name)
+    })
+}
+
+/// How an engine does on a clock.
+#[derive(Clone, Copy)]
+enum Conduct {
+    Forfeits,
+    /// It moves in time, but was not seen to think.
+    Moves,
+    Thinks,
+}
+
+/// The first clock on which the engine thinks, or else the first on which it moves.
+fn shortest_playable(clocks: &[Limit], trial: impl Fn(Limit) -> Result<Conduct>) -> Result<Option<Limit>> {
+    let mut fallback = None;
+    for &limit in clocks {
+        match trial(limit)? {
+            Conduct::Forfeits => {}
+            Conduct::Moves => fallback = fallback.or(Some(limit)),
+            Conduct::Thinks => return Ok(Some(limit)),
         }
-        let games = play(rules.max_moves)?;
-        let late = games.iter().filter(|game| game.ending == GameEnd::TimeLoss).count();
-        let micros: Vec<_> = games.iter().flat_map(|game| &game.moves).map(|it| it.micros as f64).collect();
-        let usual_micros = 1e6 * limit.seconds_per_game().unwrap_or(0.0) / USUAL_PLIES;
-        if 2 * late >= games.len() {
-            continue;
-        } else if micros.iter().sum::<f64>() >= LEAST_SHARE_USED * usual_micros * micros.len() as f64 {
-            return Ok(limit);
-        }
-        unused.get_or_insert(limit);
     }
-    unused.with_context(|| {
-        format!("{} forfeits on its first move at {limit}\n  give a limit that it can play under, with --tc or --movetime", player.name)
+    Ok(fallback)
+}
+
+/// Without `whole_games`, only the first move is tried.
+fn conduct(player: &Player, whole_games: bool, rules: &Rules, backend: &Backend) -> Result<Conduct> {
+    let play = |max_moves| trial_games(player, Rules { max_moves, ..rules.clone() }, backend);
+    if play(Some(1))?.iter().all(|game| game.ending.is_forfeit()) {
+        return Ok(Conduct::Forfeits);
+    } else if !whole_games {
+        return Ok(Conduct::Moves);
+    }
+    let games = play(rules.max_moves)?;
+    let late = games.iter().filter(|game| game.ending == GameEnd::TimeLoss).count();
+    let micros: Vec<_> = games.iter().flat_map(|game| &game.moves).map(|it| it.micros as f64).collect();
+    let usual_micros = 1e6 * player.limit.seconds_per_game().unwrap_or(0.0) / USUAL_PLIES;
+    Ok(if 2 * late >= games.len() {
+        Conduct::Forfeits
+    } else if micros.iter().sum::<f64>() < LEAST_SHARE_USED * usual_micros * micros.len() as f64 {
+        Conduct::Moves
+    } else {
+        Conduct::Thinks
     })
 }
 
@@ -83,4 +111,24 @@ fn trial_games(player: &Player, rules: Rules, backend: &Backend) -> Result<Vec<G
     let mut executor = backend.executor();
     executor.submit(Job::self_play(seat, (0..TRIAL_GAMES).map(|index| book.opening(index)).collect(), rules));
     Ok(executor.next()?.ok_or(Interrupted)?.games)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Conduct::{Forfeits, Moves, Thinks};
+    use super::*;
+
+    #[test]
+    fn a_clock_is_lengthened_only_if_that_makes_the_engine_play_or_think() {
+        let clocks = [1000, 2000, 4000].map(clock_of);
+        for (conducts, chosen) in [
+            ([Thinks, Thinks, Thinks], Some(0)),
+            ([Forfeits, Moves, Thinks], Some(2)),
+            ([Forfeits, Moves, Moves], Some(1)),
+            ([Forfeits, Forfeits, Forfeits], None),
+        ] {
+            let trial = |limit| Ok(conducts[clocks.iter().position(|&it| it == limit).unwrap()]);
+            assert_eq!(shortest_playable(&clocks, trial).unwrap(), chosen.map(|at: usize| clocks[at]));
+        }
+    }
 }

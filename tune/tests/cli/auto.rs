@@ -188,13 +188,6 @@ fn the_last_clock_is_one_that_the_engine_can_move_on() {
 }
 
 #[test]
-fn a_clock_on_which_the_engine_does_not_think_is_lengthened() {
-    let project = example(Some("weights = ['eval.c:Material']"));
-    edit(&project, "main.c", "clock ? 1 + clock / 30", "clock > 1500 ? clock / 30 : clock ? 1");
-    project.ok("auto --time 2s --nodes 50 --teacher none").says(&["games at 2+0.02 s"]);
-}
-
-#[test]
 fn bad_flags_are_named_and_leave_no_run() {
     let project = Sandbox::new();
     for (flags, status, phrase) in [
