@@ -160,6 +160,12 @@ fn a_tool_that_builds_does_not_hide_that_the_engine_does_not() {
 fn the_part_of_a_project_that_runs_is_chosen() {
     let go = [
         ("go.mod", "module mine"),
+        ("board.go", "package mine"),
+        ("cmd/book/main.go", "package main\nfunc main() {}"),
+        ("cmd/play/main.go", "package main\nfunc main() { println(\"uciok\") }"),
+    ];
+    let go_with_import = [
+        ("go.mod", "module mine"),
         ("talk/loop.go", "package talk\nfunc Loop() { println(\"uciok\") }"),
         ("cmd/book/main.go", "package main\nfunc main() {}"),
         ("cmd/play/main.go", "package main\nimport \"mine/talk\"\nfunc main() { talk.Loop() }"),
@@ -170,7 +176,8 @@ fn the_part_of_a_project_that_runs_is_chosen() {
         ("Play/Play.csproj", "<OutputType>Exe</OutputType>"),
         ("Play/Main.cs", "class Play {}"),
     ];
-    for (files, chosen) in [(go, "./cmd/play"), (csharp, "Play/Play.csproj")] {
+    for (files, chosen) in [(go, "./cmd/play"), (go_with_import, "./cmd/play"), (csharp, "Play/Play.csproj")]
+    {
         let sandbox = Sandbox::new();
         files.iter().for_each(|(name, text)| drop(sandbox.write(name, text)));
         // With no compiler, the error names the first guess.

@@ -14,7 +14,7 @@ use crate::games::referee::{Clock, Fault, GameEnd, Limit, PlayedMove, Rules, Run
 use crate::io::progress::count;
 
 /// Quiet, with many fair moves, and in no opening book.
-const PROBE_FEN: &str = "r2q1rk1/1p1nbpp1/p2pbn1p/4p3/P3P3/1NN1BP1P/1PPQB1P1/R4R1K w - - 0 15";
+pub(super) const PROBE_FEN: &str = "r2q1rk1/1p1nbpp1/p2pbn1p/4p3/P3P3/1NN1BP1P/1PPQB1P1/R4R1K w - - 0 15";
 /// Enough nodes to tell a search from none, and few enough to take no time.
 const PROBE_NODES: (u64, u64) = (1000, 20_000);
 const MAX_PROBE_DEPTH: u32 = 4;

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::UciProgram;
-use super::probe::{opening, started, untimed_search};
+use super::probe::{PROBE_FEN, opening, started, untimed_search};
 use crate::games::referee::{Limit, PlayedMove, Rules};
 
 /// Two level positions, and four in which pieces hang or one side leads. A margin acts only where the eval is about that
 /// far from the score, which a shallow search of a level position seldom meets.
 const POSITIONS: [&str; 6] = [
-    "r2q1rk1/1p1nbpp1/p2pbn1p/4p3/P3P3/1NN1BP1P/1PPQB1P1/R4R1K w - - 0 15",
+    PROBE_FEN,
     "8/pp3pk1/2r1b1p1/3p3p/3P1P1P/2PB2P1/P4K2/4R3 b - - 0 30",
     "r3r1k1/pp3pp1/2n2q1p/3p4/1b1N2b1/2N1P3/PPQ1BPPP/3R1RK1 w - - 0 17",
     "2r3k1/5pp1/p3p2p/1p1nP3/3B1P2/P1P3P1/1r4BP/R2R2K1 b - - 0 27",

@@ -94,6 +94,9 @@ pub fn find(
 
 /// While the hook is slow, adds each of the `shortcuts` that makes it much faster and changes no eval.
 fn quicken(scratch: &mut Scratch, shortcuts: Vec<Vec<Hook>>) -> Result<()> {
+    if shortcuts.is_empty() {
+        return Ok(());
+    }
     let (mut fens, mut usual) = timed_on_enough(scratch)?;
     for hooks in shortcuts {
         if usual.each_position < SLOW_EVAL {

@@ -36,8 +36,10 @@ pub fn find_commands(
     let may_answer = given.engine.is_some() || survey.sources.values().any(|it| survey::answers_uci(it));
     let (mut failure, mut mute) = (None, None);
     // Some programs do not link or run without optimisation.
-    let projects = [quick::project(project)?, project.clone()];
-    for (build, project) in builds.iter().flat_map(|build| projects.iter().map(move |it| (build, it))) {
+    let projects = [(quick::project(project)?, true), (project.clone(), false)];
+    for (build, (project, is_quick)) in
+        builds.iter().flat_map(|build| projects.iter().map(move |it| (build, it)))
+    {
         let mut config = Config { build: build.clone(), ..blank.clone() };
         let tried = Builder::new(project, &config, 1).with(|scratch| {
             scratch.build(&Files::new())?;
@@ -72,7 +74,7 @@ pub fn find_commands(
             Ok((Err(refusal), programs)) => {
                 _ = mute.get_or_insert((refusal, project.clone(), config, programs))
             }
-            Err(_) if std::ptr::eq(project, &projects[0]) => {}
+            Err(_) if *is_quick => {}
             Err(error) => _ = failure.get_or_insert(error),
         }
     }
