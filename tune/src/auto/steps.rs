@@ -223,7 +223,7 @@ impl Stepper<'_> {
     fn screening(&self, limit: Limit, games: u64) -> Policy {
         let GameSettings { book, rules, .. } = self.settings.games.clone();
         let (limit, max_games, seed) = (Some(limit), Some(games), self.seed(Draws::Tuning));
-        let test = Test { limit, book, rules, seed, max_games, bounds: None, is_screening: true };
+        let test = Test { limit, book, rules, seed, max_games, is_screening: true, ..Test::default() };
         Policy { test, skip_games: self.settings.gate.skip_games, ..Policy::default() }
     }
 

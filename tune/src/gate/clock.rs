@@ -63,6 +63,11 @@ pub fn playable_clock(
     })
 }
 
+/// Whether the player moves in time on its clock, and uses it.
+pub(super) fn thinks(player: &Player, rules: &Rules, backend: &Backend) -> Result<bool> {
+    Ok(matches!(conduct(player, true, rules, backend)?, Conduct::Thinks))
+}
+
 /// How an engine does on a clock.
 #[derive(Clone, Copy)]
 enum Conduct {

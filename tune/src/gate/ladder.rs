@@ -67,7 +67,7 @@ impl Ladder {
         let gauntlet = |side: &Player| {
             let folder = parent.join(FOLDER).join(&side.name);
             let mut settings = test.settings(
-                [Player { limit, ..side.clone() }].into_iter().chain(self.opponents.clone()).collect(),
+                [test.seated(side, limit)?].into_iter().chain(self.opponents.clone()).collect(),
                 limit,
             );
             settings.games = Some(self.games);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::clock::{playable_clock, shortest_clock};
+use super::clock::{playable_clock, shortest_clock, thinks};
 use crate::games::{Backend, GameSettings, Limit, Player, Rules};
 use crate::stats::{Bounds, Model, NELO_PER_DEVIATION, Sprt};
 use crate::subject::with_obeyed_limit;
@@ -30,6 +30,8 @@ const FINER_FACTOR: f64 = 2.0;
 const LARGEST_LIKELY_GAIN: f64 = 50.0;
 /// This ratio holds in fast games from the built-in openings.
 const NORMALIZED_PER_ELO: f64 = 1.2;
+/// In megabytes. It holds the searches of a few moves on the gate's clocks.
+const SMALL_HASH: i64 = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -46,6 +48,8 @@ pub struct Test {
     pub bounds: Option<Bounds>,
     /// A lenient test at one limit, for a candidate that is not yet written to the user's files.
     pub is_screening: bool,
+    /// Both sides get a small hash table. An engine that is slow on a short clock often spends its time clearing one.
+    pub has_small_hash: bool,
 }
 
 impl Test {
@@ -59,9 +63,24 @@ impl Test {
     pub fn prepare(&mut self, player: &Player, backend: &Backend) -> Result<Player> {
         let limit = self.limit.unwrap_or_else(|| shortest_clock(player));
         let player = with_obeyed_limit(Player { limit, ..player.clone() })?;
-        let limit = playable_clock(&player, self.limit.is_none(), &self.rules, backend)?;
+        let may_lengthen = self.limit.is_none();
+        if may_lengthen && player.is_built() {
+            self.has_small_hash = !thinks(&player, &self.rules, backend)?;
+            if !self.has_small_hash {
+                self.limit = Some(player.limit);
+                return Ok(player);
+            }
+        }
+        let player = self.seated(&player, player.limit)?;
+        let limit = playable_clock(&player, may_lengthen, &self.rules, backend)?;
         self.limit = Some(limit);
         Ok(Player { limit, ..player })
+    }
+
+    /// The player as it plays in this test.
+    pub(super) fn seated(&self, player: &Player, limit: Limit) -> Result<Player> {
+        let player = Player { limit, ..player.clone() };
+        if self.has_small_hash { player.with_hash_of(SMALL_HASH) } else { Ok(player) }
     }
 
     /// A whole number of pairs.

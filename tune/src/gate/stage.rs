@@ -59,7 +59,7 @@ impl Test {
         backend: &Backend,
     ) -> Result<Played> {
         let folder = self.folder(run, is_long);
-        let players = players.iter().map(|player| Player { limit, ..player.clone() }).collect();
+        let players = players.iter().map(|player| self.seated(player, limit)).collect::<Result<_>>()?;
         let mut settings = self.settings(players, limit);
         settings.sprt = Some(match self.begun_in(&folder, &settings) {
             Some(sprt) => sprt,

@@ -139,14 +139,19 @@ impl Player {
     }
 
     /// For shallow searches, which need no hash table to speak of. Some programs take far longer to clear theirs.
-    pub fn with_least_hash(mut self) -> Result<Self> {
+    pub fn with_least_hash(self) -> Result<Self> {
+        self.with_hash_of(1)
+    }
+
+    /// Or as near as it allows, and never above its default. A size that the user gave stays.
+    pub fn with_hash_of(mut self, megabytes: i64) -> Result<Self> {
         let Program::Uci(program) = &self.program else { return Ok(self) };
         let info =
             UciEngine::declared(self.launch(program)).with_context(|| format!("player {}", self.name))?;
         if let Some(UciOption { name, kind: OptionKind::Spin { min, default, .. } }) = info.find("Hash")
             && !self.options.iter().any(|it| it.0.eq_ignore_ascii_case(name))
         {
-            self.options.push((name.clone(), (*min).max(1).min(*default).to_string()));
+            self.options.push((name.clone(), (*min).max(megabytes).min(*default).to_string()));
         }
         Ok(self)
     }
