@@ -144,6 +144,7 @@ impl Stepper<'_> {
             widen: None,
             labels: labels.map(|labels| labels.count as usize),
             own_games: false,
+            stand_in: false,
         })
     }
 

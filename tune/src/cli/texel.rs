@@ -185,24 +185,29 @@ impl TexelArgs {
         backend: &Backend,
     ) -> Result<Settings> {
         let Some(snapshot) = snapshot.filter(|_| settings.is_probed()) else { return Ok(settings) };
+        let takes_default_amount = self.fit.positions.is_none() && self.fit.widen.is_none();
+        if takes_default_amount {
+            settings.positions = slow_engine::fewer_positions(&settings, snapshot)?;
+        }
+        let (usual, is_limit_typed) =
+            (settings.usual_positions(), matches!(self.fit.teacher, Some(TeacherSpec::Own(Some(_)))));
+        match &mut settings.teacher {
+            Some(teacher) if settings.own_games && !is_limit_typed => {
+                let deepest = slow_engine::deepest_for_own_games(teacher, usual, snapshot, backend)?;
+                settings.stand_in = deepest.is_none();
+                teacher.limit = deepest.filter(|_| takes_default_amount).unwrap_or(teacher.limit);
+            }
+            Some(teacher) if takes_default_amount => {
+                settings.labels = slow_engine::fewer_labels(teacher, usual, settings.own_games, backend)?;
+            }
+            _ => {}
+        }
         let typed = [self.game.limits.limit().is_some(), self.gate.confirm_games.is_some()];
-        if let Some(race) = &mut settings.race {
+        if let Some(race) = settings.race.as_mut().filter(|_| !settings.stand_in) {
             if typed != [true; 2] {
                 slow_engine::shorten_race(race, typed, snapshot, backend)?;
             }
             race.conditions.limit = snapshot.first_player(race.conditions.limit)?.limit;
-        }
-        if self.fit.positions.is_some() || self.fit.widen.is_some() {
-            return Ok(settings);
-        }
-        settings.positions = slow_engine::fewer_positions(&settings, snapshot)?;
-        let (usual, is_limit_typed) =
-            (settings.usual_positions(), matches!(self.fit.teacher, Some(TeacherSpec::Own(Some(_)))));
-        if let Some(teacher) = &mut settings.teacher {
-            settings.labels = slow_engine::fewer_labels(teacher, usual, settings.own_games, backend)?;
-            if settings.own_games && settings.labels.is_none() && !is_limit_typed {
-                teacher.limit = slow_engine::deepest_for_own_games(teacher, usual, snapshot, backend)?;
-            }
         }
         Ok(settings)
     }
@@ -314,6 +319,7 @@ impl TexelArgs {
             widen: fit.widen,
             labels: None,
             own_games,
+            stand_in: false,
         };
         if fit.positions.is_some() && !settings.is_probed() {
             return Err(usage(

@@ -1,6 +1,6 @@
 //! Positions in which anyone can tell who is ahead. They show whether an eval or a score means what we take it to mean.
 
-use temper_engine::internal::board::Position;
+use temper_engine::internal::board::{Color, Position, Role};
 
 /// Calm boards of ever fewer pieces, with White's lead in centipawns.
 const BOARDS: [(&str, i32); 5] = [
@@ -54,4 +54,12 @@ pub fn with_colours_swapped(position: &Position) -> Option<Position> {
     let (mover, ranks) = if mover == "w" { ("b", ['6', '3']) } else { ("w", ['3', '6']) };
     let en_passant = en_passant.replace(ranks[0], &ranks[1].to_string());
     Position::from_fen(&format!("{board} {mover} {castling} {en_passant} {clocks}")).ok()
+}
+
+/// White's lead in material, by the usual values.
+pub fn lead_in_pawns(position: &Position) -> i32 {
+    const PAWNS: [(Role, i32); 5] =
+        [(Role::Pawn, 1), (Role::Knight, 3), (Role::Bishop, 3), (Role::Rook, 5), (Role::Queen, 9)];
+    let lead = |role| position.pieces(Color::White, role).len() - position.pieces(Color::Black, role).len();
+    PAWNS.iter().map(|&(role, pawns)| pawns * lead(role)).sum()
 }

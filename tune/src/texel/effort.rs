@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::own_games::{self, MOVES_PER_POSITION};
 use super::settings::Settings;
+use super::stand_in;
 use crate::games::{Backend, GameSettings, Limit, Player, Rules};
 use crate::gate::Test;
 use crate::matches::{Pace, Race};
@@ -52,6 +53,9 @@ pub fn fitting_seconds(positions: usize, is_probed: bool, backend: &Backend) -> 
 
 pub fn labelling_seconds(settings: &Settings, labels: usize, backend: &Backend) -> Result<f64> {
     let each = match &settings.teacher {
+        _ if settings.stand_in => {
+            stand_in::PLAYED_PER_FITTED as f64 * seconds_per_label(&stand_in::look_alike(), true, backend)?
+        }
         Some(teacher) if teacher.is_in_process() || teacher.is_built() => {
             seconds_per_label(teacher, settings.own_games, backend)?
         }

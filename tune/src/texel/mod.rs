@@ -19,5 +19,6 @@ pub mod report;
 pub mod run;
 pub mod settings;
 pub mod slow_engine;
+mod stand_in;
 #[cfg(test)]
 mod tests;

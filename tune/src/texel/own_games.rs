@@ -23,16 +23,24 @@ pub fn rules() -> Rules {
     Rules { exploration: EXPLORATION, ..Rules::default() }
 }
 
-/// About so many `positions`. The games are a run inside `run`, which resumes.
-pub fn play(run: &RunDir, player: &Player, positions: usize, seed: u64, backend: &Backend) -> Result<Sample> {
+/// About so many quiet positions are `played`, and `kept` of them are given. The games are a run inside `run`, which
+/// resumes.
+pub fn play(
+    run: &RunDir,
+    player: impl FnOnce() -> Result<Player>,
+    [played, kept]: [usize; 2],
+    seed: u64,
+    backend: &Backend,
+) -> Result<Sample> {
     let out = run.path().join(FILE);
     let new = || {
+        let player = player()?.with_least_hash()?;
         let settings = generate::Settings {
-            player: player.clone().with_least_hash()?,
             games: GameSettings { limit: player.limit, book: None, rules: rules() },
+            player,
             start: generate::Start::Standard,
             random_plies: None,
-            positions: (positions as f64 * MOVES_PER_POSITION) as u64,
+            positions: (played as f64 * MOVES_PER_POSITION) as u64,
             out: out.clone(),
             format: OutputFormat::Viriformat,
             seed,
@@ -46,6 +54,6 @@ pub fn play(run: &RunDir, player: &Player, positions: usize, seed: u64, backend:
     let input =
         ReadOptions { backward: BACKWARD, backward_crosses_gaps: true, ..ReadOptions::of_exploring_games() };
     let (reader, mut read) = (Reader { tracer: None, input, needs_scores: true }, Positions::default());
-    reader.read(&mut read, &[out], false, positions)?;
+    reader.read(&mut read, &[out], false, kept)?;
     Ok(read.sample)
 }

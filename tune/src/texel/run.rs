@@ -18,7 +18,7 @@ use super::recipe::{self, Candidate, Fitted, Recipe};
 use super::report::page::page;
 use super::report::summary::{Course, Summary};
 use super::settings::{Settings, WeightFiles};
-use super::{effort, own_games};
+use super::{effort, own_games, stand_in};
 use crate::data::teach::{self, Labeller, Teacher};
 use crate::formats::weights;
 use crate::games::{Backend, Limit, Rules};
@@ -98,7 +98,12 @@ impl<'a> Texel<'a> {
             let probing = source.map(|it| Cost::of(it, &self.model)).transpose()?;
             work_seconds += probing.map_or(0.0, |it| it.seconds(fitted));
         }
-        if let Some((race, player)) = self.settings.race.as_ref().zip(player.as_ref()).filter(|_| !has_result)
+        if let Some((race, player)) = self
+            .settings
+            .race
+            .as_ref()
+            .zip(player.as_ref())
+            .filter(|_| !has_result && !self.settings.stand_in)
         {
             work_seconds += effort::racing_seconds(race, player, self.backend)?;
         }
@@ -140,10 +145,14 @@ impl<'a> Texel<'a> {
         let mut widened = Sample::default();
         let mut taught = Recipe::Widened;
         if let Some(player) = teacher.as_ref().filter(|_| self.settings.own_games) {
-            (taught, widened) = (
-                Recipe::Explored,
-                own_games::play(run, player, widening.labels, options.seed, self.backend)?,
-            );
+            let (kept, seed) = (widening.labels, options.seed);
+            taught = Recipe::Explored;
+            widened = if self.settings.stand_in {
+                let player = || stand_in::imitating(&prober, &self.model, &given);
+                own_games::play(run, player, [stand_in::PLAYED_PER_FITTED * kept, kept], seed, self.backend)?
+            } else {
+                own_games::play(run, || Ok(player.clone()), [kept; 2], seed, self.backend)?
+            };
         } else if let Some(teacher) = self.start_teacher(run)? {
             given.clone().widen(widening, &teacher, |origin, records, _| {
                 widened.rows.extend(records.iter().map(|&record| (origin.clone(), record)));
@@ -168,6 +177,9 @@ impl<'a> Texel<'a> {
             return Ok(Candidate::of(fits, 0));
         };
         let mut candidates = recipe::candidates(fits, &self.model, self.settings.options.from_zero);
+        if self.settings.stand_in {
+            return Ok(candidates.swap_remove(0));
+        }
         let player = |(index, Candidate { name, values, .. }): (usize, &Candidate)| {
             let folder = run.path().join("candidates").join(index.to_string());
             snapshot
@@ -215,7 +227,8 @@ impl Method for Texel<'_> {
         self.announce(run)?;
         if let Some(teacher) = &mut self.settings.teacher {
             *teacher = teach::strongest_teacher(teacher, &run.path().join("evals"), self.backend)?;
-            self.course.teacher = Some(teach::describe(teacher));
+            self.course.teacher =
+                Some(if self.settings.stand_in { stand_in::describe() } else { teach::describe(teacher) });
         }
         let mut fits = self.fit_all(run)?;
         let candidate = self.choose(run, &fits)?;

@@ -45,6 +45,9 @@ pub struct Settings {
     /// The teacher is the engine itself, and plays games for its labels instead of scoring widened positions.
     #[serde(default)]
     pub own_games: bool,
+    /// A stand-in plays those games, as the engine is too slow for them and for a race.
+    #[serde(default)]
+    pub stand_in: bool,
 }
 
 /// Where the weights of a trace come from and go.

@@ -82,13 +82,18 @@ fn excess_of_labels(teacher: &Player, labels: usize, own_games: bool, backend: &
 }
 
 /// The deepest search at which the engine plays the `positions` of its own games in time. A program spends time on each
-/// move besides its search, so that is often deeper than a teacher's.
+/// move besides its search, so that is often deeper than a teacher's. `None` if there is none, or if it obeys only
+/// limits of time: a few milliseconds are lost in the reserve that most engines keep.
 pub fn deepest_for_own_games(
     teacher: &Player,
     positions: usize,
     snapshot: &Snapshot,
     backend: &Backend,
-) -> Result<Limit> {
+) -> Result<Option<Limit>> {
+    if teacher.limit.is_timed() || excess_of_labels(teacher, positions, true, backend)? > 1.0 {
+        log::info!("note: the engine cannot play enough short games of its own, so a stand-in plays them");
+        return Ok(None);
+    }
     let mut best = teacher.limit;
     for nodes in OWN_GAME_NODES {
         let player = snapshot.first_player(Limit::Nodes(nodes))?;
@@ -97,7 +102,7 @@ pub fn deepest_for_own_games(
         }
         best = player.limit;
     }
-    Ok(best)
+    Ok(Some(best))
 }
 
 /// Fewer positions than the usual ones, if the eval is too slow to probe on them and on as many of a teacher.

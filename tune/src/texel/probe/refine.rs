@@ -6,6 +6,7 @@ use super::linear::{Linear, rms};
 use super::prober::Prober;
 use super::slopes::{self, Found, MISS_SHARE, ROUNDING};
 use super::wrapping;
+use crate::formats::code::SQUARES;
 use crate::subject::source::Fens;
 use crate::texel::data::sample::Sample;
 use crate::texel::model::Model;
@@ -99,7 +100,11 @@ pub fn fit(
             // The old slopes, taken from the built evals, lead to nearly the same place for one build a round.
             continue;
         } else if !is_close && !std::mem::replace(&mut has_searched, true) {
-            let weights: Vec<_> = model.selected().collect();
+            // A board goes stale as a whole, when the fit shifts a phase. Its old slopes still point the way, and new
+            // ones would take two probes a square.
+            let small = model.lanes().filter(|lane| lane.len() != SQUARES).flatten();
+            let mut weights: Vec<_> = small.filter(|&weight| model.weights[weight].selected).collect();
+            weights.sort_unstable();
             found.curved.extend(slopes::stale(prober, model, &linear, fens, &weights)?);
         }
         found.thresholds.iter().for_each(|&weight| model.weights[weight].selected = false);

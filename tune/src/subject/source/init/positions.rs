@@ -1,16 +1,14 @@
 //! The positions that candidates are tried on.
 
 use rand::seq::IndexedRandom;
-use temper_engine::internal::board::{Color, Position, Role};
+use temper_engine::internal::board::Position;
 
-use crate::formats::plain_positions::with_colours_swapped;
+use crate::formats::plain_positions::{lead_in_pawns, with_colours_swapped};
 use crate::io::seeds;
 
 const GAMES: u64 = 60;
 const PLIES: usize = 260;
 const PLIES_BETWEEN_POSITIONS: usize = 7;
-const PAWNS: [(Role, i32); 5] =
-    [(Role::Pawn, 1), (Role::Knight, 3), (Role::Bishop, 3), (Role::Rook, 5), (Role::Queen, 9)];
 /// So many positions are also tried with the colours swapped.
 const TWINS: usize = 200;
 
@@ -20,13 +18,7 @@ pub fn of_games() -> Vec<Position> {
     for game in 0..GAMES {
         let (mut random, mut position) = (seeds::stream(seeds::FIXED, game), Position::startpos());
         for ply in 1..=PLIES {
-            let of = |color: Color| {
-                PAWNS
-                    .iter()
-                    .map(|&(role, pawns)| pawns * position.pieces(color, role).into_iter().count() as i32)
-                    .sum::<i32>()
-            };
-            let lead = of(position.side_to_move()) - of(!position.side_to_move());
+            let lead = lead_in_pawns(&position) * position.side_to_move().sign();
             let liking = match lead {
                 ..0 => 400,
                 0 => 20,
