@@ -14,6 +14,7 @@ use crate::formats::{bullet_network, source_code, weights};
 use crate::io::{Output, is_stdin};
 use crate::run::is_run;
 use crate::spsa::target;
+use crate::subject::source::bare_name;
 use crate::subject::{Selection, Subject, Version};
 
 /// Give the parameters as SPSA settings for another tool or as source code, or the network as bullet's file
@@ -43,7 +44,10 @@ impl ExportArgs {
         if common.json && out.as_deref().is_some_and(is_stdin) {
             return Err(usage("--json and --out - both want standard output"));
         }
-        let bytes = export(&common.temper()?, from.as_deref(), format, &only)?;
+        let is_for_spsa =
+            matches!(format, ExportFormat::Fishtest | ExportFormat::Openbench | ExportFormat::WeatherFactory);
+        let subject = if is_for_spsa { common.subject() } else { common.temper() }?;
+        let bytes = export(&subject, from.as_deref(), format, &only)?;
         let Some(out) = out else {
             let text = String::from_utf8(bytes)?;
             return common.print(&json!({ "format": format, "text": text }), &text);
@@ -81,10 +85,17 @@ enum ExportFormat {
 }
 
 /// `from` is a parameter folder, a run or a fit's result; `None` is the parameter folder in use.
-fn export(temper: &Subject, from: Option<&Path>, format: ExportFormat, only: &[String]) -> Result<Vec<u8>> {
-    let version = || from.map_or_else(|| temper.load(), version_to_export);
+fn export(subject: &Subject, from: Option<&Path>, format: ExportFormat, only: &[String]) -> Result<Vec<u8>> {
+    let version = || from.map_or_else(|| subject.load(), version_to_export);
     let settings = |format: Format| {
-        Ok(format.write(&target::choose(version()?.params(), Selection { only, ..Selection::default() })?))
+        let version = version()?;
+        let mut chosen = target::choose(version.params(), Selection { only, ..Selection::default() })?;
+        // Another tool sets them as options, by the engine's own names.
+        chosen
+            .iter_mut()
+            .filter(|_| version.set().is_err())
+            .for_each(|it| it.name = bare_name(&it.name).to_owned());
+        Ok(format.write(&chosen))
     };
     let source = |format: source_code::Format| {
         let fitted = from.map(weights::of_trace_result).transpose()?.flatten();
@@ -102,7 +113,7 @@ fn export(temper: &Subject, from: Option<&Path>, format: ExportFormat, only: &[S
             Err(usage("--only selects values, and a network goes whole"))
         }
         ExportFormat::Bullet => {
-            return network_for_bullet(from.map_or_else(|| temper.load(), Version::read)?.set()?);
+            return network_for_bullet(from.map_or_else(|| subject.load(), Version::read)?.set()?);
         }
         ExportFormat::Fishtest => settings(Format::Fishtest),
         ExportFormat::Openbench => settings(Format::Openbench),

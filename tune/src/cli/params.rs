@@ -125,7 +125,8 @@ impl ParamsArgs {
             }
             Action::Export(args) => args.run(),
             Action::Import { file, output_buckets, no_write, common } => {
-                let import = Import::new(common.temper()?, &file, output_buckets.map(usize::from), no_write)?;
+                let import =
+                    Import::new(common.subject()?, &file, output_buckets.map(usize::from), no_write)?;
                 let imported = Run::start(&common.runs_dir()?, import)?.complete()?;
                 common.print(&imported, &difference_text(&imported.difference, WRITTEN_SHOWN))
             }

@@ -52,7 +52,7 @@ pub struct SpsaArgs {
     #[arg(long, value_name = "H", group = "budget", value_parser = parse_hours)]
     hours: Option<f64>,
 
-    /// Game pairs in an iteration [default: 2 on Temper's default clock, else 1, or what pays for the builds of constants in the source]
+    /// Game pairs in an iteration [default: 2 on Temper's default clock, else 1, or what pays for the builds, if each iteration needs its own]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MAX_PAIRS))]
     pairs: Option<u32>,
 

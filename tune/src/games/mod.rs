@@ -11,7 +11,7 @@ mod uci;
 
 pub use book::{Book, BookOrder, BookSelection, Opening};
 pub use executor::{
-    Analyser, Answer, Backend, Closing, Cores, Executor, Forfeits, Job, JobResult, Seat, cluster,
+    Analyser, Answer, Backend, Closing, Cores, Executor, Forfeits, Job, JobResult, Journal, Seat, cluster,
 };
 pub use player::{Player, Program, is_player_option};
 pub use referee::{
@@ -19,6 +19,6 @@ pub use referee::{
     Syzygy, TimeControl, Value, parse_seconds,
 };
 pub use uci::{
-    EngineInfo, OptionKind, Patience, ProcessGroup, SampleSearch, SearchPrint, TALK_LOG, UciOption,
-    UciProgram, greet, habits,
+    Bench, DIALS_VARIABLE, EngineInfo, OptionKind, Patience, ProcessGroup, SampleSearch, SearchPrint,
+    TALK_LOG, UciOption, UciProgram, declared, habits,
 };

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::optimizer::Plan;
 use super::parameter::{MIN_INTEGER_PROBE, Parameter};
 use super::target::Target;
-use crate::games::{Book, Executor, GameRecord, Job, Limit, Opening, Player, Rules, Seat};
+use crate::games::{Book, Executor, GameRecord, Job, Limit, Opening, Player, Rules};
 use crate::io::interrupt::Interrupted;
 use crate::io::progress::{Progress, count};
 
@@ -103,7 +103,7 @@ pub fn sample_searches(target: &Target, book: &Book, rules: Rules, threads: usiz
 impl Sampler<'_> {
     /// Self-play from `opening`, cut short after `moves` moves.
     fn job(&self, values: &[f64], opening: Opening, moves: Option<u32>) -> Job {
-        let seat = Seat { player: Arc::clone(&self.player), values: self.target.options_at(values) };
+        let seat = self.target.seat(&self.player, values);
         let max_moves = moves.or(self.rules.max_moves);
         Job::self_play(seat, vec![opening], Rules { max_moves, ..self.rules.clone() })
     }

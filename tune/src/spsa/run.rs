@@ -10,7 +10,7 @@ use super::optimizer::Probe;
 use super::settings::Draws;
 use super::state::State;
 use super::{Settings, Summary, announce, page, preflight};
-use crate::games::{Backend, Book, Job, Player, Seat};
+use crate::games::{Backend, Book, Job, Player};
 use crate::gate::{Decision, Gate};
 use crate::io::progress::{Progress, count};
 use crate::io::{atomic, interrupt};
@@ -74,12 +74,12 @@ impl<'a> Spsa<'a> {
                 probe.sides.each_ref().map(|side| self.snapshot.old.with(&target.values_at(side)));
             let (name, folder) = (player.name.as_str(), builds_folder(run, probe.iteration));
             let sides = [(name, &low?, &*folder.join("0")), (name, &high?, &*folder.join("1"))];
-            players = self.snapshot.players(sides, player.limit)?.map(Arc::new);
+            players = self
+                .snapshot
+                .players(sides, player.limit)?
+                .map(|it| Arc::new(Player { options: player.options.clone(), ..it }));
         }
-        let seat = |side: usize| Seat {
-            player: Arc::clone(&players[side]),
-            values: target.options_at(&probe.sides[side]),
-        };
+        let seat = |side: usize| target.seat(&players[side], &probe.sides[side]);
         let pairs = u64::from(*pairs);
         let openings =
             ((probe.iteration - 1) * pairs..probe.iteration * pairs).map(|index| book.opening(index));
@@ -104,8 +104,12 @@ impl Method for Spsa<'_> {
     fn install(&mut self, run: &RunDir) -> Result<Vec<InputHash>> {
         let Settings { target, selection, games, .. } = &mut self.settings;
         self.snapshot.install(run)?;
-        target.player.program =
-            self.snapshot.player("", &self.snapshot.old, &run.old_dir(), target.player.limit)?.program;
+        target.player.program = match &target.dials {
+            Some(dials) => self.snapshot.program_with(dials, Some(&run.path().join("tuning")))?,
+            None => {
+                self.snapshot.player("", &self.snapshot.old, &run.old_dir(), target.player.limit)?.program
+            }
+        };
         let mut inputs = InputHash::of_all(selection.config.iter().chain(&games.book))?;
         inputs.extend(
             target.player.copy_into(&run.path().join("engine"))?.filter(|_| !target.player.is_built()),
@@ -158,11 +162,11 @@ impl Method for Spsa<'_> {
             atomic::write(path, &summary.result_text)?;
         }
         let values: Vec<f64> = summary.parameters.iter().map(|outcome| outcome.value).collect();
-        if target.needs_builds() && !target.options_at(&values).is_empty() {
+        if target.tunes_constants() && !target.options_at(&values).is_empty() {
             log::info!(
                 "note: only constants are tested and written; the values of options are in the result"
             );
-        } else if !target.needs_builds() && !target.player.is_in_process() {
+        } else if !target.tunes_constants() && !target.player.is_in_process() {
             let starts: Vec<f64> = target.tuned().map(|parameter| parameter.start).collect();
             self.snapshot = Snapshot::of_player(&target.player, &target.values_at(&starts))?;
         }

@@ -139,6 +139,7 @@ impl Settings {
             seconds_per_build: 0.0,
             gate,
         };
+        settings.find_dials(&snapshot)?;
         preflight::note_narrow_probes(&settings.target);
         settings.leave_out_idle(&book, backend.local_threads)?;
         let pairs =
@@ -157,6 +158,19 @@ impl Settings {
         Ok((settings, snapshot))
     }
 
+    fn find_dials(&mut self, snapshot: &Snapshot) -> Result<()> {
+        let target = &mut self.target;
+        if target.tunes_constants() {
+            let tuned: Vec<_> = target.tuned().map(|it| it.name.clone()).collect();
+            target.dials = snapshot.find_dials(&target.player, &tuned)?;
+        }
+        if let Some(dials) = &target.dials {
+            log::info!("One build plays all the values, with {}", dials.in_words());
+            target.player.program = snapshot.program_with(dials, None)?;
+        }
+        Ok(())
+    }
+
     fn pairs_worth_a_build(&mut self, snapshot: &Snapshot) -> Result<f64> {
         let (lows, highs): (Vec<_>, Vec<_>) = self.target.tuned().map(|it| (it.min, it.max)).unzip();
         let seconds = snapshot.time_build([lows, highs].map(|end| self.target.values_at(&end)))?;
@@ -172,14 +186,17 @@ impl Settings {
             log::info!("note: {reason}, so parameters that change nothing cannot be found and left out");
             Vec::new()
         });
-        // The samples were searched by one build, so they say nothing of its constants.
-        let constants = &self.target.constants;
+        // The samples were searched by one build, so they say nothing of constants that need their own.
+        let constants = if self.target.needs_builds() { &self.target.constants[..] } else { &[] };
         let chosen = self.target.parameters.iter_mut().filter(|(_, tuned)| *tuned);
         for ((parameter, tuned), _) in
             chosen.zip(idle).filter(|(it, idle)| *idle && !constants.contains(&it.0.name))
         {
             *tuned = false;
             self.left_out.push(parameter.name.clone());
+        }
+        if !self.target.tunes_constants() {
+            self.target.dials = None;
         }
         let (limit, names) = (self.target.player.limit, self.left_out.join(", "));
         ensure!(

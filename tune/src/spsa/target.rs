@@ -1,6 +1,7 @@
 //! What is tuned: which player, which of its parameters, and over what ranges.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::Parameter;
 use super::parameter::MIN_INTEGER_PROBE;
 use crate::formats::spsa::{Config, Format, Kind, Row};
-use crate::games::{EngineInfo, OptionKind, Player, Value};
+use crate::games::{EngineInfo, OptionKind, Player, Seat, Value};
+use crate::subject::source::Dials;
 use crate::subject::{Param, Selection, Values, Version};
 
 /// An eval weight without a range may move by this share of its size, and at least by this much.
@@ -30,9 +32,12 @@ pub struct Target {
     pub parameters: Vec<(Parameter, bool)>,
     /// The format of the result, if it has a file.
     pub format: Option<Format>,
-    /// The parameters that only a build can change.
+    /// The parameters that are numbers in the source.
     #[serde(default)]
     pub constants: Vec<String>,
+    /// How the player is given those, if it needs no build for them.
+    #[serde(default)]
+    pub dials: Option<Dials>,
 }
 
 impl Target {
@@ -48,7 +53,7 @@ impl Target {
             let parameters = choose(params, selection)?.into_iter().map(|one| (one, true)).collect();
             (parameters, (!player.is_in_process()).then_some(Format::Openbench), constants)
         };
-        let target = Self { player, parameters, format, constants };
+        let target = Self { player, parameters, format, constants, dials: None };
         ensure!(target.tuned().next().is_some(), "no parameter is left to tune\n  check --only and --freeze");
         Ok(target)
     }
@@ -69,6 +74,13 @@ impl Target {
         self.parameters.iter().map(moved).collect()
     }
 
+    /// A seat in which `player` plays with `values`, unless they need a build.
+    pub fn seat(&self, player: &Arc<Player>, values: &[f64]) -> Seat {
+        let mut seat = Seat { player: Arc::clone(player), values: self.options_at(values) };
+        self.dials.iter().for_each(|dials| dials.set(&mut seat, &self.values_at(values)));
+        seat
+    }
+
     /// What the engine must be told to play with `values`.
     pub fn options_at(&self, values: &[f64]) -> Vec<(String, Value)> {
         let option = |Parameter { name, integer, start, .. }| {
@@ -79,13 +91,17 @@ impl Target {
 
     /// What a version is made with: the constants if any is tuned, and else the options.
     pub fn values_at(&self, values: &[f64]) -> Values {
-        let needs_builds = self.needs_builds();
+        let tunes_constants = self.tunes_constants();
         let wanted =
-            self.at(values).into_iter().filter(|it| self.constants.contains(&it.name) == needs_builds);
+            self.at(values).into_iter().filter(|it| self.constants.contains(&it.name) == tunes_constants);
         wanted.map(|parameter| (parameter.name, parameter.start)).collect()
     }
 
     pub fn needs_builds(&self) -> bool {
+        self.tunes_constants() && self.dials.is_none()
+    }
+
+    pub fn tunes_constants(&self) -> bool {
         self.tuned().any(|parameter| self.constants.contains(&parameter.name))
     }
 }
@@ -96,7 +112,7 @@ pub fn choose(mut params: Vec<Param>, selection: Selection) -> Result<Vec<Parame
     let mut chosen =
         selection.choose(&names, |it| params[it].is_of_search && params[it].is_tuned)?.into_iter();
     params.retain(|it| chosen.next() == Some(true) && it.limits[0] < it.limits[1]);
-    let with_range = |Param { name, value, limits: [min, max], has_range, is_integer, .. }| {
+    let with_range = |Param { name, value, limits: [min, max], has_range, step, is_integer, .. }| {
         ensure!(
             (min..=max).contains(&value),
             "{name} is {value}, which is outside its range, {min} to {max}\n  \
@@ -107,7 +123,8 @@ pub fn choose(mut params: Vec<Param>, selection: Selection) -> Result<Vec<Parame
         } else {
             (value.abs() * EVAL_REACH_SHARE).max(MIN_EVAL_REACH).round()
         };
-        Ok(Parameter::new(&name, is_integer, value, min.max(value - reach), max.min(value + reach)))
+        let usual = Parameter::new(&name, is_integer, value, min.max(value - reach), max.min(value + reach));
+        Ok(Parameter { c_end: step.unwrap_or(usual.c_end), ..usual })
     };
     params.into_iter().map(with_range).collect()
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use temper_params::Glob;
 
 use super::param::Param;
-use super::source::CONFIG_FILE;
+use super::source::{CONFIG_FILE, SearchRange};
 use super::version::Version;
 use crate::games::{EngineInfo, OptionKind, Player};
 
@@ -44,7 +44,11 @@ impl Version {
     }
 }
 
-fn listed_option(name: &str, range: [f64; 2], info: &EngineInfo) -> Result<Param> {
+fn listed_option(
+    name: &str,
+    SearchRange { ends: range, step }: SearchRange,
+    info: &EngineInfo,
+) -> Result<Param> {
     let option =
         info.option(name).with_context(|| format!("[search] in {CONFIG_FILE}; a constant is FILE:NAME"))?;
     let (is_integer, value) = match &option.kind {
@@ -52,7 +56,7 @@ fn listed_option(name: &str, range: [f64; 2], info: &EngineInfo) -> Result<Param
         OptionKind::Text { default } if let Ok(value) = default.parse() => (false, value),
         _ => bail!("the option {:?} does not take a number", option.name),
     };
-    info.check_range(name, range).map(|()| Param::option(name, value, range, is_integer))
+    info.check_range(name, range).map(|()| Param { step, ..Param::option(name, value, range, is_integer) })
 }
 
 fn spin_options(player: &Player, info: &EngineInfo, only: &[String]) -> Result<Vec<Param>> {

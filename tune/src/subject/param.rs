@@ -12,6 +12,8 @@ pub struct Param {
     pub limits: [f64; 2],
     /// Whether the author has stated those limits, as the range to search.
     pub has_range: bool,
+    /// The size of a probe, if the author has stated one.
+    pub step: Option<f64>,
     pub is_integer: bool,
     pub is_of_search: bool,
     /// Whether it is tuned without being named.
@@ -29,6 +31,7 @@ impl Param {
             value,
             limits,
             has_range: true,
+            step: None,
             is_integer,
             is_of_search: true,
             is_tuned: true,
@@ -59,11 +62,13 @@ impl Param {
             source.entries.iter().flat_map(|entry| entry.elements().map(move |number| (entry, number)));
         numbers
             .map(|(entry, (name, literal))| {
-                let limits =
-                    entry.search_range.map_or(literal.range, |range| range.map(|end| literal.nearest(end)));
+                let limits = entry
+                    .search_range
+                    .map_or(literal.range, |range| range.ends.map(|end| literal.nearest(end)));
                 Self {
                     has_range: entry.search_range.is_some(),
                     is_of_search: entry.search_range.is_some(),
+                    step: entry.search_range.and_then(|range| range.step),
                     needs_build: true,
                     about: format!("{}, line {}", entry.file, literal.line),
                     ..Self::option(&name, literal.value, limits, literal.decimals.is_none())

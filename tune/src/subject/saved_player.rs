@@ -69,7 +69,7 @@ impl SavedPlayer {
         fs::remove_file(dir.join(PLAYER_FILE)).ok();
     }
 
-    fn with_paths(&self, change: impl Fn(&Path) -> PathBuf) -> Self {
+    pub(super) fn with_paths(&self, change: impl Fn(&Path) -> PathBuf) -> Self {
         let UciProgram { path, copy, dir, .. } = &self.program;
         let (path, copy, dir) = (change(path), copy.as_deref().map(&change), change(dir));
         Self { program: UciProgram { path, copy, dir, ..self.program.clone() }, ..self.clone() }

@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use temper_params::Eval;
 
-use super::source::{Builder, Scratch, Source};
+use super::source::{Builder, Dials, Scratch, Source};
 use super::{Subject, Values, Version};
-use crate::games::{Limit, Player};
+use crate::games::{Limit, Player, Program};
 use crate::run::RunDir;
 
 pub struct Snapshot {
@@ -102,6 +102,20 @@ impl Snapshot {
             let (first, second) = (scope.spawn(first), second());
             Ok([first.join().expect("a build does not panic")?, second?])
         })
+    }
+
+    /// How one build can play all values of the `constants`, if it can. `usual` is the old version.
+    pub fn find_dials(&self, usual: &Player, constants: &[String]) -> Result<Option<Dials>> {
+        let Some((source, builder)) = self.source() else { return Ok(None) };
+        let mut params = self.old.params();
+        params.retain(|param| constants.contains(&param.name));
+        Dials::find(builder, source, usual, &params)
+    }
+
+    /// That build, kept in `dir` or else in the cache.
+    pub fn program_with(&self, dials: &Dials, dir: Option<&Path>) -> Result<Program> {
+        let (source, builder) = self.source().context("the engine has no source")?;
+        Ok(Program::Uci(dials.player(builder, source, dir)?.program))
     }
 
     /// The seconds that a build takes, after making sure that these two sets of values give different programs.

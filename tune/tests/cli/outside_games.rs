@@ -16,6 +16,13 @@ pub fn example(config: Option<&str>) -> Sandbox {
     sandbox
 }
 
+/// What it prints. A `~` in `line` is a space within an argument.
+pub fn git(sandbox: &Sandbox, line: &str) -> String {
+    let mut command = Command::new("git");
+    command.args(["-c", "user.name=t", "-c", "user.email=t@example.org"]).current_dir(sandbox.path(""));
+    Output::of(command.args(line.split(' ').map(|word| word.replace('~', " ")))).with_status(0).stdout
+}
+
 pub fn edit(sandbox: &Sandbox, file: &str, old: &str, new: &str) {
     assert!(sandbox.read(file).contains(old));
     sandbox.write(file, sandbox.read(file).replace(old, new));
@@ -25,10 +32,8 @@ pub fn edit(sandbox: &Sandbox, file: &str, old: &str, new: &str) {
 fn a_spoiled_eval_is_won_back_in_games_and_both_versions_can_play() {
     let sandbox = example(Some("weights = ['eval.c:Material']"));
     edit(&sandbox, "eval.c", "S(300, 300), S(300, 300), S(500, 500)", "S(20, 20), S(20, 20), S(20, 20)");
-    let git = |line: &str| {
-        Output::of(Command::new("git").args(line.split(' ')).current_dir(sandbox.path(""))).with_status(0)
-    };
-    for line in ["init -q", "add .", "-c user.name=t -c user.email=t@example.org commit -qm spoiled"] {
+    let git = |line: &str| git(&sandbox, line);
+    for line in ["init -q", "add .", "commit -qm spoiled"] {
         git(line);
     }
     let data = repo("data/quiet.epd");
@@ -37,7 +42,7 @@ fn a_spoiled_eval_is_won_back_in_games_and_both_versions_can_play() {
         data.display()
     ));
     assert_eq!((&run["written"], run["race"].as_array().unwrap().is_empty()), (&true.into(), false));
-    assert_eq!(git("status --short").stdout, " M eval.c\n");
+    assert_eq!(git("status --short"), " M eval.c\n");
 
     fs::rename(sandbox.path("runs/texel-0001"), sandbox.path("runs/kept")).unwrap();
     let score = |players: &str| {
@@ -52,13 +57,14 @@ fn a_spoiled_eval_is_won_back_in_games_and_both_versions_can_play() {
             >= Some(50)
     );
     sandbox.ok("params restore runs/kept");
-    assert_eq!(git("diff").stdout, "");
+    assert_eq!(git("diff"), "");
 }
 
 #[test]
 fn spsa_builds_its_sides_and_plays_by_depth_if_nodes_are_ignored() {
     let sandbox = example(Some("[search]\n'eval.c:SIGN' = [-20, 20]"));
-    edit(&sandbox, "eval.c", "int evaluate(", "#define SIGN 0\nint evaluate(");
+    // The compiler must know a member of an enum, so one build cannot serve.
+    edit(&sandbox, "eval.c", "int evaluate(", "enum { SIGN = 0 };\nint evaluate(");
     edit(&sandbox, "eval.c", "* board->side;", "* board->side * (SIGN > 0 ? 1 : -1);");
     edit(&sandbox, "main.c", "number_after(line, \"nodes\")", "strstr(line, \"nodes\") ? 100000 : 0");
     let output =
@@ -66,11 +72,11 @@ fn spsa_builds_its_sides_and_plays_by_depth_if_nodes_are_ignored() {
     let value = output.says(&["ignores node limits, so it searches at depth 1"]).json()["values"]["SIGN"]
         .as_i64()
         .unwrap();
-    assert!(value > 0 && sandbox.read("eval.c").contains(&format!("#define SIGN {value}\n")), "{value}");
+    assert!(value > 0 && sandbox.read("eval.c").contains(&format!("SIGN = {value} ")), "{value}");
     assert_eq!(fs::read_dir(sandbox.path("runs/spsa-0001/sides")).unwrap().count(), 0);
     assert_eq!(sandbox.json("spsa --resume runs/spsa-0001 --iterations 9")["iterations"], 9);
     sandbox.ok("params restore runs/spsa-0001");
-    assert!(sandbox.read("eval.c").contains("#define SIGN 0\n"));
+    assert!(sandbox.read("eval.c").contains("SIGN = 0 "));
 }
 
 #[test]
@@ -124,5 +130,17 @@ fn an_engine_that_teaches_itself_learns_from_its_own_games() {
     let run =
         sandbox.json("texel --data few.epd --positions 8000 --nodes 200 --confirm-games 10 --force --seed 1");
     assert!(run["recipe"].as_str().unwrap().starts_with("explored"), "{}", run["recipe"]);
+    assert!(sandbox.json("params show")["params"]["Material[3].eg"]["value"].as_i64() > Some(150));
+}
+
+#[test]
+fn a_stand_in_plays_the_games_of_an_engine_that_obeys_only_a_clock() {
+    let sandbox = example(Some("weights = ['eval.c:Material']"));
+    edit(&sandbox, "eval.c", "S(500, 500)", "S(150, 150)");
+    let limits = "number_after(line, \"nodes\"), number_after(line, \"depth\"), millis";
+    edit(&sandbox, "main.c", limits, "millis ? 0 : 3000000, 0, millis");
+    sandbox.write("few.epd", "4k3/pp6/8/8/8/8/PPP5/4K3 w - - 0 1\n");
+    let run = sandbox.json("texel --data few.epd --positions 4000 --tc 1+0.01 --force --seed 1");
+    assert!(run["teacher"].as_str().unwrap().contains("stand-in"), "{}", run["teacher"]);
     assert!(sandbox.json("params show")["params"]["Material[3].eg"]["value"].as_i64() > Some(150));
 }

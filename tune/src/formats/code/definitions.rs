@@ -103,6 +103,11 @@ impl<'a> Scanner<'a> {
         match text {
             "=" | ":=" if place.binds => self.assignment(at),
             "{" if self.language.is_like_c() => self.braced(at),
+            "(" if place.function.is_none()
+                && let Some(name) = self.quoted_name_after(at) =>
+            {
+                self.add_if_plain(at + 3..self.tokens.len(), name.to_owned(), Scope::Global, &[])
+            }
             "(" if self.language.is_like_c() && place.function.is_none() => self.macro_argument(at),
             ":" if place.is_in_macro && place.function.is_none() && place.target.is_none() => {
                 let name = self.tokens.get(at.checked_sub(1)?).filter(|it| it.is_name)?;
@@ -130,6 +135,16 @@ impl<'a> Scanner<'a> {
         let (count, name) = words.enumerate().last().filter(|_| self.tokens[at].place.target.is_none())?;
         let value = at + 3 + 2 * count..self.tokens.len();
         self.add_if_plain(value, name[0].text.to_owned(), Scope::Global, &arguments[..2 * count])
+    }
+
+    /// `Knob("margin", 80, 30, 150)` defines the word in quotes.
+    fn quoted_name_after(&self, open: usize) -> Option<&'a str> {
+        let [name, comma, ..] = &self.tokens[open + 1..] else { return None };
+        let is_word = |name: &&str| {
+            name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+        };
+        let is_call = open > 0 && self.tokens[open - 1].is_name;
+        name.unquoted().filter(|_| is_call && comma.text == ",").filter(is_word)
     }
 
     fn head(&self, mut at: usize) -> Head<'a> {

@@ -9,11 +9,13 @@ mod language;
 mod literal;
 mod names;
 mod places;
+mod run_time;
 mod splice;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod token;
+mod tunables;
 mod types;
 
 pub use self::definitions::{Definition, Scope};
@@ -21,8 +23,10 @@ pub use self::initialiser::{NumberTable, SQUARES};
 pub use self::language::Language;
 pub use self::literal::Literal;
 pub use self::names::Definitions;
+pub use self::run_time::{Wanted, read_at_run_time, with_first_lines};
 pub use self::splice::splice;
 pub use self::token::{Code, Kind, Role, TOO_MANY_NUMBERS, Token};
+pub use self::tunables::{Tunable, tunables};
 
 /// That can be tuned at once. Each costs a pass over the positions at least.
 pub const MAX_NUMBERS: usize = 20_000;

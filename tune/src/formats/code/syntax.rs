@@ -10,7 +10,7 @@ use super::places::{Child, LOOPS, Source, first_word_of, places_of, target_of};
 use super::token::{Code, Function, Kind, Place, Role, TOO_MANY_NUMBERS, Token};
 
 /// A UTF-8 byte-order mark, as [`super::text_of`] reads it.
-const BOM: &str = "\u{ef}\u{bb}\u{bf}";
+pub(super) const BOM: &str = "\u{ef}\u{bb}\u{bf}";
 const BLOCKS: [&str; 9] = [
     "block",
     "compound_statement",

@@ -9,6 +9,7 @@ use anyhow::{Error, Result};
 use super::cluster::{Bridge, ClusterWorkers};
 use super::cores::Cores;
 use super::job::{Job, JobResult, Workers};
+use super::journal::Journal;
 use super::local::LocalWorkers;
 use super::reorder_buffer::ReorderBuffer;
 use crate::games::player::Player;
@@ -83,6 +84,8 @@ pub struct Executor<'a> {
     buffer: ReorderBuffer,
     /// Why a job could not be started.
     failure: Option<Error>,
+    /// With the number that the first game has in it.
+    journal: Option<(Journal, u64)>,
 }
 
 impl<'a> Executor<'a> {
@@ -91,13 +94,31 @@ impl<'a> Executor<'a> {
     }
 
     fn on(workers: impl Workers + 'a) -> Self {
-        Self { workers: Box::new(workers), buffer: ReorderBuffer::default(), failure: None }
+        Self { workers: Box::new(workers), buffer: ReorderBuffer::default(), failure: None, journal: None }
+    }
+
+    /// Games are kept there as they end, under numbers from `first` on, and one that is there is not played again.
+    pub fn keep_games_in(&mut self, journal: Journal, first: u64) {
+        self.journal = Some((journal, first));
     }
 
     /// Never waits for a game.
     pub fn submit(&mut self, job: Job) {
         let first = self.buffer.open(job.game_count());
-        self.failure = self.failure.take().or_else(|| self.workers.start(job, first).err());
+        self.failure = self.failure.take().or_else(|| self.start(job, first).err());
+    }
+
+    fn start(&mut self, job: Job, first: u64) -> Result<()> {
+        let Some((journal, offset)) = &self.journal else { return self.workers.start(job, first) };
+        for (index, game) in (first..).take(job.game_count()).enumerate() {
+            let (opening, white_seat) = job.game(index);
+            let alone = Job { openings: vec![opening.clone()], white_seats: vec![white_seat], ..job.clone() };
+            match journal.kept(offset + game) {
+                Some(record) => self.buffer.enter(game, Ok(record)),
+                None => self.workers.start(alone, game)?,
+            }
+        }
+        Ok(())
     }
 
     /// Waits for the oldest job. `None` if no job is in flight, or on Ctrl-C.
@@ -109,6 +130,9 @@ impl<'a> Executor<'a> {
                 return Ok(None);
             }
             if let Some((game, record)) = self.workers.poll()? {
+                if let (Some((journal, offset)), Ok(record)) = (&self.journal, &record) {
+                    journal.keep(offset + game, record)?;
+                }
                 self.buffer.enter(game, record);
             }
         }

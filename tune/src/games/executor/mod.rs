@@ -8,6 +8,7 @@ mod cores;
 mod engine_pool;
 mod forfeits;
 mod job;
+mod journal;
 mod local;
 mod reorder_buffer;
 
@@ -16,3 +17,4 @@ pub use backend::{Backend, Closing, Executor};
 pub use cores::Cores;
 pub use forfeits::Forfeits;
 pub use job::{Job, JobResult, Seat};
+pub use journal::Journal;

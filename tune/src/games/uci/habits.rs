@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::UciProgram;
 use super::probe::{obeys, opening, quiet_opening, started, trial, untimed_search};
+use super::{EngineInfo, UciProgram};
 use crate::games::referee::{GameEnd, Limit, Rules};
 
 const PATIENCE_MS: u64 = 3000;
@@ -15,9 +15,9 @@ const SPECIAL_MOVES: [&str; 4] = [
     "6k1/5ppp/8/8/8/8/6PP/r5K1 w - - 0 1",
 ];
 
-/// Fails unless the program speaks UCI.
-pub fn greet(program: &UciProgram) -> Result<()> {
-    started(program, &[]).map(drop)
+/// Its name and options. Fails unless the program speaks UCI.
+pub fn declared(program: &UciProgram) -> Result<EngineInfo> {
+    Ok(started(program, &[])?.info)
 }
 
 fn rules() -> Rules {

@@ -1,6 +1,7 @@
 //! Driving an outside engine. A [`UciProgram`] says how it is started, `process` owns its pipes and its end, and
 //! `engine` speaks the protocol on top. `probe` finds out before any game whether it obeys its limit.
 
+mod bench;
 mod engine;
 mod habits;
 mod options;
@@ -14,12 +15,13 @@ mod sample_search;
 mod scores;
 mod watchdog;
 
+pub use bench::Bench;
 pub use engine::{Launch, UciEngine};
-pub use habits::{greet, habits};
+pub use habits::{declared, habits};
 pub use options::{EngineInfo, OptionKind, UciOption};
 pub use probe::{SearchPrint, check, score_meaning};
 pub use process::TALK_LOG;
 pub use process_group::ProcessGroup;
-pub use program::{Patience, UciProgram};
+pub use program::{DIALS_VARIABLE, Patience, UciProgram};
 pub use sample_search::SampleSearch;
 pub use scores::ScoreMeaning;

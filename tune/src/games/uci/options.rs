@@ -32,7 +32,10 @@ impl EngineInfo {
         match line.split_ascii_whitespace().collect::<Vec<_>>()[..] {
             ["id", "name", ref name @ ..] => self.name = name.join(" "),
             ["option", "name", ref declaration @ ..] => self.options.extend(UciOption::parse(declaration)),
-            _ => {}
+            _ => {
+                let listed = UciOption::of_spsa_settings(line).filter(|it| self.find(&it.name).is_none());
+                self.options.extend(listed);
+            }
         }
     }
 
@@ -77,6 +80,21 @@ impl EngineInfo {
 }
 
 impl UciOption {
+    /// Some engines list their tunables only as OpenBench takes them: `name, int, value, min, max, c_end, r_end`.
+    fn of_spsa_settings(line: &str) -> Option<Self> {
+        let [name, kind, default, min, max, _, _] = line.split(',').map(str::trim).collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let whole = |text: &str| text.parse::<f64>().ok().map(|number| number as i64);
+        let kind = match kind {
+            "int" => OptionKind::Spin { default: whole(default)?, min: whole(min)?, max: whole(max)? },
+            "float" => OptionKind::Text { default: default.to_owned() },
+            _ => return None,
+        };
+        Some(Self { name: name.to_owned(), kind })
+    }
+
     /// Reads the words after `option name`.
     fn parse(words: &[&str]) -> Option<Self> {
         let split = 1 + words.iter().skip(1).position(|word| *word == "type")?;

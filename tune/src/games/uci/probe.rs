@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Result, bail};
 
 use super::engine::limit_words;
-use super::{EngineInfo, Launch, ScoreMeaning, UciEngine, UciProgram};
+use super::{DIALS_VARIABLE, EngineInfo, Launch, ScoreMeaning, UciEngine, UciProgram};
 use crate::formats::plain_positions::knight_odds;
 use crate::games::book::Opening;
 use crate::games::cancel::Cancel;
@@ -100,10 +100,9 @@ fn remembered_meaning(
 ) -> Result<ScoreMeaning> {
     static KNOWN: Mutex<BTreeMap<String, ScoreMeaning>> = Mutex::new(BTreeMap::new());
     let Launch { name, program, options, .. } = launch;
-    let key = format!(
-        "{:?}",
-        (&program.path, &program.sha256, &program.source, &program.args, &program.variables, options)
-    );
+    let variables: Vec<_> = program.variables.iter().filter(|(name, _)| name != DIALS_VARIABLE).collect();
+    let key =
+        format!("{:?}", (&program.path, &program.sha256, &program.source, &program.args, variables, options));
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(&meaning) = known.get(&key) {
         return Ok(meaning);

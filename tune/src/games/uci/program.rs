@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::run::InputHash;
 
+/// A build that reads its tuned constants as it starts finds them in this variable.
+pub const DIALS_VARIABLE: &str = "TUNE_DIALS";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct UciProgram {
     /// Where the user keeps it.

@@ -53,13 +53,17 @@ impl SampleSearch {
 
     /// `None` if the program fails. Searches on a clock always count as changed.
     pub fn is_changed_in(&self, program: &UciProgram) -> Option<bool> {
+        self.is_changed_with(program, &[])
+    }
+
+    pub fn is_changed_with(&self, program: &UciProgram, options: &[(String, String)]) -> Option<bool> {
         let limit = self.depth.map(Limit::Depth).or(Limit::parse_clock(CLOCK).ok())?;
-        Some(searches(program, limit, self.patience)?.0 != self.played)
+        Some(searches(program, options, limit, self.patience)?.0 != self.played)
     }
 
     fn deepest(program: &UciProgram) -> Option<Self> {
         for depth in 2..=MAX_DEPTH {
-            let (played, time) = searches(program, Limit::Depth(depth), FIRST_PATIENCE)?;
+            let (played, time) = searches(program, &[], Limit::Depth(depth), FIRST_PATIENCE)?;
             let nodes: u64 = played.iter().map(|it| it.nodes).sum();
             let enough_time = ENOUGH_TIME * if depth < PRUNING_DEPTH { 4 } else { 1 };
             if played.iter().all(|it| it.depth + 1 < depth) {
@@ -77,9 +81,14 @@ impl SampleSearch {
 }
 
 /// With the time that they took in all. `None` unless each gives a legal move within `patience`.
-fn searches(program: &UciProgram, limit: Limit, patience: Duration) -> Option<(Vec<PlayedMove>, Duration)> {
+fn searches(
+    program: &UciProgram,
+    options: &[(String, String)],
+    limit: Limit,
+    patience: Duration,
+) -> Option<(Vec<PlayedMove>, Duration)> {
     let rules = Rules { move_timeout_ms: patience.as_millis() as u64, ..Rules::default() };
-    let (mut engine, began) = (started(program, &[]).ok()?, Instant::now());
+    let (mut engine, began) = (started(program, options).ok()?, Instant::now());
     let legal_search = |fen| {
         let opening = opening(fen);
         let played = untimed_search(&mut engine, &opening, limit, &rules)?;

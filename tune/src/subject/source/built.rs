@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -11,9 +11,10 @@ use sha2::Digest;
 use super::files::{self, Kind, LARGE_BYTES, Listed};
 use super::numbers::Files;
 use super::scratch::{Builder, Scratch};
+use super::tuning_flag::MANIFEST;
 use super::{CONFIG_FILE, Project};
 use crate::games::{Limit, Player, SearchPrint, UciProgram};
-use crate::subject::saved_player::{SavedPlayer, with_obeyed_limit};
+use crate::subject::saved_player::{SavedPlayer, holds_player, with_obeyed_limit};
 
 const PROGRAM_FOLDER: &str = "program";
 /// Where the system looks for shared libraries before the places that a program names.
@@ -34,26 +35,56 @@ impl Builder {
         Ok(format!("{:x}", hash.finalize()))
     }
 
+    /// The text of each source file that may have been written by hand, and of Cargo's manifests.
+    pub(super) fn sources(&self) -> Result<Files> {
+        let listed = files::list(&self.origin, false, &self.project.variables)?.files.into_iter();
+        let own = listed
+            .filter(|it| (it.is_source() || it.path.ends_with(MANIFEST)) && it.metadata.len() <= LARGE_BYTES);
+        Ok(own
+            .filter_map(|it| Some((it.path.clone(), files::read_source(&self.origin, &it.path).ok()?)))
+            .collect())
+    }
+
     /// As it is, in a folder that every command shares.
     pub fn cached_player(&self, on_build: impl FnOnce()) -> Result<SavedPlayer> {
+        self.cached_player_with(&Files::new(), on_build)
+    }
+
+    pub(super) fn cached_player_with(&self, files: &Files, on_build: impl FnOnce()) -> Result<SavedPlayer> {
         self.config.engine_words()?;
-        let dir = self.project.work_dir("builds")?.join(self.fingerprint(&Files::new())?);
+        let dir = self.place_in_cache(files)?;
         if !dir.exists() {
             on_build();
         }
-        self.build_player(&Files::new(), &dir)
+        self.build_player(&self.changed(files), &dir)
     }
 
-    /// Builds the source with `files` as a player in `dir`, unless it is there already.
+    fn changed(&self, files: &Files) -> Files {
+        let mut files = files.clone();
+        files.retain(|file, text| !files::read_source(&self.origin, file).is_ok_and(|it| it == *text));
+        files
+    }
+
+    fn place_in_cache(&self, files: &Files) -> Result<PathBuf> {
+        Ok(self.project.work_dir("builds")?.join(self.fingerprint(&self.changed(files))?))
+    }
+
+    /// Builds the source with `files` as a player in `dir`, unless it is there already or can be copied from the cache.
     pub fn build_player(&self, files: &Files, dir: &Path) -> Result<SavedPlayer> {
         let fingerprint = self.fingerprint(files)?;
-        match SavedPlayer::load(dir) {
-            Ok(saved) if saved.program.source.as_ref() == Some(&fingerprint) => Ok(saved),
-            _ => self.with(|scratch| {
-                scratch.build_to_play(files)?;
-                scratch.set_aside(fingerprint, dir)
-            }),
+        if let Ok(saved) = SavedPlayer::load(dir)
+            && saved.program.source.as_ref() == Some(&fingerprint)
+        {
+            return Ok(saved);
         }
+        let cached = self.place_in_cache(files)?;
+        if cached != dir && holds_player(&cached) {
+            return copy_player(&cached, dir, fingerprint);
+        }
+        self.with(|scratch| {
+            scratch.build_to_play(files)?;
+            scratch.set_aside(fingerprint, dir)
+        })
     }
 
     /// The seconds that a build with `files` takes, and the compiled program if there is one.
@@ -68,6 +99,24 @@ impl Builder {
             Ok((started.elapsed().as_secs_f64(), scratch.compiled_engine().map(fs::read).transpose()?))
         })
     }
+}
+
+fn copy_player(from: &Path, to: &Path, source: String) -> Result<SavedPlayer> {
+    let [old, new] = [from, &std::path::absolute(to)?].map(|dir| dir.join(PROGRAM_FOLDER));
+    SavedPlayer::forget(to);
+    fs::remove_dir_all(&new).ok();
+    // A file of a player is never written again, so both can have the same one.
+    for file in files::list(&old, true, &[])?.files {
+        let (original, copy) = (old.join(&file.path), new.join(&file.path));
+        let is_large = file.metadata.is_file() && file.metadata.len() > LARGE_BYTES;
+        if !(is_large && files::clear(&copy).and_then(|()| fs::hard_link(original, copy)).is_ok()) {
+            file.copy(&old, &new)?;
+        }
+    }
+    let moved = |path: &Path| path.strip_prefix(&old).map_or(path.to_owned(), |inside| new.join(inside));
+    let mut saved = SavedPlayer::load(from)?.with_paths(moved);
+    saved.program.source = Some(source);
+    saved.save(to).and_then(|()| SavedPlayer::load(to))
 }
 
 impl Project {

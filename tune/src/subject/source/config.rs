@@ -1,7 +1,7 @@
 //! `tune.toml`: how to build an engine, how to ask it for evals, and which of its numbers to tune.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -33,8 +33,56 @@ pub struct Config {
     pub eval_timeout: f64,
     /// `FILE:NAME`
     pub weights: Vec<String>,
+    /// The macro or Cargo feature that makes the engine's tunables UCI options.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tuning_flag: Option<String>,
     /// The range of each `FILE:NAME` or UCI option.
-    pub search: BTreeMap<String, [f64; 2]>,
+    pub search: BTreeMap<String, SearchRange>,
+    /// The author's own presets for `tune test`, by name.
+    #[serde(skip_serializing)]
+    pub test: BTreeMap<String, Preset>,
+}
+
+/// `[LOW, HIGH]` or `[LOW, HIGH, STEP]`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<f64>", into = "Vec<f64>")]
+pub struct SearchRange {
+    pub ends: [f64; 2],
+    pub step: Option<f64>,
+}
+
+impl TryFrom<Vec<f64>> for SearchRange {
+    type Error = &'static str;
+
+    fn try_from(numbers: Vec<f64>) -> Result<Self, Self::Error> {
+        match numbers[..] {
+            [low, high] => Ok(Self { ends: [low, high], step: None }),
+            [low, high, step] if step > 0.0 && step.is_finite() => {
+                Ok(Self { ends: [low, high], step: Some(step) })
+            }
+            _ => Err("expected [LOW, HIGH], or [LOW, HIGH, STEP] with a step above 0"),
+        }
+    }
+}
+
+impl From<SearchRange> for Vec<f64> {
+    fn from(range: SearchRange) -> Self {
+        range.ends.into_iter().chain(range.step).collect()
+    }
+}
+
+/// What it leaves out is as usual.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Preset {
+    pub sprt: Option<[f64; 2]>,
+    pub tc: Option<String>,
+    pub long_tc: Option<String>,
+    pub games: Option<u64>,
+    /// From the project's folder.
+    pub book: Option<PathBuf>,
+    /// Each is `NAME=VALUE`.
+    pub options: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,7 +104,9 @@ impl Default for Config {
             eval_side: EvalSide::Mover,
             eval_timeout: DEFAULT_EVAL_TIMEOUT,
             weights: Vec::new(),
+            tuning_flag: None,
             search: BTreeMap::new(),
+            test: BTreeMap::new(),
         }
     }
 }
@@ -88,9 +138,13 @@ impl Config {
             !config.eval_command.iter().any(|command| command.contains(['\n', '\r'])),
             "eval_command must be one line"
         );
-        for (name, [min, max]) in &config.search {
+        for (name, SearchRange { ends: [min, max], .. }) in &config.search {
             ensure!(min < max && (max - min).is_finite(), "[search] {name} needs a range [LOW, HIGH]");
         }
+        ensure!(
+            config.tuning_flag.iter().all(|flag| is_flag(flag)),
+            "tuning_flag must be the bare name of a macro or a Cargo feature, such as \"TUNE\""
+        );
         for weight in &config.weights {
             ensure!(file_and_name(weight).is_some(), "the weight {weight:?} is not FILE:NAME");
         }
@@ -98,7 +152,7 @@ impl Config {
     }
 
     /// The entries of `[search]` that are UCI options.
-    pub fn search_options(&self) -> impl Iterator<Item = (&str, [f64; 2])> {
+    pub fn search_options(&self) -> impl Iterator<Item = (&str, SearchRange)> {
         let options = self.search.iter().filter(|(name, _)| file_and_name(name).is_none());
         options.map(|(name, &range)| (name.as_str(), range))
     }
@@ -108,6 +162,11 @@ impl Config {
         let engine = self.engine.as_deref();
         words(engine.with_context(|| format!("{CONFIG_FILE} names no `engine`, so no games can be played"))?)
     }
+}
+
+pub(super) fn is_flag(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic)
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
 }
 
 /// Quotes group words, as in a shell.
@@ -133,6 +192,8 @@ mod tests {
             ("weights = [\"PawnTable\"]", "not FILE:NAME"),
             ("eval_side = \"black\"", "`mover` or `white`"),
             ("eval_timeout = nan", "above 0"),
+            ("[search]\nLmr = [5]", "[LOW, HIGH]"),
+            ("tuning_flag = '-DTUNE'", "bare name"),
             ("[search]\nLmr = [5, 5]", "Lmr needs a range"),
         ] {
             let error = format!("{:#}", Config::parse(text).unwrap_err());

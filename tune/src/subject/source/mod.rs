@@ -4,23 +4,27 @@
 
 mod built;
 mod config;
+mod dials;
 mod environment;
 mod eval;
 pub(super) mod files;
 mod frozen;
 mod hook;
+mod import;
 pub mod init;
 mod numbers;
 mod patch;
 mod project;
 mod scratch;
 mod staleness;
+mod tuning_flag;
 mod write;
 
-pub use self::config::{CONFIG_FILE, Config};
+pub use self::config::{CONFIG_FILE, Config, Preset, SearchRange};
+pub use self::dials::Dials;
 pub use self::eval::{Fens, unit_of};
 pub use self::init::trial_positions;
-pub use self::numbers::{Entry, Source, holds_source};
+pub use self::numbers::{Entry, Source, bare_name, holds_source};
 pub use self::patch::{Image, images};
 pub use self::project::Project;
 pub use self::scratch::{Builder, Scratch};

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use temper_params::Glob;
 
-use super::config::{CONFIG_FILE, Config, VERSION, file_and_name};
+use super::config::{CONFIG_FILE, Config, SearchRange, VERSION, file_and_name};
 use crate::formats::code::{
     self, Code, Definitions, Language, Literal, MAX_NUMBERS, NumberTable, TOO_MANY_NUMBERS,
 };
@@ -39,7 +39,7 @@ pub struct Entry {
     pub name: String,
     pub tables: Vec<NumberTable>,
     /// From `[search]`. A weight of the eval has none.
-    pub search_range: Option<[f64; 2]>,
+    pub search_range: Option<SearchRange>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -93,6 +93,12 @@ fn matching(definitions: &Definitions, file: &str, pattern: &str) -> Result<Vec<
     Ok(found)
 }
 
+/// The name under which an engine would know a number: `margin` for `src/a.h:margin[0]`.
+pub fn bare_name(element: &str) -> &str {
+    let name = element.rsplit([':', '@']).next().unwrap_or(element);
+    name.strip_suffix("[0]").unwrap_or(name)
+}
+
 impl Entry {
     pub fn elements(&self) -> impl Iterator<Item = (String, &Literal)> {
         self.tables.iter().flat_map(NumberTable::elements)
@@ -134,7 +140,7 @@ impl Source {
         file: &str,
         pattern: &str,
         taken: &mut Taken,
-        search_range: Option<[f64; 2]>,
+        search_range: Option<SearchRange>,
     ) -> Result<()> {
         let is_glob = pattern.contains(['*', '?']);
         for (index, name) in matching(&taken.definitions, file, pattern)? {

@@ -18,6 +18,7 @@ use super::config::{CONFIG_FILE, Config, words};
 use super::files::{self, Kind, Listed};
 use super::numbers::Files;
 use super::staleness;
+use super::tuning_flag::MANIFEST;
 use crate::formats::code::{self, Language};
 use crate::games::{ProcessGroup, UciProgram};
 use crate::io::{atomic, interrupt};
@@ -318,8 +319,10 @@ impl Scratch {
         use Language::{C, Cpp, Go, Rust, Zig};
         let words = self.config.build.as_ref().and(self.config.engine_words().ok())?;
         let path = self.dir.join(self.program_file(&words[0])?).canonicalize().ok()?;
-        let is_compiled =
-            |file: &String| matches!(Language::of(Path::new(file)), Some(C | Cpp | Rust | Go | Zig));
+        let is_compiled = |file: &String| {
+            file.ends_with(MANIFEST)
+                || matches!(Language::of(Path::new(file)), Some(C | Cpp | Rust | Go | Zig))
+        };
         let stands_alone = path.starts_with(&self.dir)
             && files::is_native_program(&path)
             && !path.with_extension("dll").exists()
@@ -339,6 +342,13 @@ impl Scratch {
     pub(super) fn install(&mut self, program: &str, bytes: &[u8]) -> Result<()> {
         self.built = None;
         self.replace(program, bytes)
+    }
+
+    /// Puts other bytes in the place of a file that the next build may read.
+    pub(super) fn overwrite(&mut self, file: &str, bytes: &[u8]) -> Result<()> {
+        self.install(file, bytes)?;
+        self.renew_sources_for(&[file]);
+        Ok(())
     }
 
     pub(super) fn shell(&self, line: &str) -> Command {

@@ -74,7 +74,16 @@ impl Survey {
             }
             Language::Cpp => {
                 let files = listed(&[".cpp", ".cc", ".cxx"]);
-                vec![make, cmake, Some(format!("c++ -O2 -std=c++20 -pthread -o {program} {files}"))]
+                let compile = |flags| {
+                    Some(format!("c++ -O3 -march=native -DNDEBUG {flags} -pthread -o {program} {files}"))
+                };
+                // GCC refuses some code that Clang takes, unless it is told to be lenient.
+                vec![
+                    make,
+                    cmake,
+                    compile("-std=c++20"),
+                    compile("-std=c++20 -fpermissive -fimplicit-constexpr"),
+                ]
             }
             Language::Rust => match with(&["Cargo.toml"], "cargo build --release") {
                 None => for_mains(&["fn main"], &|it| {

@@ -2,7 +2,8 @@
 //!
 //! `startup` finds how the engine is built and started, and `evals` how it can print its eval. `flow` and `candidates`
 //! read in the source which numbers may be weights, `weights` and `trial` build with those changed to see which are, and
-//! `search` does the same for the search's constants. [`Proposal`] is the result.
+//! `search` does the same for the search's constants. `tunables` finds those that the author has declared, and `network`
+//! whether the eval has no weights at all. [`Proposal`] is the result.
 
 mod account;
 mod calls;
@@ -12,6 +13,7 @@ mod evals;
 mod flow;
 mod groups;
 mod hooks;
+mod network;
 mod positions;
 mod proposal;
 mod quick;
@@ -21,6 +23,7 @@ mod sites;
 mod startup;
 mod survey;
 mod trial;
+mod tunables;
 mod weights;
 
 use std::io::Write as _;
@@ -44,6 +47,9 @@ use crate::formats::code::Kind;
 use crate::games;
 use crate::io::interrupt::Interrupted;
 
+/// An author who has declared so many tunables has chosen what to tune.
+const TUNABLES_OF_A_SCHEME: usize = 3;
+
 pub fn init(root: &Path, given: &Given, threads: usize) -> Result<Proposal> {
     let (project, file) = (Project::at(root)?, root.join(CONFIG_FILE));
     ensure!(
@@ -61,7 +67,14 @@ pub fn init(root: &Path, given: &Given, threads: usize) -> Result<Proposal> {
     let written = std::fs::File::create_new(&file).and_then(|mut file| file.write_all(text.as_bytes()));
     written.with_context(|| format!("cannot write {}", file.display()))?;
     proposal.left_out = proposal.causes.0.values().flat_map(|it| it.names.clone()).collect();
-    Ok(Proposal { file, build: config.build, engine: config.engine, eval: config.eval, ..proposal })
+    Ok(Proposal {
+        file,
+        build: config.build,
+        engine: config.engine,
+        eval: config.eval,
+        tuning_flag: config.tuning_flag,
+        ..proposal
+    })
 }
 
 fn explore(project: &Project, given: &Given, threads: usize) -> Result<(Proposal, Config)> {
@@ -76,13 +89,24 @@ fn explore(project: &Project, given: &Given, threads: usize) -> Result<(Proposal
     let flow = Flow::of(&survey);
     proposal.notes.extend(flow.files.iter().filter_map(flow::File::fault));
     let mut functions = flow.evals();
-    let (found, config) = Builder::new(&project, &config, 1).with(|scratch| {
+    let first = Builder::new(&project, &config, 1);
+    first.with(|scratch| {
         scratch.build_to_play(&Files::new())?;
         if config.engine.is_some() {
             proposal.notes.extend(games::habits(&scratch.program()?));
         }
-        Ok((evals::find(scratch, &survey, &flow, &functions, &programs)?, scratch.config.clone()))
+        Ok(())
     })?;
+    let mut declared = tunables::find(&flow, &first)?;
+    proposal.network = network::find(&survey, &first)?;
+    let (found, mut config) = match proposal.network {
+        Some(_) => (None, config),
+        None => first.with(|scratch| {
+            scratch.build_to_play(&Files::new())?;
+            Ok((evals::find(scratch, &survey, &flow, &functions, &programs)?, scratch.config.clone()))
+        })?,
+    };
+    drop(first);
     let (builder, all) = (Builder::new(&project, &config, threads), Candidate::all_in(&flow));
     let mut verdicts: Vec<_> = all.iter().map(|it| (it, Some(Cause::Unreached))).collect();
     if let Some(found) = &found {
@@ -90,19 +114,33 @@ fn explore(project: &Project, given: &Given, threads: usize) -> Result<(Proposal
         functions = found.function.map_or_else(|| flow.likeliest_of(&functions), |hooked| vec![hooked]);
         let trial = start_trial(&flow, &builder, found.queen, &mut proposal.notes)?;
         verdicts = judge(&trial, &all, &functions)?;
-    } else {
+    } else if proposal.network.is_none() {
         proposal.blank_hook = Some(hooks::blank(&survey, &flow));
     }
 
+    // A tunable that is a weight is left to the fit.
+    let mut declared_search = Vec::new();
+    verdicts.retain(|(candidate, cause)| {
+        let is_its = |it: &mut (&_, _)| std::ptr::eq(it.0, candidate.definition);
+        let own = declared.all.extract_if(.., is_its).next().filter(|_| cause.is_some());
+        let Some((_, constant)) = own else { return true };
+        proposal.causes.add(Cause::Structure, candidate.len() - 1, String::new);
+        declared_search.push(constant);
+        false
+    });
     let others =
         verdicts.iter().filter(|it| matches!(it.1, Some(Cause::Unreached | Cause::Compared | Cause::Idle)));
     let suspects = search::candidates(&flow, &functions, others.map(|it| it.0));
     let mut in_use = search::InUse::default();
-    if config.engine.is_some() && !suspects.is_empty() {
+    if declared_search.len() >= TUNABLES_OF_A_SCHEME {
+        in_use.caveat = Some("it declares its own tunables, so its other search constants were not tried");
+    } else if config.engine.is_some() && !suspects.is_empty() {
         let cache = project.probe_cache(&builder.fingerprint(&Files::new())?)?;
         in_use = search::those_in_use(&flow, &builder, &cache, &suspects)?;
     }
     proposal.notes.extend(in_use.caveat.map(str::to_owned));
+    config.tuning_flag = declared.flag.filter(|_| !declared_search.is_empty());
+    proposal.search = declared_search;
     verdicts.sort_by_key(|(it, _)| (it.file, it.definition.value_at));
     for (candidate, cause) in verdicts {
         match cause {

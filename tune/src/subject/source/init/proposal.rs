@@ -23,6 +23,9 @@ pub struct Proposal {
     pub build: Option<String>,
     pub engine: Option<String>,
     pub eval: Option<String>,
+    pub tuning_flag: Option<String>,
+    /// The file of the network that is the eval.
+    pub network: Option<String>,
     /// The names in `causes`.
     pub left_out: Vec<String>,
     pub causes: Account,
@@ -48,10 +51,14 @@ fn write_hook(text: &mut String, Hook { file, after, occurrence, add }: &Hook, m
 impl Proposal {
     pub(super) fn to_toml(&self, config: &Config) -> anyhow::Result<String> {
         let mut text = format!("version = {}\n", config.version);
-        let Config { build, engine, eval, eval_command, .. } = config;
-        for (key, command) in
-            [("build", build), ("engine", engine), ("eval", eval), ("eval_command", eval_command)]
-        {
+        let Config { build, engine, eval, eval_command, tuning_flag, .. } = config;
+        for (key, command) in [
+            ("build", build),
+            ("engine", engine),
+            ("eval", eval),
+            ("eval_command", eval_command),
+            ("tuning_flag", tuning_flag),
+        ] {
             command.iter().try_for_each(|command| writeln!(text, "{key} = {}", quoted(command)))?;
         }
         writeln!(text, "eval_side = {}\nweights = [", serde_json::to_string(&config.eval_side)?)?;
@@ -74,8 +81,9 @@ impl Proposal {
         }
         text +=
             "\n# For `tune spsa`: constants in the source, or UCI options, each with its range.\n[search]\n";
-        for Constant { name, value, range: [low, high], line } in &self.search {
-            writeln!(text, "{} = [{low}, {high}]  # {value}, in line {line}", quoted(name))?;
+        for Constant { name, value, range: [low, high], step, line } in &self.search {
+            let step = step.map_or(String::new(), |step| format!(", {step}"));
+            writeln!(text, "{} = [{low}, {high}{step}]  # {value}, in line {line}", quoted(name))?;
         }
         Ok(text)
     }
@@ -86,12 +94,18 @@ impl fmt::Display for Proposal {
         self.notes.iter().try_for_each(|note| writeln!(f, "Note: {note}."))?;
         let (numbers, names) = (count(self.numbers as u64), self.weights.len());
         match self.blank_hook {
+            None if let Some(file) = &self.network => {
+                writeln!(f, "Weights: none, as the eval is the network {file}.")?
+            }
             None => writeln!(f, "Weights: {numbers} numbers, under {names} names.")?,
             Some(_) => {
                 writeln!(f, "No way was found to make the engine print its eval, so no weight was tried.")?
             }
         }
         writeln!(f, "Search constants: {}.", self.search.len())?;
+        self.tuning_flag
+            .iter()
+            .try_for_each(|flag| writeln!(f, "The flag {flag} makes them UCI options."))?;
         if !self.causes.0.is_empty() {
             writeln!(f, "Left out:")?;
         }

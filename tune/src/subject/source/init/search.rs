@@ -35,6 +35,8 @@ pub struct Constant {
     pub name: String,
     pub value: f64,
     pub range: [f64; 2],
+    /// Only a tunable that the author has declared can have one.
+    pub step: Option<f64>,
     pub line: usize,
 }
 
@@ -122,7 +124,7 @@ fn constants_of(flow: &Flow, candidate: &Candidate) -> Vec<Constant> {
         let mut range = [low, if is_capped { size } else { size + reach }]
             .map(|it| number.nearest(it.copysign(number.value)));
         range.sort_by(f64::total_cmp);
-        Constant { name, value: number.value, range, line: number.line }
+        Constant { name, value: number.value, range, step: None, line: number.line }
     };
     candidate
         .elements()

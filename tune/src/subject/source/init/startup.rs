@@ -51,8 +51,8 @@ pub fn find_commands(
             let mut refusal = anyhow!("no program here answers `uci`");
             for program in programs.iter().filter(|_| may_answer) {
                 scratch.config.engine = Some(program.clone());
-                match scratch.program().and_then(|it| games::greet(&it)) {
-                    Ok(()) => return Ok((Ok(program.clone()), programs)),
+                match scratch.program().and_then(|it| games::declared(&it)) {
+                    Ok(_) => return Ok((Ok(program.clone()), programs)),
                     Err(error) => refusal = error,
                 }
             }
