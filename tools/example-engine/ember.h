@@ -28,3 +28,5 @@ int evaluate(const Board *board);
 
 // A limit of 0 is none.
 Move search(const Board *board, long nodes, int depth, long millis);
+// Those of the last search.
+extern long nodes;

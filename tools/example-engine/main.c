@@ -27,6 +27,18 @@ static void go(const Board *board, const char *line) {
     printf("bestmove %s\n", text);
 }
 
+// The count changes with any change to the search or the eval, so `tune test` can tell what a patch does.
+static void bench(Board *board) {
+    static const char *const fens[] = {
+        "r1bq1rk1/pp2bppp/2n1pn2/3p4/2PP4/2N2N2/PP2BPPP/R1BQK2R w KQ -",
+        "r3r1k1/pp3pp1/2n2q1p/3p4/1b1N2b1/2N1P3/PPQ1BPPP/3R1RK1 w - -",
+        "8/2k2p2/1p2p1p1/1P1nP2p/2K4P/5PP1/3R4/8 w - -",
+    };
+    long total = 0;
+    for (int i = 0; i < 3; i++) parse_fen(board, fens[i]), search(board, 0, 3, 0), total += nodes;
+    printf("%ld nodes\n", total);
+}
+
 int main(int argc, char **argv) {
     static char line[1 << 16];
     Board board = {0};
@@ -36,6 +48,8 @@ int main(int argc, char **argv) {
         while (fgets(line, sizeof line, stdin)) parse_fen(&board, line), printf("%d\n", evaluate(&board));
         return 0;
     }
+
+    if (argc > 1 && !strcmp(argv[1], "bench")) return bench(&board), 0;
 
     while (fgets(line, sizeof line, stdin) && strncmp(line, "quit", 4)) {
         if (!strncmp(line, "uci", 3) && line[3] < 'a') puts("id name Ember\nuciok");

@@ -9,7 +9,8 @@
 // With odd piece values, lines of captures would otherwise take minutes.
 #define MAX_CAPTURES 4
 
-static long nodes, node_limit, deadline;
+long nodes;
+static long node_limit, deadline;
 static bool may_stop, stopped;
 static Move best;
 

@@ -16,4 +16,5 @@ pub mod run;
 pub mod spsa;
 pub mod stats;
 pub mod subject;
+pub mod test;
 pub mod texel;

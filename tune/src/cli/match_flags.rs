@@ -107,6 +107,7 @@ impl MatchFlags {
             stop_on: self.stop_on.unwrap_or(base.stop_on),
             epd: self.epd.as_ref().map(path::absolute).transpose()?.or(base.epd.clone()),
             print_every: self.print_every.map(NonZeroU64::get).or(base.print_every),
+            keeps_each_game: base.keeps_each_game,
         })
     }
 }

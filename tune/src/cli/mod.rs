@@ -22,6 +22,7 @@ mod sprt_flags;
 mod spsa;
 mod stats;
 mod suite;
+mod test;
 mod texel;
 mod translate;
 mod value_enum;
@@ -37,6 +38,7 @@ Examples:
   tune auto --time 8h            Make the engine stronger overnight
   tune texel --data quiet.epd    Fit the eval to labelled positions
   tune spsa --iterations 2000    Tune the search by self-play
+  tune test my-branch            Test a patch against its base
   tune params show 'rfp_*'       List parameters";
 
 /// Tunes Temper, or any other UCI chess engine, and measures the result.
@@ -64,6 +66,7 @@ enum Command {
     Texel(Box<texel::TexelArgs>),
     Spsa(Box<spsa::SpsaArgs>),
     Nnue(Box<nnue::NnueArgs>),
+    Test(Box<test::TestArgs>),
     /// Check, extract, convert or generate positions
     Data(data::DataArgs),
     /// Play a match, an SPRT or a tournament
@@ -115,6 +118,7 @@ impl Command {
             Self::Suite(args) => args.run(),
             Self::Texel(args) => args.run(),
             Self::Spsa(args) => args.run(),
+            Self::Test(args) => args.run(),
             Self::Nnue(args) => args.run(),
             Self::Params(args) => args.run(),
             Self::Runs(args) => args.run(),

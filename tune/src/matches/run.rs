@@ -11,7 +11,7 @@ use super::game_file::{FileMark, GameFile};
 use super::standings::Standings;
 use super::summary::{figure, with_error};
 use super::{MatchSettings, NextOpening, StopOn, Summary, report};
-use crate::games::{Backend, Book, Forfeits, GameEnd, Job, JobResult, Player, Seat, pgn};
+use crate::games::{Backend, Book, Forfeits, GameEnd, Job, JobResult, Journal, Player, Seat, pgn};
 use crate::io::progress::{Progress, count};
 use crate::io::{interrupt, is_same_file};
 use crate::report::Report;
@@ -63,6 +63,9 @@ impl Method for Match<'_> {
     fn take_steps(&mut self, run: &RunDir, steps: &mut Steps) -> Result<()> {
         self.announce(run);
         let mut executor = self.backend.executor();
+        if self.settings.options.keeps_each_game {
+            executor.keep_games_in(journal(run), self.state.standings.games());
+        }
         let players: Vec<_> = self.settings.players.iter().cloned().map(Arc::new).collect();
         let mut submitted = self.state.standings.pairs();
         let total =
@@ -103,7 +106,9 @@ impl Method for Match<'_> {
                 *self.state.mark(output) = Some(mark);
             }
         }
-        run.save_checkpoint(&self.state)
+        run.save_checkpoint(&self.state)?;
+        journal(run).forget_before(self.state.standings.games());
+        Ok(())
     }
 
     fn report(&self, run: &RunDir) -> Option<(Summary, Report)> {
@@ -383,6 +388,10 @@ impl State {
     fn mark(&mut self, output: usize) -> &mut Option<FileMark> {
         if output == 0 { &mut self.pgn } else { &mut self.epd }
     }
+}
+
+fn journal(run: &RunDir) -> Journal {
+    Journal(run.path().join("uncounted"))
 }
 
 fn first_mark(settings: &MatchSettings, output: usize) -> Result<Option<FileMark>> {

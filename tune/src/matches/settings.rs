@@ -30,7 +30,7 @@ pub struct MatchSettings {
     pub options: MatchOptions,
 }
 
-/// What only `tune match` varies. The matches inside other runs have the defaults.
+/// What few matches vary.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct MatchOptions {
@@ -41,6 +41,8 @@ pub struct MatchOptions {
     pub epd: Option<PathBuf>,
     /// The result so far is shown after each so many games.
     pub print_every: Option<u64>,
+    /// A game that ends between two checkpoints survives a kill too.
+    pub keeps_each_game: bool,
 }
 
 /// The misbehaviour that ends a match early.

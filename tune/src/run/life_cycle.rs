@@ -26,6 +26,7 @@ const GAPS_IN_TIME_SO_FAR: u32 = 10;
 const MIN_GAP_IN_SAVES: u32 = 50;
 /// Input that takes longer than this to load gets the run its folder and its page at once.
 const SLOW_LOAD: Duration = Duration::from_secs(5);
+const DRAWING_GAP: Duration = Duration::from_secs(1);
 
 /// A kind of run. Its constructor loads and checks the input, so bad input leaves no folder behind.
 /// Only the settings and the state are stored; whatever else it holds is loaded again on a resume.
@@ -244,6 +245,27 @@ impl<'a> Steps<'a> {
             self.show(method);
         }
         Ok(interrupt::check()?)
+    }
+
+    /// Keeps the page current during `work`, for a method that can draw it from its files alone.
+    pub fn while_showing<T>(
+        &mut self,
+        draw: impl Fn() -> Option<(Value, Report)> + Send,
+        work: impl FnOnce() -> T,
+    ) -> T {
+        let ((working, done), live) = (mpsc::channel::<()>(), &mut *self.live);
+        let keep_drawing = move || {
+            live.show(&draw);
+            while done.recv_timeout(DRAWING_GAP) == Err(RecvTimeoutError::Timeout) {
+                if live.wants_drawing() {
+                    live.show(&draw);
+                }
+            }
+        };
+        thread::scope(|scope| {
+            let (_working, _) = (working, scope.spawn(keep_drawing));
+            work()
+        })
     }
 
     /// Draws a new page now, as before a long step.

@@ -16,4 +16,4 @@ pub use life_cycle::{Method, Run, Steps, ensure_kept};
 pub use listing::{Listing, list};
 pub use older::SAME_SEARCH;
 pub use relocation::normalised;
-pub use status::Status;
+pub use status::{RunState, Status};

@@ -76,6 +76,8 @@ impl Headline {
         let loss = last_stage.map_or(&report["validation_loss"]["after"], |stage| &stage["validation_loss"]);
         let fallback = (loss.as_f64().map(|loss| format!("held-out loss {loss:.6}")))
             .or(report["positions"].as_u64().map(|positions| format!("{} positions", count(positions))));
+        let fallback =
+            fallback.or(report["result"].as_str().filter(|_| report["tests"].is_array()).map(str::to_owned));
         let verdict = report["verdict"].as_str().map(str::to_owned);
         let written = report["written"].as_bool().or(report["promoted"].as_bool());
         let fate = written

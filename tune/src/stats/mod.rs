@@ -4,11 +4,13 @@
 
 pub mod cholesky;
 mod field;
+mod mean;
 mod pentanomial;
 mod rating;
 mod sprt;
 
 pub use field::{Encounter, FieldRating, MAX_RATED_GROUP, rate_field};
+pub use mean::mean_and_error;
 pub use pentanomial::{Estimate, Pentanomial};
 pub use rating::{Rating, estimate_rating};
 pub use sprt::{Bounds, Model, Sprt, SprtError, Verdict};

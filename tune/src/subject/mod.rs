@@ -22,6 +22,7 @@ pub use any_engine::Subject;
 pub use change::{Change, Difference, Edited, Values, plainly};
 pub use param::Param;
 pub use player_spec::PlayerSpec;
+pub use revision::Checkout;
 pub use saved_player::{SavedPlayer, with_obeyed_limit};
 pub use selection::Selection;
 pub use snapshot::Snapshot;

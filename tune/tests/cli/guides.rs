@@ -8,7 +8,8 @@ use std::process::Command;
 use crate::support::{Output, Sandbox, files_below, repo};
 
 /// So few games would accept nothing, and the later steps need a result, so the writes are forced.
-const SMALL_BUDGETS: [(&str, &str); 4] = [
+const SMALL_BUDGETS: [(&str, &str); 5] = [
+    ("--tc 1+0.01 --sprt", "--nodes 200 --sprt"),
     (
         "tune texel --data data/",
         "tune texel --force --widen 0 --only material tempo --confirm-games 10 --data data/",
@@ -67,4 +68,16 @@ fn the_guide_to_tuning_your_own_engine_can_be_followed() {
     let (sandbox, output) = follow("your-engine");
     output.prints(&["eval.c:Material", "Next: rebuild the engine", "diff --git a/eval.c", "Games: 2"]);
     assert_eq!(sandbox.read("ember/eval.c"), sandbox.read("temper/tools/example-engine/eval.c"));
+}
+
+#[test]
+fn the_guide_to_tunables_and_patches_can_be_followed() {
+    let (sandbox, output) = follow("daily-work");
+    output.prints(&[
+        "== working tree: undecided",
+        "== deeper: undecided",
+        "== reworded: identical",
+        "Bench: ",
+    ]);
+    assert!(sandbox.read("ember/tune.toml").contains("\"ember.h:Margin\" = [40, 300, 15]"));
 }

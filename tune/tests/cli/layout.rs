@@ -19,7 +19,7 @@ const LAYERS: [&[&str]; 12] = [
     &["data"],
     &["gate"],
     &["texel", "spsa", "nnue"],
-    &["auto"],
+    &["auto", "test"],
     &["cli"],
 ];
 const ONLY_FOR_CLI: [&str; 5] = ["clap::", "clap_complete::", "print!", "println!", "ProgressBar"];
