@@ -108,7 +108,9 @@ impl<'a> Texel<'a> {
             work_seconds += effort::racing_seconds(race, player, self.backend)?;
         }
         let forecast = Forecast { work_seconds, changes_search: false };
-        forecast.announce(run.path(), &mut self.settings.gate, player.as_ref(), self.backend).map(drop)
+        forecast.announce(run.path(), &mut self.settings.gate, player.as_ref(), self.backend)?;
+        // The clock was chosen by trial games, which may come out otherwise on a resume.
+        run.update_settings(&self.settings)
     }
 
     fn start_teacher(&self, run: &RunDir) -> Result<Option<Teacher>> {

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::probe::{obeys, opening, quiet_opening, started, trial, untimed_search};
-use super::{EngineInfo, UciProgram};
+use super::probe::{meaning_of, obeys, opening, quiet_opening, started, trial, untimed_search};
+use super::{EngineInfo, ScoreMeaning, UciProgram};
 use crate::games::referee::{GameEnd, Limit, Rules};
 
 const PATIENCE_MS: u64 = 3000;
@@ -18,6 +18,15 @@ const SPECIAL_MOVES: [&str; 4] = [
 /// Its name and options. Fails unless the program speaks UCI.
 pub fn declared(program: &UciProgram) -> Result<EngineInfo> {
     Ok(started(program, &[])?.info)
+}
+
+/// Whether it moves, but has no scores that show who is a knight up.
+pub fn is_blind_to_material(program: &UciProgram) -> Result<bool> {
+    Ok(meaning_of(&mut started(program, &[])?, short_clock(), &rules()) == ScoreMeaning::Senseless)
+}
+
+fn short_clock() -> Limit {
+    Limit::parse_clock("2+0.05").expect("the time control is valid")
 }
 
 fn rules() -> Rules {
@@ -40,7 +49,7 @@ pub fn habits(program: &UciProgram) -> Vec<String> {
 }
 
 fn illegal_move(program: &UciProgram) -> Option<String> {
-    let (mut engine, clock) = (started(program, &[]).ok()?, Limit::parse_clock("2+0.05").ok()?);
+    let (mut engine, clock) = (started(program, &[]).ok()?, short_clock());
     for fen in SPECIAL_MOVES {
         let opening = opening(fen);
         match trial(&mut engine, &opening, clock, &rules()).1 {
@@ -60,9 +69,11 @@ fn illegal_move(program: &UciProgram) -> Option<String> {
 /// A search that is made twice is shorter the second time, unless the hash table was cleared in between.
 fn forgets(program: &UciProgram) -> Option<String> {
     const DEPTH: Limit = Limit::Depth(4);
+    const SMALLEST_BATCH: u64 = 256;
     let mut engine = started(program, &[]).ok().filter(|engine| engine.info.find("Hash").is_some())?;
     let first = untimed_search(&mut engine, &quiet_opening(), DEPTH, &rules())?.nodes;
     let second = untimed_search(&mut engine, &quiet_opening(), DEPTH, &rules())?.nodes;
-    (first > 0 && first == second)
+    // Some engines count their nodes in batches, and then show the same for searches of about the same size.
+    (!first.is_multiple_of(SMALLEST_BATCH) && first == second)
         .then(|| "it clears its hash table on every move, and so loses what it searched before".to_owned())
 }

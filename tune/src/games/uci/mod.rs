@@ -17,7 +17,7 @@ mod watchdog;
 
 pub use bench::Bench;
 pub use engine::{Launch, UciEngine};
-pub use habits::{declared, habits};
+pub use habits::{declared, habits, is_blind_to_material};
 pub use options::{EngineInfo, OptionKind, UciOption};
 pub use probe::{SearchPrint, check, score_meaning};
 pub use process::TALK_LOG;

@@ -107,15 +107,7 @@ fn remembered_meaning(
     if let Some(&meaning) = known.get(&key) {
         return Ok(meaning);
     }
-    let (mut engine, mut answers) = (start()?, Vec::new());
-    for plain in knight_odds() {
-        match trial(&mut engine, &Opening::new(&plain.position, &[]), limit, rules).1 {
-            Ok(played) if !is_far_past(limit, &played) => answers.push((plain, played.score)),
-            // A fault says nothing about the scores. In a game it is a forfeit.
-            _ => return Ok(*known.entry(key).or_insert(ScoreMeaning::STANDARD)),
-        }
-    }
-    let meaning = ScoreMeaning::of(&answers);
+    let meaning = meaning_of(&mut start()?, limit, rules);
     // The versions of one source are many, and all alike in this.
     if meaning != ScoreMeaning::STANDARD
         && !(program.source.is_some() && known.values().any(|&it| it == meaning))
@@ -123,6 +115,18 @@ fn remembered_meaning(
         log::info!("note: {name} {meaning}");
     }
     Ok(*known.entry(key).or_insert(meaning))
+}
+
+pub(super) fn meaning_of(engine: &mut UciEngine, limit: Limit, rules: &Rules) -> ScoreMeaning {
+    let mut answers = Vec::new();
+    for plain in knight_odds() {
+        match trial(engine, &Opening::new(&plain.position, &[]), limit, rules).1 {
+            Ok(played) if !is_far_past(limit, &played) => answers.push((plain, played.score)),
+            // A fault says nothing about the scores. In a game it is a forfeit.
+            _ => return ScoreMeaning::STANDARD,
+        }
+    }
+    ScoreMeaning::of(&answers)
 }
 
 /// What one short search gives. A program that has lost its network or its library gives another.

@@ -6,7 +6,7 @@ use std::fs;
 use anyhow::Result;
 
 use super::survey::Survey;
-use crate::games::{Limit, Player, Program, UciProgram};
+use crate::games;
 use crate::io::interrupt;
 use crate::subject::source::numbers::Files;
 use crate::subject::source::{Builder, Scratch, files};
@@ -15,7 +15,6 @@ use crate::subject::source::{Builder, Scratch, files};
 const MIN_BYTES: u64 = 768 * 16;
 /// Each costs a build.
 const MAX_FILES_TRIED: usize = 3;
-const CLOCK: &str = "2+0.02";
 
 /// The network's file, if there is one.
 pub fn find(survey: &Survey, builder: &Builder) -> Result<Option<String>> {
@@ -44,21 +43,19 @@ pub fn find(survey: &Survey, builder: &Builder) -> Result<Option<String>> {
 
 /// Without its book or its tables of attacks or endings, an engine still counts the pieces.
 fn holds_the_eval(builder: &Builder, file: &str, bytes: &[u8]) -> Result<bool> {
-    let clock = Limit::parse_clock(CLOCK).expect("the time control is valid");
-    let is_blind = |scratch: &mut Scratch, name: &str| {
+    let is_blind = |scratch: &mut Scratch| {
         scratch.build_to_play(&Files::new())?;
-        let program = UciProgram { source: Some(name.to_owned()), ..scratch.program()? };
-        anyhow::Ok(Player::new(name, Program::Uci(program), clock).objection_to_scores()?.is_some())
+        games::is_blind_to_material(&scratch.program()?)
     };
     // Its start stays, as that may be a header.
     let mut blanked = bytes.to_vec();
     blanked[bytes.len() / 4..].fill(0);
     builder.with(|scratch| {
-        if is_blind(scratch, "the engine")? {
+        if is_blind(scratch)? {
             return Ok(false);
         }
         scratch.overwrite(file, &blanked)?;
-        let is_blind = is_blind(scratch, &format!("a copy with {file} blanked"));
+        let is_blind = is_blind(scratch);
         interrupt::check()?;
         scratch.overwrite(file, bytes).map(|()| is_blind.unwrap_or(false))
     })

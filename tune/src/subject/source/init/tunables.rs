@@ -36,8 +36,7 @@ pub fn find<'a>(flow: &'a Flow<'a>, builder: &Builder) -> Result<Declared<'a>> {
             scratch.build_to_play(&files).and_then(|()| games::declared(&scratch.program()?))
         });
         interrupt::check()?;
-        let lists_some =
-            |info: &EngineInfo| found.iter().any(|it| info.find(bare_name(&it.1.name)).is_some());
+        let lists_some = |info: &EngineInfo| found.iter().any(|it| option_of(&it.1, info).is_some());
         listed = info.ok().filter(lists_some).map(|info| (flag.map(str::to_owned), info));
         if listed.is_some() {
             break;
@@ -56,17 +55,26 @@ pub fn find<'a>(flow: &'a Flow<'a>, builder: &Builder) -> Result<Declared<'a>> {
     Ok(Declared { all: all.collect(), flag })
 }
 
+/// The option that has its name, and its value unless that is a real number, which may be scaled.
+fn option_of<'a>(Tunable { name, literal, .. }: &Tunable, info: &'a EngineInfo) -> Option<&'a OptionKind> {
+    Some(&info.find(bare_name(name))?.kind).filter(|kind| match kind {
+        OptionKind::Spin { default, .. } => *default as f64 == literal.value || literal.decimals.is_some(),
+        kind => matches!(kind, OptionKind::Text { .. }),
+    })
+}
+
 /// An option without a range of its own often has that of its whole type, so it reaches at most the value's size.
-fn range_of_option(Tunable { name, literal, .. }: &Tunable, info: &EngineInfo) -> Option<[f64; 2]> {
+fn range_of_option(tunable @ Tunable { literal, .. }: &Tunable, info: &EngineInfo) -> Option<[f64; 2]> {
     const MIN_REACH: f64 = 2.0;
-    let reach = literal.value.abs().max(MIN_REACH);
+    let reach = literal.value.abs().max(if literal.decimals.is_some() { 0.0 } else { MIN_REACH });
     let [low, high] = [literal.value - reach, literal.value + reach].map(|end| literal.nearest(end));
-    match info.find(bare_name(name))?.kind {
-        OptionKind::Spin { default, min, max } if default as f64 == literal.value => {
-            Some([low.max(min as f64), high.min(max as f64)]).filter(|[low, high]| low < high)
+    let range = match *option_of(tunable, info)? {
+        OptionKind::Spin { min, max, .. } if literal.decimals.is_none() => {
+            [low.max(min as f64), high.min(max as f64)]
         }
-        _ => Some([low, high]),
-    }
+        _ => [low, high],
+    };
+    Some(range).filter(|[low, high]| low < high)
 }
 
 /// The conditions in the files that name one of the declaring `words`. The file that defines it comes first.
