@@ -20,5 +20,5 @@ pub use referee::{
 };
 pub use uci::{
     Bench, DIALS_VARIABLE, EngineInfo, OptionKind, Patience, ProcessGroup, SampleSearch, SearchPrint,
-    TALK_LOG, UciOption, UciProgram, declared, habits, is_blind_to_material,
+    TALK_LOG, UciOption, UciProgram, declared, habits, is_blind_to_material, is_setup_option,
 };

@@ -6,10 +6,7 @@ use temper_params::Glob;
 use super::param::Param;
 use super::source::{CONFIG_FILE, SearchRange};
 use super::version::Version;
-use crate::games::{EngineInfo, OptionKind, Player};
-
-/// Options that set up the machine or the game. A glob passes over them.
-const SETUP_OPTIONS: [&str; 6] = ["*threads", "*hash", "multipv", "move*overhead", "uci_*", "*cache"];
+use crate::games::{EngineInfo, OptionKind, Player, is_setup_option};
 
 impl Version {
     /// `info` is what the `player` of this version declares, and `only` has the user's globs.
@@ -65,9 +62,7 @@ fn spin_options(player: &Player, info: &EngineInfo, only: &[String]) -> Result<V
         let (name, is_named) = (&option.name, only.iter().any(|it| it.eq_ignore_ascii_case(&option.name)));
         let matches = |pattern: &str| Glob::new(&pattern.to_lowercase()).matches(&name.to_lowercase());
         match option.kind {
-            OptionKind::Spin { default, min, max }
-                if min < max && (is_named || !SETUP_OPTIONS.into_iter().any(matches)) =>
-            {
+            OptionKind::Spin { default, min, max } if min < max && (is_named || !is_setup_option(name)) => {
                 let value = player.option(name).and_then(|value| value.parse().ok()).unwrap_or(default);
                 spins.push(Param::option(name, value as f64, [min as f64, max as f64], true));
             }

@@ -78,8 +78,10 @@ fn row(entry @ Entry { request, outcome, folder, .. }: &Entry) -> Vec<String> {
         .filter_map(|(stage, limit)| Some((limit, Listing::of(&folder.join(stage)).ok()?.status)));
     let [limit, games, result] = match begun.last() {
         Some((limit, status)) => {
-            let counted =
-                outcome.verdict.and(outcome.stages.last()).and_then(|stage| stage.figures["games"].as_u64());
+            let counted = outcome
+                .verdict
+                .and(outcome.stages.last())
+                .and_then(|stage| stage.figures.get("games")?.as_u64());
             let games = counted.or(status.progress.map(|progress| progress.done)).unwrap_or(0);
             let result = status.headline.result.unwrap_or_default();
             [

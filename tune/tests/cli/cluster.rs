@@ -8,6 +8,7 @@ use std::process::{Child, Command};
 use serde_json::Value;
 
 use crate::matches::{counts, games, sandbox};
+use crate::patches::{repository, with_gain};
 use crate::support::{Output, Sandbox, wait_until};
 
 const LOOPBACK: &str = "--host 127.0.0.1 --dashboard-address 127.0.0.1:0 --no-dashboard";
@@ -214,4 +215,14 @@ fn without_python_it_says_what_it_needs() {
     let sandbox = sandbox();
     let mut command = sandbox.command("match a b --cluster 127.0.0.1:1");
     Output::of(command.env("TUNE_PYTHON", "./none")).with_status(1).says(&["needs Python", "TUNE_PYTHON"]);
+}
+
+#[test]
+#[ignore = "needs Dask"]
+fn a_cluster_tests_a_patch_as_this_machine_does() {
+    let (sandbox, cluster) = (with_gain(repository("")), Cluster::start(1));
+    let line = "test gain --nodes 150 --games 6 --seed 1";
+    let [here, there] =
+        [line.to_owned(), cluster.with(line)].map(|line| sandbox.json(&line)["tests"][0].clone());
+    assert_eq!((counts(&there), &there["games"]), (counts(&here), &6.into()), "{there}");
 }

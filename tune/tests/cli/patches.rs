@@ -13,7 +13,7 @@ const SPOILT: &str = "S(30, 30), S(30, 30), S(50, 50)";
 const QUICK: &str = "--nodes 150 --sprt 0,100 --seed 1 --threads 2";
 
 /// Its main branch undervalues the pieces.
-fn repository(config: &str) -> Sandbox {
+pub fn repository(config: &str) -> Sandbox {
     let sandbox = example(Some(config));
     edit(&sandbox, "eval.c", "S(300, 300), S(300, 300), S(500, 500)", SPOILT);
     for line in ["init -q -b main", "add .", "commit -qm First"] {
@@ -29,7 +29,7 @@ fn branch(sandbox: &Sandbox, name: &str, message: &str, [file, old, new]: [&str;
     git(sandbox, "switch -q main");
 }
 
-fn with_gain(sandbox: Sandbox) -> Sandbox {
+pub fn with_gain(sandbox: Sandbox) -> Sandbox {
     branch(&sandbox, "gain", "Gain", ["eval.c", SPOILT, "S(300, 300), S(300, 300), S(500, 500)"]);
     sandbox
 }

@@ -48,6 +48,12 @@ fn counting_builds(sandbox: &Sandbox, rest: &str) -> Sandbox {
 fn init_finds_the_tunables_their_flag_and_that_the_eval_is_a_network() {
     let sandbox = with_knobs();
     edit(&sandbox, "ember.h", "Sign, 0,", "Sign, 9,");
+    edit(
+        &sandbox,
+        "ember.h",
+        "KNOB(Captures",
+        "#define SPIN(name, value, low, high)\nSPIN(Hash, 16, 1, 64)\nSPIN(Skill, 9, 0, 20)\nKNOB(Spare, 1, 0, 2, 1)\nKNOB(Captures",
+    );
     sandbox.write("eval.nnue", [1, 0].repeat(10_000));
     sandbox.write("book.bin", [1, 0].repeat(20_000));
     let read = "#include <stdio.h>\nstatic int last_weight(void) {\n    static int weight = -1;\n    \
@@ -60,7 +66,8 @@ fn init_finds_the_tunables_their_flag_and_that_the_eval_is_a_network() {
         [&found["network"], &found["weights"], &found["tuning_flag"]],
         [&json!("eval.nnue"), &json!([]), &json!("SPSA")]
     );
-    assert_eq!(found["search"].as_array().unwrap().len(), 3);
+    assert_eq!(found["search"].as_array().unwrap().len(), 4);
+    assert!(found["notes"].to_string().contains("1 of its tunables, such as Spare"));
     assert!(sandbox.read("tune.toml").contains("\"ember.h:Margin\" = [50, 200, 10]"));
 
     sandbox.ok("params export --format openbench").prints(&["Margin, int, 120, 50, 200, 10, 0.002\n"]);

@@ -95,6 +95,7 @@ fn edit_in_c(code: &Code, number: &Wanted, index: usize, edits: &mut Edits) {
     let (has, is_global) = (|word: &str| head.iter().any(|it| it.text == word), place.function.is_none());
     for token in head {
         let new = match token.text {
+            "constexpr" if has("if") => continue,
             // Only an inline member of a class may be initialised at run time.
             "constexpr" if is_global && has("static") && !has("inline") => "inline const",
             "constexpr" => "const",

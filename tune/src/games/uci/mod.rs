@@ -18,7 +18,7 @@ mod watchdog;
 pub use bench::Bench;
 pub use engine::{Launch, UciEngine};
 pub use habits::{declared, habits, is_blind_to_material};
-pub use options::{EngineInfo, OptionKind, UciOption};
+pub use options::{EngineInfo, OptionKind, UciOption, is_setup_option};
 pub use probe::{SearchPrint, check, score_meaning};
 pub use process::TALK_LOG;
 pub use process_group::ProcessGroup;

@@ -1,8 +1,15 @@
 //! The options that an engine declares, and whether a value fits one.
 
 use anyhow::{Context, Result, bail, ensure};
+use temper_params::Glob;
 
 const KEYWORDS: [&str; 4] = ["default", "min", "max", "var"];
+const SETUP_OPTIONS: [&str; 6] = ["*threads", "*hash", "multipv", "move*overhead", "uci_*", "*cache"];
+
+/// Whether it sets up the machine or the game, and so is not for tuning.
+pub fn is_setup_option(name: &str) -> bool {
+    SETUP_OPTIONS.iter().any(|pattern| Glob::new(pattern).matches(&name.to_lowercase()))
+}
 
 /// What an engine says about itself in answer to `uci`.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -98,6 +98,7 @@ fn explore(project: &Project, given: &Given, threads: usize) -> Result<(Proposal
         Ok(())
     })?;
     let mut declared = tunables::find(&flow, &first)?;
+    proposal.notes.extend(declared.note.take());
     proposal.network = network::find(&survey, &first)?;
     let (found, mut config) = match proposal.network {
         Some(_) => (None, config),

@@ -20,11 +20,17 @@ const MAX_FLAGS_TRIED: usize = 3;
 pub struct Declared<'a> {
     pub all: Vec<(&'a Definition, Constant)>,
     pub flag: Option<String>,
+    pub note: Option<String>,
 }
 
 pub fn find<'a>(flow: &'a Flow<'a>, builder: &Builder) -> Result<Declared<'a>> {
     let in_files = flow.files.iter().map(|file| (file, code::tunables(&file.code, &file.definitions)));
-    let found: Vec<_> = in_files.flat_map(|(file, all)| all.into_iter().map(move |it| (file, it))).collect();
+    let mut found: Vec<_> =
+        in_files.flat_map(|(file, all)| all.into_iter().map(move |it| (file, it))).collect();
+    // The word that declares `Hash` declares options of any kind, in the same form.
+    let is_setup = |it: &&Tunable| ["hash", "threads"].contains(&&*bare_name(&it.name).to_lowercase());
+    let of_options: HashSet<_> = found.iter().map(|it| &it.1).filter(is_setup).map(|it| it.word).collect();
+    found.retain(|(_, it)| !of_options.contains(it.word) && !games::is_setup_option(bare_name(&it.name)));
     if found.is_empty() || builder.config.engine.is_none() {
         return Ok(Declared::default());
     }
@@ -43,6 +49,19 @@ pub fn find<'a>(flow: &'a Flow<'a>, builder: &Builder) -> Result<Declared<'a>> {
         }
     }
     let (flag, info) = listed.unwrap_or_default();
+    let is_unread = |name: &&str| {
+        let tokens = flow.files.iter().flat_map(|file| &file.code.tokens);
+        tokens.filter(|it| it.text.contains(name)).nth(1).is_none()
+    };
+    let unread: Vec<_> = found
+        .iter()
+        .filter(|it| it.1.range.is_some())
+        .map(|it| bare_name(&it.1.name))
+        .filter(is_unread)
+        .collect();
+    let note = unread.first().map(|first| {
+        format!("{} of its tunables, such as {first}, are named only where they are declared, so they may do nothing", unread.len())
+    });
     let all = found.into_iter().filter_map(|(file, tunable)| {
         let range = tunable.range.or_else(|| range_of_option(&tunable, &info))?;
         let Tunable { definition, name, literal, step, .. } = tunable;
@@ -52,7 +71,7 @@ pub fn find<'a>(flow: &'a Flow<'a>, builder: &Builder) -> Result<Declared<'a>> {
             Constant { name, value: literal.value, range, step, line: literal.line },
         ))
     });
-    Ok(Declared { all: all.collect(), flag })
+    Ok(Declared { all: all.collect(), flag, note })
 }
 
 /// The option that has its name, and its value unless that is a real number, which may be scaled.
