@@ -144,7 +144,7 @@ fn no_edit_reaches_a_run_that_has_begun() {
         "tune.toml",
         sandbox.read("tune.toml") + "\n[search]\n'search.c:FUTILITY_MARGIN' = [20, 300]\n",
     );
-    let spsa = "spsa --iterations 1 --pairs 1 --nodes 30 --skip-games --no-write";
+    let spsa = "spsa --iterations 1 --pairs 1 --nodes 2000 --skip-games --no-write";
     assert_eq!(names(&sandbox, spsa, &[]), ["first"]);
     sandbox.write("main.c", "work in progress");
     let resume = "spsa --resume runs/spsa-0001 --iterations 2";
