@@ -1,5 +1,6 @@
 //! For two sides with the same bench: whether they search alike, and which is faster.
 
+use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -53,11 +54,26 @@ pub fn speed(sides: [&UciProgram; 2]) -> Result<Speed> {
     while gains.len() < FEWEST_PAIRS || (gains.len() < MOST_PAIRS && started.elapsed() < ENOUGH_TIME) {
         let mut speeds = [0.0; 2];
         for side in [gains.len() % 2, 1 - gains.len() % 2] {
-            speeds[side] = Bench::of(sides[side])?.context("a second bench gave no count")?.nodes_per_second;
+            speeds[side] =
+                bench_of_fresh_copy(sides[side])?.context("a second bench gave no count")?.nodes_per_second;
         }
         gains.push((speeds[0] / speeds[1]).ln());
         progress.add(1);
     }
     let (mean, error) = mean_and_error(&gains);
     Ok(Speed { ratio: mean.exp(), error: error * mean.exp(), pairs: gains.len() })
+}
+
+/// Where a file lies in memory can cost several percent, in every run of it. With a copy for each run, the error bar
+/// includes that.
+fn bench_of_fresh_copy(program: &UciProgram) -> Result<Option<Bench>> {
+    let own = program.executable();
+    if !own.starts_with(&program.dir) {
+        return Bench::of(program);
+    }
+    let copy = own.with_file_name(format!("fresh-{}", own.file_name().unwrap_or_default().display()));
+    fs::copy(own, &copy).with_context(|| format!("cannot write {}", copy.display()))?;
+    let bench = Bench::of(&UciProgram { copy: Some(copy.clone()), ..program.clone() });
+    fs::remove_file(copy).ok();
+    bench
 }
