@@ -64,7 +64,7 @@ fn a_spoiled_eval_is_won_back_in_games_and_both_versions_can_play() {
 fn spsa_builds_its_sides_and_plays_by_depth_if_nodes_are_ignored() {
     let sandbox = example(Some("[search]\n'eval.c:SIGN' = [-20, 20]"));
     // The compiler must know a member of an enum, so one build cannot serve.
-    edit(&sandbox, "eval.c", "int evaluate(", "enum { SIGN = 0 };\nint evaluate(");
+    edit(&sandbox, "eval.c", "int evaluate(", "#define SIGN 0\nenum { KNOWN = SIGN };\nint evaluate(");
     edit(&sandbox, "eval.c", "* board->side;", "* board->side * (SIGN > 0 ? 1 : -1);");
     edit(&sandbox, "main.c", "number_after(line, \"nodes\")", "strstr(line, \"nodes\") ? 100000 : 0");
     let output =
@@ -72,11 +72,11 @@ fn spsa_builds_its_sides_and_plays_by_depth_if_nodes_are_ignored() {
     let value = output.says(&["ignores node limits, so it searches at depth 1"]).json()["values"]["SIGN"]
         .as_i64()
         .unwrap();
-    assert!(value > 0 && sandbox.read("eval.c").contains(&format!("SIGN = {value} ")), "{value}");
+    assert!(value > 0 && sandbox.read("eval.c").contains(&format!("#define SIGN {value}\n")), "{value}");
     assert_eq!(fs::read_dir(sandbox.path("runs/spsa-0001/sides")).unwrap().count(), 0);
     assert_eq!(sandbox.json("spsa --resume runs/spsa-0001 --iterations 9")["iterations"], 9);
     sandbox.ok("params restore runs/spsa-0001");
-    assert!(sandbox.read("eval.c").contains("SIGN = 0 "));
+    assert!(sandbox.read("eval.c").contains("#define SIGN 0\n"));
 }
 
 #[test]
