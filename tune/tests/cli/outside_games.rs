@@ -144,3 +144,14 @@ fn a_stand_in_plays_the_games_of_an_engine_that_obeys_only_a_clock() {
     assert!(run["teacher"].as_str().unwrap().contains("stand-in"), "{}", run["teacher"]);
     assert!(sandbox.json("params show")["params"]["Material[3].eg"]["value"].as_i64() > Some(150));
 }
+
+#[test]
+fn an_import_asks_whether_a_dot_groups_thousands() {
+    let sandbox = example(Some("[search]\n'eval.c:WIDE' = [0, 4000]"));
+    sandbox.write("eval.c", format!("#define WIDE 1500\n{}", sandbox.read("eval.c")));
+    sandbox.write("result.txt", "WIDE, 1.650\n");
+    sandbox.fails("params import result.txt", 1, &["line 1", "may mean 1650"]);
+    sandbox.write("result.txt", "WIDE, 1650.4\n");
+    sandbox.ok("params import result.txt").says(&["rounded from 1650.4 to 1650"]);
+    assert!(sandbox.read("eval.c").starts_with("#define WIDE 1650\n"));
+}

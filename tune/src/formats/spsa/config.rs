@@ -10,6 +10,7 @@ pub const MAX_PARAMETERS: usize = 10_000;
 const MAX_MAGNITUDE: f64 = 1e15;
 /// A narrower range, against its own size, leaves no room for probes.
 const MIN_RELATIVE_RANGE: f64 = 1e-9;
+const THOUSAND: f64 = 1000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -63,6 +64,19 @@ impl Config {
         format!("{}, line {line}", self.source)
     }
 
+    /// Says so if any of these rows, whose parameters are whole, has a fraction.
+    pub fn note_rounding<'a>(&self, rows: impl IntoIterator<Item = &'a Row>) {
+        let rounded: Vec<_> = rows.into_iter().filter(|row| row.value.fract() != 0.0).collect();
+        let Some((Row { line, name, value, .. }, others)) = rounded.split_first() else { return };
+        let others =
+            if others.is_empty() { String::new() } else { format!(", and {} more likewise", others.len()) };
+        log::info!(
+            "note: {}: {name} is rounded from {value} to {}{others}",
+            self.place(*line),
+            value.round()
+        );
+    }
+
     pub(super) fn push(&mut self, row: Row, format: Option<Format>) -> Result<()> {
         let place = self.place(row.line);
         ensure!(self.rows.len() < MAX_PARAMETERS, "{place}: more than {MAX_PARAMETERS} parameters");
@@ -82,6 +96,23 @@ impl Config {
 }
 
 impl Row {
+    /// For a parameter that is whole, has the value `now`, and keeps within `limits`. Many countries write 1650 as
+    /// 1.650, and that reading is credible if it is the nearer one to the value in use.
+    pub fn whole_value(&self, now: f64, [min, max]: [f64; 2]) -> Result<f64> {
+        let (Self { name, value, .. }, grouped) = (self, (self.value * THOUSAND).round());
+        let may_be_grouped = self.kind == Kind::Unstated { whole: false }
+            && self.range.is_none()
+            && (1.0..THOUSAND).contains(&value.abs())
+            && grouped / THOUSAND == *value
+            && (min..=max).contains(&grouped);
+        ensure!(
+            !may_be_grouped || (value - now).abs() <= (grouped - now).abs(),
+            "{name}: {value:.3} may mean {grouped}, as it is {now} now\n  write {grouped} or {}, without a separator",
+            value.round()
+        );
+        Ok(value.round())
+    }
+
     fn check(&self) -> Result<()> {
         let Self { name, value, .. } = self;
         ensure!(!name.is_empty(), "the name is empty");
