@@ -45,6 +45,11 @@ const FEWEST_TRAINING_POSITIONS: f64 = 10_000.0;
 const TRAINING_SECONDS_PER_POSITION: f64 = 3e-6;
 const TRAINING_SHARE: f64 = 0.2;
 const EPOCHS: (f64, f64) = (2.0, 20.0);
+/// A network that copies Temper's needs games only as a source of positions, and never sees the same epoch twice.
+const COPYING_TRAINING_SHARE: f64 = 0.6;
+const MOST_COPYING_EPOCHS: f64 = 200.0;
+/// Another engine is built several times in a round, and its evals are checked.
+const BUILDING_SHARE: f64 = 0.05;
 
 pub struct Planner<'a> {
     pub settings: &'a Settings,
@@ -104,14 +109,23 @@ impl Planner<'_> {
 
     fn training(&self, seconds: f64) -> Result<(Option<Data>, Work)> {
         let confirm = self.confirmation(seconds * CONFIRMING_SHARE / 2.0)?;
-        let playing = seconds * (1.0 - CONFIRMING_SHARE / 2.0 - TRAINING_SHARE);
-        let player = self.best.player(NAME, Limit::SoftNodes(self.data_nodes(playing, self.room as f64)))?;
+        let (training_share, most_epochs) = match self.settings.copies_temper() {
+            true => (COPYING_TRAINING_SHARE, MOST_COPYING_EPOCHS),
+            false => (TRAINING_SHARE, EPOCHS.1),
+        };
+        let building_share = if self.best.needs_probing() { BUILDING_SHARE } else { 0.0 };
+        let playing = seconds * (1.0 - CONFIRMING_SHARE / 2.0 - training_share - building_share);
+        let limit = match self.settings.teacher_of_networks() {
+            Some(teacher) => teacher.limit,
+            None => Limit::SoftNodes(self.past_overhead(self.data_nodes(playing, self.room as f64))?),
+        };
+        let player = player_for_network(self.settings, self.best, limit)?;
         let affordable = playing / self.pace_of(&player)?.seconds_per_search();
         let positions = rounded(affordable.min(self.room as f64).max(FEWEST_TRAINING_POSITIONS));
         let each = self.seconds_per_position(Stage::Nnue, TRAINING_SECONDS_PER_POSITION);
-        let learnable = seconds * TRAINING_SHARE / each;
+        let learnable = seconds * training_share / each;
         let sources = self.sources(positions, learnable / EPOCHS.0);
-        let epochs = (learnable / sources.positions as f64).clamp(EPOCHS.0, EPOCHS.1) as u32;
+        let epochs = (learnable / sources.positions as f64).clamp(EPOCHS.0, most_epochs) as u32;
         let data = Data { positions, limit: player.limit, is_deleted: false };
         Ok((Some(data), Work::Nnue { sources, epochs, confirm }))
     }
@@ -196,6 +210,12 @@ impl Planner<'_> {
         }
         sources
     }
+}
+
+/// Who plays the games that a network learns from.
+pub fn player_for_network(settings: &Settings, best: &Subject, limit: Limit) -> Result<Player> {
+    let player = settings.teacher_of_networks().cloned().map_or_else(|| best.player(NAME, limit), Ok)?;
+    if player.is_built() { player.with_least_hash() } else { Ok(player) }
 }
 
 /// To two significant digits, which is all that the measured speeds are good for.

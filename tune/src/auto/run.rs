@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::planner::{NAME, Planner, REFERENCE_NODES};
 use super::round::{DATA_FOLDER, Outcome, Round, Work};
-use super::schedule::Schedule;
+use super::schedule::{Networks, Schedule};
 use super::settings::{NETWORK_PLAYS, Settings, Stage, Teaching};
 use super::steps::Stepper;
 use super::summary::{self, Summary};
@@ -76,6 +76,16 @@ impl<'a> Auto<'a> {
             }
         }
         ensure!(!settings.stages.is_empty(), "there is nothing to tune");
+        if let Some((source, builder)) = snapshot.source().filter(|_| settings.stages.contains(&Stage::Nnue))
+        {
+            log::info!("Proof: {}", source.prove_network(builder)?);
+            if !are_typed && !source.plays_network() {
+                log::info!(
+                    "note: a first network gains far more than the other stages, so it gets all the time"
+                );
+                settings.stages = vec![Stage::Nnue];
+            }
+        }
         let player = snapshot.first_player(Limit::Nodes(REFERENCE_NODES))?;
         let book = Book::open(settings.games.book.as_deref(), settings.seed)?;
         player.check_under(&settings.games.rules, book.has_chess960())?;
@@ -134,7 +144,13 @@ impl<'a> Auto<'a> {
     fn schedule<'b>(&'b self, stages: &'b [Stage]) -> Schedule<'b> {
         let (seconds_per_game, rounds) = (self.state.pace.seconds_per_game, &self.state.rounds);
         let seconds_per_timed_game = self.seconds_per_timed_game;
-        Schedule { budget: self.settings.seconds, seconds_per_game, seconds_per_timed_game, stages, rounds }
+        let Settings { seconds: budget, subject, .. } = &self.settings;
+        let networks = match self.settings.teacher_of_networks() {
+            _ if !subject.needs_probing() || stages != [Stage::Nnue] => Networks::Usual,
+            Some(_) => Networks::AloneAndTaught,
+            None => Networks::Alone,
+        };
+        Schedule { budget: *budget, seconds_per_game, seconds_per_timed_game, networks, stages, rounds }
     }
 
     fn size_last_test(&mut self, best: &Subject) -> Result<Policy> {
@@ -161,7 +177,8 @@ impl<'a> Auto<'a> {
         else {
             return Ok(false);
         };
-        let probed_weights = if best.needs_probing() { version.weights().len() } else { 0 };
+        let probed_weights =
+            if best.needs_probing() && stage == Stage::Texel { version.weights().len() } else { 0 };
         let room = disk::room(run.path(), self.settings.disk_bytes, probed_weights);
         if room == 0 {
             log::warn!("the run has filled its share of the disk; resume it with a larger --disk");

@@ -18,12 +18,26 @@ const SHORTEST_SHARE: f64 = 0.35;
 /// With fewer games on a clock, a round of SPSA finds nothing.
 const LEAST_TIMED_GAMES: f64 = 4000.0;
 
+/// If another engine's network is all that is tuned, its first round gets at most this share. That round measures the
+/// speed of training, and leaves a result in case a later one is cut short.
+const MOST_FIRST_NETWORK_SHARE: f64 = 0.15;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Networks {
+    Usual,
+    /// Another engine's network is all that is tuned.
+    Alone,
+    /// The same, with a teacher. Its games get no better, so the second round takes all the time that is left.
+    AloneAndTaught,
+}
+
 pub struct Schedule<'a> {
     pub budget: f64,
     /// The time of a game at 1,000 nodes.
     pub seconds_per_game: f64,
     /// The time of a game of SPSA on the shortest clock, or 0 if SPSA has another limit.
     pub seconds_per_timed_game: f64,
+    pub networks: Networks,
     /// The stages that can run now.
     pub stages: &'a [Stage],
     pub rounds: &'a [Round],
@@ -44,6 +58,9 @@ impl Schedule<'_> {
     /// The length of the stage's next round, if time allows.
     pub fn length(&self, stage: Stage) -> f64 {
         if let Some(last) = self.rounds.iter().rfind(|round| round.stage() == stage) {
+            if self.networks == Networks::AloneAndTaught {
+                return self.budget;
+            }
             // A short round overruns, since a fit's cost does not shrink with its data.
             let taken = last.outcome.as_ref().map_or(0.0, |outcome| outcome.ended - last.began);
             let grown = last.planned_seconds.max(taken) * GROWTH[usize::from(!last.has_paid())];
@@ -51,7 +68,11 @@ impl Schedule<'_> {
         }
         let timed = if stage == Stage::Spsa { LEAST_TIMED_GAMES * self.seconds_per_timed_game } else { 0.0 };
         let least = (stage.least_games() * self.seconds_per_game).max(timed);
-        let most = if stage == Stage::Texel { self.budget * MOST_FIRST_FIT_SHARE } else { f64::INFINITY };
+        let most = match stage {
+            Stage::Texel => self.budget * MOST_FIRST_FIT_SHARE,
+            Stage::Nnue if self.networks != Networks::Usual => self.budget * MOST_FIRST_NETWORK_SHARE,
+            _ => f64::INFINITY,
+        };
         least.max(self.budget * FIRST_ROUND_SHARE).min(most)
     }
 
@@ -113,6 +134,7 @@ mod tests {
             budget,
             seconds_per_game: 0.02,
             seconds_per_timed_game: 0.0,
+            networks: Networks::Usual,
             stages,
             rounds: &rounds,
         })

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::data::teach;
 use crate::games::{GameSettings, Limit, Player};
 use crate::gate::Policy;
+use crate::subject::source::NO_NETWORK;
 use crate::subject::{Subject, Version};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,7 +38,7 @@ pub enum Stage {
     Nnue,
 }
 
-/// Who labels the widened positions.
+/// Who labels the widened positions, and who plays the games that another engine's network learns from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Teaching {
@@ -49,17 +50,35 @@ pub enum Teaching {
 
 pub const NETWORK_PLAYS: &str = "the set plays with its network; `--stages texel` fits the hand-written eval";
 
+impl Settings {
+    /// Temper's network always learns from its own games.
+    pub fn teacher_of_networks(&self) -> Option<&Player> {
+        match &self.teaching {
+            Teaching::Other(teacher) if self.subject.needs_probing() => Some(teacher),
+            _ => None,
+        }
+    }
+
+    /// Temper's static eval is at hand, and gives far more labels in the same time than its games do.
+    pub fn copies_temper(&self) -> bool {
+        self.teacher_of_networks().is_some_and(|it| it.is_in_process() && it.name == teach::BUILTIN_NAME)
+    }
+}
+
 impl Stage {
     pub const ALL: [Self; 3] = [Self::Texel, Self::Spsa, Self::Nnue];
 
     /// Why it would do nothing for this version, if so.
     pub fn obstacle(self, version: &Version) -> Option<&'static str> {
         match self {
+            Self::Texel if version.plays_network() && version.source().is_some() => {
+                Some("the engine plays with its network")
+            }
             Self::Texel if version.plays_network() => Some(NETWORK_PLAYS),
             Self::Texel => version.weights().is_empty().then_some("tune.toml names no `weights`"),
             Self::Spsa => (!version.params().iter().any(|it| it.is_of_search))
                 .then_some("tune.toml names no constant of the source under [search]"),
-            Self::Nnue => version.eval_choice().is_none().then_some("only Temper's network can be trained"),
+            Self::Nnue => (!version.can_have_network()).then_some(NO_NETWORK),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::planner::NAME;
+use super::planner::{NAME, player_for_network};
 use super::round::{Data, Games, Labels, Outcome, Round, STEPS_FOLDER, Sources, Work, data_file};
 use super::settings::{Settings, Stage, Teaching};
 use crate::data::generate::{self, EXPLORATION, Generation};
@@ -58,7 +58,10 @@ impl Stepper<'_> {
         let rules = Rules { exploration, ..self.settings.games.rules.clone() };
         let new = || {
             let settings = generate::Settings {
-                player: self.best.player(NAME, limit)?,
+                player: match self.round.stage() {
+                    Stage::Nnue => player_for_network(self.settings, self.best, limit)?,
+                    _ => self.best.player(NAME, limit)?,
+                },
                 games: GameSettings { limit, book: None, rules },
                 start: generate::Start::Standard,
                 random_plies: None,
@@ -173,19 +176,21 @@ impl Stepper<'_> {
     /// Each training goes on from the last, whether that was kept or not.
     fn training(&self, sources: &Sources, epochs: u32, confirm: Games) -> Result<Nnue<'_>> {
         let snapshot = self.snapshot()?;
-        let (subject, old) = (self.best.clone(), snapshot.old.set()?);
+        let (subject, old) = (self.best.clone(), &snapshot.old);
         let is_trained = |it: &&Round| it.outcome.as_ref().is_some_and(|outcome| outcome.error.is_none());
         let last = self.earlier.iter().filter(|round| round.stage() == Stage::Nnue).rfind(is_trained);
         let start = match last {
             Some(round) => Start::Path(round.tuning_step(self.run)),
-            None if old.choice.network().is_some() => Start::Current,
-            None => Start::Material,
+            None if old.eval_choice().is_some_and(|it| it.network().is_some()) => Start::Current,
+            None => nnue::start::usual(old)?,
         };
         let (shape, seed) = (WantedShape::default(), self.seed(Draws::Tuning));
         let model = nnue::start::model(&start, shape, old, seed)?;
+        let learns_hand_eval = start == Start::Material && old.source().is_none();
         let finish_epochs = epochs.div_ceil(2);
         let training = Training {
-            teach: if start == Start::Material { TAUGHT_PER_POSITION * sources.positions } else { 0 },
+            teach: if learns_hand_eval { TAUGHT_PER_POSITION * sources.positions } else { 0 },
+            copies_temper: self.settings.copies_temper(),
             epochs: epochs - finish_epochs,
             finish_epochs,
             ..Training::usual(&model.shape, seed)

@@ -29,13 +29,14 @@ round, and --tc or --movetime that of the gate.
 Examples:
   tune auto --time 8h                         Temper, or the engine of a tune.toml
   tune auto --time 30m --stages texel         The eval alone
+  tune auto --time 30m --teacher temper       A first network, after tune init --network
   tune auto --resume runs/auto-0001           Go on after a stop
   tune auto --resume runs/auto-0001 --time 2d Go on to a larger budget";
 
 value_enum!(Stage {
     Texel "texel": "Play games, and fit the hand-written eval to them",
     Spsa "spsa": "Tune the search",
-    Nnue "nnue": "Play games, and train Temper's network on them",
+    Nnue "nnue": "Play games, and train the network on them",
 });
 
 /// Make the engine stronger within a budget of time, by all the methods in turn
@@ -48,7 +49,7 @@ pub struct AutoArgs {
     /// What to tune [default: all that the engine has]
     #[arg(long, value_name = "STAGE", value_delimiter = ',', num_args = 1.., ignore_case = true)]
     stages: Vec<Stage>,
-    /// Who labels the widened positions: self, temper, none or a player; add ,@nodes=N to set its limit [default: self]
+    /// Who labels the widened positions, and teaches another engine's network: self, temper, none or a player; add ,@nodes=N to set its limit [default: self]
     #[arg(long, value_name = "WHO")]
     teacher: Option<TeacherSpec>,
     /// The most that the run's folder may hold, in gigabytes; the oldest games make room [default: 10]

@@ -7,10 +7,12 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 use temper_params::ParamSet;
+use temper_params::network::Network;
 
 use super::common::{CommonFlags, usage};
+use crate::formats::networks::Layout;
 use crate::formats::spsa::Format;
-use crate::formats::{bullet_network, source_code, weights};
+use crate::formats::{source_code, weights};
 use crate::io::{Output, is_stdin};
 use crate::run::is_run;
 use crate::spsa::target;
@@ -44,9 +46,14 @@ impl ExportArgs {
         if common.json && out.as_deref().is_some_and(is_stdin) {
             return Err(usage("--json and --out - both want standard output"));
         }
-        let is_for_spsa =
-            matches!(format, ExportFormat::Fishtest | ExportFormat::Openbench | ExportFormat::WeatherFactory);
-        let subject = if is_for_spsa { common.subject() } else { common.temper() }?;
+        let is_for_any_engine = matches!(
+            format,
+            ExportFormat::Fishtest
+                | ExportFormat::Openbench
+                | ExportFormat::WeatherFactory
+                | ExportFormat::Bullet
+        );
+        let subject = if is_for_any_engine { common.subject() } else { common.temper() }?;
         let bytes = export(&subject, from.as_deref(), format, &only)?;
         let Some(out) = out else {
             let text = String::from_utf8(bytes)?;
@@ -80,7 +87,7 @@ enum ExportFormat {
     Rust,
     /// One row for each number: name, value
     Csv,
-    /// quantised.bin, for a network of --architecture simple
+    /// quantised.bin, for any network but halfka; its layout is printed
     Bullet,
 }
 
@@ -113,7 +120,7 @@ fn export(subject: &Subject, from: Option<&Path>, format: ExportFormat, only: &[
             Err(usage("--only selects values, and a network goes whole"))
         }
         ExportFormat::Bullet => {
-            return network_for_bullet(from.map_or_else(|| subject.load(), Version::read)?.set()?);
+            return network_for_bullet(&from.map_or_else(|| subject.load(), Version::read)?);
         }
         ExportFormat::Fishtest => settings(Format::Fishtest),
         ExportFormat::Openbench => settings(Format::Openbench),
@@ -126,10 +133,20 @@ fn export(subject: &Subject, from: Option<&Path>, format: ExportFormat, only: &[
     text.map(String::into_bytes)
 }
 
-fn network_for_bullet(set: &ParamSet) -> Result<Vec<u8>> {
-    let network =
-        set.choice.network().context("the set has no network\n  name a run of `tune nnue` with --from")?;
-    bullet_network::write(network)
+/// The layout is printed, since the file does not give it.
+fn network_for_bullet(version: &Version) -> Result<Vec<u8>> {
+    let (layout, network) = match version.source() {
+        Some(source) => source.read_network().map(|it| (Some(it.layout), it.weights))?,
+        None => {
+            let network = version.set()?.choice.network().map(|it| Network::clone(it));
+            (network.as_ref().map(|it| Layout::of(&it.shape)).transpose()?, network)
+        }
+    };
+    let (layout, network) =
+        layout.zip(network).context("there is no network\n  name a run of `tune nnue` with --from")?;
+    let layout = layout.in_bullets_order();
+    log::info!("Its layout, as [network] in a tune.toml has it:\n{}", layout.to_toml()?.trim_end());
+    layout.write(&network, None)
 }
 
 /// The values of a run that trained a network are not its result, so they are not passed off as that.
@@ -141,7 +158,7 @@ fn version_to_export(from: &Path) -> Result<Version> {
     ensure!(
         old.difference_to(&new).eval.is_none(),
         "the result of {run} is a network, which these formats cannot hold\n  \
-         the network is {run}/new/network.nnue, and --format bullet exports a simple one\n  \
+         {run}/new has the network, and --format bullet exports it\n  \
          for the values that the run left alone, use --from {run}/new",
         run = from.display()
     );

@@ -2,10 +2,14 @@
 
 use anyhow::{Context, Result};
 use clap::Args;
+use serde::Serialize;
 
 use super::common::CommonFlags;
 use crate::io::interrupt;
-use crate::subject::source::init::{Given, init};
+use crate::subject::source::CONFIG_FILE;
+use crate::subject::source::init::{
+    Given, NetworkSetup, Proposal, add_network, ensure_network_can_pay, init,
+};
 
 const EXAMPLES: &str = "\
 It builds the engine in a scratch copy, and tries which of its numbers are weights of the eval or constants of the search.
@@ -13,7 +17,8 @@ No file of yours is changed. If it is stopped, the same command goes on where it
 
 Examples:
   tune init && tune texel --data quiet.epd && git diff
-  tune init --build 'make -C src dev'";
+  tune init --build 'make -C src dev'
+  tune init --network && tune auto --time 30m --teacher temper";
 
 /// Write tune.toml for the engine in this folder, so that its source can be tuned
 #[derive(Args)]
@@ -28,16 +33,37 @@ pub struct InitArgs {
     /// A command that reads FENs and prints one eval a line [default: a command that the engine has, or else a hook]
     #[arg(long, value_name = "COMMAND")]
     eval: Option<String>,
+    /// Also make the engine ready for `tune nnue`: write code for a network in two new files, or check the layout of its own
+    #[arg(long)]
+    network: bool,
     #[command(flatten)]
     common: CommonFlags,
 }
 
 impl InitArgs {
     pub fn run(self) -> Result<()> {
-        let Self { build, engine, eval, common } = self;
+        let Self { build, engine, eval, network, common } = self;
         interrupt::install();
         let here = std::env::current_dir().context("cannot read the current folder")?;
-        let proposal = init(&here, &Given { build, engine, eval }, common.threads())?;
-        common.print(&proposal, &proposal.to_string())
+        let is_given = build.is_some() || engine.is_some() || eval.is_some();
+        let given = Given { build, engine, eval };
+        if !network {
+            let proposal = init(&here, &given, common.threads())?;
+            return common.print(&proposal, &proposal.to_string());
+        }
+        ensure_network_can_pay(&here)?;
+        let is_new = is_given || !here.join(CONFIG_FILE).exists();
+        let proposal = is_new.then(|| init(&here, &given, common.threads())).transpose()?;
+        proposal.iter().for_each(|proposal| log::info!("{}", proposal.findings()));
+        let ready = ReadyForNetwork { proposal, network_setup: add_network(&here)? };
+        common.print(&ready, &ready.network_setup.to_string())
     }
+}
+
+#[derive(Serialize)]
+struct ReadyForNetwork {
+    /// Unless there was a `tune.toml` already.
+    #[serde(flatten)]
+    proposal: Option<Proposal>,
+    network_setup: NetworkSetup,
 }

@@ -35,6 +35,7 @@ Examples:
   tune nnue --data lichess_db_eval.jsonl.zst --sample 0.1 --width 512 --no-promote
   tune nnue --data selfplay.epd.zst --architecture simple  A network that other engines can load
   tune nnue --data selfplay.epd.zst --architecture halfka --threats
+  tune nnue --data quiet.epd --teacher temper --epochs 200  In the folder of your engine, after tune init --network
   tune nnue --resume runs/nnue-0001 --epochs 10";
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -45,6 +46,11 @@ enum ArchitectureName {
     Simple,
     /// Inputs for every square of the king, and layer stacks
     Halfka,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TeacherName {
+    Temper,
 }
 
 value_enum!(Layer { Hidden "hidden", Output "output" });
@@ -103,16 +109,16 @@ struct DataFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Network")]
 struct ShapeFlags {
-    /// material, current, a network file, or a run for its checkpoint
-    #[arg(long, value_name = "FROM", default_value = "material")]
-    start: PathBuf,
+    /// material, current, a network file, or a run for its checkpoint [default: material, or another engine's own network]
+    #[arg(long, value_name = "FROM")]
+    start: Option<PathBuf>,
     /// The design of the network [default: mirrored]
     #[arg(long, value_name = "NAME", ignore_case = true)]
     architecture: Option<ArchitectureName>,
     /// For halfka: add inputs for which piece attacks which, and from where
     #[arg(long)]
     threats: bool,
-    /// Hidden units for each side; more than --start has adds new ones [default: 256, for halfka 1024]
+    /// Hidden units for each side; more than --start has adds new ones [default: 256, for halfka 1024, for another engine what suits its speed and the data]
     #[arg(long, value_name = "N", value_parser = width)]
     width: Option<usize>,
     /// For mirrored: sets of input weights, chosen by the king's square [default: 1]
@@ -129,6 +135,9 @@ struct TrainingFlags {
     /// First learn the hand-written eval, on this many positions made from the data by random moves
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u64).range(..1 << 48))]
     teach: u64,
+    /// Learn the eval of Temper's network in place of the data's labels, on fresh positions near the data's in every pass
+    #[arg(long, value_name = "WHO", ignore_case = true, conflicts_with = "teach")]
+    teacher: Option<TeacherName>,
     /// For halfka: first passes that train only the piece-square outputs [default: 1 from material, else 0]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=MAX_EPOCHS))]
     psqt_epochs: Option<u32>,
@@ -255,9 +264,15 @@ impl NnueArgs {
             sample: self.selection.sample,
             seed,
         };
-        let (subject, gate) = (self.common.temper()?, self.policy(None)?);
+        let (subject, gate) = (self.common.subject()?, self.policy(None)?);
         let snapshot = Snapshot::take(&subject, backend.local_threads)?;
-        let model = start::model(&start, shape, snapshot.old.set()?, seed)?;
+        if self.training.teach > 0 && snapshot.source().is_some() {
+            return Err(usage(
+                "--teach is for Temper's own network\n  another engine can learn from it with --teacher temper",
+            ));
+        }
+        let start = if self.shape.start.is_some() { start } else { start::usual(&snapshot.old)? };
+        let model = start::model(&start, shape, &snapshot.old, seed)?;
         let training = self.training.of(&model.shape, &start, self.epochs.unwrap_or(DEFAULT_EPOCHS), seed)?;
         let is_rate_typed = self.training.rate.is_some();
         let settings = Settings { subject, data, start, shape, training, is_rate_typed, gate };
@@ -293,10 +308,10 @@ impl LadderFlags {
 
 impl ShapeFlags {
     fn wanted(&self) -> Result<(Start, WantedShape)> {
-        let start = match self.start.to_str() {
-            Some("material") => Start::Material,
-            Some("current") => Start::Current,
-            _ => Start::Path(std::path::absolute(&self.start)?),
+        let start = match &self.start {
+            Some(word) if word == "current" => Start::Current,
+            Some(path) if path != "material" => Start::Path(std::path::absolute(path)?),
+            _ => Start::Material,
         };
         let wanted = WantedShape {
             architecture: self.architecture.map(|name| match name {
@@ -331,6 +346,7 @@ impl TrainingFlags {
         let (has_stacks, first_passes) = (shape.has_stacks(), u32::from(*start == Start::Material));
         Ok(Training {
             teach: self.teach,
+            copies_temper: self.teacher.is_some(),
             piece_square_epochs: stage(self.psqt_epochs, has_stacks, first_passes, "--psqt-epochs")?,
             stack_epochs: stage(self.stack_epochs, has_stacks, first_passes, "--stack-epochs")?,
             epochs,

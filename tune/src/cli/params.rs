@@ -154,7 +154,11 @@ fn show(patterns: &[String], common: &CommonFlags) -> Result<()> {
             json!({ "value": value, "min": min, "max": max, "tune": is_tuned, "about": about }),
         );
     }
-    let choice = version.eval_choice().inspect(|choice| log::info!("In play: {}", choice.describe()));
+    let choice = version.eval_choice();
+    version
+        .describe_eval()
+        .filter(|_| version.can_have_network())
+        .inspect(|eval| log::info!("In play: {eval}"));
     let json = json!({ "eval": choice.map(|choice| choice.eval()), "params": described });
     common.print(&json, &table::aligned(&["name", "value", "min", "max", "about"], rows))
 }

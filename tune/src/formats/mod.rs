@@ -3,12 +3,11 @@
 //! other folders read source code, SPSA settings, traces and networks.
 
 pub mod backward;
-pub mod bullet_network;
 pub mod code;
 pub mod decimal;
 mod decoder;
 pub mod epd;
-pub mod network_trial;
+pub mod networks;
 mod notation;
 mod options;
 pub mod output;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::policy::Policy;
 use super::write::write_back;
-use crate::formats::network_trial::NetworkTrial;
+use crate::formats::networks::NetworkTrial;
 use crate::io::quoted;
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};

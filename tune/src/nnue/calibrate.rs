@@ -32,14 +32,24 @@ impl CostFunction for Scaled<'_> {
 /// Gives the model the factor that fits `samples` best, and returns it. The factor goes into the last
 /// weights, which are rounded anew; where that costs more than the factor gains, it stays 1.
 pub fn calibrate(model: &mut Model, samples: &[Sample], loss: &LossOptions) -> Result<f32> {
-    let scaled = Scaled { samples, evals: model.evaluate(samples, loss), loss };
-    let before = scaled.cost(&1.0)?;
-    let search =
-        Executor::new(scaled, BrentOpt::new(FACTORS.0, FACTORS.1).set_tolerance(TOLERANCE, TOLERANCE));
-    let found = search.configure(|state| state.max_iters(MAX_ITERATIONS)).run()?;
-    model.reading.output_factor = found.state.best_param.map_or(1.0, |factor| factor as f32);
+    let evals = model.evaluate(samples, loss);
+    let before = mean_error(samples.iter().zip(evals.iter().copied()), loss);
+    model.reading.output_factor = best_factor(samples, evals, loss, FACTORS)?;
     if mean_error(samples.iter().zip(model.evaluate(samples, loss)), loss) >= before {
         model.reading.output_factor = 1.0;
     }
     Ok(model.reading.output_factor)
+}
+
+/// The factor between these bounds that makes the `evals` fit the labels best.
+pub fn best_factor(
+    samples: &[Sample],
+    evals: Vec<f32>,
+    loss: &LossOptions,
+    (low, high): (f64, f64),
+) -> Result<f32> {
+    let brent = BrentOpt::new(low, high).set_tolerance(TOLERANCE, TOLERANCE * low / FACTORS.0);
+    let search = Executor::new(Scaled { samples, evals, loss }, brent);
+    let found = search.configure(|state| state.max_iters(MAX_ITERATIONS)).run()?;
+    Ok(found.state.best_param.map_or(1.0, |factor| factor as f32))
 }

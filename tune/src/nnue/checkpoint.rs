@@ -10,8 +10,8 @@ use flate2::{CrcReader, CrcWriter};
 use serde::{Deserialize, Serialize};
 use temper_params::network::Shape;
 
-use super::model::Model;
 use super::model::lanes::{Lanes, UNITS};
+use super::model::{Model, Target};
 use crate::io::atomic::AtomicFile;
 
 /// Version 1 has no checksum.
@@ -60,6 +60,8 @@ impl Cursor {
 struct Header {
     version: u64,
     shape: Shape,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    target: Option<Target>,
     learnt_from: Option<u64>,
     cursor: Cursor,
 }
@@ -67,9 +69,14 @@ struct Header {
 pub fn save(run: &Path, model: &mut Model, cursor: &Cursor) -> Result<()> {
     cursor.ensure_finite()?;
     let path = run.join(if cursor.finish_after.is_some() { FINISH_FILE } else { MAIN_FILE });
-    let Model { shape, learnt_from, .. } = *model;
-    let header =
-        serde_json::to_string(&Header { version: VERSION, shape, learnt_from, cursor: cursor.clone() })?;
+    let (Model { shape, learnt_from, .. }, target) = (&*model, model.target.clone());
+    let header = serde_json::to_string(&Header {
+        version: VERSION,
+        shape: *shape,
+        target,
+        learnt_from: *learnt_from,
+        cursor: cursor.clone(),
+    })?;
     let mut file = BufWriter::with_capacity(BUFFER_BYTES, CrcWriter::new(AtomicFile::create(&path)?));
     let write = || {
         writeln!(file, "{header}")?;
@@ -117,10 +124,13 @@ fn load(path: &Path) -> Result<(Model, Cursor)> {
         let header: serde_json::Value = serde_json::from_slice(&line).context("it is damaged")?;
         let version = header["version"].as_u64().context("it is damaged")?;
         ensure!(version <= VERSION, "it has version {version}; upgrade tune to open it");
-        let Header { shape, learnt_from, cursor, .. } =
+        let Header { shape, target, learnt_from, cursor, .. } =
             serde_json::from_value(header).context("it is damaged")?;
-        shape.check().map_err(|cause| anyhow!(cause))?;
-        let (mut model, mut floats) = (Model::zeroed(shape), [[0; size_of::<f32>()]; UNITS]);
+        let mut model = match target {
+            Some(target) => target.layout.check().map(|()| Model::for_target(target.clone()))?,
+            None => shape.check().map(|()| Model::zeroed(shape)).map_err(|cause| anyhow!(cause))?,
+        };
+        let mut floats = [[0; size_of::<f32>()]; UNITS];
         for lanes in state(&mut model) {
             file.read_exact(floats.as_flattened_mut()).context("it is damaged: its length is wrong")?;
             lanes.0 = floats.map(f32::from_le_bytes);

@@ -1,13 +1,15 @@
 //! `tune nnue`: labelled positions come in, and a network goes to the gate. Read `run` first. It packs the data once
 //! (`prepared`), trains a [`model::Model`] stage by stage (`train`), and checks the exported file against the eval in
-//! use (`validate`, `checks`).
+//! use (`candidate`, `validate`, `checks`). `outside` has what differs for another author's engine.
 
 mod calibrate;
+mod candidate;
 mod checkpoint;
 mod checks;
 mod loss;
 pub mod model;
 pub mod options;
+mod outside;
 mod prepared;
 mod preview;
 mod report;

@@ -27,7 +27,7 @@ impl DataOptions {
 #[serde(rename_all = "snake_case")]
 pub enum Start {
     Material,
-    /// The parameter set's network.
+    /// The network of the parameter set, or of the other engine.
     Current,
     /// A network file, or a run with a checkpoint.
     Path(PathBuf),
@@ -85,6 +85,9 @@ pub struct LossOptions {
 pub struct Training {
     /// Positions labelled by the hand-written eval, before the first epoch.
     pub teach: u64,
+    /// Every epoch takes fresh positions near those of the data, labelled by the network that was built into `tune`.
+    #[serde(default)]
+    pub copies_temper: bool,
     #[serde(default)]
     pub piece_square_epochs: u32,
     #[serde(default)]
@@ -119,6 +122,7 @@ impl Training {
     pub fn usual(shape: &Shape, seed: u64) -> Self {
         Self {
             teach: 0,
+            copies_temper: false,
             piece_square_epochs: 0,
             stack_epochs: 0,
             epochs: 0,

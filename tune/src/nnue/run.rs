@@ -1,33 +1,32 @@
 //! One run of `tune nnue`: prepare, train, export, validate, play, promote.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use temper_engine::internal::Tunable;
-use temper_params::network::Network;
-use temper_params::{EvalChoice, ParamSet};
+use temper_params::{Eval, ParamSet};
 
 use super::calibrate::calibrate;
+use super::candidate::{Candidate, Trained};
 use super::model::Model;
 use super::options::{DataOptions, Start, Training, WantedShape};
+use super::outside::Outside;
 use super::prepared::{Location, Prepared};
 use super::summary::Summary;
+use super::teacher::Teacher;
 use super::train::Trainer;
-use super::validate::{Export, Validation};
 use super::{checkpoint, checks, report, start};
 use crate::games::{Backend, Limit};
 use crate::gate::{Decision, Forecast, Gate, Policy};
+use crate::io::interrupt;
 use crate::io::progress::{self, Progress, count};
-use crate::io::{atomic, interrupt};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
-use crate::subject::{Snapshot, Subject};
+use crate::subject::{Snapshot, Subject, Version};
 
 /// The time that training takes on one thread, for each position and hidden unit.
 const SECONDS_PER_UNIT: f64 = 1e-8;
-const NETWORK_FILE: &str = "network.nnue";
 const EXPORT_CHECK_POSITIONS: usize = 20_000;
 const CALIBRATION_POSITIONS: usize = 200_000;
 
@@ -59,8 +58,8 @@ pub struct Nnue<'a> {
     trainer: Trainer,
     /// The first checkpoint is large and may fail, so it waits until the settings have made the run resumable.
     has_begun: bool,
-    /// Once the training is done: the set that plays the network, and the result.
-    result: Option<(ParamSet, Summary)>,
+    /// Once the training is done: the version that plays the network, and the result.
+    result: Option<(Version, Summary)>,
     backend: &'a Backend,
 }
 
@@ -73,12 +72,15 @@ impl<'a> Nnue<'a> {
         runs: &Path,
         backend: &'a Backend,
     ) -> Result<Self> {
-        let Settings { data, training, is_rate_typed, .. } = &mut settings;
+        if let Some(Outside { source, builder }) = outside(&snapshot) {
+            log::info!("Proof: {}", source.prove_network(builder)?);
+        }
+        let Settings { data, training, is_rate_typed, shape, .. } = &mut settings;
         let inputs = InputHash::of_all(data.files.iter().chain(&data.validation_files))?;
         let prepared = Location::new(runs, data, &inputs)?;
         let data = Prepared::open_or_make(&prepared, data)?;
         let (new, known) = (data.training_len, model.learnt_from.unwrap_or(0));
-        if !*is_rate_typed && known > 0 {
+        if !*is_rate_typed && !training.copies_temper && known > 0 {
             training.rate *= new as f32 / (new as f32 + known as f32);
             log::info!(
                 "The start has learnt from {} positions, so the rate is {:.1e}",
@@ -89,6 +91,7 @@ impl<'a> Nnue<'a> {
         // This is the larger of the two and not their sum, since data is often used again.
         model.learnt_from = Some(new.max(known));
         let trainer = Trainer { options: training.clone(), data, model, cursor: Default::default() };
+        let trainer = suited_to_engine(trainer, &snapshot, *shape)?;
         Ok(Self {
             stored: Stored { settings, prepared },
             inputs,
@@ -108,50 +111,61 @@ impl<'a> Nnue<'a> {
             Snapshot::of_run(subject, run, backend.local_threads)?,
             Prepared::open_or_make(&stored.prepared, data)?,
         );
-        let (model, cursor) = if checkpoint::exists(run.path()) {
-            checkpoint::resume(run.path(), training.epochs)?
+        let options = training.clone();
+        let trainer = if checkpoint::exists(run.path()) {
+            let (model, cursor) = checkpoint::resume(run.path(), training.epochs)?;
+            Trainer { options, data, model, cursor }
         } else {
             log::info!("note: the run has no checkpoint, so its training starts from the beginning");
-            let mut model = start::model(start, *shape, snapshot.old.set()?, training.seed)?;
+            let mut model = start::model(start, *shape, &snapshot.old, training.seed)?;
             model.learnt_from = model.learnt_from.max(Some(data.training_len));
-            (model, Default::default())
+            suited_to_engine(Trainer { options, data, model, cursor: Default::default() }, &snapshot, *shape)?
         };
-        let trainer = Trainer { options: training.clone(), data, model, cursor };
         Ok(Self { stored, inputs: Vec::new(), snapshot, trainer, has_begun: false, result: None, backend })
     }
 
     /// Writes the network, and judges the file as the engine reads it.
-    fn export(&mut self, run: &RunDir, positions_per_second: Option<f64>) -> Result<(ParamSet, Summary)> {
+    fn export(&mut self, run: &RunDir, positions_per_second: Option<f64>) -> Result<(Version, Summary)> {
         let Trainer { options, data, model, cursor } = &mut self.trainer;
-        let old = self.snapshot.old.set()?;
         model.reading.rounded = true;
         let mut samples = data.window(options.seed, 0)?;
         samples.truncate(CALIBRATION_POSITIONS);
         let calibration =
             options.calibrate_output.then(|| calibrate(model, &samples, &options.loss)).transpose()?;
-        let path = run.path().join(NETWORK_FILE);
-        atomic::write(&path, model.export().to_bytes())?;
-        let network = Arc::new(Network::read(&path)?);
         samples.truncate(EXPORT_CHECK_POSITIONS);
-        let export = Export::check(&samples, model, &network, &options.loss);
-        let validation = Validation::new(&data.held_out, old, &network, &options.loss, export);
-        let mut new = old.clone();
-        new.choice = EvalChoice::of(Some(network));
+        let trained = Trained { model, loss: &options.loss, samples: &samples, held_out: &data.held_out };
+        let Candidate { version: new, file, validation, checks } = match outside(&self.snapshot) {
+            Some(engine) => trained.for_outside(&engine, run.path())?,
+            None => trained.for_temper(self.snapshot.old.set()?, run.path())?,
+        };
         let summary = Summary {
             run: run.path().to_owned(),
-            network: path,
+            network: file,
             promoted: false,
-            candidate: new.choice.describe(),
-            current: old.choice.describe(),
+            candidate: new.describe_eval().unwrap_or_default(),
+            current: self.snapshot.old.describe_eval().unwrap_or_default(),
+            teacher: options.copies_temper.then(|| "Temper's network".to_owned()),
             positions: data.training_len,
             positions_per_second,
             calibration,
             stages: cursor.history.clone(),
-            checks: checks::of_validation(&validation),
+            checks,
             validation,
             decision: Decision::default(),
         };
         Ok((new, summary))
+    }
+
+    /// Another engine gets no lessons unless it copies Temper.
+    fn teacher(&self) -> Result<Teacher> {
+        let builtin = ParamSet::builtin();
+        if self.trainer.options.copies_temper {
+            let choice = builtin.choice.switched_to(Eval::Network);
+            return Ok(Teacher::Network(
+                choice.network().context("tune was built without a network")?.clone(),
+            ));
+        }
+        Ok(Teacher::Hand(Tunable::new(self.snapshot.old.set().unwrap_or(&builtin)).into()))
     }
 }
 
@@ -177,23 +191,24 @@ impl Method for Nnue<'_> {
         if !checkpoint::exists(run.path()) {
             self.save(run)?;
         }
-        log::info!("Training {} in {}", self.trainer.model.shape, run.path().display());
-        let (hand_eval, before) = (Tunable::new(self.snapshot.old.set()?), self.trainer.cursor.positions);
+        log::info!("Training {} in {}", self.trainer.model.describe(), run.path().display());
+        let (teacher, before) = (self.teacher()?, self.trainer.cursor.positions);
         let units = self.trainer.total_positions().saturating_sub(before) as f64
             * self.trainer.model.shape.width as f64;
         let work_seconds = units * SECONDS_PER_UNIT / self.backend.local_threads as f64;
-        let player = self.snapshot.first_player(Limit::Depth(1))?;
+        let player =
+            self.snapshot.can_play().then(|| self.snapshot.first_player(Limit::Depth(1))).transpose()?;
         let gate_seconds = Forecast { work_seconds, changes_search: false }.announce(
             run.path(),
             &mut self.stored.settings.gate,
-            Some(&player),
+            player.as_ref(),
             self.backend,
         )?;
         progress::expect_stage(0.0, gate_seconds);
         let progress = Progress::resumed("positions", Some(self.trainer.total_positions()), before);
         let started = std::time::Instant::now();
         while let Some(stage) = self.trainer.stage() {
-            self.trainer.learn_window(run.path(), stage, &hand_eval, &progress, interrupt::requested)?;
+            self.trainer.learn_window(run.path(), stage, &teacher, &progress, interrupt::requested)?;
             steps.completed(self)?;
         }
         let learnt = self.trainer.cursor.positions - before;
@@ -213,7 +228,7 @@ impl Method for Nnue<'_> {
         let Some((new, summary)) = &mut self.result else { return Ok(()) };
         let gate =
             Gate { run, backend: self.backend, snapshot: &self.snapshot, policy: &self.stored.settings.gate };
-        summary.decision = gate.decide(&new.clone().into(), checks::objection(&summary.checks))?;
+        summary.decision = gate.decide(new, checks::objection(&summary.checks))?;
         summary.checks.extend(checks::of_matches(&summary.decision));
         summary.promoted = summary.decision.written;
         Ok(())
@@ -230,4 +245,18 @@ impl Method for Nnue<'_> {
 
 fn copy_opponents(gate: &mut Policy, run: &RunDir) -> Result<()> {
     gate.ladder.iter_mut().try_for_each(|ladder| ladder.copy_players(run))
+}
+
+fn outside(snapshot: &Snapshot) -> Option<Outside<'_>> {
+    snapshot.source().map(|(source, builder)| Outside { source, builder })
+}
+
+/// For another engine, the width and the unit depend on the data.
+fn suited_to_engine(mut trainer: Trainer, snapshot: &Snapshot, wanted: WantedShape) -> Result<Trainer> {
+    let Some(engine) = outside(snapshot) else { return Ok(trainer) };
+    let positions =
+        if trainer.options.copies_temper { trainer.total_positions() } else { trainer.data.training_len };
+    trainer.model = engine.sized(trainer.model, wanted, positions, trainer.options.seed)?;
+    engine.match_unit(&mut trainer.model, &trainer.data.held_out, &trainer.options.loss)?;
+    Ok(trainer)
 }

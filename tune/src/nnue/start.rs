@@ -4,9 +4,11 @@ use anyhow::{Context, Result, anyhow, ensure};
 use temper_params::ParamSet;
 use temper_params::network::{Architecture, KING_SQUARES, Network, Shape};
 
-use super::checkpoint;
 use super::model::Model;
 use super::options::{Start, WantedShape};
+use super::{checkpoint, outside};
+use crate::subject::Version;
+use crate::subject::source::Source;
 
 const DEFAULT_WIDTH: usize = 256;
 const DEFAULT_HALF_KA_WIDTH: usize = 1024;
@@ -19,13 +21,24 @@ const CUTS: [usize; KING_SQUARES - 1] = [
     27, 29, 31,
 ];
 
-pub fn model(start: &Start, wanted: WantedShape, set: &ParamSet, seed: u64) -> Result<Model> {
+/// What `--start` is unless it is typed. Another engine's network is trained on, if it has one.
+pub fn usual(version: &Version) -> Result<Start> {
+    let own = version.source().map(Source::read_network).transpose()?;
+    Ok(if own.is_some_and(|it| it.weights.is_some()) { Start::Current } else { Start::Material })
+}
+
+pub fn model(start: &Start, wanted: WantedShape, version: &Version, seed: u64) -> Result<Model> {
+    if let Some(source) = version.source() {
+        return outside::start_model(source, start, wanted, seed);
+    }
+    let set = version.set()?;
     let mut model = match start {
         Start::Material => return Ok(of_material(shape(wanted)?, set, seed)),
         Start::Current => Model::of(set.choice.network().context("--start current: the set has no network")?),
         Start::Path(run) if run.is_dir() => checkpoint::latest_weights(run)?,
         Start::Path(file) => Model::of(&Network::read(file)?),
     };
+    ensure!(model.target.is_none(), "--start: that network was trained for another engine");
     let found = model.shape;
     if let Some(width) = wanted.width.filter(|&width| width > found.width && !found.has_stacks()) {
         let mut wide = of_material(checked(Shape { width, ..found })?, set, seed);
@@ -64,5 +77,5 @@ fn checked(shape: Shape) -> Result<Shape> {
 
 pub(super) fn of_material(shape: Shape, set: &ParamSet, seed: u64) -> Model {
     let names = ["see_pawn", "see_knight", "see_bishop", "see_rook", "see_queen"];
-    Model::of_material(shape, names.map(|name| set.get(name).unwrap_or(0)), seed)
+    Model::zeroed(shape).counting(names.map(|name| set.get(name).unwrap_or(0)), seed)
 }

@@ -23,6 +23,8 @@ pub struct Summary {
     /// The two evals, in words.
     pub candidate: String,
     pub current: String,
+    /// Whose eval it learnt, if not the labels of the data.
+    pub teacher: Option<String>,
     pub positions: u64,
     pub positions_per_second: Option<f64>,
     /// The factor on the output, with `--calibrate-output`.
@@ -57,6 +59,7 @@ impl Summary {
             ("Promoted", yes_or_no(self.promoted)),
         ];
         facts.splice(2..2, self.calibration.map(|factor| ("Output scale", format!("times {factor:.3}"))));
+        facts.splice(2..2, self.teacher.clone().map(|teacher| ("Teacher", teacher)));
         facts
     }
 

@@ -1,12 +1,15 @@
-//! Positions labelled by the hand-written eval. They cost so little that a network can learn what that eval
-//! knows first, and spend scarce searched scores on what it doesn't.
+//! Positions labelled by a static eval. They cost so little that a network can learn all that this eval knows, and spend
+//! scarce searched scores on what it doesn't.
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
+use std::sync::Arc;
 use temper_engine::internal::Tunable;
 use temper_engine::internal::board::{Move, Position};
 use temper_engine::internal::eval::evaluate_white;
+use temper_engine::internal::nnue::Accumulators;
+use temper_params::network::Network;
 
 use super::sample::Sample;
 use crate::formats::Record;
@@ -18,16 +21,34 @@ const WALK_PLIES: usize = 6;
 const DRAWS: usize = 3;
 const PER_TASK: usize = 4096;
 
+pub enum Teacher {
+    Hand(Box<Tunable>),
+    Network(Arc<Network>),
+}
+
+impl Teacher {
+    /// Gives evals from White's side.
+    fn evaluator(&self) -> Box<dyn FnMut(&Position) -> i32 + '_> {
+        match self {
+            Self::Hand(params) => Box::new(|position| evaluate_white(position, params)),
+            Self::Network(network) => {
+                let mut accumulators = Accumulators::new(network.clone());
+                Box::new(move |position| accumulators.evaluate(position, 0) * position.side_to_move().sign())
+            }
+        }
+    }
+}
+
 /// Up to `len` quiet positions, each a few random moves from one of `roots`.
-pub fn lessons(roots: &[Sample], len: usize, params: &Tunable, seed: u64) -> Vec<Sample> {
+pub fn lessons(roots: &[Sample], len: usize, teacher: &Teacher, seed: u64) -> Vec<Sample> {
     let task = |index: usize| {
-        let wanted = PER_TASK.min(len - index * PER_TASK);
+        let (wanted, mut evaluate) = (PER_TASK.min(len - index * PER_TASK), teacher.evaluator());
         let (mut random, mut samples) =
             (seeds::stream(seed, index as u64), Vec::with_capacity(wanted + WALK_PLIES));
         for _ in 0..wanted {
             if let Some(root) = roots.choose(&mut random).and_then(Sample::position) {
                 walk(root, &mut random, |position| {
-                    let score = Some(evaluate_white(position, params));
+                    let score = Some(evaluate(position));
                     samples.extend(Sample::of(&Record { score, ..Record::new(*position, 0) }));
                 });
             }

@@ -17,8 +17,9 @@ use super::model::{Model, Step};
 use super::options::{DataOptions, LossOptions, Training, WantedShape};
 use super::prepared::{Location, Prepared};
 use super::sample::Sample;
+use super::teacher::Teacher;
 use super::train::Trainer;
-use super::validate::{Export, Validation};
+use super::validate::{Export, Validation, by_network, by_set};
 use super::{checks, start};
 use crate::formats::Record;
 use crate::io::progress::Progress;
@@ -78,6 +79,7 @@ fn weights(model: &mut Model) -> Vec<Vec<Lanes>> {
 fn training() -> Training {
     Training {
         teach: 500,
+        copies_temper: false,
         piece_square_epochs: 1,
         stack_epochs: 1,
         epochs: 1,
@@ -243,7 +245,8 @@ fn a_wrong_export_is_caught() {
     model.reading.rounded = true;
     let mut network = model.export();
     network.output_weights.swap(0, 1);
-    assert!(Export::check(&samples(100), &mut model, &Arc::new(network), &LOSS).largest_difference > 20.0);
+    let read = by_network(&samples(100), &Arc::new(network));
+    assert!(Export::check(&samples(100), &mut model, read, &LOSS).largest_difference > 20.0);
 }
 
 #[test]
@@ -279,7 +282,9 @@ fn the_buckets_check_judges_every_row_of_the_table() {
     let network = Arc::new(from_material(mirrored(1, 32, 1)).export());
     for len in [30, 500, 3000] {
         let export = Export { positions: 0, trainer_loss: 0.0, file_loss: 0.0, largest_difference: 0.0 };
-        let validation = Validation::new(&samples(len), &ParamSet::builtin(), &network, &loss, export);
+        let held_out = samples(len);
+        let (current, candidate) = (by_set(&held_out, &ParamSet::builtin()), by_network(&held_out, &network));
+        let validation = Validation::new(&held_out, &current, &candidate, &loss, export);
         let rows = || validation.buckets.iter().map(|bucket| &bucket.errors);
         assert_eq!(rows().map(|row| row.positions).sum::<usize>(), len);
         assert!(rows().all(|row| row.positions >= len.min(200)));
@@ -308,7 +313,8 @@ fn a_training_that_resumes_in_the_middle_of_each_stage_ends_with_the_same_weight
     let (files, read) = (vec![file], Default::default());
     let data =
         DataOptions { validation_files: files.clone(), files, read, validation: 0.0, sample: 1.0, seed: 1 };
-    let (hand_eval, progress) = (Tunable::new(&ParamSet::builtin()), Progress::new("positions", None));
+    let (hand_eval, progress) =
+        (Teacher::Hand(Tunable::new(&ParamSet::builtin()).into()), Progress::new("positions", None));
     let train = |shape, options: &Training, resumes: bool| {
         let mut data = Prepared::open_or_make(&Location::new(run, &data, &[]).unwrap(), &data).unwrap();
         data.window_len = 256;
@@ -340,7 +346,7 @@ fn a_widened_network_keeps_its_units_and_gets_live_new_ones() {
     set.choice = temper_params::EvalChoice::of(Some(Arc::new(narrow.clone())));
     let at_width = |width| {
         let wanted = WantedShape { width: Some(width), ..WantedShape::default() };
-        start::model(&super::options::Start::Current, wanted, &set, 1)
+        start::model(&super::options::Start::Current, wanted, &set.clone().into(), 1)
     };
     let wide = at_width(2 * UNITS).unwrap().export();
     assert_eq!((wide.shape, &wide.output_biases), (mirrored(2, 2 * UNITS, 2), &narrow.output_biases));

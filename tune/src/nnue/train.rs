@@ -5,7 +5,6 @@ use std::path::Path;
 use anyhow::Result;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use temper_engine::internal::Tunable;
 use temper_engine::internal::board::Color;
 
 use super::checkpoint::{self, Cursor, StageResult};
@@ -14,7 +13,8 @@ use super::options::Training;
 use super::prepared::Prepared;
 use super::sample::Sample;
 use super::schedule::Stage;
-use super::{teacher, validate};
+use super::teacher::{Teacher, lessons};
+use super::validate;
 use crate::io::progress::Progress;
 use crate::io::seeds;
 
@@ -41,7 +41,7 @@ impl Trainer {
         &mut self,
         run: &Path,
         stage: Stage,
-        hand_eval: &Tunable,
+        teacher: &Teacher,
         progress: &Progress,
         stops: fn() -> bool,
     ) -> Result<()> {
@@ -49,7 +49,7 @@ impl Trainer {
             checkpoint::save(run, &mut self.model, &self.cursor)?;
             self.cursor.finish_after = Some(self.options.epochs);
         }
-        let samples = self.window(stage, hand_eval)?;
+        let samples = self.window(stage, teacher)?;
         // Inside the pool, the many short parallel steps need not wake it from outside.
         rayon::scope(|_| self.learn(&samples, stage, progress, stops));
         self.cursor.ensure_finite()?;
@@ -71,13 +71,15 @@ impl Trainer {
         }
     }
 
-    fn window(&self, stage: Stage, hand_eval: &Tunable) -> Result<Vec<Sample>> {
+    fn window(&self, stage: Stage, teacher: &Teacher) -> Result<Vec<Sample>> {
         let (stage_seed, index) = (self.options.seed_of(self.cursor.history.len()), self.cursor.windows);
         let seed = seeds::derive(stage_seed, 1 + index);
         let mut samples = self.data.window(stage_seed, index % self.data.windows())?;
         if stage == Stage::Teach {
             let len = self.data.window_len.min(self.options.teach - index * self.data.window_len);
-            samples = teacher::lessons(&samples, len as usize, hand_eval, seed);
+            samples = lessons(&samples, len as usize, teacher, seed);
+        } else if self.options.copies_temper {
+            samples = lessons(&samples, samples.len(), teacher, seed);
         }
         samples.shuffle(&mut seeds::stream(seed, u64::MAX));
         // Neighbours with equally many pieces make the inner loops' ends predictable, and those with the same

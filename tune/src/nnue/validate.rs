@@ -83,18 +83,14 @@ pub struct Validation {
 }
 
 impl Validation {
+    /// `current` and `candidate` have an eval for each of the `held_out`.
     pub fn new(
         held_out: &[Sample],
-        current: &ParamSet,
-        candidate: &Arc<Network>,
+        current: &[f32],
+        candidate: &[f32],
         loss: &LossOptions,
         export: Export,
     ) -> Self {
-        let current = match current.choice.network_in_play() {
-            Some(network) => by_network(held_out, network),
-            None => by_hand(held_out, &Tunable::new(current)),
-        };
-        let candidate = by_network(held_out, candidate);
         let errors = |members: &[usize]| {
             let error = |eval: &dyn Fn(usize) -> f32| {
                 mean_error(members.iter().map(|&at| (&held_out[at], eval(at))), loss)
@@ -123,8 +119,8 @@ impl Validation {
             buckets: starts.iter().enumerate().map(bucket).collect(),
             spread: Spread {
                 labels: (!scores.is_empty()).then(|| deviation(&scores)),
-                current: deviation(&current),
-                candidate: deviation(&candidate),
+                current: deviation(current),
+                candidate: deviation(candidate),
             },
             export,
         }
@@ -146,8 +142,9 @@ fn bucket_starts(sizes: &[u32]) -> Vec<u32> {
 }
 
 impl Export {
-    pub fn check(samples: &[Sample], model: &mut Model, file: &Arc<Network>, loss: &LossOptions) -> Self {
-        let (trained, read) = (model.evaluate(samples, loss), by_network(samples, file));
+    /// `read` has the evals that the file gives.
+    pub fn check(samples: &[Sample], model: &mut Model, read: Vec<f32>, loss: &LossOptions) -> Self {
+        let trained = model.evaluate(samples, loss);
         let differences = trained.iter().zip(&read).map(|(trained, read)| (trained - read).abs());
         Self {
             positions: samples.len(),
@@ -166,7 +163,15 @@ pub fn mean_error<'a>(evals: impl ExactSizeIterator<Item = (&'a Sample, f32)>, l
         / len
 }
 
-fn by_network(samples: &[Sample], network: &Arc<Network>) -> Vec<f32> {
+/// With the eval that the set plays.
+pub fn by_set(samples: &[Sample], set: &ParamSet) -> Vec<f32> {
+    match set.choice.network_in_play() {
+        Some(network) => by_network(samples, network),
+        None => by_hand(samples, &Tunable::new(set)),
+    }
+}
+
+pub fn by_network(samples: &[Sample], network: &Arc<Network>) -> Vec<f32> {
     let task = |samples: &[Sample]| {
         let mut accumulators = Accumulators::new(network.clone());
         let eval = |sample: &Sample| {

@@ -117,6 +117,10 @@ impl Settings {
         let (mut target, weights) =
             (Target::new(&snapshot.old, player, &info, &choices.selection)?, snapshot.old.weights());
         if snapshot.old.plays_network() && target.tuned().any(|it| weights.contains(&it.name)) {
+            ensure!(
+                snapshot.source().is_none(),
+                "the engine plays with its network, so its eval weights change no game"
+            );
             log::info!(
                 "note: the set plays with its network, and this run with the hand-written eval that it tunes\n  \
                  to put the result in play: tune params use hand"

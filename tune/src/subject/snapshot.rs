@@ -86,7 +86,7 @@ impl Snapshot {
             Version::Options(player) => Player { name: name.to_owned(), limit, ..*player.clone() },
             Version::Source(source) => {
                 let builder = self.builder.as_ref().context("the version is of another engine")?;
-                builder.build_player(&source.files, dir)?.player(name, limit)
+                builder.build_player(&source.files_to_build(), dir)?.player(name, limit)
             }
         })
     }

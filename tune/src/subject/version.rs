@@ -128,6 +128,15 @@ impl Version {
             merged.choice =
                 if witness.choice.change_to(&other.choice).is_none() { other } else { own }.choice.clone();
         }
+        if let (Self::Source(merged), Self::Source(own), Self::Source(other), Self::Source(witness)) =
+            (&mut merged, self, other, witness)
+        {
+            **merged = merged.with_network_of(if witness.network_change_to(other).is_none() {
+                other
+            } else {
+                own
+            })?;
+        }
         Ok(merged)
     }
 
@@ -141,7 +150,7 @@ impl Version {
         }
     }
 
-    /// For the features that only Temper has: its traced eval, its network and its exports.
+    /// For the features that only Temper has: its traced eval and its exports.
     pub fn set(&self) -> Result<&ParamSet> {
         let set = if let Self::Set(set) = self { Some(set) } else { None };
         set.context("this works only on Temper's parameters")
@@ -153,7 +162,24 @@ impl Version {
     }
 
     pub fn plays_network(&self) -> bool {
-        self.eval_choice().is_some_and(|choice| choice.eval() == Eval::Network)
+        match self {
+            Self::Source(source) => source.plays_network(),
+            _ => self.eval_choice().is_some_and(|choice| choice.eval() == Eval::Network),
+        }
+    }
+
+    pub fn can_have_network(&self) -> bool {
+        matches!(self, Self::Set(_)) || self.source().is_some_and(|it| it.config.network.is_some())
+    }
+
+    /// For another author's engine.
+    pub fn source(&self) -> Option<&Source> {
+        if let Self::Source(source) = self { Some(source) } else { None }
+    }
+
+    /// What plays, in words.
+    pub fn describe_eval(&self) -> Option<String> {
+        self.source().map(Source::describe_eval).or_else(|| self.eval_choice().map(EvalChoice::describe))
     }
 
     /// Changes nothing for an engine that has only one eval.
@@ -177,7 +203,9 @@ impl Version {
                 changes: old.changes_to(new).into_iter().map(change).collect(),
                 eval: old.choice.change_to(&new.choice),
             },
-            (Self::Source(old), Self::Source(new)) => Difference { changes: old.changes_to(new), eval: None },
+            (Self::Source(old), Self::Source(new)) => {
+                Difference { changes: old.changes_to(new), eval: old.network_change_to(new) }
+            }
             _ => Difference::default(),
         }
     }

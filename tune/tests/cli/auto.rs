@@ -1,5 +1,4 @@
 //! `tune auto`. What a budget holds depends on the machine, so each test raises it until the run has come far enough.
-#![cfg(unix)]
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -168,7 +167,7 @@ fn another_engine_is_tuned_in_its_source() {
     let (spoilt, mut teacher) = (project.read("eval.c"), ParamSet::builtin());
     teacher.choice = EvalChoice::of(None);
     teacher.save(&project.path("good")).unwrap();
-    project.fails("auto --time 1m --stages nnue", 1, &["only Temper's network"]);
+    project.fails("auto --time 1m --stages nnue", 1, &["tune init --network"]);
     project.fails("auto --time 1m --stages spsa", 1, &["[search]"]);
 
     let mut sittings = Sittings::new(&project, "--teacher good,@nodes=20 --nodes 200 --movetime 2");

@@ -8,7 +8,8 @@ use std::process::Command;
 use crate::support::{Output, Sandbox, files_below, repo};
 
 /// So few games would accept nothing, and the later steps need a result, so the writes are forced.
-const SMALL_BUDGETS: [(&str, &str); 5] = [
+const SMALL_BUDGETS: [(&str, &str); 6] = [
+    ("--time 10m", "--time 15s --force"),
     ("--tc 1+0.01 --sprt", "--nodes 200 --sprt"),
     (
         "tune texel --data data/",
@@ -80,4 +81,16 @@ fn the_guide_to_tunables_and_patches_can_be_followed() {
         "Bench: ",
     ]);
     assert!(sandbox.read("ember/tune.toml").contains("\"ember.h:Margin\" = [40, 300, 15]"));
+}
+
+#[test]
+fn the_guide_to_a_first_network_can_be_followed() {
+    let (sandbox, output) = follow("network");
+    output.prints(&[
+        "Teacher: temper",
+        "from the hand-written eval to network",
+        "tune_weights.h",
+        "Games: 2",
+    ]);
+    assert_eq!(sandbox.read("ember/eval.c"), sandbox.read("temper/tools/example-engine/eval.c"));
 }

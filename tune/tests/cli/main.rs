@@ -19,6 +19,7 @@ mod match_rules;
 mod matches;
 mod nnue;
 mod outside_games;
+mod outside_networks;
 mod outside_texel;
 mod overwriting;
 mod ownership;

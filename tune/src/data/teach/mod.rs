@@ -12,7 +12,7 @@ use anyhow::{Result, anyhow};
 use sha2::{Digest, Sha256};
 use temper_engine::internal::board::Position;
 
-pub use self::spec::{OWN_NAME, TeacherSpec, describe};
+pub use self::spec::{BUILTIN_NAME, OWN_NAME, TeacherSpec, describe};
 pub use self::strongest::strongest_teacher;
 use self::widen::Widener;
 use crate::formats::{Record, ScoreUnit, Side};

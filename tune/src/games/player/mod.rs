@@ -18,7 +18,7 @@ pub use self::in_process::is_player_option;
 use super::cancel::Cancel;
 use super::referee::{Limit, Rules, RunningEngine};
 use super::uci::{self, EngineInfo, Launch, ScoreMeaning, SearchPrint, UciEngine, UciProgram};
-use crate::formats::network_trial::NetworkTrial;
+use crate::formats::networks::NetworkTrial;
 use crate::io::interrupt;
 use crate::run::InputHash;
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::UciProgram;
-use super::probe::{PROBE_FEN, opening, started, untimed_search};
+use super::probe::{PROBE_FEN, opening, started, trial, untimed_search};
 use crate::games::referee::{Limit, PlayedMove, Rules};
 
 /// Two level positions, and four in which pieces hang or one side leads. A margin acts only where the eval is about that
@@ -24,6 +24,8 @@ const ENOUGH_TIME: Duration = Duration::from_millis(500);
 /// Little is pruned in a shallower search, so that is worth a longer wait.
 const PRUNING_DEPTH: u32 = 4;
 const MAX_DEPTH: u32 = 12;
+/// Any engine takes long enough to be timed at some depth up to this.
+const MAX_TIMED_DEPTH: u32 = 30;
 const CLOCK: &str = "3+0.03";
 const FIRST_PATIENCE: Duration = Duration::from_secs(9);
 /// A changed search has run away once it takes this much longer than all the usual ones together.
@@ -45,6 +47,15 @@ impl SampleSearch {
         let repeats = |sample: &Self| sample.is_changed_in(program) == Some(false);
         let on_clock = Self { depth: None, played: Vec::new(), patience: FIRST_PATIENCE };
         Self::deepest(program).filter(repeats).or_else(|| on_clock.is_changed_in(program).and(Some(on_clock)))
+    }
+
+    /// `None` if the program does not count its nodes.
+    pub fn nodes_per_second(program: &UciProgram) -> Option<f64> {
+        let (mut engine, opening) = (started(program, &[]).ok()?, opening(PROBE_FEN));
+        let search = |depth| trial(&mut engine, &opening, Limit::Depth(depth), &Rules::default()).1.ok();
+        let mut played = (1..=MAX_TIMED_DEPTH).map_while(search);
+        let long = played.find(|it| Duration::from_micros(it.micros) > ENOUGH_TIME)?;
+        (long.nodes > 0).then(|| long.nodes as f64 / Duration::from_micros(long.micros).as_secs_f64())
     }
 
     pub fn repeats(&self) -> bool {

@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use multiversion::multiversion;
 use rayon::prelude::*;
-use temper_engine::internal::board::Color;
+use temper_engine::internal::board::{Color, Piece, Square};
 use temper_engine::internal::nnue::{Placement, ThreatNumbering, Threats, View, output_bucket};
 use temper_params::network::Shape;
 
 use super::lanes::Lanes;
+use crate::formats::networks::Layout;
 use crate::nnue::loss::Label;
 use crate::nnue::options::LossOptions;
 use crate::nnue::sample::{MAX_PIECES, Sample};
@@ -35,6 +36,15 @@ impl Example {
         &self.inputs[..self.pieces.into()]
     }
 
+    #[inline(always)]
+    fn set_inputs(&mut self, sample: &Sample, inputs_of: impl Fn(Piece, Square) -> [usize; 2]) {
+        for (inputs, (piece, square)) in self.inputs.iter_mut().zip(sample.pieces()) {
+            let [ours, theirs] = inputs_of(piece, square);
+            *inputs = [ours as u16, theirs as u16];
+        }
+        self.pieces = sample.piece_count() as u8;
+    }
+
     fn inputs_mut(&mut self) -> &mut [Inputs] {
         &mut self.inputs[..self.pieces.into()]
     }
@@ -57,7 +67,15 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn fill(&mut self, samples: &[Sample], shape: &Shape, loss: &LossOptions, with_threats: bool) {
+    /// The `layout` is that of another engine.
+    pub fn fill(
+        &mut self,
+        samples: &[Sample],
+        shape: &Shape,
+        layout: Option<&Layout>,
+        loss: &LossOptions,
+        with_threats: bool,
+    ) {
         self.examples.resize(samples.len(), Example::default());
         self.labels.resize(samples.len(), Label::default());
         let tasks = (
@@ -67,7 +85,7 @@ impl Batch {
         );
         tasks
             .into_par_iter()
-            .for_each(|(samples, examples, labels)| unpack(samples, shape, loss, examples, labels));
+            .for_each(|(samples, examples, labels)| unpack(samples, shape, layout, loss, examples, labels));
         self.used_pieces = match shape.king_buckets() {
             // A batch uses nearly all the rows of a single bucket, so a search for the rest would not pay.
             1 => (0..shape.piece_inputs() as u16).collect(),
@@ -104,17 +122,24 @@ impl Batch {
 fn unpack(
     samples: &[Sample],
     shape: &Shape,
+    layout: Option<&Layout>,
     loss: &LossOptions,
     examples: &mut [Example],
     labels: &mut [Label],
 ) {
     for ((sample, example), label) in samples.iter().zip(examples).zip(labels) {
-        let [ours, theirs] = views(sample, shape);
-        for (inputs, (piece, square)) in example.inputs.iter_mut().zip(sample.pieces()) {
-            *inputs = [ours.input(piece, square) as u16, theirs.input(piece, square) as u16];
-        }
-        example.pieces = sample.piece_count() as u8;
-        example.output_bucket = output_bucket(shape, sample.piece_count()) as u8;
+        let bucket = if let Some(layout) = layout {
+            let [ours, theirs] = Color::ALL.map(|color| layout.view(color, sample.king(color)));
+            example
+                .set_inputs(sample, |piece, square| [ours.input(piece, square), theirs.input(piece, square)]);
+            layout.output_bucket(sample.piece_count())
+        } else {
+            let [ours, theirs] = views(sample, shape);
+            example
+                .set_inputs(sample, |piece, square| [ours.input(piece, square), theirs.input(piece, square)]);
+            output_bucket(shape, sample.piece_count())
+        };
+        example.output_bucket = bucket as u8;
         *label = loss.label(sample);
     }
 }

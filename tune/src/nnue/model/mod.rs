@@ -8,6 +8,7 @@ pub mod lanes;
 mod layers;
 mod shallow;
 mod table;
+mod target;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use temper_params::network::{Architecture, HIDDEN_ONE, Network, OUTPUT_ONE, Shape};
@@ -22,11 +23,14 @@ use layers::{Layers, MAX_WEIGHT, Material};
 use shallow::Shallow;
 use table::{Format, Part, Placed, Reading, Table, with_scratch};
 pub use table::{Rows, Step};
+pub use target::Target;
 
 const EVALUATION_BATCH: usize = 8192;
 
 pub struct Model {
     pub shape: Shape,
+    /// `None` for Temper.
+    pub target: Option<Target>,
     /// As in `Network`.
     pub learnt_from: Option<u64>,
     pub reading: Reading,
@@ -47,8 +51,20 @@ impl Model {
             Architecture::Simple => (Box::new(Shallow::zeroed(shape)), bias(MAX_WEIGHT)),
             Architecture::HalfKa => (Box::new(HalfKa::zeroed(shape)), half_ka::OUTPUT),
         };
+        Self::of_layers(shape, layers, bias)
+    }
+
+    /// With zeros.
+    pub fn for_target(target: Target) -> Self {
+        let (shape, [hidden, output, bias]) = (target.layout.shape(), target.formats());
+        let layers = Box::new(Shallow::with(shape, [hidden, output], target.layout.activation));
+        Self { target: Some(target), ..Self::of_layers(shape, layers, bias) }
+    }
+
+    fn of_layers(shape: Shape, layers: Box<dyn Layers>, bias: Format) -> Self {
         Self {
             shape,
+            target: None,
             learnt_from: None,
             reading: Reading { rounded: false, output_factor: 1.0 },
             layers,
@@ -58,14 +74,21 @@ impl Model {
         }
     }
 
-    pub fn of_material(shape: Shape, material: Material, seed: u64) -> Self {
-        let mut model = Self::zeroed(shape);
-        model.layers.start(material, &mut seeds::stream(seed, 0));
-        model
+    /// A model of zeros, made to count material.
+    pub fn counting(mut self, material: Material, seed: u64) -> Self {
+        let factor = self.shape.output_centipawns() as f32 / self.output_centipawns();
+        let material = material.map(|value| (value as f32 * factor).round() as i32);
+        self.layers.start(material, &mut seeds::stream(seed, 0));
+        self
     }
 
     pub fn of(network: &Network) -> Self {
-        let mut model = Self { learnt_from: network.learnt_from, ..Self::zeroed(network.shape) };
+        Self::zeroed(network.shape).filled(network)
+    }
+
+    /// A model of zeros, with the weights of a network of its shape.
+    pub fn filled(self, network: &Network) -> Self {
+        let mut model = Self { learnt_from: network.learnt_from, ..self };
         for Placed { table, part, index } in model.tables().into_iter().flatten() {
             let stored = |at: usize| match part {
                 Part::HiddenWeights => cast_slice::<_, i16>(&network.hidden_weights)[at].into(),
@@ -118,6 +141,15 @@ impl Model {
         network
     }
 
+    fn output_centipawns(&self) -> f32 {
+        self.target.as_ref().map_or(self.shape.output_centipawns() as f32, |target| target.centipawns)
+    }
+
+    /// Its sizes, in words.
+    pub fn describe(&self) -> String {
+        self.target.as_ref().map_or(self.shape.to_string(), |target| target.layout.to_string())
+    }
+
     fn tables(&mut self) -> Vec<Vec<Placed<'_>>> {
         let (mut tables, buckets) = (self.layers.tables(), self.shape.output_buckets);
         let biases =
@@ -160,7 +192,7 @@ impl Model {
         {
             let (loss, slope) = loss.with_slope(*value, label);
             total += f64::from(loss);
-            *value = slope * self.shape.output_centipawns() as f32;
+            *value = slope * self.output_centipawns();
             by_bias.0[example.output_bucket()] += *value;
         }
         self.output_biases.descend_all(&[by_bias], step.output_rate, step);
@@ -170,13 +202,14 @@ impl Model {
     }
 
     fn forward(&mut self, samples: &[Sample], loss: &LossOptions) -> Vec<f32> {
-        self.batch.fill(samples, &self.shape, loss, self.has_threat_weights);
+        let layout = self.target.as_ref().map(|target| &target.layout);
+        self.batch.fill(samples, &self.shape, layout, loss, self.has_threat_weights);
         // Without stacks the bias is stored so finely that rounding it would not show.
         let rounded = self.reading.rounded && self.shape.has_stacks();
         let biases = self.output_biases.in_play(Reading { rounded, ..self.reading })[0];
         let mut outputs = self.layers.forward(&self.batch, self.reading);
         for (output, example) in outputs.iter_mut().zip(&self.batch.examples) {
-            *output = (*output + biases.0[example.output_bucket()]) * self.shape.output_centipawns() as f32;
+            *output = (*output + biases.0[example.output_bucket()]) * self.output_centipawns();
         }
         outputs
     }

@@ -1,4 +1,4 @@
-//! The architectures with one hidden layer, whose units are clipped and squared.
+//! The architectures with one hidden layer, whose units are clipped, and as a rule squared.
 
 use multiversion::multiversion;
 use ndarray::{Array2, Axis};
@@ -9,6 +9,7 @@ use super::batch::{Batch, gather, scatter};
 use super::lanes::{Lanes, UNITS};
 use super::layers::{HIDDEN, Layers, MAX_WEIGHT, Material, count_material, randomise};
 use super::table::{Format, Part, Placed, Reading, Step, Table, with_scratch};
+use crate::formats::networks::Activation;
 use crate::io::seeds::Stream;
 
 const OUTPUT: Format = Format { one: OUTPUT_ONE as f32, limit: MAX_WEIGHT, gives_output: true };
@@ -29,16 +30,22 @@ struct Tile {
     bias: Table,
     /// By output bucket and side.
     outputs: Table,
+    is_squared: bool,
     /// The activations of the last forward pass, for each example and side.
     active: Vec<[Lanes; 2]>,
 }
 
 impl Shallow {
     pub fn zeroed(shape: Shape) -> Self {
+        Self::with(shape, [HIDDEN, OUTPUT], Activation::Screlu)
+    }
+
+    pub fn with(shape: Shape, [hidden, output]: [Format; 2], activation: Activation) -> Self {
         let tile = |_| Tile {
-            inputs: Table::in_buckets(shape.king_buckets(), shape.inputs_per_bucket(), HIDDEN),
-            bias: Table::plain(1, HIDDEN),
-            outputs: Table::in_buckets(shape.output_buckets, 2, OUTPUT),
+            inputs: Table::in_buckets(shape.king_buckets(), shape.inputs_per_bucket(), hidden),
+            bias: Table::plain(1, hidden),
+            outputs: Table::in_buckets(shape.output_buckets, 2, output),
+            is_squared: activation == Activation::Screlu,
             active: Vec::new(),
         };
         Self { shape, tiles: (0..shape.width / UNITS).map(tile).collect() }
@@ -47,7 +54,7 @@ impl Shallow {
 
 impl Layers for Shallow {
     /// A unit that reads ½ + x for one side and ½ - x for the other gives (½ + x)² - (½ - x)² = 2x, so a few
-    /// such units count material exactly.
+    /// such units count material exactly. They give the same if they are not squared.
     fn start(&mut self, material: Material, random: &mut Stream) {
         for tile in &mut self.tiles {
             randomise(&mut tile.inputs.shared.weights, HIDDEN_SPREAD, random);
@@ -103,8 +110,9 @@ fn forward(tile: &mut Tile, batch: &Batch, reading: Reading, weights: &mut [Lane
     for ((example, active), output) in batch.examples.iter().zip(&mut tile.active).zip(outputs) {
         let [ours, theirs] = gather([bias; 2], example.inputs(), weights);
         let (ours, theirs, row) = (ours.clamp(0.0, 1.0), theirs.clamp(0.0, 1.0), 2 * example.output_bucket());
-        *output = (ours * ours * output_weights[row] + theirs * theirs * output_weights[row + 1]).sum();
         *active = [ours, theirs];
+        let (ours, theirs) = if tile.is_squared { (ours * ours, theirs * theirs) } else { (ours, theirs) };
+        *output = (ours * output_weights[row] + theirs * output_weights[row + 1]).sum();
     }
 }
 
@@ -123,9 +131,15 @@ fn backward(
     for ((example, active), &slope) in batch.examples.iter().zip(&tile.active).zip(slopes) {
         let (row, mut by_sum) = (2 * example.output_bucket(), [Lanes::default(); 2]);
         for side in 0..2 {
-            by_output[row + side] += active[side] * active[side] * slope;
-            let unclipped = active[side].map(|active| if active < 1.0 { active } else { 0.0 });
-            by_sum[side] = unclipped * output_weights[row + side] * (2.0 * slope);
+            let weights = output_weights[row + side];
+            if tile.is_squared {
+                by_output[row + side] += active[side] * active[side] * slope;
+                let unclipped = active[side].map(|active| if active < 1.0 { active } else { 0.0 });
+                by_sum[side] = unclipped * weights * (2.0 * slope);
+            } else {
+                by_output[row + side] += active[side] * slope;
+                by_sum[side] = (weights * slope).unless_clipped(active[side], 0.0);
+            }
         }
         by_bias += by_sum[0] + by_sum[1];
         scatter(by_sum, example.inputs(), gradient);

@@ -61,7 +61,7 @@ impl Builder {
 
     fn changed(&self, files: &Files) -> Files {
         let mut files = files.clone();
-        files.retain(|file, text| !files::read_source(&self.origin, file).is_ok_and(|it| it == *text));
+        files.retain(|file, text| !files::read_replaceable(&self.origin, file).is_ok_and(|it| it == *text));
         files
     }
 

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::hook::Hook;
+use super::network::config::NetworkConfig;
 use crate::io;
 
 pub const CONFIG_FILE: &str = "tune.toml";
@@ -38,6 +39,8 @@ pub struct Config {
     pub tuning_flag: Option<String>,
     /// The range of each `FILE:NAME` or UCI option.
     pub search: BTreeMap<String, SearchRange>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub network: Option<NetworkConfig>,
     /// The author's own presets for `tune test`, by name.
     #[serde(skip_serializing)]
     pub test: BTreeMap<String, Preset>,
@@ -106,6 +109,7 @@ impl Default for Config {
             weights: Vec::new(),
             tuning_flag: None,
             search: BTreeMap::new(),
+            network: None,
             test: BTreeMap::new(),
         }
     }
@@ -148,6 +152,7 @@ impl Config {
         for weight in &config.weights {
             ensure!(file_and_name(weight).is_some(), "the weight {weight:?} is not FILE:NAME");
         }
+        config.network.as_mut().map_or(Ok(()), NetworkConfig::settle).context("in [network]")?;
         Ok(config)
     }
 
@@ -193,6 +198,12 @@ mod tests {
             ("eval_side = \"black\"", "`mover` or `white`"),
             ("eval_timeout = nan", "above 0"),
             ("[search]\nLmr = [5]", "[LOW, HIGH]"),
+            ("[network]\nfile = 'n'\nwidht = 32", "no key `widht`"),
+            ("[network]\nfile = '../n'\nwidth = 32", "inside the engine's folder"),
+            ("[network]\nfile = 'n'", "`width` must be"),
+            ("[network]\nfile = 'n'\nwidth = 32\nactivation = 'relu'", "`screlu` or `crelu`"),
+            ("[network]\nfile = 'n'\nwidth = 32\nking_buckets = [0, 1]", "has 2 numbers"),
+            ("[network]\nfile = 'n.bin'\ncode = 'n.h'", "second source file"),
             ("tuning_flag = '-DTUNE'", "bare name"),
             ("[search]\nLmr = [5, 5]", "Lmr needs a range"),
         ] {

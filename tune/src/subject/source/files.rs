@@ -163,7 +163,7 @@ fn has_extension(name: &str, extensions: &[&str]) -> bool {
 }
 
 impl Listed {
-    fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
@@ -242,6 +242,15 @@ pub fn clear(path: &Path) -> std::io::Result<()> {
 }
 
 pub fn read_source(root: &Path, file: &str) -> Result<String> {
+    read_up_to(MAX_SOURCE_BYTES, root, file)
+}
+
+/// A source file or a network, with a character for each byte.
+pub fn read_replaceable(root: &Path, file: &str) -> Result<String> {
+    read_up_to(temper_params::network::MAX_BYTES, root, file)
+}
+
+fn read_up_to(most_bytes: u64, root: &Path, file: &str) -> Result<String> {
     let cannot_read = || format!("cannot read {file}");
     let path = root.join(file).canonicalize().with_context(cannot_read)?;
     ensure!(
@@ -250,7 +259,7 @@ pub fn read_source(root: &Path, file: &str) -> Result<String> {
         root.display()
     );
     let size = path.metadata().ok().filter(Metadata::is_file).with_context(cannot_read)?.len();
-    ensure!(size <= MAX_SOURCE_BYTES, "{file} is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20);
+    ensure!(size <= most_bytes, "{file} is larger than the limit of {} MiB", most_bytes >> 20);
     Ok(code::text_of(&fs::read(path).with_context(cannot_read)?))
 }
 

@@ -1,4 +1,5 @@
-//! A few lines that make an engine print its eval. They are added to scratch copies alone, and never to one that plays.
+//! A few lines that are added to an engine's source. Those of a `[[hook]]` make it print its eval, and go to scratch copies
+//! alone, never to one that plays. Those of a `[[network.call]]` call its network.
 
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -7,12 +8,13 @@ use crate::formats::code;
 
 /// A hook prints this word and then the eval, on a line of its own.
 pub const EVAL_MARK: &str = "tune-eval";
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Hook {
     pub file: String,
-    /// The text that it follows.
+    /// The text that it follows. With none, it stands at the start of the file.
     pub after: String,
     /// Which of several such texts it follows, from 1.
     pub occurrence: Option<usize>,
@@ -32,20 +34,38 @@ impl Hook {
         Self { file: file.to_owned(), after, occurrence, add }
     }
 
+    /// With the line ends that `text` has.
+    pub fn with_line_ends_of(&self, text: &str) -> Self {
+        let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let [after, add] =
+            [&self.after, &self.add].map(|it| it.replace("\r\n", "\n").replace('\n', line_end));
+        Self { after, add, ..self.clone() }
+    }
+
+    /// Lines that were edited since stay.
+    pub fn take_back(&self, text: &mut String) {
+        *text = text.replacen(&code::text_of(self.add.as_bytes()), "", 1);
+    }
+
     pub fn apply(&self, text: &mut String) -> Result<()> {
         let Self { file, occurrence, .. } = self;
         let [after, add] = [&self.after, &self.add].map(|it| code::text_of(it.as_bytes()));
+        if after.is_empty() {
+            let mark = code::text_of(BYTE_ORDER_MARK.as_bytes());
+            text.insert_str(if text.starts_with(&mark) { mark.len() } else { 0 }, &add);
+            return Ok(());
+        }
         let found: Vec<_> = text.match_indices(&after).map(|(at, _)| at + after.len()).collect();
         ensure!(
             found.len() < 2 || occurrence.is_some(),
-            "{file} has {:?} {} times\n  say which the [[hook]] in tune.toml follows, with `occurrence = 1` or higher",
+            "{file} has {:?} {} times\n  say which the lines in tune.toml follow, with `occurrence = 1` or higher",
             self.after,
             found.len()
         );
         let Some(&at) = found.get(occurrence.unwrap_or(1).wrapping_sub(1)) else {
             bail!(
-                "{file} does not have the text that the [[hook]] in tune.toml follows: {:?}\n  \
-                 set `after` to the statement that reads a position",
+                "{file} does not have the text that the lines in tune.toml follow: {:?}\n  \
+                 mend `after`: a [[hook]] follows the statement that reads a position, and a [[network.call]] the start of the eval",
                 self.after
             );
         };

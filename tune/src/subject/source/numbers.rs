@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use temper_params::Glob;
 
 use super::config::{CONFIG_FILE, Config, SearchRange, VERSION, file_and_name};
+use super::files;
 use crate::formats::code::{
     self, Code, Definitions, Language, Literal, MAX_NUMBERS, NumberTable, TOO_MANY_NUMBERS,
 };
@@ -17,6 +19,7 @@ use crate::subject::selection::stems;
 
 /// In `RUN/old` and `RUN/new`.
 const SOURCE_FILE: &str = "source.json";
+const NETWORK_FILE: &str = "network.bin";
 
 /// Each file's text, by its path from the project's root.
 pub type Files = BTreeMap<String, String>;
@@ -28,6 +31,8 @@ pub struct Source {
     pub entries: Vec<Entry>,
     /// What a glob passed over.
     pub notes: Vec<String>,
+    /// The file that `[network]` names, with a character for each byte.
+    pub(super) network: Option<Arc<str>>,
 }
 
 /// One definition in the source.
@@ -106,9 +111,14 @@ impl Entry {
 }
 
 impl Source {
-    pub(super) fn new(config: Config, read: impl Fn(&str) -> Result<String>) -> Result<Self> {
-        let mut source =
-            Self { config: config.clone(), files: Files::new(), entries: Vec::new(), notes: Vec::new() };
+    fn new(config: Config, read: impl Fn(&str) -> Result<String>) -> Result<Self> {
+        let mut source = Self {
+            config: config.clone(),
+            files: Files::new(),
+            entries: Vec::new(),
+            notes: Vec::new(),
+            network: None,
+        };
         let mut definitions = HashMap::new();
         // A constant in [search] is no weight, even if a glob matches it.
         let searched = config.search.iter().map(|(spec, &range)| (spec, Some(range)));
@@ -125,6 +135,12 @@ impl Source {
                 source.files.insert(file.clone(), text);
             }
             source.add(&file, pattern, definitions.get_mut(&file).expect("the file was read"), range)?;
+        }
+        for file in config.network.iter().flat_map(|network| &network.call).map(|hook| &hook.file) {
+            if !source.files.contains_key(file) {
+                let text = read(file).with_context(|| format!("{CONFIG_FILE} has a [[network.call]]"))?;
+                source.files.insert(file.clone(), text);
+            }
         }
         source.qualify_shared_names();
         let numbers = source.elements().count();
@@ -244,7 +260,18 @@ impl Source {
     }
 
     pub fn with(&self, values: &Values) -> Result<Self> {
-        Self::of_files(self.config.clone(), &self.files_with(values))
+        self.with_files(&self.files_with(values))
+    }
+
+    pub(super) fn with_files(&self, files: &Files) -> Result<Self> {
+        Ok(Self { network: self.network.clone(), ..Self::of_files(self.config.clone(), files)? })
+    }
+
+    /// As it is in the project's folder.
+    pub(super) fn read(root: &Path, config: Config) -> Result<Self> {
+        let file = config.network.as_ref().map(|it| &it.file).filter(|file| root.join(file).exists());
+        let network = file.map(|file| files::read_replaceable(root, file)).transpose()?.map(Into::into);
+        Ok(Self { network, ..Self::new(config, |file| files::read_source(root, file))? })
     }
 
     fn of_files(config: Config, files: &Files) -> Result<Self> {
@@ -263,12 +290,18 @@ impl Source {
 
     pub fn save(&self, dir: &Path) -> Result<()> {
         std::fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
+        if let Some(network) = &self.network {
+            atomic::write(&dir.join(NETWORK_FILE), code::bytes_of(network))?;
+        }
         let file = SourceFile { version: VERSION, config: self.config.clone(), files: self.files.clone() };
         atomic::write(&dir.join(SOURCE_FILE), serde_json::to_vec_pretty(&file)?)
     }
 
     pub fn saved_in(dir: &Path) -> Result<Self> {
         let file: SourceFile = crate::run::read_versioned(&dir.join(SOURCE_FILE))?;
-        Self::of_files(file.config, &file.files)
+        let has_network = file.config.network.is_some() && dir.join(NETWORK_FILE).exists();
+        let network =
+            has_network.then(|| files::read_replaceable(&dir.canonicalize()?, NETWORK_FILE)).transpose()?;
+        Ok(Self { network: network.map(Into::into), ..Self::of_files(file.config, &file.files)? })
     }
 }

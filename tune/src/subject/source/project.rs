@@ -57,7 +57,7 @@ impl Project {
 
     pub fn read(&self, config: Config) -> Result<Source> {
         self.finish_pending_write()?;
-        Source::new(config, |file| files::read_source(&self.root, file))
+        Source::read(&self.root, config)
     }
 
     /// A copy of the project, to be tuned in its place. The files keep their times, for `make`.

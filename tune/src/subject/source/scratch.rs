@@ -252,9 +252,11 @@ impl Scratch {
     pub fn build_to_play(&mut self, files: &Files) -> Result<()> {
         interrupt::check()?;
         let mut files = files.clone();
-        for file in &self.replaced {
-            if !files.contains_key(file) {
-                files.insert(file.clone(), files::read_source(&self.origin, file)?);
+        for file in self.replaced.iter().filter(|file| !files.contains_key(*file)).collect::<Vec<_>>() {
+            if self.origin.join(file).exists() {
+                files.insert(file.clone(), files::read_replaceable(&self.origin, file)?);
+            } else {
+                fs::remove_file(self.dir.join(file)).ok();
             }
         }
         self.replaced = files.keys().cloned().collect();
@@ -321,6 +323,7 @@ impl Scratch {
         let path = self.dir.join(self.program_file(&words[0])?).canonicalize().ok()?;
         let is_compiled = |file: &String| {
             file.ends_with(MANIFEST)
+                || self.config.network.as_ref().is_some_and(|it| it.code.is_none() && it.file == *file)
                 || matches!(Language::of(Path::new(file)), Some(C | Cpp | Rust | Go | Zig))
         };
         let stands_alone = path.starts_with(&self.dir)

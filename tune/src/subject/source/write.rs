@@ -1,9 +1,9 @@
-//! Writing numbers into the author's source: merged by name, and in all files or none.
+//! Writing numbers and a network into the author's source: merged by name, and in all files or none.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Project;
 use super::files::{self, WORK_FOLDER};
@@ -20,15 +20,22 @@ impl Project {
     pub fn write(&self, from: &Source, to: &Source, force: bool) -> Result<()> {
         self.finish_pending_write()?;
         let _lock = self.lock(FOLDER)?;
-        let on_disk = Source::new(to.config.clone(), |file| files::read_source(&self.root, file))?;
-        let mut merged = on_disk.files_with(&values_to_write(&on_disk, from, to, force)?);
-        // A file that no one has touched gets the very bytes of the other version, spaces included.
-        for (file, text) in merged.iter_mut().filter(|it| from.files.get(it.0) == on_disk.files.get(it.0)) {
-            text.clone_from(&to.files[file]);
+        let on_disk = Source::read(&self.root, to.config.clone())?;
+        let mut merged = on_disk.with(&values_to_write(&on_disk, from, to, force)?)?;
+        if from.network_change_to(to).is_some() {
+            let is_known = [from, to].iter().any(|it| it.network_change_to(&on_disk).is_none());
+            let file = &to.network_config()?.file;
+            ensure!(on_disk.network.is_some(), Edited(format!("the network {file} was removed meanwhile")));
+            ensure!(is_known || force, Edited(format!("the network {file} was replaced meanwhile")));
+            merged = merged.with_network_of(to).map_err(|error| Edited(format!("{error:#}")))?;
         }
-        let changed = merged.iter().filter(|(file, text)| on_disk.files[*file] != **text);
-        let pending: BTreeMap<_, _> =
-            changed.map(|(file, text)| (file, [&on_disk.files[file], text])).collect();
+        let (mut merged, before) = (merged.files_to_build(), on_disk.files_to_build());
+        // A file that no one has touched gets the very bytes of the other version, spaces included.
+        for (file, text) in to.files.iter().filter(|it| from.files.get(it.0) == on_disk.files.get(it.0)) {
+            merged.insert(file.clone(), text.clone());
+        }
+        let changed = merged.iter().filter(|(file, text)| before[*file] != **text);
+        let pending: BTreeMap<_, _> = changed.map(|(file, text)| (file, [&before[file], text])).collect();
         let staged =
             pending.iter().map(|(file, [_, text])| self.stage(file, text)).collect::<Result<Vec<_>>>()?;
         let journal = self.root.join(WORK_FOLDER).join(PENDING);
@@ -57,7 +64,7 @@ impl Project {
         let pending: BTreeMap<String, [String; 2]> =
             serde_json::from_slice(&bytes).with_context(|| format!("{} is damaged", journal.display()))?;
         let holds =
-            |file: &str, text: &String| files::read_source(&self.root, file).is_ok_and(|it| it == *text);
+            |file: &str, text: &String| files::read_replaceable(&self.root, file).is_ok_and(|it| it == *text);
         let is_half_done = pending.iter().any(|(file, [_, after])| holds(file, after));
         let left: Files = pending
             .into_iter()

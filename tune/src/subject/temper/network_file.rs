@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use temper_params::network::{MAGIC, Network};
 
-use crate::formats::bullet_network;
+use crate::formats::networks::bullet;
 use crate::io::Source;
 
 /// Weights are small, so this many bytes of them hold a 0 or a -1. No text has those, even in UTF-16.
@@ -25,11 +25,11 @@ pub fn read(path: &Path, output_buckets: Option<usize>) -> Result<Option<Network
         return Ok(None);
     }
     let read = |bytes: &[u8]| {
-        let limit = bullet_network::MAX_BYTES;
+        let limit = bullet::max_bytes();
         ensure!(bytes.len() <= limit, "it is larger than the limit of {limit} bytes");
-        bullet_network::read(bytes, output_buckets)
+        bullet::read(bytes, output_buckets)
     };
-    let network = read(source.head(bullet_network::MAX_BYTES + 1)?);
+    let network = read(source.head(bullet::max_bytes() + 1)?);
     network
         .map(Some)
         .with_context(|| format!("{} is not text, and cannot be used as a network", path.display()))

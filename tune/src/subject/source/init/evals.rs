@@ -4,14 +4,14 @@ use anyhow::{Context, Result, bail};
 
 use super::flow::{Flow, Spot};
 use super::survey::Survey;
-use super::{hooks, positions, shortcuts};
+use super::{hooks, shortcuts};
 use crate::io::interrupt;
 use crate::io::progress::Progress;
 use crate::subject::source::config::EvalSide;
 use crate::subject::source::eval::Timing;
 use crate::subject::source::hook::Hook;
 use crate::subject::source::numbers::Files;
-use crate::subject::source::{Config, Fens, Scratch};
+use crate::subject::source::{Config, Fens, Scratch, positions};
 
 /// A level position, the same with White a queen up and a queen down, and with Black a knight down.
 const BOARDS: [&str; 4] = [

@@ -3,9 +3,10 @@
 //! `startup` finds how the engine is built and started, and `evals` how it can print its eval. `flow` and `candidates`
 //! read in the source which numbers may be weights, `weights` and `trial` build with those changed to see which are, and
 //! `search` does the same for the search's constants. `tunables` finds those that the author has declared, and `network`
-//! whether the eval has no weights at all. [`Proposal`] is the result.
+//! whether the eval has no weights at all. [`Proposal`] is the result. `add_network` goes on from there.
 
 mod account;
+mod add_network;
 mod calls;
 mod candidates;
 mod commands;
@@ -14,7 +15,6 @@ mod flow;
 mod groups;
 mod hooks;
 mod network;
-mod positions;
 mod proposal;
 mod quick;
 mod search;
@@ -32,9 +32,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use self::account::Cause;
+pub use self::add_network::{NetworkSetup, add_network, ensure_network_can_pay};
 use self::candidates::Candidate;
 use self::flow::Flow;
-pub use self::positions::of_games as trial_positions;
 pub use self::proposal::Proposal;
 pub use self::startup::Given;
 use self::startup::find_commands;

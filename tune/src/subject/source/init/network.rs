@@ -18,21 +18,23 @@ const MAX_FILES_TRIED: usize = 3;
 
 /// The network's file, if there is one.
 pub fn find(survey: &Survey, builder: &Builder) -> Result<Option<String>> {
+    if builder.config.engine.is_none() {
+        return Ok(None);
+    }
     let root = builder.project.root();
     let listed = files::list(root, false, &builder.project.variables)?.files;
     let build_files = listed.iter().filter(|it| it.is_code() && !it.is_source());
     let texts: Vec<_> = build_files.filter_map(|it| files::read_source(root, &it.path).ok()).collect();
     let is_suspect = |file: &&files::Listed| {
-        let name = file.path.rsplit('/').next().unwrap_or_default();
         file.kind == files::Kind::File
             && file.metadata.len() >= MIN_BYTES
             && !file.is_code()
             && !files::is_compiled(&root.join(&file.path))
-            && survey.sources.values().chain(&texts).any(|text| text.contains(name))
+            && survey.sources.values().chain(&texts).any(|text| text.contains(file.name()))
     };
     let mut suspects: Vec<_> = listed.iter().filter(is_suspect).collect();
     suspects.sort_by_key(|file| std::cmp::Reverse(file.metadata.len()));
-    for file in suspects.into_iter().take(MAX_FILES_TRIED).filter(|_| builder.config.engine.is_some()) {
+    for file in suspects.into_iter().take(MAX_FILES_TRIED) {
         let bytes = fs::read(root.join(&file.path))?;
         if bytes.contains(&0) && holds_the_eval(builder, &file.path, &bytes)? {
             return Ok(Some(file.path.clone()));

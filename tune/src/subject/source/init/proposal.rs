@@ -37,13 +37,23 @@ pub struct Proposal {
     pub blank_hook: Option<Hook>,
 }
 
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
+    if text.matches('\n').count() > 1
+        && !text.contains("'''")
+        && !text.contains(|c: char| c.is_control() && !"\n\t".contains(c))
+    {
+        // TOML drops the line end that follows these quotes.
+        return format!("'''\n{text}'''");
+    }
     let is_literal = text.contains('"') && !text.contains('\'') && !text.contains(char::is_control);
     if is_literal { format!("'{text}'") } else { serde_json::Value::from(text).to_string() }
 }
 
-fn write_hook(text: &mut String, Hook { file, after, occurrence, add }: &Hook, mark: &str) -> fmt::Result {
-    writeln!(text, "{mark}[[hook]]\n{mark}file = {}\n{mark}after = {}", quoted(file), quoted(after))?;
+/// `mark` begins every line.
+pub(super) fn write_hook(text: &mut String, table: &str, hook: &Hook, mark: &str) -> fmt::Result {
+    let Hook { file, after, occurrence, add } = hook;
+    let quoted = |value: &str| quoted(value).replace('\n', &format!("\n{mark}"));
+    writeln!(text, "{mark}[[{table}]]\n{mark}file = {}\n{mark}after = {}", quoted(file), quoted(after))?;
     occurrence.iter().try_for_each(|it| writeln!(text, "{mark}occurrence = {it}"))?;
     writeln!(text, "{mark}add = {}", quoted(add))
 }
@@ -70,14 +80,14 @@ impl Proposal {
         text += "]\n";
         if !config.hook.is_empty() {
             text += "\n# These lines make the engine print its eval. They go into scratch copies, never into your files.\n";
-            config.hook.iter().try_for_each(|hook| write_hook(&mut text, hook, ""))?;
+            config.hook.iter().try_for_each(|hook| write_hook(&mut text, "hook", hook, ""))?;
         }
         if let Some(hook) = &self.blank_hook {
             writeln!(
                 text,
                 "\n# For `tune texel`, finish this hook. It must print `{EVAL_MARK}` and the eval after each `position`."
             )?;
-            write_hook(&mut text, hook, "# ")?;
+            write_hook(&mut text, "hook", hook, "# ")?;
         }
         text +=
             "\n# For `tune spsa`: constants in the source, or UCI options, each with its range.\n[search]\n";
@@ -89,8 +99,13 @@ impl Proposal {
     }
 }
 
-impl fmt::Display for Proposal {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+impl Proposal {
+    /// The summary, without the next step.
+    pub fn findings(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| self.write_findings(f))
+    }
+
+    fn write_findings(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.notes.iter().try_for_each(|note| writeln!(f, "Note: {note}."))?;
         let (numbers, names) = (count(self.numbers as u64), self.weights.len());
         match self.blank_hook {
@@ -117,7 +132,13 @@ impl fmt::Display for Proposal {
             let colon = if shown.is_empty() { "" } else { ": " };
             writeln!(f, "{:>8} {}{colon}{shown}", count(tally.numbers as u64), cause.in_words())?;
         }
-        writeln!(f, "Wrote {}.", self.file.display())?;
+        write!(f, "Wrote {}.", self.file.display())
+    }
+}
+
+impl fmt::Display for Proposal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "{}", self.findings())?;
         f.write_str(match (&self.blank_hook, self.weights.is_empty()) {
             (Some(_), _) if self.engine.is_none() => "Next: name the UCI program under `engine` in that file, finish the hook and name the weights.",
             (Some(_), _) => "Next: `tune spsa` and `tune match` work now. For `tune texel`, finish the hook in that file and name the weights.",

@@ -8,10 +8,10 @@ use anyhow::{Result, bail};
 use super::account::Cause;
 use super::candidates::{Candidate, Reach};
 use super::flow::{Flow, Spot};
-use super::positions;
 use super::trial::{self, Trial};
 use crate::formats::code::Scope;
 use crate::subject::source::numbers::Files;
+use crate::subject::source::positions;
 use crate::subject::source::{Builder, Fens, unit_of};
 
 /// A number that is no weight may hang the engine. It gets a second, and so many times as long as all the true evals took.

@@ -3,7 +3,7 @@
 use temper_engine::internal::nnue::Accumulators;
 use temper_params::network::Network;
 
-use super::plain_positions;
+use crate::formats::plain_positions;
 
 /// A network that knows no more than the piece values is near 1, and one of random weights near 0.
 const LEAST_AGREEMENT: f64 = 0.7;
