@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::access::{ensure_writable, take_access_of};
 use crate::choice::{CHOICE_FILE, NETWORK_FILE};
+use crate::system::{ensure_writable, open_folder_to_lock, rename, take_access_of};
 use crate::{Error, ParamFile};
 
 /// New files are gathered in this subfolder. Renaming it to [`COMMITTED`] is the moment of the write.
@@ -36,8 +36,7 @@ pub fn is_part_of_a_set(path: &Path) -> bool {
 pub(crate) fn lock(dir: &Path) -> Result<File, Error> {
     let locked = || {
         fs::create_dir_all(dir)?;
-        // Where a folder itself can be locked, no lock file is left behind.
-        let file = if cfg!(unix) { File::open(dir)? } else { File::create(dir.join(".lock"))? };
+        let file = open_folder_to_lock(dir)?;
         file.lock()?;
         install_committed(dir).map(|()| file)
     };
@@ -67,7 +66,7 @@ pub(crate) fn replace_files(
                 take_access_of(&existing, &file)?;
             }
         }
-        fs::rename(&staged, dir.join(COMMITTED))?;
+        rename(&staged, dir.join(COMMITTED))?;
         install_committed(dir)
     };
     replace().map_err(Error::writing(dir))
@@ -81,7 +80,7 @@ fn install_committed(dir: &Path) -> io::Result<()> {
         if target.is_symlink() {
             fs::copy(file.path(), target).and_then(|_| fs::remove_file(file.path()))?;
         } else {
-            fs::rename(file.path(), target)?;
+            rename(file.path(), target)?;
         }
     }
     fs::remove_dir(dir.join(COMMITTED))

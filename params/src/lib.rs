@@ -3,7 +3,6 @@
 //! The files are the interface (see `docs/parameters.md`). The Rust items are shared by Temper's own
 //! crates and may change in any release.
 
-mod access;
 mod choice;
 mod document;
 mod encoding;
@@ -16,11 +15,12 @@ mod json;
 pub mod network;
 mod schema;
 mod set;
+#[doc(hidden)]
+pub mod system;
 mod write;
 
 #[doc(hidden)]
 pub use crate::{
-    access::{ensure_writable, take_access_of},
     choice::{Eval, EvalChoice},
     entry::{Change, Element, Entry, ParamFile, Role},
     error::Error,

@@ -15,9 +15,14 @@ static bool may_stop, stopped;
 static Move best;
 
 static long now(void) {
+#ifdef _WIN32
+    // MinGW has no timespec_get, and on Windows this counts real milliseconds.
+    return clock();
+#else
     struct timespec time;
     timespec_get(&time, TIME_UTC);
     return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+#endif
 }
 
 // The last best move, then the largest victims by the smallest attackers. Quiet moves get 0.

@@ -1,5 +1,4 @@
 use std::collections::BTreeMap;
-use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
 use rand::{Rng, SeedableRng};
@@ -222,7 +221,7 @@ fn a_processor_without_avx2_searches_the_same_nodes() {
     let threats = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&threats, random_network(Shape::half_ka(32, true)).to_bytes()).unwrap();
     for eval_file in ["none", "network", threats.path().to_str().unwrap()] {
-        let mut old_processor = Command::new("qemu-x86_64");
+        let mut old_processor = std::process::Command::new("qemu-x86_64");
         old_processor.args(["-cpu", "qemu64", env!("CARGO_BIN_EXE_temper")]);
         let output = old_processor
             .args([&format!("setoption name EvalFile value {eval_file}"), "bench 3", "quit"])

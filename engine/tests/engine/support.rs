@@ -13,6 +13,15 @@ pub fn shared(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data").join(path)
 }
 
+/// The engine's binary. One that was built for another system is started by the emulator that `TEMPER_RUNNER` names.
+pub fn temper() -> Command {
+    let runner = std::env::var("TEMPER_RUNNER").unwrap_or_default();
+    let mut words = runner.split_whitespace().chain([env!("CARGO_BIN_EXE_temper")]);
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words);
+    command
+}
+
 pub fn position(fen: &str) -> Position {
     Position::from_fen(fen).unwrap()
 }
@@ -55,7 +64,7 @@ pub struct Uci {
 
 impl Uci {
     pub fn start() -> Self {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_temper"));
+        let mut command = temper();
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (sender, lines) = channel();
         let output = BufReader::new(child.stdout.take().unwrap());

@@ -3,7 +3,6 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use std::collections::HashSet;
 use std::fs;
-use std::process::Command;
 
 use shakmaty::fen::Fen;
 use shakmaty::zobrist::Zobrist64;
@@ -225,7 +224,7 @@ fn tunables_are_listed_only_on_request() {
 }
 
 fn run(arguments: &[&str]) -> (Option<i32>, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_temper")).args(arguments).output().unwrap();
+    let output = crate::support::temper().args(arguments).output().unwrap();
     (output.status.code(), String::from_utf8(output.stdout).unwrap())
 }
 

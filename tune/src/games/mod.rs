@@ -19,6 +19,6 @@ pub use referee::{
     Syzygy, TimeControl, Value, parse_seconds,
 };
 pub use uci::{
-    Bench, DIALS_VARIABLE, EngineInfo, OptionKind, Patience, ProcessGroup, SampleSearch, SearchPrint,
-    TALK_LOG, UciOption, UciProgram, declared, habits, is_blind_to_material, is_setup_option,
+    Bench, DIALS_VARIABLE, EngineInfo, OptionKind, Patience, SampleSearch, SearchPrint, TALK_LOG, UciOption,
+    UciProgram, declared, habits, is_blind_to_material, is_setup_option,
 };

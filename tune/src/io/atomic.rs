@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
 use super::paths::folder_of;
+use super::system::{RealPath, rename};
 
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let mut file = AtomicFile::create(path)?;
@@ -36,7 +37,7 @@ impl AtomicFile {
     /// A kill leaves the temporary file behind: in `folder`, which must be on the same disk, or else beside `path`.
     pub fn create_via(path: &Path, folder: Option<&Path>) -> Result<Self> {
         // Write through a symbolic link instead of replacing it.
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let target = path.real_path().unwrap_or_else(|_| path.to_owned());
         let folder = folder.unwrap_or(folder_of(&target));
         let existing = fs::metadata(&target).ok();
         anyhow::ensure!(
@@ -44,14 +45,14 @@ impl AtomicFile {
             "{}: not a plain file",
             cannot_write(path)
         );
-        temper_params::ensure_writable(path).with_context(|| cannot_write(path))?;
+        temper_params::system::ensure_writable(path).with_context(|| cannot_write(path))?;
         // Opened by hand to get the usual file mode: tempfile's own is private.
         let temporary = tempfile::Builder::new()
             .prefix(".tune-")
             .make_in(folder, |name| File::options().read(true).write(true).create_new(true).open(name))
             .with_context(|| cannot_write(path))?;
         if let Some(existing) = existing {
-            temper_params::take_access_of(&existing, temporary.as_file())
+            temper_params::system::take_access_of(&existing, temporary.as_file())
                 .with_context(|| cannot_write(path))?;
         }
         Ok(Self { temporary, target })
@@ -63,10 +64,10 @@ impl AtomicFile {
     }
 
     fn replace_target(self) -> Result<()> {
-        self.temporary
-            .persist(&self.target)
-            .map_err(|error| error.error)
-            .with_context(|| cannot_write(&self.target))?;
+        // Windows cannot always rename a file that is open.
+        let mut temporary = self.temporary.into_temp_path();
+        rename(&temporary, &self.target).with_context(|| cannot_write(&self.target))?;
+        temporary.disable_cleanup(true);
         Ok(())
     }
 }

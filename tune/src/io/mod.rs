@@ -1,5 +1,5 @@
 //! Users' files as streams: unpacked by content, decoded to UTF-8, and written whole or not at all.
-//! Progress, Ctrl-C and random streams are here too, since every layer above needs them.
+//! Progress, Ctrl-C, random streams and what differs between systems are here too, since every layer above needs them.
 
 mod archive;
 pub mod atomic;
@@ -12,6 +12,7 @@ mod paths;
 pub mod progress;
 pub mod seeds;
 mod source;
+pub mod system;
 #[cfg(test)]
 mod tests;
 mod text;

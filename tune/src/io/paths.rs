@@ -6,6 +6,8 @@ use std::{fs, io};
 use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 
+use super::system::{RealPath, Shell};
+
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
@@ -48,15 +50,7 @@ pub fn cannot_open(path: &Path) -> String {
 
 /// For a command that is printed for the user to run.
 pub fn quoted(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    if cfg!(windows) {
-        return if text.contains([' ', '&', '(', ')', '^']) {
-            format!("\"{text}\"")
-        } else {
-            text.into_owned()
-        };
-    }
-    shlex::try_quote(&text).map_or_else(|_| text.to_string(), Into::into)
+    Shell::HERE.quoted_path(&path.to_string_lossy())
 }
 
 /// The folder that a file is, or will be, in.
@@ -71,14 +65,14 @@ pub fn is_same_file(first: &Path, second: &Path) -> bool {
         true => Handle::stdin().ok(),
         false => path.is_file().then(|| Handle::from_path(path).ok()).flatten(),
     };
-    let place = |path: &Path| Some(fs::canonicalize(folder_of(path)).ok()?.join(path.file_name()?));
+    let place = |path: &Path| Some(folder_of(path).real_path().ok()?.join(path.file_name()?));
     handle(first).is_some_and(|file| Some(file) == handle(second))
         || place(first).is_some_and(|file| Some(file) == place(second))
 }
 
 /// Refuses an output that would replace one of the files which say what the engine is.
 pub fn ensure_not_a_setting(output: &Path) -> Result<()> {
-    let is_project = fs::canonicalize(output).is_ok_and(|file| file.ends_with("tune.toml"));
+    let is_project = output.real_path().is_ok_and(|file| file.ends_with("tune.toml"));
     ensure!(
         !is_project && !temper_params::is_part_of_a_set(output),
         "{} holds an engine's settings, and would be overwritten\n  give the output another name",
@@ -90,7 +84,7 @@ pub fn ensure_not_a_setting(output: &Path) -> Result<()> {
 /// For an output that is added to, or that is written only after much work.
 pub fn ensure_may_be_output(path: &Path) -> Result<()> {
     ensure_not_a_setting(path)?;
-    temper_params::ensure_writable(path).with_context(|| format!("cannot write {}", path.display()))
+    temper_params::system::ensure_writable(path).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// `None` if a pipe is among the paths. It also finds a missing file before time goes on the others.

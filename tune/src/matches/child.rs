@@ -22,7 +22,8 @@ pub fn play_child(folder: &Path, mut wanted: MatchSettings, backend: &Backend) -
         // The parent went on and has other values now. The old match says nothing about them.
         let numbered = (1..).map(|number| format!("{}-{number}", folder.display()));
         let aside = numbered.into_iter().find(|path| !Path::new(path).exists()).unwrap_or_default();
-        std::fs::rename(folder, aside).with_context(|| format!("cannot move {}", folder.display()))?;
+        crate::io::system::rename(folder, aside)
+            .with_context(|| format!("cannot move {}", folder.display()))?;
     }
     Run::start_at(folder, Match::new(wanted, backend)?)?.complete()
 }

@@ -14,6 +14,7 @@ use super::InputHash;
 use super::older;
 use super::relocation::{normalised, relocate};
 use super::status::resume_command;
+use crate::io::system::open_lock_file;
 use crate::io::{atomic, from_here};
 
 const VERSION: u64 = 1;
@@ -117,8 +118,8 @@ impl RunDir {
     }
 
     fn lock(path: &Path, command: &str) -> Result<Self> {
-        let lock =
-            File::create(path.join(LOCK)).with_context(|| format!("cannot write in {}", path.display()))?;
+        let lock = open_lock_file(&path.join(LOCK))
+            .with_context(|| format!("cannot write in {}", path.display()))?;
         // Any other error means a file system without locks, which is no reason to refuse the run.
         let is_taken = |_| {
             let is_taken = matches!(lock.try_lock(), Err(TryLockError::WouldBlock));

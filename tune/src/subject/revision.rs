@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use super::any_engine::Subject;
 use super::saved_player::SavedPlayer;
 use super::source::{Builder, CONFIG_FILE, Config, Project, files};
+use crate::io::system::{RealPath, rename};
 
 const FOLDER: &str = "revisions";
 const TEMPER_BUILD: &str =
@@ -104,7 +105,7 @@ impl Checkout {
 
     /// Builds a copy of the working tree as a player in `dir`, unless it is there already.
     pub fn build_copy(&self, copy: &Path, dir: &Path) -> Result<SavedPlayer> {
-        self.builder(copy.canonicalize()?)?.build_player(&Default::default(), dir)
+        self.builder(copy.real_path()?)?.build_player(&Default::default(), dir)
     }
 
     /// The same for a commit. Other commands share its build.
@@ -125,7 +126,7 @@ impl Checkout {
             fs::remove_dir_all(&partial).ok();
             let work_tree = self.git(&["rev-parse", "--show-toplevel"])?;
             write_tree(&self.git_dir, commit, [Path::new(&work_tree), &partial], &revisions.join("index"))?;
-            files::clear(&root).and_then(|()| fs::rename(&partial, &root))?;
+            files::clear(&root).and_then(|()| rename(&partial, &root))?;
         }
         if !self.is_temper {
             root.push(self.git(&["rev-parse", "--show-prefix"])?);

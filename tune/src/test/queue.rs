@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::outcome::Outcome;
 use super::request::Request;
 use crate::io::atomic;
+use crate::io::system::wait_for_lock;
 use crate::run::{self, RunState, read_versioned};
 use crate::subject::{Checkout, Subject};
 
@@ -54,11 +55,7 @@ pub(super) fn entries(run: &Path) -> Result<Vec<Entry>> {
 /// While the file is held, no other process starts, joins or closes a queue among these `runs`.
 pub fn lock(runs: &Path) -> Result<File> {
     run::prepare_runs_folder(runs)?;
-    let lock =
-        File::create(runs.join(LOCK)).with_context(|| format!("cannot write in {}", runs.display()))?;
-    // A file system without locks is no reason to refuse.
-    lock.lock().ok();
-    Ok(lock)
+    wait_for_lock(&runs.join(LOCK)).with_context(|| format!("cannot write in {}", runs.display()))
 }
 
 /// The run that is testing this engine now, and will still take more tests.

@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{self, Path};
 
 use crate::games::uci::{OptionKind, UciOption};
+use crate::io::system;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -180,6 +181,7 @@ impl Player {
         let copy = path::absolute(dir)?.join(program.path.file_name().unwrap_or_default());
         fs::create_dir_all(dir)
             .and_then(|()| fs::copy(&program.path, &copy))
+            .and_then(|_| system::bring_neighbours(&program.path, dir))
             .with_context(|| format!("cannot copy {} to {}", program.path.display(), copy.display()))?;
         let copied =
             UciProgram { sha256: InputHash::of(&copy)?.sha256, copy: Some(copy.clone()), ..program.clone() };

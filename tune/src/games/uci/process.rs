@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use super::ProcessGroup;
 use super::read_ahead::ReadAhead;
 use super::watchdog::{Fate, LAST_LINE, Watchdog};
 use crate::games::cancel::Cancel;
 use crate::games::referee::{Fault, GameEnd};
+use crate::io::system::ProcessGroup;
 
 /// The target under which every line to or from an engine is logged, at the level `Trace`.
 pub const TALK_LOG: &str = "uci";
@@ -45,8 +45,7 @@ impl Process {
     pub fn spawn(mut command: Command, name: &str, reads_ahead: bool, cancel: &Cancel) -> io::Result<Self> {
         let (output, writer) = io::pipe()?;
         command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(Stdio::piped());
-        let group = ProcessGroup::around(&mut command);
-        let mut child = command.spawn()?;
+        let (mut child, group) = ProcessGroup::spawn(&mut command)?;
         let input = child.stdin.take().expect("stdin is piped");
         let errors = child.stderr.take().expect("stderr is piped");
         let error_tail = Arc::new(Mutex::new(Tail::default()));

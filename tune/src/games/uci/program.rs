@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::io::system;
 use crate::run::InputHash;
 
 /// A build that reads its tuned constants as it starts finds them in this variable.
@@ -87,9 +88,7 @@ impl UciProgram {
         if self.dir.is_dir() {
             command.current_dir(&self.dir);
         }
-        // Engines look for their networks and books beside the path that they were started by.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::arg0(&mut command, &self.path);
+        system::start_as(&mut command, &self.path);
         command
     }
 
@@ -97,6 +96,6 @@ impl UciProgram {
     pub fn is_script(&self) -> bool {
         let mut start = [0; 2];
         let read = File::open(&self.path).and_then(|mut file| file.read_exact(&mut start));
-        read.is_ok() && (start == *b"#!" || (cfg!(windows) && start != *b"MZ"))
+        read.is_ok() && (start == *b"#!" || (!system::RUNS_SCRIPTS && start != *b"MZ"))
     }
 }

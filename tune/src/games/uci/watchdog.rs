@@ -10,8 +10,8 @@ use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::ProcessGroup;
 use crate::games::cancel::Cancel;
+use crate::io::system::ProcessGroup;
 
 const TICK: Duration = Duration::from_millis(20);
 /// While an exit is awaited.

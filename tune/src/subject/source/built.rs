@@ -14,11 +14,10 @@ use super::scratch::{Builder, Scratch};
 use super::tuning_flag::MANIFEST;
 use super::{CONFIG_FILE, Project};
 use crate::games::{Limit, Player, SearchPrint, UciProgram};
+use crate::io::system::{LIBRARY_PATH, rename};
 use crate::subject::saved_player::{SavedPlayer, holds_player, with_obeyed_limit};
 
 const PROGRAM_FOLDER: &str = "program";
-/// Where the system looks for shared libraries before the places that a program names.
-const LIBRARY_PATH: &str = if cfg!(target_os = "macos") { "DYLD_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
 
 impl Builder {
     /// Names all that the engine is built from, with `files` in place of its own.
@@ -153,9 +152,11 @@ impl Scratch {
         };
         if !libraries.is_empty() {
             let given = self.variables.iter().rfind(|(name, _)| name == LIBRARY_PATH).map(|it| it.1.clone());
-            let folders: Vec<_> =
-                libraries.into_iter().chain(given.or(std::env::var(LIBRARY_PATH).ok())).collect();
-            program.variables.push((LIBRARY_PATH.to_owned(), folders.join(":")));
+            let others = given.or(std::env::var(LIBRARY_PATH).ok());
+            let folders =
+                libraries.into_iter().map(PathBuf::from).chain(others.iter().flat_map(std::env::split_paths));
+            let folders = std::env::join_paths(folders)?.to_string_lossy().into_owned();
+            program.variables.push((LIBRARY_PATH.to_owned(), folders));
         }
         if !self.is_proven {
             self.prove(&in_place, &program)?;
@@ -176,7 +177,8 @@ impl Scratch {
         for file in files::list(&self.dir, true, &self.variables)?.files {
             let (Listed { path, metadata, kind }, folder) = (&file, Path::new(&file.path).parent());
             let (from, to) = (self.dir.join(path), kept.join(path));
-            let is_library = (path.ends_with(".so") || path.contains(".so.") || path.ends_with(".dylib"))
+            let is_library = ([".so", ".dylib", ".dll"].iter().any(|it| path.ends_with(it))
+                || path.contains(".so."))
                 && !path.contains("/deps/");
             let is_needed = |program: &str| {
                 let is_near = outside_builds.contains(path) || folder == Path::new(program).parent();
@@ -187,7 +189,12 @@ impl Scratch {
             if !compiled.is_none_or(is_needed) {
                 continue;
             }
-            libraries.extend(folder.filter(|_| is_library).map(|folder| format!("./{}", folder.display())));
+            // A program finds a DLL that lies beside it.
+            let is_found = path.ends_with(".dll")
+                && compiled.is_none_or(|program| folder == Path::new(program).parent());
+            libraries.extend(
+                folder.filter(|_| is_library && !is_found).map(|folder| format!("./{}", folder.display())),
+            );
             // Large files are books and networks. What a build makes may be overwritten by the next.
             let is_lasting =
                 self.is_original(path) && metadata.len() > LARGE_BYTES && !files::is_compiled(&from);
@@ -203,9 +210,9 @@ impl Scratch {
         let hidden = self.dir.with_extension("hidden");
         let alone = || {
             fs::remove_dir_all(&hidden).ok();
-            let is_hidden = fs::rename(&self.dir, &hidden).is_ok();
+            let is_hidden = rename(&self.dir, &hidden).is_ok();
             let print = SearchPrint::of(kept, &[]);
-            is_hidden.then(|| fs::rename(&hidden, &self.dir));
+            is_hidden.then(|| rename(&hidden, &self.dir));
             print
         };
         ensure!(

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::hook::Hook;
 use super::network::config::NetworkConfig;
 use crate::io;
+use crate::io::system::Shell;
 
 pub const CONFIG_FILE: &str = "tune.toml";
 pub(super) const VERSION: u64 = 1;
@@ -176,7 +177,7 @@ pub(super) fn is_flag(text: &str) -> bool {
 
 /// Quotes group words, as in a shell.
 pub(super) fn words(command: &str) -> Result<Vec<String>> {
-    let words = shlex::split(&if cfg!(windows) { command.replace('\\', "/") } else { command.to_owned() });
+    let words = Shell::HERE.words(command);
     words.filter(|words| !words.is_empty()).with_context(|| format!("a quote is left open in {command:?}"))
 }
 

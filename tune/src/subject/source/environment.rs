@@ -22,8 +22,23 @@ const OF_TOOLS: [&str; 12] = [
 ];
 const CARGO_PROFILES: &str = "CARGO_PROFILE_";
 /// They differ from one terminal to the next, and say nothing about an engine.
-const OF_THE_TERMINAL: [&str; 12] =
-    ["_", "PWD", "OLDPWD", "SHLVL", "SHELL", "TERM", "PATH", "HOME", "USER", "LANG", "LINES", "COLUMNS"];
+const OF_THE_TERMINAL: [&str; 15] = [
+    "_",
+    "Path",
+    "PROMPT",
+    "SESSIONNAME",
+    "PWD",
+    "OLDPWD",
+    "SHLVL",
+    "SHELL",
+    "TERM",
+    "PATH",
+    "HOME",
+    "USER",
+    "LANG",
+    "LINES",
+    "COLUMNS",
+];
 
 pub struct Environment(BTreeMap<String, String>);
 

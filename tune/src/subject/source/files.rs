@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::environment::Environment;
 use crate::formats::code::{self, Language};
+use crate::io::system::{self, RealPath};
 use crate::run::was_opened_as_a_run;
 
 /// Scratch copies, builds and caches. It can be deleted whenever no command runs.
@@ -70,8 +71,8 @@ pub fn list(root: &Path, with_builds: bool, given: &[(String, String)]) -> Resul
         let is_bulky = file.metadata.len() > LARGE_BYTES || has_extension(&file.path, &DATA_EXTENSIONS);
         let is_named = words_in(file.name()).all(|word| words.contains(word));
         // A build would write through a link to one of its products.
-        if cfg!(unix) && is_bulky && !is_named && !is_compiled(&path) {
-            file.kind = Kind::Bulk(path.canonicalize()?);
+        if is_bulky && !is_named && !is_compiled(&path) {
+            file.kind = Kind::Bulk(path.real_path()?);
         }
     }
     Ok(Listing { files, environment })
@@ -93,7 +94,7 @@ fn add_words(text: &str, words: &mut HashSet<String>) {
 
 /// A link that leaves the project is followed, so that a copy neither changes with its target nor writes to it.
 fn walk(root: &Path, with_builds: bool) -> Result<Vec<Listed>> {
-    let real_root = root.canonicalize().with_context(|| format!("cannot find {}", root.display()))?;
+    let real_root = root.real_path().with_context(|| format!("cannot find {}", root.display()))?;
     let (mut files, mut folders) = (Vec::new(), vec![(String::new(), vec![real_root.clone()])]);
     while let Some((folder, above)) = folders.pop() {
         let (here, known) = (root.join(&folder), files.len() + folders.len());
@@ -102,7 +103,7 @@ fn walk(root: &Path, with_builds: bool) -> Result<Vec<Listed>> {
         for entry in fs::read_dir(&here).with_context(cannot_read)? {
             let entry = entry.with_context(cannot_read)?;
             let (Ok(name), Ok(metadata), Ok(real)) =
-                (entry.file_name().into_string(), entry.path().metadata(), entry.path().canonicalize())
+                (entry.file_name().into_string(), entry.path().metadata(), entry.path().real_path())
             else {
                 continue;
             };
@@ -110,7 +111,7 @@ fn walk(root: &Path, with_builds: bool) -> Result<Vec<Listed>> {
             let kind = match target.filter(|it| {
                 it.is_relative()
                     && real.starts_with(&real_root)
-                    && here.canonicalize().is_ok_and(|it| it.starts_with(&real_root))
+                    && here.real_path().is_ok_and(|it| it.starts_with(&real_root))
             }) {
                 _ if SKIPPED_NAMES.contains(&name.as_str()) || (is_made_by_cmake && name == "Makefile") => {
                     continue;
@@ -198,10 +199,9 @@ impl Listed {
             clear(&to)?;
             match &self.kind {
                 Kind::Folder => fs::create_dir_all(&to),
-                #[cfg(unix)]
-                Kind::InnerLink(target) | Kind::Bulk(target) => std::os::unix::fs::symlink(target, &to),
-                _ if self.metadata.is_dir() => Ok(()),
-                _ => fs::copy(&from, &to).and_then(|_| make_writable(&to)),
+                Kind::InnerLink(target) | Kind::Bulk(target) => system::link(target, &from, &to),
+                // A copy is ours to tune, even if the original is read-only.
+                Kind::File => fs::copy(&from, &to).and_then(|_| system::make_writable(&to)),
             }
         };
         copy().with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
@@ -217,20 +217,6 @@ impl Listed {
     }
 }
 
-/// A copy is ours to tune, even if the original is read-only.
-fn make_writable(path: &Path) -> std::io::Result<()> {
-    let mut permissions = fs::metadata(path)?.permissions();
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        const OWNER_MAY_WRITE: u32 = 0o200;
-        permissions.set_mode(permissions.mode() | OWNER_MAY_WRITE);
-    }
-    #[cfg(not(unix))]
-    permissions.set_readonly(false);
-    fs::set_permissions(path, permissions)
-}
-
 pub fn set_time(path: &Path, time: SystemTime) {
     let file = File::options().write(true).open(path).or_else(|_| File::open(path));
     file.and_then(|file| file.set_modified(time)).ok();
@@ -238,7 +224,7 @@ pub fn set_time(path: &Path, time: SystemTime) {
 
 /// Makes room for a new file.
 pub fn clear(path: &Path) -> std::io::Result<()> {
-    fs::remove_file(path).or_else(|_| fs::create_dir_all(path.parent().unwrap_or(path)))
+    system::patiently(|| fs::remove_file(path)).or_else(|_| fs::create_dir_all(path.parent().unwrap_or(path)))
 }
 
 pub fn read_source(root: &Path, file: &str) -> Result<String> {
@@ -252,7 +238,7 @@ pub fn read_replaceable(root: &Path, file: &str) -> Result<String> {
 
 fn read_up_to(most_bytes: u64, root: &Path, file: &str) -> Result<String> {
     let cannot_read = || format!("cannot read {file}");
-    let path = root.join(file).canonicalize().with_context(cannot_read)?;
+    let path = root.join(file).real_path().with_context(cannot_read)?;
     ensure!(
         path == root.join(file),
         "{file} is reached through a link or `..`\n  name a file inside {} by its own path",

@@ -10,6 +10,7 @@ use super::config::VERSION;
 use super::files;
 use super::scratch::Builder;
 use crate::io::atomic;
+use crate::io::system::RealPath;
 use crate::run::read_versioned;
 
 const FOLDER: &str = "source";
@@ -38,7 +39,7 @@ impl Builder {
         if !run.join(ENVIRONMENT_FILE).is_file() {
             return Ok(());
         }
-        self.build_from(run.join(FOLDER).canonicalize()?);
+        self.build_from(run.join(FOLDER).real_path()?);
         let then = read_versioned::<EnvironmentFile>(&run.join(ENVIRONMENT_FILE))?.digests;
         let now = files::list(&self.origin, false, &[])?.environment.digests();
         if let Some(name) = then.keys().chain(now.keys()).find(|name| then.get(*name) != now.get(*name)) {

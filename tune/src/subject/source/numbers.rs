@@ -14,6 +14,7 @@ use crate::formats::code::{
     self, Code, Definitions, Language, Literal, MAX_NUMBERS, NumberTable, TOO_MANY_NUMBERS,
 };
 use crate::io::atomic;
+use crate::io::system::RealPath;
 use crate::subject::change::{Change, Values};
 use crate::subject::selection::stems;
 
@@ -301,7 +302,7 @@ impl Source {
         let file: SourceFile = crate::run::read_versioned(&dir.join(SOURCE_FILE))?;
         let has_network = file.config.network.is_some() && dir.join(NETWORK_FILE).exists();
         let network =
-            has_network.then(|| files::read_replaceable(&dir.canonicalize()?, NETWORK_FILE)).transpose()?;
+            has_network.then(|| files::read_replaceable(&dir.real_path()?, NETWORK_FILE)).transpose()?;
         Ok(Self { network: network.map(Into::into), ..Self::of_files(file.config, &file.files)? })
     }
 }

@@ -17,6 +17,7 @@ use crate::io::seeds;
 /// Shorter runs of bytes turn up by chance.
 const MIN_BYTES: usize = 8;
 const MAX_MARK: i32 = 9;
+const NAMES_SHOWN: usize = 3;
 const ENCODINGS: [Encoding; 8] = [
     Encoding::Packed { bytes: 4, eg_is_high: true },
     Encoding::Packed { bytes: 4, eg_is_high: false },
@@ -112,17 +113,51 @@ impl Image {
 }
 
 /// Images that between them hold as many of `tables` as can be patched. The source with `values` gives `evals`,
-/// once multiplied by `unit`.
+/// once multiplied by `unit`. It says which tables are left to builds, which take far longer.
 pub fn images(
     scratch: &mut Scratch,
     source: &Source,
     values: &Values,
     mut tables: Vec<&NumberTable>,
-    (fens, evals, unit): (&Fens, &[f32], f32),
+    truth: (&Fens, &[f32], f32),
 ) -> Result<Vec<Image>> {
-    tables.retain(|table| table.is_array && table.elements().all(|(_, number)| number.decimals.is_none()));
+    tables.retain(|table| table.is_array);
     scratch.build_once(&source.files)?;
-    let Some(program) = scratch.eval_program() else { return Ok(Vec::new()) };
+    let (images, cause) = match scratch.eval_program() {
+        None => (Vec::new(), "no compiled program prints the evals".to_owned()),
+        Some(program) => match scratch.ensure_patchable(&program) {
+            Err(error) => (Vec::new(), format!("{error:#}")),
+            Ok(()) => (
+                find_images(scratch, source, values, tables.clone(), truth, program)?,
+                "patching the program does not give the true evals for them".to_owned(),
+            ),
+        },
+    };
+    let left = tables.iter().filter(|table| !images.iter().any(|image| image.holds(&table.name)));
+    let names: Vec<_> = left.map(|table| table.name.as_str()).collect();
+    if !names.is_empty() {
+        let more = if names.len() > NAMES_SHOWN {
+            format!(" and {} more", names.len() - NAMES_SHOWN)
+        } else {
+            String::new()
+        };
+        log::info!(
+            "note: each probe of {}{more} takes a build, as {cause}",
+            names[..names.len().min(NAMES_SHOWN)].join(", ")
+        );
+    }
+    Ok(images)
+}
+
+fn find_images(
+    scratch: &mut Scratch,
+    source: &Source,
+    values: &Values,
+    mut tables: Vec<&NumberTable>,
+    (fens, evals, unit): (&Fens, &[f32], f32),
+    program: String,
+) -> Result<Vec<Image>> {
+    tables.retain(|table| table.elements().all(|(_, number)| number.decimals.is_none()));
     let (mut groups, mut images, mut random) = (vec![tables], Vec::new(), seeds::stream(seeds::FIXED, 0));
     while let Some(mut group) = groups.pop() {
         if group.is_empty() {

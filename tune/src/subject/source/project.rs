@@ -10,6 +10,7 @@ use temper_params::holds_a_set;
 use super::config::{CONFIG_FILE, Config};
 use super::files::{self, WORK_FOLDER};
 use super::numbers::Source;
+use crate::io::system::{RealPath, wait_for_lock};
 use crate::io::{Cache, atomic, is_same_file};
 
 const PROBES_FOLDER: &str = "probes";
@@ -27,7 +28,7 @@ pub struct Project {
 
 impl Project {
     pub fn at(root: &Path) -> Result<Self> {
-        let root = root.canonicalize().with_context(|| format!("cannot find {}", root.display()))?;
+        let root = root.real_path().with_context(|| format!("cannot find {}", root.display()))?;
         Ok(Self { root, variables: Vec::new() })
     }
 
@@ -102,10 +103,7 @@ impl Project {
 
     /// Keeps other commands out of that folder of ours until the file is dropped.
     pub fn lock(&self, name: &str) -> Result<File> {
-        let lock = File::create(self.work_dir(name)?.join("lock"))?;
-        // A file system without locks is no reason to refuse.
-        lock.lock().ok();
-        Ok(lock)
+        Ok(wait_for_lock(&self.work_dir(name)?.join("lock"))?)
     }
 
     /// A folder for our own files, which git ignores.

@@ -20,7 +20,8 @@ use super::numbers::Files;
 use super::staleness;
 use super::tuning_flag::MANIFEST;
 use crate::formats::code::{self, Language};
-use crate::games::{ProcessGroup, UciProgram};
+use crate::games::UciProgram;
+use crate::io::system::{self, ProcessGroup, RealPath, Shell};
 use crate::io::{atomic, interrupt};
 
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(2);
@@ -133,7 +134,7 @@ impl Scratch {
         let (dir, lock) = loop {
             number += 1;
             let dir = copies.join(number.to_string());
-            let lock = File::create(dir.with_extension("lock"))
+            let lock = system::open_lock_file(&dir.with_extension("lock"))
                 .with_context(|| format!("cannot write in {}", copies.display()))?;
             if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
                 break (dir, lock);
@@ -149,7 +150,7 @@ impl Scratch {
             dir,
             config: config.clone(),
             variables: project.variables.clone(),
-            origin: from.canonicalize()?,
+            origin: from.real_path()?,
             replaced: Vec::new(),
             stamps: Stamps::default(),
             made_sources: Vec::new(),
@@ -320,7 +321,7 @@ impl Scratch {
     pub fn compiled_engine(&self) -> Option<PathBuf> {
         use Language::{C, Cpp, Go, Rust, Zig};
         let words = self.config.build.as_ref().and(self.config.engine_words().ok())?;
-        let path = self.dir.join(self.program_file(&words[0])?).canonicalize().ok()?;
+        let path = self.dir.join(self.program_file(&words[0])?).real_path().ok()?;
         let is_compiled = |file: &String| {
             file.ends_with(MANIFEST)
                 || self.config.network.as_ref().is_some_and(|it| it.code.is_none() && it.file == *file)
@@ -341,26 +342,28 @@ impl Scratch {
         names.into_iter().find(|name| is_inside && self.dir.join(name).is_file())
     }
 
+    /// Installs the program as it is, to see whether this system allows that.
+    pub(super) fn ensure_patchable(&mut self, program: &str) -> Result<()> {
+        self.install(program, &fs::read(self.dir.join(program))?)
+    }
+
     /// Puts a patched program in the place of the built one.
     pub(super) fn install(&mut self, program: &str, bytes: &[u8]) -> Result<()> {
         self.built = None;
-        self.replace(program, bytes)
+        self.replace(program, bytes)?;
+        system::sign_again(&self.dir.join(program)).context("cannot sign the patched program")
     }
 
     /// Puts other bytes in the place of a file that the next build may read.
     pub(super) fn overwrite(&mut self, file: &str, bytes: &[u8]) -> Result<()> {
-        self.install(file, bytes)?;
+        self.built = None;
+        self.replace(file, bytes)?;
         self.renew_sources_for(&[file]);
         Ok(())
     }
 
     pub(super) fn shell(&self, line: &str) -> Command {
-        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-        let mut command = Command::new(shell);
-        let first = line.split_whitespace().next().unwrap_or_default();
-        let is_here = cfg!(unix) && !first.contains('/') && self.dir.join(first).is_file();
-        command.arg(flag).arg(if is_here { format!("./{}", line.trim_start()) } else { line.to_owned() });
-        command
+        system::shell_command(&Shell::HERE.line(line, |name| self.dir.join(name).is_file()))
     }
 
     pub(super) fn engine(&self) -> Result<Command> {
@@ -395,9 +398,8 @@ impl Scratch {
         // Each copy must build into a folder of its own.
         command.env_remove("CARGO_TARGET_DIR").env_remove("CARGO_BUILD_TARGET_DIR");
         let _starting = STARTING.lock();
-        let group = ProcessGroup::around(command);
-        let child =
-            command.spawn().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+        let (child, group) = ProcessGroup::spawn(command)
+            .with_context(|| format!("cannot run {}", command.get_program().display()))?;
         Ok(Running { child, _group: group })
     }
 

@@ -6,9 +6,11 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use temper_engine::internal::{SOURCE_FINGERPRINT, source_fingerprint};
 
+use crate::io::system::RealPath;
+
 /// Refuses a parameter folder that stands beside engine source other than ours.
 pub fn ensure_same_source(params_dir: &Path) -> Result<()> {
-    let Some(engine) = fs::canonicalize(params_dir).ok().map(|dir| dir.with_file_name("engine")) else {
+    let Some(engine) = params_dir.real_path().ok().map(|dir| dir.with_file_name("engine")) else {
         return Ok(());
     };
     let manifest = fs::read_to_string(engine.join("Cargo.toml")).unwrap_or_default();

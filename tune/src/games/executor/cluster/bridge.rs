@@ -54,7 +54,7 @@ pub struct Bridge {
 
 impl Bridge {
     pub fn connect(address: &str) -> Result<Self> {
-        let program = env::var_os(PYTHON_VARIABLE).unwrap_or("python3".into());
+        let program = env::var_os(PYTHON_VARIABLE).unwrap_or(crate::io::system::PYTHONS[0].into());
         let mut command = Command::new(&program);
         command.args(["-c", SOURCE, address]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut python = command.spawn().with_context(|| {

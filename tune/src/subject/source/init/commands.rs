@@ -1,6 +1,7 @@
 //! Guesses how an engine is built and started, from the files in its folder.
 
 use std::collections::BTreeSet;
+use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::Path;
 
@@ -8,6 +9,7 @@ use anyhow::Result;
 
 use super::survey::{Survey, answers_uci, depth_of, folder_of, stem_of};
 use crate::formats::code::Language;
+use crate::io::system::{PYTHONS, Shell};
 use crate::subject::source::{Scratch, files};
 
 const MAX_PROGRAMS_TRIED: usize = 4;
@@ -16,7 +18,12 @@ const MAX_PROJECTS_TRIED: usize = 3;
 const TOOL_FOLDERS: [&str; 5] = ["/deps/", "/release/build/", "CMakeFiles/", "obj/", ".zig-cache/"];
 
 fn quoted(path: &str) -> String {
-    shlex::try_quote(path).map_or_else(|_| path.to_owned(), Into::into)
+    Shell::HERE.quoted_path(path)
+}
+
+/// The first of these programs that is installed, or else the first of all. MinGW has its own names for some.
+fn installed(names: [&'static str; 2]) -> &'static str {
+    names.into_iter().find(|name| which::which_global(name).is_ok()).unwrap_or(names[0])
 }
 
 fn in_folder(folder: &str, command: &str) -> String {
@@ -31,9 +38,9 @@ impl Survey {
     }
 
     /// What a guessed command calls the program. A folder may have the plainer name.
-    fn program_name(&self) -> &'static str {
+    fn program_name(&self) -> String {
         let is_taken = self.paths.iter().any(|path| folder_of(path).split('/').any(|part| part == "engine"));
-        if is_taken { "uci-engine" } else { "engine" }
+        format!("{}{EXE_SUFFIX}", if is_taken { "uci-engine" } else { "engine" })
     }
 
     /// The files with all of these texts. Those that answer `uci`, or lie beside one that does or name its folder, come first.
@@ -66,16 +73,20 @@ impl Survey {
         };
         let program = self.program_name();
         let make = self.make_command(scratch)?;
-        let cmake =
-            with(&["CMakeLists.txt"], "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build");
+        // The generators of Visual Studio and Xcode ignore the first setting, and the others the second.
+        let cmake = with(
+            &["CMakeLists.txt"],
+            "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build --config Release",
+        );
+        let (cc, cxx) = (installed(["cc", "gcc"]), installed(["c++", "g++"]));
         let commands = match self.language {
             Language::C => {
-                vec![make, cmake, Some(format!("cc -O2 -o {program} {} -lm -pthread", listed(&[".c"])))]
+                vec![make, cmake, Some(format!("{cc} -O2 -o {program} {} -lm -pthread", listed(&[".c"])))]
             }
             Language::Cpp => {
                 let files = listed(&[".cpp", ".cc", ".cxx"]);
                 let compile = |flags| {
-                    Some(format!("c++ -O3 -march=native -DNDEBUG {flags} -pthread -o {program} {files}"))
+                    Some(format!("{cxx} -O3 -march=native -DNDEBUG {flags} -pthread -o {program} {files}"))
                 };
                 // GCC refuses some code that Clang takes, unless it is told to be lenient.
                 vec![
@@ -98,7 +109,8 @@ impl Survey {
                 let root = root.and_then(Path::to_str).filter(|it| !it.is_empty()).unwrap_or(".");
                 // In a module, javac compiles again only what the main file names itself.
                 format!(
-                    "rm -rf classes && javac -encoding UTF-8 -d classes -sourcepath {} {}",
+                    "{} && javac -encoding UTF-8 -d classes -sourcepath {} {}",
+                    Shell::HERE.removing("classes"),
                     quoted(root),
                     quoted(main)
                 )
@@ -122,13 +134,13 @@ impl Survey {
     /// If it asks for clang and there is none, it gets the usual compiler.
     fn make_command(&self, scratch: &Scratch) -> Result<Option<String>> {
         let Some(makefile) = self.paths.iter().find(|path| files::is_makefile(path)) else { return Ok(None) };
-        let mut make = format!("make -C {}", quoted(folder_of(makefile)));
+        let mut make = format!("{} -C {}", installed(["make", "mingw32-make"]), quoted(folder_of(makefile)));
         let names_clang =
             |plan: String| plan.split_whitespace().any(|word| ["clang", "clang++"].contains(&word));
         if which::which_global("clang").is_err()
             && scratch.run(&format!("{make} -n -B"))?.is_some_and(names_clang)
         {
-            make += " CC=cc CXX=c++";
+            make += &format!(" CC={} CXX={}", installed(["cc", "gcc"]), installed(["c++", "g++"]));
         }
         let plan =
             |target: &str| scratch.run(&format!("{make} -n {target}")).map(|it| it.unwrap_or_default());
@@ -155,7 +167,13 @@ impl Survey {
 
     fn go_command(&self, main: &str) -> String {
         let (module, folder, program) = (self.folder_with(&["go.mod"]), folder_of(main), self.program_name());
-        let Some(module) = module else { return in_folder(folder, &format!("go build -o {program} *.go")) };
+        let Some(module) = module else {
+            // `cmd` expands no `*.go`.
+            let files = self.sources.keys().filter(|path| folder_of(path) == folder);
+            let names: Vec<_> = files.map(|path| quoted(path.rsplit('/').next().unwrap_or(path))).collect();
+            let names = if Shell::HERE == Shell::Sh { "*.go".to_owned() } else { names.join(" ") };
+            return in_folder(folder, &format!("go build -o {program} {names}"));
+        };
         let inside = Path::new(folder).strip_prefix(module).unwrap_or(Path::new(folder));
         let package = if folder == module { ".".to_owned() } else { format!("./{}", inside.display()) };
         in_folder(module, &format!("go build -o {program} {}", quoted(&package)))
@@ -204,7 +222,7 @@ impl Survey {
 
     /// Commands that may start the engine in a built copy.
     pub fn programs(&self, scratch: &Scratch) -> Result<Vec<String>> {
-        let python = if which::which_global("python3").is_ok() { "python3" } else { "python" };
+        let python = installed(PYTHONS);
         let mut built = files::list(&scratch.dir, true, &[])?.files;
         built.retain(|file| !TOOL_FOLDERS.iter().any(|folder| file.path.contains(folder)));
         built.sort_by_key(|file| std::cmp::Reverse(file.metadata.modified().ok()));
@@ -239,7 +257,9 @@ impl Survey {
                         ["o", "so", "dll", "dylib"].iter().any(|it| path.ends_with(&format!(".{it}")));
                     !is_library && files::is_native_program(&scratch.dir.join(path))
                 };
-                built.iter().map(|file| &file.path).filter(is_program).map(|path| quoted(path)).collect()
+                // Without `.exe`, the name serves on every system.
+                let programs = built.iter().map(|file| &file.path).filter(is_program);
+                programs.map(|path| quoted(path.strip_suffix(EXE_SUFFIX).unwrap_or(path))).collect()
             }
         };
         Ok(programs.into_iter().take(MAX_PROGRAMS_TRIED).collect())
@@ -247,11 +267,13 @@ impl Survey {
 
     /// A `make` command that has just run, with `-B` if it would not run again after a change to the source.
     pub fn forced_if_needed(&self, command: &str, scratch: &Scratch) -> Result<String> {
-        let Some(rest) = command.strip_prefix("make ") else { return Ok(command.to_owned()) };
+        let Some((make, rest)) = command.split_once(" -C ").filter(|it| it.0.ends_with("make")) else {
+            return Ok(command.to_owned());
+        };
         self.sources
             .keys()
             .for_each(|path| files::set_time(&scratch.dir.join(path), std::time::SystemTime::now()));
-        let is_up_to_date = scratch.run(&format!("make -q {rest}"))?.is_some();
-        Ok(if is_up_to_date { format!("make -B {rest}") } else { command.to_owned() })
+        let is_up_to_date = scratch.run(&format!("{make} -q -C {rest}"))?.is_some();
+        Ok(if is_up_to_date { format!("{make} -B -C {rest}") } else { command.to_owned() })
     }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::io::{atomic, system};
 use crate::subject::source::Project;
 
 const SETTINGS: [(&str, &str); 6] = [
@@ -26,22 +27,17 @@ pub fn project(project: &Project) -> Result<Project> {
 }
 
 /// A Makefile sets its own flags, so each C compiler gets a script in `dir` that adds ours after them.
-#[cfg(unix)]
 fn path_with_wrappers(dir: &Path) -> Result<Option<String>> {
-    use std::os::unix::fs::PermissionsExt;
-
+    if !system::RUNS_SCRIPTS {
+        return Ok(None);
+    }
     let path = std::env::var("PATH").unwrap_or_default();
     for name in ["cc", "gcc", "clang", "c++", "g++", "clang++"]
         .into_iter()
         .filter(|it| which::which_global(it).is_ok())
     {
-        crate::io::atomic::write(&dir.join(name), include_str!("../../../../assets/quick-compiler.sh"))?;
-        std::fs::set_permissions(dir.join(name), std::fs::Permissions::from_mode(0o755))?;
+        atomic::write(&dir.join(name), include_str!("../../../../assets/quick-compiler.sh"))?;
+        system::make_runnable(&dir.join(name))?;
     }
     Ok(Some(format!("{}:{path}", dir.display())))
-}
-
-#[cfg(not(unix))]
-fn path_with_wrappers(_: &Path) -> Result<Option<String>> {
-    Ok(None)
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::formats::code::Language;
+use crate::io::system::Shell;
 use crate::run::normalised;
 use crate::subject::source::files;
 
@@ -117,7 +118,8 @@ impl Survey {
 
     /// Drops the scripts that these commands do not load, such as other copies of the engine.
     pub fn keep_what_is_run_by<'a>(&mut self, commands: impl Iterator<Item = &'a String>) {
-        let words: Vec<_> = commands.flat_map(|command| shlex::split(command).unwrap_or_default()).collect();
+        let words: Vec<_> =
+            commands.flat_map(|command| Shell::HERE.words(command).unwrap_or_default()).collect();
         let entries =
             self.sources.keys().filter(|path| words.iter().any(|it| it.trim_start_matches("./") == *path));
         let loaded: BTreeSet<_> =
