@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Builds the engine, with its network in play, for x86-64 and x86-64-v3 into target/dist, and checks that their benches agree.
+# Makes target/dist/temper-TARGET.tar.gz for this system. It holds `tune`, and the engine with its network in play.
+# On x86-64 the engine is built for two levels of processor, whose benches must agree.
 # With an llvm-profdata that matches rustc, the builds are guided by a profile of the bench.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-export TEMPER_EVALFILE="$PWD/params/network.nnue"
 target=$(rustc --print host-tuple)
 suffix=$([[ $target == *windows* ]] && echo .exe || true)
 llvm=$(rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')
@@ -19,12 +19,23 @@ build() {
     cp "target/$1/$target/shipping/temper$suffix" "$2"
 }
 
-mkdir -p target/dist
+dist="target/dist/temper-$target"
+rm -rf "$dist"
+mkdir -p "$dist"
+cargo build --release --locked --bin tune
+cp -R "target/release/tune$suffix" README.md CHANGELOG.md LICENSE docs "$dist"
+
+# On Windows, `pwd -W` gives the path as programs outside the shell spell it.
+here=$(pwd -W 2> /dev/null || pwd)
+export TEMPER_EVALFILE="$here/params/network.nnue"
+cpus=(generic)
+[[ $target != x86_64-* ]] || cpus=(x86-64 x86-64-v3)
 counts=()
-for cpu in x86-64 x86-64-v3; do
-    binary="target/dist/temper-$cpu$suffix"
+for cpu in "${cpus[@]}"; do
+    binary="$dist/temper-$cpu$suffix"
+    [[ $cpu != generic ]] || binary="$dist/temper$suffix"
     if [[ $profdata ]]; then
-        profile="$PWD/target/$cpu/profile"
+        profile="$here/target/$cpu/profile"
         rm -rf "$profile"
         build "$cpu" "$binary" "-Cprofile-generate=$profile"
         "$binary" bench "setoption name EvalFile value none" bench quit > /dev/null
@@ -37,7 +48,8 @@ for cpu in x86-64 x86-64-v3; do
     echo "$binary: $line"
     counts+=("${line%% *}")
 done
-if [[ ${counts[0]} != "${counts[1]}" ]]; then
+if [[ ${counts[0]} != "${counts[${#counts[@]} - 1]}" ]]; then
     echo "error: the two builds search differently" >&2
     exit 1
 fi
+tar -C target/dist -czf "$dist.tar.gz" "temper-$target"

@@ -1,5 +1,4 @@
 //! `--cluster`, on a real Dask scheduler and workers that listen on loopback only.
-#![cfg(unix)]
 
 use std::fs::File;
 use std::net::TcpListener;

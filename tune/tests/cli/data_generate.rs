@@ -59,7 +59,6 @@ fn a_small_book_gives_no_duplicate_games() {
     assert!(!sandbox.path("b.epd").exists());
 }
 
-#[cfg(unix)]
 #[test]
 fn a_stopped_run_leaves_valid_output_and_resumes_exactly() {
     use std::fs;
@@ -106,7 +105,6 @@ fn the_binary_formats_hold_the_same_games_as_epd() {
     assert!(!quiet.is_empty() && as_text("a.epd").starts_with(&quiet));
 }
 
-#[cfg(unix)]
 #[test]
 fn a_players_tablebase_scores_never_become_labels() {
     let sandbox = Sandbox::new();

@@ -98,7 +98,6 @@ fn a_range_ends_at_the_value_on_the_side_where_the_engine_breaks() {
     assert_eq!(margin_range(&found), json!([120.0, 180.0]));
 }
 
-#[cfg(unix)]
 #[test]
 fn a_command_that_was_stopped_keeps_its_trials() {
     use std::process::Stdio;
@@ -147,7 +146,6 @@ fn a_build_that_fails_is_named_and_leaves_nothing() {
     assert_eq!(contents(&sandbox), before);
 }
 
-#[cfg(unix)]
 #[test]
 fn a_tool_that_builds_does_not_hide_that_the_engine_does_not() {
     let sandbox = Sandbox::new();
@@ -182,7 +180,6 @@ fn the_part_of_a_project_that_runs_is_chosen() {
         files.iter().for_each(|(name, text)| drop(sandbox.write(name, text)));
         // With no compiler, the error names the first guess.
         let tools = Sandbox::new();
-        #[cfg(unix)]
         std::os::unix::fs::symlink("/bin/sh", tools.path("sh")).unwrap();
         Output::of(sandbox.command("init").env("PATH", tools.path(""))).with_status(1).says(&[chosen]);
     }

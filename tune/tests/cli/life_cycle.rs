@@ -1,5 +1,4 @@
 //! What holds for every kind of run: it can be moved, stopped and resumed, and it loses nothing.
-#![cfg(unix)]
 
 use std::collections::BTreeMap;
 use std::fs;

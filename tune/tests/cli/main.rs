@@ -1,4 +1,7 @@
 //! Tests through the real `tune` binary. They share one test binary, because linking is slow.
+//!
+//! Their fake engines and builds are shell scripts. On Windows, `tools/smoke.py` tries the binary instead.
+#![cfg(unix)]
 
 mod auto;
 mod cluster;

@@ -1,5 +1,4 @@
 //! Engines that misbehave, played by `fake_engine.sh`.
-#![cfg(unix)]
 
 use std::process::Stdio;
 

@@ -193,7 +193,6 @@ fn halfka_goes_through_its_stages_on_any_threads_and_plays() {
 }
 
 #[test]
-#[cfg(unix)]
 fn a_simple_network_goes_to_the_c_reader_of_the_docs_and_comes_back() {
     let sandbox = sandbox(true);
     let docs = fs::read_to_string(repo("docs/networks.md")).unwrap();
@@ -237,7 +236,6 @@ fn a_simple_network_goes_to_the_c_reader_of_the_docs_and_comes_back() {
 }
 
 #[test]
-#[cfg(unix)]
 fn a_training_whose_first_checkpoint_fails_can_be_resumed() {
     let sandbox = sandbox(true);
     // The checkpoint has three floats for each weight, so it is the one file of the run that passes this limit.

@@ -1,5 +1,4 @@
 //! No command replaces what it reads, a read-only file, or an output that it did not finish.
-#![cfg(unix)]
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};

@@ -1,5 +1,4 @@
 //! A run plays the very engine that it names, however that is built and whatever is edited meanwhile.
-#![cfg(unix)]
 
 use std::fs;
 use std::os::unix::fs::symlink;

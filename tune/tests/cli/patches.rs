@@ -1,5 +1,4 @@
 //! `tune test`, on branches of the example engine.
-#![cfg(unix)]
 
 use std::fs;
 use std::process::{Child, Stdio};

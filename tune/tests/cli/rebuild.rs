@@ -1,5 +1,4 @@
 //! From write-back to a rebuilt engine, which is built the way that OpenBench builds it.
-#![cfg(unix)]
 
 use std::process::Command;
 

@@ -1,5 +1,4 @@
 //! `tune runs`, and the report of a run in progress.
-#![cfg(unix)]
 
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::MetadataExt;

@@ -77,7 +77,6 @@ fn killed_and_resumed_on_any_thread_count_it_ends_like_an_unbroken_run() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn sigterm_saves_and_leaves_the_parameters_alone() {
     let sandbox = spoilt();

@@ -1,5 +1,4 @@
 //! `tune spsa --engine`, mostly with `spsa_engine.sh`.
-#![cfg(unix)]
 
 use serde_json::json;
 

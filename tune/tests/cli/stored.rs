@@ -1,5 +1,4 @@
 //! Files that an earlier release stored, which must open for ever. The scripts in `../stored` say how they were made.
-#![cfg(unix)]
 
 use std::fs::{self, File};
 

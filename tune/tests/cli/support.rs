@@ -146,7 +146,6 @@ pub fn files_below(dir: &Path) -> Vec<PathBuf> {
 }
 
 /// Sends a signal, such as `TERM`, and says whether the process was there.
-#[cfg(unix)]
 pub fn signal(name: &str, pid: impl std::fmt::Display) -> bool {
     Output::of(Command::new("sh").args(["-c", &format!("kill -{name} {pid}")])).status == Some(0)
 }

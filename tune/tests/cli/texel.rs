@@ -136,7 +136,6 @@ fn bad_input_is_named_and_leaves_no_run() {
     assert!(!sandbox.path("runs").exists());
 }
 
-#[cfg(unix)]
 #[test]
 #[ignore = "needs chromium"]
 fn a_browser_draws_every_part_of_the_report() {
