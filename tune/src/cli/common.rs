@@ -9,6 +9,7 @@ use clap::Args;
 use serde::Serialize;
 
 use crate::io::seeds;
+use crate::io::system::RealPath;
 use crate::run::ensure_kept;
 use crate::subject::Subject;
 
@@ -89,7 +90,7 @@ impl CommonFlags {
 
     /// Refuses a `--params` that is not the folder of the run being resumed.
     pub fn ensure_params_kept(&self, stored: Option<&Subject>) -> Result<()> {
-        let resolved = |dir: &Path| dir.canonicalize().unwrap_or_else(|_| dir.to_owned());
+        let resolved = |dir: &Path| dir.real_path().unwrap_or_else(|_| dir.to_owned());
         let typed = self.params.as_deref().map(|dir| Some(resolved(dir)));
         ensure_kept("--params", &stored.and_then(Subject::place).map(resolved), typed.as_ref())
     }

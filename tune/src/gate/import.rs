@@ -36,22 +36,15 @@ impl Import {
     /// `output_buckets` settles the shape of a network of bullet's.
     pub fn new(subject: Subject, file: &Path, output_buckets: Option<usize>, no_write: bool) -> Result<Self> {
         let old = subject.load()?;
-        if let Version::Source(source) = &old {
-            let new = source.with_file(file)?.into();
-            return Ok(Self {
-                subject,
-                file: file.to_owned(),
-                no_write,
-                objection: None,
-                old,
-                new,
-                written: false,
-            });
-        }
-        let new = exchange::with_file(old.set()?, file, output_buckets)?;
-        let network = old.set()?.choice.change_to(&new.choice).and(new.choice.network_in_play());
-        let objection = network.and_then(|network| NetworkTrial::of(network).objection());
-        Ok(Self { subject, file: file.to_owned(), no_write, objection, old, new: new.into(), written: false })
+        let (new, objection) = if let Some(source) = old.source() {
+            (source.with_file(file)?.into(), None)
+        } else {
+            let new = exchange::with_file(old.set()?, file, output_buckets)?;
+            let network = old.set()?.choice.change_to(&new.choice).and(new.choice.network_in_play());
+            let objection = network.and_then(|network| NetworkTrial::of(network).objection());
+            (new.into(), objection)
+        };
+        Ok(Self { subject, file: file.to_owned(), no_write, objection, old, new, written: false })
     }
 }
 

@@ -24,5 +24,5 @@ pub use forecast::Forecast;
 pub use import::Import;
 pub use ladder::{Ladder, LadderResult};
 pub use policy::Policy;
-pub use sequential::{LONG_FACTOR, Test};
+pub use sequential::{LONG_FACTOR, LONG_PLIES, Test};
 pub use stage::Played;

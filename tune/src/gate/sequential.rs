@@ -13,7 +13,7 @@ use crate::subject::with_obeyed_limit;
 /// Search values can win short games and lose long ones, so they are tested again with this many times the time.
 pub const LONG_FACTOR: u64 = 5;
 /// The same for a depth limit. Each further ply a little more than doubles a search.
-const LONG_PLIES: u32 = 2;
+pub const LONG_PLIES: u32 = 2;
 /// The chance that the first test of a change accepts it if it gains nothing, and the factor on that chance for each
 /// further test of the same change. All of them together stay below 1 in 20.
 const FIRST_ALPHA: f64 = 0.035;

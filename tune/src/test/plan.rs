@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::games::{GameSettings, Limit, Rules};
-use crate::gate::LONG_FACTOR;
+use crate::gate::{LONG_FACTOR, LONG_PLIES};
 use crate::stats::{Bounds, Model, Sprt};
 use crate::subject::Subject;
 use crate::subject::source::{CONFIG_FILE, Preset};
@@ -14,8 +14,6 @@ use crate::subject::source::{CONFIG_FILE, Preset};
 /// Their bounds are in normalized Elo. The first is the default.
 const USUAL_PRESETS: [(&str, [f64; 2]); 2] = [("gain", [0.0, 5.0]), ("simplification", [-5.0, 0.0])];
 const USUAL_CLOCK: &str = "8+0.08";
-/// What takes the place of a longer clock, under a depth limit.
-const LONG_PLIES: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
