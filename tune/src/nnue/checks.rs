@@ -41,7 +41,8 @@ pub fn of_validation(Validation { overall, buckets, spread, export }: &Validatio
         ),
         check(
             "buckets",
-            worst <= MAX_BUCKET_RATIO,
+            // A network of zeros cannot be beaten in level positions.
+            worst <= MAX_BUCKET_RATIO || spread.current == 0.0,
             format!(
                 "the worst has {worst:.2} times its error now ({worst_name}); the limit is {MAX_BUCKET_RATIO}"
             ),

@@ -50,6 +50,10 @@ impl<'a> Texel<'a> {
     pub fn new(mut settings: Settings, mut snapshot: Option<Snapshot>, backend: &'a Backend) -> Result<Self> {
         progress::expect(Outlook::Unknown);
         snapshot.iter_mut().for_each(Snapshot::use_hand_eval);
+        anyhow::ensure!(
+            !snapshot.as_ref().is_some_and(|it| it.old.plays_network()),
+            "the engine plays with its network, so a fit would change no game\n  `tune nnue` trains that network"
+        );
         let out_of_play = settings.subject.as_ref().and_then(note_if_network_plays);
         out_of_play.iter().for_each(|note| log::warn!("{note}"));
         check_teacher(&mut settings)?;

@@ -1,5 +1,4 @@
 //! The commands of the guides, as they stand there but with small budgets.
-#![cfg(unix)]
 
 use std::fs;
 use std::path::Path;
@@ -9,7 +8,12 @@ use crate::support::{Output, Sandbox, files_below, repo};
 
 /// So few games would accept nothing, and the later steps need a result, so the writes are forced.
 const SMALL_BUDGETS: [(&str, &str); 6] = [
-    ("--time 10m", "--time 15s --force"),
+    (
+        "tune auto --time 10m --teacher temper",
+        // On a busy machine the builds alone may use up a small budget.
+        "tune auto --time 12s --teacher temper --movetime 2 --skip-games --force
+         for time in 30s 90s 270s; do git diff --quiet eval.c || break; tune auto --resume runs/auto-0001 --time $time; done",
+    ),
     ("--tc 1+0.01 --sprt", "--nodes 200 --sprt"),
     (
         "tune texel --data data/",

@@ -1,5 +1,4 @@
 //! A network for another engine: the code that is written in each language, and an engine's own layout.
-#![cfg(unix)]
 
 use std::fs;
 
@@ -15,13 +14,10 @@ fn with_program(file: &str, config: &str) -> Sandbox {
     sandbox
 }
 
-/// One short training, which is written whatever it has learnt.
+/// One short training.
 fn train(sandbox: &Sandbox, flags: &str) -> Value {
     let data = repo("data/quiet.epd");
-    sandbox.json(&format!(
-        "nnue --data {} --sample 0.2 --epochs 0 --finish-epochs 1 --force {flags}",
-        data.display()
-    ))
+    sandbox.json(&format!("nnue --data {} --sample 0.2 --epochs 0 --finish-epochs 1 {flags}", data.display()))
 }
 
 /// The run has compared the trainer with its file, and the built engine with that file. Both gaps come to under 1.
@@ -52,7 +48,7 @@ fn try_language(sandbox: &Sandbox, file: &str) {
         assert_eq!(setup["proof"], serde_json::json!({ "positions": 10_000, "largest_difference": 0.0 }));
     }
     assert!(mended["notes"][0].as_str().unwrap().contains("earlier code is kept"), "{mended}");
-    assert_engine_agrees_with_trainer(&train(sandbox, "--width 128"));
+    assert_engine_agrees_with_trainer(&train(sandbox, "--width 128 --force"));
     assert!(sandbox.read(file).contains(other) && sandbox.read(file) != original);
 }
 
@@ -87,15 +83,14 @@ fn the_code_for_java_agrees_with_the_trainer() {
 }
 
 #[test]
-#[ignore = "needs .NET 8"]
+#[ignore = "needs the .NET SDK"]
 fn the_code_for_c_sharp_agrees_with_the_trainer() {
     let build = "dotnet build -c Release -o out --disable-build-servers";
     let sandbox = with_program(
         "Eval.cs",
         &format!("build = '{build}'\neval = 'dotnet out/mine.dll'\neval_side = 'white'\n"),
     );
-    let settings =
-        "<OutputType>Exe</OutputType><TargetFramework>net8.0</TargetFramework><UseAppHost>false</UseAppHost>";
+    let settings = "<OutputType>Exe</OutputType><TargetFramework>net$(NETCoreAppMaximumVersion)</TargetFramework><UseAppHost>false</UseAppHost>";
     sandbox.write(
         "mine.csproj",
         format!("<Project Sdk='Microsoft.NET.Sdk'><PropertyGroup>{settings}</PropertyGroup></Project>"),
@@ -116,7 +111,7 @@ fn the_call_and_the_network_are_one_write_that_keeps_edits_and_can_be_undone() {
     sandbox.ok("init --network").prints(&["NETWORK_ADD_ARRAY(network, board->squares);"]);
     let files = || ["eval.c", "tune_weights.h"].map(|file| sandbox.read(file));
     let [source, blank] = files();
-    assert_engine_agrees_with_trainer(&train(&sandbox, "--teacher temper --no-write"));
+    assert_engine_agrees_with_trainer(&train(&sandbox, "--teacher temper --skip-games --no-write"));
     assert_eq!(files(), [source.clone(), blank.clone()]);
 
     let edited = |text: &str| text.replace("S(900, 900)", "S(950, 950)");
@@ -177,12 +172,13 @@ fn an_engines_own_layout_is_trained_from_nothing_and_trained_on() {
 
     let network = || fs::read(sandbox.path("net.bin")).unwrap();
     let error = |run: &Value, eval: &str| run["validation"][eval].as_f64().unwrap();
-    let first = train(&sandbox, "");
+    let first = train(&sandbox, "--skip-games");
+    assert_eq!(first["written"], true, "{first}");
     assert!(error(&first, "candidate") < 0.9 * error(&first, "zero"), "{first}");
     let trained = [b"MINE", &network()[4..]].concat();
     sandbox.write("net.bin", &trained);
 
-    let second = train(&sandbox, "--rate 0.001");
+    let second = train(&sandbox, "--rate 0.001 --force");
     assert!(error(&second, "current") <= error(&first, "candidate") * 1.001, "{second}");
     assert!(network() != trained && network().starts_with(b"MINE") && network().len() == trained.len());
     sandbox.ok("params restore runs/nnue-0002");

@@ -92,9 +92,7 @@ fn counted_uses<'a>(flow: &Flow<'a>, entry: &Entry) -> [BTreeMap<Use<'a>, usize>
     for file in &flow.files {
         let (code, tokens) = (&file.code, &file.code.tokens);
         let text = |at: usize| tokens.get(at).map_or("", |it| it.text);
-        for (at, token) in
-            tokens.iter().enumerate().filter(|(_, it)| it.is_name && it.place.function.is_some())
-        {
+        for (at, token) in tokens.iter().enumerate().filter(|(_, it)| it.is_name) {
             let after = tokens.get(at + 1).and_then(|it| it.closer).map_or("", |close| text(close + 1));
             let marks = match (text(at + 1), text(at + 2)) {
                 ("[", _) if after == "[" => "[][]",

@@ -3,6 +3,7 @@
 use std::fs;
 
 use anyhow::{Context, Result, bail, ensure};
+use temper_engine::internal::board::Position;
 use temper_params::network::WIDTH_STEP;
 
 use super::entry::{Entry, entries};
@@ -108,6 +109,8 @@ fn find_call(builder: &Builder, survey: &Survey) -> Result<(NetworkConfig, Diale
         }
         Ok(NetworkConfig::new(weights, Some(code)))
     };
+    let asked = builder.evals_with(&Files::new(), &[Position::startpos()]);
+    asked.context("the engine must print its eval, so that a network can be checked")?;
     let flow = Flow::of(survey);
     let all = entries(&flow, &builder.config.hook);
     let first = all.first().context("no function was found that may be the eval")?;
