@@ -37,8 +37,10 @@ pub fn policy(settings: &Settings, player: &Player, backend: &Backend) -> Result
         let games_at_a_second = games_at(&Player { limit: clock_of(1000), ..player.clone() });
         player.limit =
             clock_of(rounded(1e3 * games_at_a_second / Test::DEFAULT_GAMES as f64).min(LONGEST_CLOCK_MS));
+        player.limit = playable_clock(&player, true, &test.rules, backend)?;
+    } else {
+        player = test.prepare(&player, backend)?;
     }
-    player.limit = playable_clock(&player, test.limit.is_none(), &test.rules, backend)?;
     test.limit = Some(player.limit);
     if test.bounds.is_none() {
         test.max_games.get_or_insert(rounded(games_at(&player)).max(FEWEST_GAMES));

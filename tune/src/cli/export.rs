@@ -158,9 +158,10 @@ fn version_to_export(from: &Path) -> Result<Version> {
     ensure!(
         old.difference_to(&new).eval.is_none(),
         "the result of {run} is a network, which these formats cannot hold\n  \
-         {run}/new has the network, and --format bullet exports it\n  \
+         the network is {run}/new/{file}, and --format bullet exports it\n  \
          for the values that the run left alone, use --from {run}/new",
-        run = from.display()
+        run = from.display(),
+        file = if new.source().is_some() { "network.bin" } else { "network.nnue" }
     );
     Ok(new)
 }

@@ -65,7 +65,7 @@ impl Hook {
         let Some(&at) = found.get(occurrence.unwrap_or(1).wrapping_sub(1)) else {
             bail!(
                 "{file} does not have the text that the lines in tune.toml follow: {:?}\n  \
-                 mend `after`: a [[hook]] follows the statement that reads a position, and a [[network.call]] the start of the eval",
+                 set `after` to the statement that reads a position for a [[hook]], or to the start of the eval for a [[network.call]]",
                 self.after
             );
         };
