@@ -7,7 +7,7 @@ use std::process::Command;
 use crate::support::{Output, Sandbox, files_below, repo};
 
 /// So few games would accept nothing, and the later steps need a result, so the writes are forced.
-const SMALL_BUDGETS: [(&str, &str); 6] = [
+const SMALL_BUDGETS: [(&str, &str); 8] = [
     (
         "tune auto --time 10m --teacher temper",
         // On a busy machine the builds alone may use up a small budget.
@@ -20,8 +20,11 @@ const SMALL_BUDGETS: [(&str, &str); 6] = [
         "tune texel --force --widen 0 --only material tempo --confirm-games 10 --data data/",
     ),
     ("tune texel --data quiet", "tune texel --force --positions 3000 --confirm-games 10 --data quiet"),
-    ("tune spsa --iterations", "tune spsa --only 'history_*' --pairs 8 --seed 1 --iterations"),
-    ("tune spsa ", "tune spsa --force --schedule classic --nodes 500 "),
+    ("tune spsa --iterations", "tune spsa --nodes 500 --only 'history_*' --pairs 8 --seed 1 --iterations"),
+    // A few hundred nodes may not take Ember past its first ply, where the margin does nothing.
+    ("tune spsa --only FUT", "tune spsa --depth 2 --only FUT"),
+    ("tune spsa --only Margin", "tune spsa --depth 2 --only Margin"),
+    ("tune spsa ", "tune spsa --force --schedule classic "),
 ];
 const SMALL_NUMBERS: [(&str, &str); 3] =
     [("--iterations 2000", "--iterations 20"), ("--games 1000", "--games 40"), ("--games 100", "--games 2")];
