@@ -179,16 +179,30 @@ NETWORK_INLINE void network_follow_words(TuneNetwork *state, NetworkChanges *cha
 }
 //? all
 
-// `sign` is 1 to add the pieces to both sides' sums, and -1 to take them away.
-NETWORK_INLINE void network_count(TuneNetwork *state, const int *pieces, int count, int sign) {
+// The row of an entry of those lists, or zeros for one past the end of its list.
+NETWORK_INLINE const int16_t *network_listed_row(const TuneNetwork *state, int viewer, unsigned entry, int is_listed) {
+    static const NETWORK_ALIGNED int16_t zeros[NETWORK_WIDTH] = {0};
+    const int16_t *rows[2];
+    rows[0] = zeros;
+    rows[1] = network_row_of(state, viewer, is_listed ? (int)(entry / 64) : 1, entry % 64);
+    return rows[is_listed];
+}
+
+// Each pass over the sums adds a piece that has come, and takes away one that has gone.
+NETWORK_INLINE void network_count(TuneNetwork *state, const NetworkChanges *changes) {
     int at, viewer, unit;
-    for (at = 0; at < count; at++) {
+    int passes = changes->come_count > changes->gone_count ? changes->come_count : changes->gone_count;
+    for (at = 0; at < passes; at++) {
+        int has_come = at < changes->come_count, has_gone = at < changes->gone_count;
+        unsigned come = changes->come[at * has_come], gone = changes->gone[at * has_gone];
         for (viewer = 0; viewer < 2; viewer++) {
-            const int16_t *row = network_row_of(state, viewer, pieces[at] / 64, pieces[at] % 64);
-            for (unit = 0; unit < NETWORK_WIDTH; unit++)
-                state->sums[viewer][unit] = (int16_t)(state->sums[viewer][unit] + sign * row[unit]);
+            const int16_t *added = network_listed_row(state, viewer, come, has_come);
+            const int16_t *taken = network_listed_row(state, viewer, gone, has_gone);
+            NETWORK_UNALIASED for (unit = 0; unit < NETWORK_WIDTH; unit++)
+                state->sums[viewer][unit] = (int16_t)(state->sums[viewer][unit] + added[unit] - taken[unit]);
         }
-        state->piece_counts[(pieces[at] / 64 - 1) & 1] += sign;
+        state->piece_counts[(come / 64 + 1) % 2] += has_come;
+        state->piece_counts[(gone / 64 + 1) % 2] -= has_gone;
     }
 }
 
@@ -226,8 +240,7 @@ NETWORK_INLINE int network_score(TuneNetwork *state, int mover) {
     NetworkChanges changes;
     changes.come_count = changes.gone_count = 0;
     network_follow_words(state, &changes);
-    network_count(state, changes.gone, changes.gone_count, -1);
-    network_count(state, changes.come, changes.come_count, 1);
+    network_count(state, &changes);
     network_follow_king(state, 0);
     network_follow_king(state, 1);
     piece_count = state->piece_counts[0] + state->piece_counts[1];
