@@ -19,6 +19,8 @@ const TRIAL_GAMES: u64 = 4;
 const USUAL_PLIES: f64 = 120.0;
 /// An engine thinks if its moves take this share of what the clock gives them.
 const LEAST_SHARE_USED: f64 = 0.15;
+/// After this share of the usual time of a game, little is left on the clocks.
+const RUN_DOWN_SHARE: f64 = 0.5;
 
 /// So many milliseconds, with a hundredth of them as the increment.
 pub fn clock_of(millis: u64) -> Limit {
@@ -37,7 +39,7 @@ pub fn tuning_clock(player: &Player) -> Limit {
 
 /// The player's limit, if it can find a move under it. An engine that keeps a fixed reserve cannot on a short clock.
 ///
-/// If it `may_lengthen`, the clock is doubled while that is so, or while the engine often loses on time. It is also doubled
+/// If it `may_lengthen`, the clock is doubled while that is so, or while the engine often runs out of time. It is also doubled
 /// if the engine then starts to think, as games of instant moves say nothing about strength on a clock.
 pub fn playable_clock(
     player: &Player,
@@ -102,13 +104,21 @@ fn conduct(player: &Player, whole_games: bool, rules: &Rules, backend: &Backend)
     let late = games.iter().filter(|game| game.ending == GameEnd::TimeLoss).count();
     let micros: Vec<_> = games.iter().flat_map(|game| &game.moves).map(|it| it.micros as f64).collect();
     let usual_micros = 1e6 * player.limit.seconds_per_game().unwrap_or(0.0) / USUAL_PLIES;
-    Ok(if 2 * late >= games.len() {
+    Ok(if 2 * late >= games.len() || games.iter().any(|game| has_no_move_in_time(game, player.limit)) {
         Conduct::Forfeits
     } else if micros.iter().sum::<f64>() < LEAST_SHARE_USED * usual_micros * micros.len() as f64 {
         Conduct::Moves
     } else {
         Conduct::Thinks
     })
+}
+
+/// With its clock run down, an engine may answer before it has searched any move.
+fn has_no_move_in_time(game: &GameRecord, limit: Limit) -> bool {
+    let micros: u64 = game.moves.iter().map(|played| played.micros).sum();
+    let is_run_down =
+        limit.seconds_per_game().is_some_and(|seconds| micros as f64 > 1e6 * seconds * RUN_DOWN_SHARE);
+    game.ending == GameEnd::IllegalMove && is_run_down
 }
 
 fn trial_games(player: &Player, rules: Rules, backend: &Backend) -> Result<Vec<GameRecord>> {

@@ -60,7 +60,7 @@ impl Forecast {
         if !player.limit.is_timed() {
             log::info!("note: a gain at {} may not hold on a clock", player.limit);
         }
-        if test.is_blind() {
+        if test.is_blind() && !test.is_screening {
             let (usual, flag) = match test.bounds {
                 Some(_) => (
                     Test { max_games: None, bounds: Some(Test::DEFAULT_VERIFY_BOUNDS), ..test.clone() },
