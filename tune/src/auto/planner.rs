@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::round::{Data, Games, Labels, Round, Sources, Work};
 use super::settings::{Settings, Stage, Teaching};
 use crate::games::{Backend, Limit, Player};
-use crate::gate::{playable_clock, tuning_clock};
+use crate::gate::{playable_clock, tuning_clock, with_small_hash};
 use crate::matches::Pace;
 use crate::subject::Subject;
 use crate::texel::effort::{FIT_SECONDS_PER_POSITION, cost_of_all_games};
@@ -15,6 +15,9 @@ pub const NAME: &str = "Temper";
 /// The limit that a run's speed is measured at.
 pub const REFERENCE_NODES: u64 = 1000;
 const FEWEST_NODES: f64 = 50.0;
+/// A search with little pruning needs about so many to see the reply to each move. A network that learns from searches
+/// of one ply is worse than the eval that played them.
+const FEWEST_NODES_OF_A_PLAIN_SEARCH: u64 = 600;
 /// The nodes of a move grow with this power of a round's work. The rest of the work goes into more games.
 const NODES_POWER: f64 = 0.4;
 /// A deeper search is taken if a move then costs at most this many times as much.
@@ -45,6 +48,9 @@ const FEWEST_TRAINING_POSITIONS: f64 = 10_000.0;
 const TRAINING_SECONDS_PER_POSITION: f64 = 3e-6;
 const TRAINING_SHARE: f64 = 0.2;
 const EPOCHS: (f64, f64) = (2.0, 20.0);
+/// Another engine gives positions so slowly that the time is better spent on its games.
+const OWN_GAMES_TRAINING_SHARE: f64 = 0.06;
+const MOST_OWN_GAMES_EPOCHS: f64 = 6.0;
 /// A network that copies Temper's needs games only as a source of positions, and never sees the same epoch twice.
 const COPYING_TRAINING_SHARE: f64 = 0.6;
 const MOST_COPYING_EPOCHS: f64 = 200.0;
@@ -78,7 +84,7 @@ impl Planner<'_> {
         let most = (MOST_FITTED_POSITIONS / (1.0 + REUSE)).min(self.room as f64);
         // About half of the time goes to new games.
         let nodes = self.past_overhead(self.data_nodes(seconds / 2.0, most))?;
-        let player = self.best.player(NAME, Limit::SoftNodes(nodes))?;
+        let player = self.best.hurried_player(NAME, Limit::SoftNodes(nodes))?;
         let teacher = match &self.settings.teaching {
             Teaching::Own(limit) => {
                 let usual = Limit::Nodes(nodes.max(FEWEST_TEACHER_NODES));
@@ -109,15 +115,18 @@ impl Planner<'_> {
 
     fn training(&self, seconds: f64) -> Result<(Option<Data>, Work)> {
         let confirm = self.confirmation(seconds * CONFIRMING_SHARE / 2.0)?;
-        let (training_share, most_epochs) = match self.settings.copies_temper() {
-            true => (COPYING_TRAINING_SHARE, MOST_COPYING_EPOCHS),
-            false => (TRAINING_SHARE, EPOCHS.1),
+        let (training_share, most_epochs) = if self.settings.copies_temper() {
+            (COPYING_TRAINING_SHARE, MOST_COPYING_EPOCHS)
+        } else if self.best.is_another_engine() {
+            (OWN_GAMES_TRAINING_SHARE, MOST_OWN_GAMES_EPOCHS)
+        } else {
+            (TRAINING_SHARE, EPOCHS.1)
         };
-        let building_share = if self.best.needs_probing() { BUILDING_SHARE } else { 0.0 };
+        let building_share = if self.best.is_another_engine() { BUILDING_SHARE } else { 0.0 };
         let playing = seconds * (1.0 - CONFIRMING_SHARE / 2.0 - training_share - building_share);
         let limit = match self.settings.teacher_of_networks() {
             Some(teacher) => teacher.limit,
-            None => Limit::SoftNodes(self.past_overhead(self.data_nodes(playing, self.room as f64))?),
+            None => Limit::SoftNodes(self.past_overhead(self.network_nodes(playing))?),
         };
         let player = player_for_network(self.settings, self.best, limit)?;
         let affordable = playing / self.pace_of(&player)?.seconds_per_search();
@@ -142,7 +151,7 @@ impl Planner<'_> {
 
     fn confirmation(&self, seconds: f64) -> Result<Games> {
         let player = self.tuning_player(seconds)?;
-        let seconds_each = self.pace_of(&player)?.seconds_per_game;
+        let seconds_each = self.pace_of(&with_small_hash(player.clone())?)?.seconds_per_game;
         let most = rounded(seconds / seconds_each).max(FEWEST_CONFIRMING_GAMES).next_multiple_of(2);
         Ok(Games { most, limit: player.limit, seconds_each })
     }
@@ -159,15 +168,20 @@ impl Planner<'_> {
         self.nodes(seconds, USUAL_DATA).max(rounded(self.work(seconds) * self.pace.plies_per_game / most))
     }
 
+    fn network_nodes(&self, seconds: f64) -> u64 {
+        let fewest = if self.best.is_another_engine() { FEWEST_NODES_OF_A_PLAIN_SEARCH } else { 0 };
+        self.data_nodes(seconds, self.room as f64).max(fewest)
+    }
+
     /// A program spends time on each move besides its search, so more than `nodes` may come almost free.
     fn past_overhead(&self, mut nodes: u64) -> Result<u64> {
-        let mut player = self.best.player(NAME, Limit::SoftNodes(nodes))?;
+        let mut player = self.best.hurried_player(NAME, Limit::SoftNodes(nodes))?;
         if player.is_in_process() {
             return Ok(nodes);
         }
         let most = self.pace_of(&player)?.seconds_per_search() * ALMOST_FREE;
         while nodes < REFERENCE_NODES {
-            let deeper = self.best.player(NAME, Limit::SoftNodes(2 * nodes))?;
+            let deeper = self.best.hurried_player(NAME, Limit::SoftNodes(2 * nodes))?;
             if deeper.limit != player.limit && self.pace_of(&deeper)?.seconds_per_search() > most {
                 break;
             }
@@ -214,8 +228,11 @@ impl Planner<'_> {
 
 /// Who plays the games that a network learns from.
 pub fn player_for_network(settings: &Settings, best: &Subject, limit: Limit) -> Result<Player> {
-    let player = settings.teacher_of_networks().cloned().map_or_else(|| best.player(NAME, limit), Ok)?;
-    if player.is_built() { player.with_least_hash() } else { Ok(player) }
+    match settings.teacher_of_networks().cloned() {
+        Some(teacher) if teacher.is_built() => teacher.with_least_hash(),
+        Some(teacher) => Ok(teacher),
+        None => best.hurried_player(NAME, limit),
+    }
 }
 
 /// To two significant digits, which is all that the measured speeds are good for.

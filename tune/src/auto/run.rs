@@ -14,7 +14,7 @@ use super::steps::Stepper;
 use super::summary::{self, Summary};
 use super::{disk, last_test};
 use crate::games::{Backend, Book, Closing, Limit};
-use crate::gate::{Decision, Gate, Policy, shortest_clock};
+use crate::gate::{Decision, Gate, Policy, shortest_clock, with_small_hash};
 use crate::io::interrupt::{self, Interrupted};
 use crate::io::progress::{self, Outlook, duration};
 use crate::matches::Pace;
@@ -89,7 +89,7 @@ impl<'a> Auto<'a> {
         let player = snapshot.first_player(Limit::Nodes(REFERENCE_NODES))?;
         let book = Book::open(settings.games.book.as_deref(), settings.seed)?;
         player.check_under(&settings.games.rules, book.has_chess960())?;
-        let pace = Pace::of(&player, &settings.games.rules, backend)?;
+        let pace = Pace::of(&with_small_hash(player)?, &settings.games.rules, backend)?;
         let state = State { pace, seconds: 0.0, seconds_before: 0.0, rounds: Vec::new() };
         Ok(Self::at(settings, state, snapshot, began, backend))
     }
@@ -146,7 +146,7 @@ impl<'a> Auto<'a> {
         let seconds_per_timed_game = self.seconds_per_timed_game;
         let Settings { seconds: budget, subject, .. } = &self.settings;
         let networks = match self.settings.teacher_of_networks() {
-            _ if !subject.needs_probing() || stages != [Stage::Nnue] => Networks::Usual,
+            _ if !subject.is_another_engine() || stages != [Stage::Nnue] => Networks::Usual,
             Some(_) => Networks::AloneAndTaught,
             None => Networks::Alone,
         };
@@ -178,7 +178,7 @@ impl<'a> Auto<'a> {
             return Ok(false);
         };
         let probed_weights =
-            if best.needs_probing() && stage == Stage::Texel { version.weights().len() } else { 0 };
+            if best.is_another_engine() && stage == Stage::Texel { version.weights().len() } else { 0 };
         let room = disk::room(run.path(), self.settings.disk_bytes, probed_weights);
         if room == 0 {
             log::warn!("the run has filled its share of the disk; resume it with a larger --disk");

@@ -18,9 +18,11 @@ const SHORTEST_SHARE: f64 = 0.35;
 /// With fewer games on a clock, a round of SPSA finds nothing.
 const LEAST_TIMED_GAMES: f64 = 4000.0;
 
-/// If another engine's network is all that is tuned, its first round gets at most this share. That round measures the
-/// speed of training, and leaves a result in case a later one is cut short.
-const MOST_FIRST_NETWORK_SHARE: f64 = 0.15;
+/// If another engine's network is all that is tuned, its first round gets at most this share. Labels see only a few moves
+/// past the eval that played, so it takes many rounds to learn much.
+const MOST_FIRST_NETWORK_SHARE: f64 = 0.04;
+/// With a teacher, the first round only measures the speed of training, and leaves a result in case the next is cut short.
+const MOST_FIRST_TAUGHT_SHARE: f64 = 0.15;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Networks {
@@ -70,7 +72,8 @@ impl Schedule<'_> {
         let least = (stage.least_games() * self.seconds_per_game).max(timed);
         let most = match stage {
             Stage::Texel => self.budget * MOST_FIRST_FIT_SHARE,
-            Stage::Nnue if self.networks != Networks::Usual => self.budget * MOST_FIRST_NETWORK_SHARE,
+            Stage::Nnue if self.networks == Networks::Alone => self.budget * MOST_FIRST_NETWORK_SHARE,
+            Stage::Nnue if self.networks == Networks::AloneAndTaught => self.budget * MOST_FIRST_TAUGHT_SHARE,
             _ => f64::INFINITY,
         };
         least.max(self.budget * FIRST_ROUND_SHARE).min(most)

@@ -54,7 +54,7 @@ impl Settings {
     /// Temper's network always learns from its own games.
     pub fn teacher_of_networks(&self) -> Option<&Player> {
         match &self.teaching {
-            Teaching::Other(teacher) if self.subject.needs_probing() => Some(teacher),
+            Teaching::Other(teacher) if self.subject.is_another_engine() => Some(teacher),
             _ => None,
         }
     }

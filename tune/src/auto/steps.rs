@@ -60,7 +60,7 @@ impl Stepper<'_> {
             let settings = generate::Settings {
                 player: match self.round.stage() {
                     Stage::Nnue => player_for_network(self.settings, self.best, limit)?,
-                    _ => self.best.player(NAME, limit)?,
+                    _ => self.best.hurried_player(NAME, limit)?,
                 },
                 games: GameSettings { limit, book: None, rules },
                 start: generate::Start::Standard,
@@ -188,17 +188,22 @@ impl Stepper<'_> {
         let model = nnue::start::model(&start, shape, old, seed)?;
         let learns_hand_eval = start == Start::Material && old.source().is_none();
         let finish_epochs = epochs.div_ceil(2);
-        let training = Training {
+        let mut training = Training {
             teach: if learns_hand_eval { TAUGHT_PER_POSITION * sources.positions } else { 0 },
             copies_temper: self.settings.copies_temper(),
             epochs: epochs - finish_epochs,
             finish_epochs,
             ..Training::usual(&model.shape, seed)
         };
+        let mut read = self.reading();
+        if self.best.is_another_engine() && self.settings.teacher_of_networks().is_none() {
+            training.guard_against_noise(sources.positions);
+            read = ReadOptions::looking_far_ahead();
+        }
         let data = DataOptions {
             files: self.files(sources),
             validation_files: Vec::new(),
-            read: self.reading(),
+            read,
             validation: DataOptions::USUAL_VALIDATION.max(FEWEST_HELD_OUT / sources.positions as f64),
             sample: 1.0,
             // A fixed seed holds out the same games in every round, so none of them was ever trained on.
@@ -212,7 +217,7 @@ impl Stepper<'_> {
 
     /// Temper's fit has its variety from widened positions, which its own teacher labels well and cheaply.
     fn explores(&self) -> bool {
-        self.round.stage() == Stage::Nnue || self.best.needs_probing()
+        self.round.stage() == Stage::Nnue || self.best.is_another_engine()
     }
 
     fn reading(&self) -> ReadOptions {
@@ -228,8 +233,18 @@ impl Stepper<'_> {
 
     fn screening(&self, limit: Limit, games: u64) -> Policy {
         let GameSettings { book, rules, .. } = self.settings.games.clone();
+        let has_small_hash = limit.seconds_per_game().is_none();
         let (limit, max_games, seed) = (Some(limit), Some(games), self.seed(Draws::Tuning));
-        let test = Test { limit, book, rules, seed, max_games, is_screening: true, ..Test::default() };
+        let test = Test {
+            limit,
+            book,
+            rules,
+            seed,
+            max_games,
+            is_screening: true,
+            has_small_hash,
+            ..Test::default()
+        };
         Policy { test, skip_games: self.settings.gate.skip_games, ..Policy::default() }
     }
 

@@ -135,15 +135,17 @@ fn export(subject: &Subject, from: Option<&Path>, format: ExportFormat, only: &[
 
 /// The layout is printed, since the file does not give it.
 fn network_for_bullet(version: &Version) -> Result<Vec<u8>> {
+    const NONE: &str = "there is no network\n  name a run of `tune nnue` with --from";
     let (layout, network) = match version.source() {
-        Some(source) => source.read_network().map(|it| (Some(it.layout), it.weights))?,
+        Some(source) => {
+            let own = source.read_network()?;
+            (own.layout, own.weights.context(NONE)?)
+        }
         None => {
-            let network = version.set()?.choice.network().map(|it| Network::clone(it));
-            (network.as_ref().map(|it| Layout::of(&it.shape)).transpose()?, network)
+            let network = version.set()?.choice.network().context(NONE)?;
+            (Layout::of(&network.shape)?, Network::clone(network))
         }
     };
-    let (layout, network) =
-        layout.zip(network).context("there is no network\n  name a run of `tune nnue` with --from")?;
     let layout = layout.in_bullets_order();
     log::info!("Its layout, as [network] in a tune.toml has it:\n{}", layout.to_toml()?.trim_end());
     layout.write(&network, None)

@@ -162,6 +162,9 @@ struct TrainingFlags {
     /// AdamW's weight decay
     #[arg(long, value_name = "D", default_value_t = Training::USUAL_WEIGHT_DECAY, value_parser = share)]
     weight_decay: f64,
+    /// The same kind of pull between the weights of a piece on neighbouring squares, for scarce data; not for halfka
+    #[arg(long, value_name = "S", default_value_t = 0.0, value_parser = smoothing)]
+    smoothing: f64,
     /// Hold a layer, hidden or output, during the first epochs
     #[arg(long, value_name = "LAYER:EPOCHS", num_args = 1.., value_parser = freeze)]
     freeze: Vec<Freeze>,
@@ -202,6 +205,10 @@ fn width(text: &str) -> Result<usize, String> {
         &format!("that is a multiple of {WIDTH_STEP}, up to {MAX_WIDTH} or for simple {MAX_SIMPLE_WIDTH}"),
     )
     .map(|width| width as usize)
+}
+
+fn smoothing(text: &str) -> Result<f64, String> {
+    number(text, |number| (0.0..=100.0).contains(&number), "from 0 to 100")
 }
 
 fn freeze(text: &str) -> Result<Freeze, &'static str> {
@@ -344,6 +351,9 @@ impl TrainingFlags {
             _ => Ok(typed.unwrap_or(if exists { default } else { 0 })),
         };
         let (has_stacks, first_passes) = (shape.has_stacks(), u32::from(*start == Start::Material));
+        if has_stacks && self.smoothing > 0.0 {
+            return Err(usage("--smoothing is not for halfka"));
+        }
         Ok(Training {
             teach: self.teach,
             copies_temper: self.teacher.is_some(),
@@ -362,6 +372,7 @@ impl TrainingFlags {
             rate: self.rate.unwrap_or(Training::USUAL_RATE) as f32,
             rate_decay: self.rate_decay as f32,
             weight_decay: self.weight_decay as f32,
+            smoothing: self.smoothing as f32,
             freeze: self.freeze.clone(),
             loss: LossOptions {
                 scale: self.scale as f32,

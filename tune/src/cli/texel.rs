@@ -266,7 +266,7 @@ impl TexelArgs {
     /// `None` for a trace, unless its weights are in the source of the engine here. One that starts from a file is not.
     fn snapshot(&self) -> Result<Option<Snapshot>> {
         let subject = self.common.subject()?;
-        if !self.trace.is_empty() && (self.start.is_some() || !subject.needs_probing()) {
+        if !self.trace.is_empty() && (self.start.is_some() || !subject.is_another_engine()) {
             return Ok(None);
         }
         let snapshot = Snapshot::take(&subject, self.common.threads())?;
@@ -287,7 +287,7 @@ impl TexelArgs {
         let own_games = races
             && is_own
             && fit.widen.is_none()
-            && snapshot.as_ref().is_some_and(|it| it.subject.needs_probing());
+            && snapshot.as_ref().is_some_and(|it| it.subject.is_another_engine());
         let gate = self.gate.policy(&self.game, &self.common)?;
         let settings = Settings {
             subject: snapshot.as_ref().map(|snapshot| snapshot.subject.clone()),

@@ -120,4 +120,9 @@ impl ReadOptions {
             ..Self::default()
         }
     }
+
+    /// The same, for games that an engine plays for itself. Their labels must see far past what its eval believes.
+    pub fn looking_far_ahead() -> Self {
+        Self { backward: 0.95, backward_crosses_gaps: true, ..Self::of_exploring_games() }
+    }
 }

@@ -24,5 +24,5 @@ pub use forecast::Forecast;
 pub use import::Import;
 pub use ladder::{Ladder, LadderResult};
 pub use policy::Policy;
-pub use sequential::{LONG_FACTOR, LONG_PLIES, Test};
+pub use sequential::{LONG_FACTOR, LONG_PLIES, Test, with_small_hash};
 pub use stage::Played;

@@ -80,7 +80,7 @@ impl Test {
     /// The player as it plays in this test.
     pub(super) fn seated(&self, player: &Player, limit: Limit) -> Result<Player> {
         let player = Player { limit, ..player.clone() };
-        if self.has_small_hash { player.with_hash_of(SMALL_HASH) } else { Ok(player) }
+        if self.has_small_hash { with_small_hash(player) } else { Ok(player) }
     }
 
     /// A whole number of pairs.
@@ -131,4 +131,8 @@ impl Test {
         let lead = threshold * NELO_PER_DEVIATION.powi(2) / (self.cap() as f64 * (elo1 - elo0));
         (elo0.midpoint(elo1) + lead).max(elo1) / NORMALIZED_PER_ELO
     }
+}
+
+pub fn with_small_hash(player: Player) -> Result<Player> {
+    player.with_hash_of(SMALL_HASH)
 }

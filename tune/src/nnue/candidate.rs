@@ -7,7 +7,6 @@ use anyhow::{Context, Result};
 use temper_params::network::Network;
 use temper_params::{EvalChoice, ParamSet};
 
-use super::checks::{self, Check};
 use super::model::{Model, Target};
 use super::options::LossOptions;
 use super::outside::{Baseline, Outside, evals_of};
@@ -23,7 +22,8 @@ pub struct Candidate {
     pub version: Version,
     pub file: PathBuf,
     pub validation: Validation,
-    pub checks: Vec<Check>,
+    /// How near the evals of another engine, once built, are to ours.
+    pub proof: Option<String>,
 }
 
 pub struct Trained<'a> {
@@ -45,7 +45,7 @@ impl Trained<'_> {
             Validation::new(held_out, &by_set(held_out, old), &by_network(held_out, &network), loss, export);
         let mut new = old.clone();
         new.choice = EvalChoice::of(Some(network));
-        Ok(Candidate { version: new.into(), file, checks: checks::of_validation(&validation), validation })
+        Ok(Candidate { version: new.into(), file, validation, proof: None })
     }
 
     /// It fails if the built engine does not evaluate with the network as we do.
@@ -63,12 +63,7 @@ impl Trained<'_> {
         let export = Export::check(samples, model, by_file(samples), loss);
         let Baseline { samples: held_out, evals } = engine.baseline(held_out)?;
         let validation = Validation::new(&held_out, &in_centipawns(evals), &by_file(&held_out), loss, export);
-        let mut checks = checks::of_validation(&validation);
-        checks.push(Check {
-            name: "engine",
-            passed: true,
-            detail: new.prove_network(engine.builder)?.to_string(),
-        });
-        Ok(Candidate { version: new.into(), file, validation, checks })
+        let proof = Some(new.prove_network(engine.builder)?.to_string());
+        Ok(Candidate { version: new.into(), file, validation, proof })
     }
 }

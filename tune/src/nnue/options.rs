@@ -102,6 +102,9 @@ pub struct Training {
     pub rate: f32,
     pub rate_decay: f32,
     pub weight_decay: f32,
+    /// As the weight decay, for the difference between the weights of a piece on two neighbouring squares.
+    #[serde(default)]
+    pub smoothing: f32,
     pub freeze: Vec<Freeze>,
     pub loss: LossOptions,
     pub seed: u64,
@@ -116,6 +119,17 @@ impl Training {
     /// A batch of `halfka` uses thousands of rows, and a larger one shares their cost among more positions.
     pub fn usual_batch(shape: &Shape) -> usize {
         if shape.has_stacks() { 16384 } else { 2048 }
+    }
+
+    /// For labels as noisy as those of an engine's shallow games. The pulls stand for what is known before any data, so they
+    /// fall as the data grows.
+    pub fn guard_against_noise(&mut self, positions: u64) {
+        /// These suit a million positions.
+        const WEIGHT_DECAY: f32 = 0.3;
+        const SMOOTHING: f32 = 10.0;
+        let scarcity = (1e6 / positions as f32).min(1.0);
+        self.weight_decay = self.weight_decay.max(WEIGHT_DECAY * scarcity);
+        self.smoothing = SMOOTHING * scarcity;
     }
 
     /// With no epochs yet.
@@ -133,6 +147,7 @@ impl Training {
             rate: Self::USUAL_RATE as f32,
             rate_decay: 1.0,
             weight_decay: Self::USUAL_WEIGHT_DECAY as f32,
+            smoothing: 0.0,
             freeze: Vec::new(),
             loss: LossOptions {
                 scale: Self::USUAL_SCALE as f32,

@@ -134,7 +134,7 @@ impl<'a> Nnue<'a> {
             options.calibrate_output.then(|| calibrate(model, &samples, &options.loss)).transpose()?;
         samples.truncate(EXPORT_CHECK_POSITIONS);
         let trained = Trained { model, loss: &options.loss, samples: &samples, held_out: &data.held_out };
-        let Candidate { version: new, file, validation, checks } = match outside(&self.snapshot) {
+        let Candidate { version: new, file, validation, proof } = match outside(&self.snapshot) {
             Some(engine) => trained.for_outside(&engine, run.path())?,
             None => trained.for_temper(self.snapshot.old.set()?, run.path())?,
         };
@@ -149,7 +149,8 @@ impl<'a> Nnue<'a> {
             positions_per_second,
             calibration,
             stages: cursor.history.clone(),
-            checks,
+            checks: checks::of_validation(&validation),
+            proof,
             validation,
             decision: Decision::default(),
         };

@@ -87,6 +87,7 @@ impl Training {
             piece_square_rate: rate_of(Layer::Hidden, !for_stacks),
             output_rate: rate_of(Layer::Output, !for_piece_squares),
             weight_decay: self.weight_decay,
+            smoothing: self.smoothing,
             quantised: finished > 1.0 - QUANTISED_SHARE,
         }
     }

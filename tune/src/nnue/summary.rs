@@ -32,6 +32,8 @@ pub struct Summary {
     pub stages: Vec<StageResult>,
     pub validation: Validation,
     pub checks: Vec<Check>,
+    /// How near the evals of another engine, once built, are to ours.
+    pub proof: Option<String>,
     #[serde(flatten)]
     pub decision: Decision,
 }
@@ -60,6 +62,7 @@ impl Summary {
         ];
         facts.splice(2..2, self.calibration.map(|factor| ("Output scale", format!("times {factor:.3}"))));
         facts.splice(2..2, self.teacher.clone().map(|teacher| ("Teacher", teacher)));
+        facts.splice(2..2, self.proof.clone().map(|proof| ("Proof", proof)));
         facts
     }
 

@@ -69,7 +69,15 @@ fn scrambled(shape: Shape) -> Model {
 
 fn step(rate: f32) -> Step {
     let (hidden_rate, threat_rate, piece_square_rate, output_rate) = (rate, rate, rate, rate);
-    Step { hidden_rate, threat_rate, piece_square_rate, output_rate, weight_decay: 0.01, quantised: false }
+    Step {
+        hidden_rate,
+        threat_rate,
+        piece_square_rate,
+        output_rate,
+        weight_decay: 0.01,
+        smoothing: 0.0,
+        quantised: false,
+    }
 }
 
 fn weights(model: &mut Model) -> Vec<Vec<Lanes>> {
@@ -90,6 +98,7 @@ fn training() -> Training {
         rate: 0.01,
         rate_decay: 0.9,
         weight_decay: 0.01,
+        smoothing: 0.0,
         freeze: Vec::new(),
         loss: LOSS,
         seed: 1,

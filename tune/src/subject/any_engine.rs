@@ -67,6 +67,15 @@ impl Subject {
         }
     }
 
+    /// The same, made as quick as it can be for the shallow searches that give data.
+    pub fn hurried_player(&self, name: &str, limit: Limit) -> Result<Player> {
+        if let Self::Outside(project) = self {
+            project.hurried_player(limit)
+        } else {
+            self.player(name, limit)
+        }
+    }
+
     /// Temper plays in this process, so its checkout must still have the code that `tune` was built from.
     pub(super) fn ensure_playable(&self) -> Result<()> {
         if let Self::Temper(home) = self { super::temper::ensure_same_source(home.dir()) } else { Ok(()) }
@@ -85,8 +94,8 @@ impl Subject {
         }
     }
 
-    /// Whether its eval can be learnt only by changing a weight and running it again.
-    pub fn needs_probing(&self) -> bool {
+    /// Such an engine must be built, and its eval is learnt only by changing a weight and running it again.
+    pub fn is_another_engine(&self) -> bool {
         matches!(self, Self::Outside(_))
     }
 

@@ -14,8 +14,6 @@ use crate::run::{Run, RunDir};
 
 /// The other positions of a game are not quiet.
 pub const MOVES_PER_POSITION: f64 = 1.6;
-/// What a score takes from the next. A run fits only once, so its labels must see far past what the old eval believes.
-const BACKWARD: f64 = 0.95;
 const FOLDER: &str = "games";
 const FILE: &str = "games.vf";
 
@@ -51,8 +49,7 @@ pub fn play(
     };
     let resumed = |run: &_, settings, state| Generation::resumed(run, settings, state, backend);
     Run::part(&run.path().join(FOLDER), new, resumed)?;
-    let input =
-        ReadOptions { backward: BACKWARD, backward_crosses_gaps: true, ..ReadOptions::of_exploring_games() };
+    let input = ReadOptions::looking_far_ahead();
     let (reader, mut read) = (Reader { tracer: None, input, needs_scores: true }, Positions::default());
     reader.read(&mut read, &[out], false, kept)?;
     Ok(read.sample)

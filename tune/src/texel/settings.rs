@@ -59,7 +59,7 @@ pub struct WeightFiles {
 
 impl Settings {
     pub fn is_probed(&self) -> bool {
-        self.trace.is_none() && self.subject.as_ref().is_some_and(Subject::needs_probing)
+        self.trace.is_none() && self.subject.as_ref().is_some_and(Subject::is_another_engine)
     }
 
     /// How many positions are probed, or else how many a teacher labels.

@@ -23,9 +23,7 @@ fn train(sandbox: &Sandbox, flags: &str) -> Value {
 /// The run has compared the trainer with its file, and the built engine with that file. Both gaps come to under 1.
 fn assert_engine_agrees_with_trainer(run: &Value) {
     assert!(run["validation"]["export"]["largest_difference"].as_f64().unwrap() < 0.1, "{run}");
-    let checks = run["checks"].as_array().unwrap();
-    let detail = &checks.iter().find(|check| check["name"] == "engine").unwrap()["detail"];
-    assert_eq!(detail, "the engine's evals are within 0 of ours in 10,000 positions");
+    assert_eq!(run["proof"], "the engine's evals are within 0 of ours in 10,000 positions");
 }
 
 /// Each program keeps a mailbox and bitboards. The call is guessed with one of them, and then changed to the other.

@@ -97,7 +97,7 @@ impl InputFlags {
             tactical: self.tactical.or((output == Some(OutputFormat::Viriformat)).then_some(Tactical::Keep)),
             for_training: false,
             resolve_with: resolver
-                .filter(|it| !it.needs_probing())
+                .filter(|it| !it.is_another_engine())
                 .map(|temper| temper.load()?.set().cloned())
                 .transpose()?,
             ..self.options()

@@ -145,6 +145,7 @@ fn backward(
         scatter(by_sum, example.inputs(), gradient);
     }
     tile.inputs.descend(&batch.used_pieces, gradient, step.hidden_rate, step);
+    tile.inputs.smooth(step.hidden_rate * step.smoothing);
     tile.bias.descend_all(&[by_bias], step.hidden_rate, step);
     tile.outputs.descend_all(&by_output, step.output_rate, step);
 }

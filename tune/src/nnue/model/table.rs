@@ -25,6 +25,7 @@ pub struct Step {
     pub piece_square_rate: f32,
     pub output_rate: f32,
     pub weight_decay: f32,
+    pub smoothing: f32,
     /// The next passes see the weights as the engine will.
     pub quantised: bool,
 }
@@ -125,6 +126,14 @@ impl Table {
         self.descend(&self.every_row(), gradient, rate, step);
     }
 
+    /// For a table with a row for each piece on each square: moves the rows of neighbouring squares toward each other,
+    /// by this share of their difference. What a piece has learnt on one square then counts on the next.
+    pub fn smooth(&mut self, share: f32) {
+        if share > 0.0 {
+            [&mut self.own, &mut self.shared].into_iter().for_each(|rows| smooth(&mut rows.weights, share));
+        }
+    }
+
     #[inline(always)]
     fn shared_row(&self, row: u16) -> Option<usize> {
         row.checked_rem(self.shared.weights.len() as u16).map(usize::from)
@@ -175,6 +184,20 @@ fn descend(table: &mut Table, used: &[u16], gradient: &[Lanes], rate: f32, weigh
     }
 }
 
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn smooth(rows: &mut [Lanes], share: f32) {
+    // At a half, two rows meet.
+    let share = share.min(0.5);
+    for board in rows.as_chunks_mut::<64>().0 {
+        let beside = (0..64).filter(|square| square % 8 < 7).map(|square| (square, square + 1));
+        for (square, neighbour) in beside.chain((0..56).map(|square| (square, square + 8))) {
+            let pull = board[neighbour].zip(board[square], |there, here| share * (there - here));
+            board[square] += pull;
+            board[neighbour] += pull * -1.0;
+        }
+    }
+}
+
 /// Lends this thread's room for the weights in play or the gradient of large tables. It stays in the
 /// thread's cache from one tile to the next, and holds whatever the last user left.
 pub fn with_scratch<T>(rows: usize, work: impl FnOnce(&mut [Lanes]) -> T) -> T {
@@ -220,5 +243,23 @@ impl Table {
         index: impl Fn(usize, usize) -> Option<usize> + 'static,
     ) -> Placed<'_> {
         Placed { table: self, part, index: Box::new(index) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn smoothing_hands_a_weight_to_the_next_squares_of_the_same_piece() {
+        let (h8, mut rows) = (63, vec![Lanes::default(); 2 * 64]);
+        rows[h8].0[0] = 1.0;
+        smooth(&mut rows, 0.125);
+        let spread = rows.iter().map(|row| row.0[0]).enumerate().filter(|&(_, weight)| weight != 0.0);
+        let (squares, weights): (Vec<_>, Vec<_>) = spread.unzip();
+        let (g7, h7, g8) = (54, 55, 62);
+        assert!([h7, g8, h8].iter().all(|it| squares.contains(it)), "{squares:?}");
+        assert!(squares.iter().all(|it| [g7, h7, g8, h8].contains(it)), "{squares:?}");
+        assert_eq!(weights.iter().sum::<f32>(), 1.0);
     }
 }

@@ -1,13 +1,23 @@
 //! A few lines that are added to an engine's source. Those of a `[[hook]]` make it print its eval, and go to scratch copies
-//! alone, never to one that plays. Those of a `[[network.call]]` call its network.
+//! alone. Those of a `[[network.call]]` call its network.
 
-use anyhow::{Result, bail, ensure};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::config::CONFIG_FILE;
+use super::files;
+use super::numbers::Files;
 use crate::formats::code;
 
 /// A hook prints this word and then the eval, on a line of its own.
 pub const EVAL_MARK: &str = "tune-eval";
+/// What the shortcuts add, which spare an engine slow work. The second is for compilers that refuse unreachable code.
+pub const RETURN: &str = " return;";
+pub const RETURN_IF_TRUE: &str = " if (true) return;";
+pub const BUFFER_INPUT: &str =
+    " { static char tune_input[1 << 16]; setvbuf(stdin, tune_input, _IOFBF, sizeof tune_input); }";
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +42,29 @@ impl Hook {
         let occurrence = ends.iter().position(|&it| it == end).filter(|_| ends.len() > 1).map(|at| at + 1);
         let after = String::from_utf8_lossy(&code::bytes_of(after)).into_owned();
         Self { file: file.to_owned(), after, occurrence, add }
+    }
+
+    pub fn is_shortcut(&self) -> bool {
+        [RETURN, RETURN_IF_TRUE, BUFFER_INPUT].contains(&self.add.as_str())
+    }
+
+    /// Adds the `hooks` to `files`. A file that is not among those is read from `origin`.
+    pub fn apply_all<'a>(
+        hooks: impl IntoIterator<Item = &'a Self>,
+        origin: &Path,
+        mut files: Files,
+    ) -> Result<Files> {
+        for hook in hooks {
+            if !files.contains_key(&hook.file) {
+                let text = files::read_source(origin, &hook.file);
+                files.insert(
+                    hook.file.clone(),
+                    text.with_context(|| format!("{CONFIG_FILE} has a [[hook]]"))?,
+                );
+            }
+            hook.apply(files.get_mut(&hook.file).expect("the file was read"))?;
+        }
+        Ok(files)
     }
 
     /// With the line ends that `text` has.

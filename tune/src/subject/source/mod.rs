@@ -10,6 +10,7 @@ mod eval;
 pub(super) mod files;
 mod frozen;
 mod hook;
+mod hurry;
 mod import;
 pub mod init;
 mod network;

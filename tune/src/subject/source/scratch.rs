@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::Project;
 use super::config::{CONFIG_FILE, Config, words};
 use super::files::{self, Kind, Listed};
+use super::hook::Hook;
 use super::numbers::Files;
 use super::staleness;
 use super::tuning_flag::MANIFEST;
@@ -235,18 +236,7 @@ impl Scratch {
 
     /// Builds the copy with `files` in place of its own, so that it prints evals.
     pub fn build(&mut self, files: &Files) -> Result<()> {
-        let mut files = files.clone();
-        for hook in &self.config.hook {
-            if !files.contains_key(&hook.file) {
-                let text = files::read_source(&self.origin, &hook.file);
-                files.insert(
-                    hook.file.clone(),
-                    text.with_context(|| format!("{CONFIG_FILE} has a [[hook]]"))?,
-                );
-            }
-            hook.apply(files.get_mut(&hook.file).expect("the file was read"))?;
-        }
-        self.build_to_play(&files)
+        self.build_to_play(&Hook::apply_all(&self.config.hook, &self.origin, files.clone())?)
     }
 
     /// Builds the copy with `files` in place of its own, and with no hook.

@@ -3,7 +3,7 @@
 use super::flow::{File, Flow, Spot};
 use super::survey::stem_of;
 use crate::formats::code::Language;
-use crate::subject::source::hook::Hook;
+use crate::subject::source::hook::{BUFFER_INPUT, Hook, RETURN, RETURN_IF_TRUE};
 
 /// Each costs a build to try.
 const MAX_SKIPPED_FUNCTIONS: usize = 5;
@@ -37,19 +37,17 @@ fn skip(flow: &Flow, spot @ (file, function): Spot) -> Option<(usize, Hook)> {
         .find(|it| it.text == "{")
         .filter(|_| has_no_result)?;
     let add = match code.language {
-        Language::Java | Language::Zig => " if (true) return;",
+        Language::Java | Language::Zig => RETURN_IF_TRUE,
         Language::Python => return None,
-        _ => " return;",
+        _ => RETURN,
     };
     Some((rank, Hook::at(path, code.text, body.end(), add.to_owned())))
 }
 
 /// Many an engine in C turns off the buffer of its input, and then asks the system for each letter.
 fn buffered_input(File { path, code, .. }: &File) -> Vec<Hook> {
-    const BUFFER: &str =
-        " { static char tune_input[1 << 16]; setvbuf(stdin, tune_input, _IOFBF, sizeof tune_input); }";
     let statements = code.statements().map(|it| &code.tokens[it]).filter(|_| code.language.is_like_c());
     let unbuffering = statements
         .filter(|it| it[0].is_any(&["setbuf", "setvbuf"]) && it.iter().any(|it| it.text == "stdin"));
-    unbuffering.map(|it| Hook::at(path, code.text, it[it.len() - 1].end(), BUFFER.to_owned())).collect()
+    unbuffering.map(|it| Hook::at(path, code.text, it[it.len() - 1].end(), BUFFER_INPUT.to_owned())).collect()
 }

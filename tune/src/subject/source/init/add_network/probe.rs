@@ -43,8 +43,7 @@ enum Miss {
 
 impl<'a> Probe<'a> {
     pub fn new(builder: &'a Builder, dialect: &'a Dialect, paths: [&'a str; 2]) -> Self {
-        let mut positions: Vec<_> = positions::of_endless_games().step_by(3).take(POSITIONS).collect();
-        positions.dedup_by_key(|it| it.occupied());
+        let positions = positions::of_endless_games().step_by(3).take(POSITIONS).collect();
         Self { builder, dialect, paths, positions }
     }
 

@@ -5,13 +5,12 @@ use std::fmt::{self, Write as _};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::formats::code;
 use crate::io::atomic;
 use crate::subject::source::hook::Hook;
 use crate::subject::source::init::proposal::{quoted, write_hook};
 use crate::subject::source::network::config::NetworkConfig;
 use crate::subject::source::network::proof::Proof;
-use crate::subject::source::{CONFIG_FILE, Project, files};
+use crate::subject::source::{CONFIG_FILE, Project};
 
 #[derive(Serialize)]
 pub struct NetworkSetup {
@@ -42,10 +41,11 @@ pub fn append_table(project: &Project, network: &NetworkConfig) -> Result<()> {
         network.call.iter().try_for_each(|hook| write_hook(&mut table, "network.call", hook, ""))?;
     }
     let path = project.root().join(CONFIG_FILE);
-    let earlier = files::read_source(project.root(), CONFIG_FILE)?;
-    // A file in another encoding is saved as UTF-8, so that both parts have the same.
-    let is_plain = !earlier.contains('\0');
-    let earlier = if is_plain { code::bytes_of(&earlier) } else { crate::io::read_text(&path)?.into_bytes() };
+    let mut earlier = std::fs::read(&path)?;
+    // A file with a byte order mark is saved as plain UTF-8, so that both parts have the same encoding.
+    if encoding_rs::Encoding::for_bom(&earlier).is_some() {
+        earlier = crate::io::read_text(&path)?.into_bytes();
+    }
     let line_end = if earlier.ends_with(b"\r\n") { "\r\n" } else { "\n" };
     atomic::write(&path, [earlier, table.replace('\n', line_end).into_bytes()].concat())
 }
