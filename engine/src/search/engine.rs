@@ -3,9 +3,9 @@
 use std::collections::TryReserveError;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::thread;
 use std::time::Duration;
 
+use rayon_core::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 use temper_params::network::Network;
 use temper_params::{Eval, EvalChoice, ParamSet};
 
@@ -54,6 +54,8 @@ pub struct Engine {
     table: TranspositionTable,
     /// The first is the caller's thread.
     threads: Vec<ThreadState>,
+    /// Runs the others, and lasts from one search to the next.
+    helpers: Option<ThreadPool>,
 }
 
 impl Engine {
@@ -80,6 +82,7 @@ impl Engine {
             settings: Settings { move_overhead, contempt: 0, multi_pv: 1, tablebase: Tablebase::new() },
             table: TranspositionTable::new(hash_megabytes).expect("memory for the hash table"),
             threads: vec![ThreadState::new()],
+            helpers: None,
         };
         engine.set_network(network.cloned());
         engine
@@ -126,10 +129,14 @@ impl Engine {
         Ok(())
     }
 
-    pub(crate) fn set_threads(&mut self, count: usize) {
+    /// If the system cannot start so many, nothing changes.
+    pub(crate) fn set_threads(&mut self, count: usize) -> Result<(), ThreadPoolBuildError> {
+        let start = || ThreadPoolBuilder::new().num_threads(count - 1).stack_size(STACK_BYTES).build();
+        self.helpers = (count > 1).then(start).transpose()?;
         let accumulators = || self.network.clone().map(Accumulators::new);
         self.threads
             .resize_with(count.max(1), || ThreadState { accumulators: accumulators(), ..ThreadState::new() });
+        Ok(())
     }
 
     /// Forgets all earlier searches.
@@ -172,7 +179,14 @@ impl Engine {
         listener: Listener,
     ) -> Outcome {
         self.table.begin_search();
-        let task = Task { game, limits, signals, settings: &self.settings, table: &self.table };
+        let task = Task {
+            game,
+            limits,
+            signals,
+            settings: &self.settings,
+            table: &self.table,
+            helpers: self.helpers.as_ref(),
+        };
         match &self.tunable {
             Some(params) => task.run(params, (), &mut self.threads, listener),
             None if self.network.is_some() => task.run(&FOR_NETWORK, (), &mut self.threads, listener),
@@ -195,6 +209,7 @@ impl Engine {
             signals: &Signals::new(false),
             settings: &self.settings,
             table: &self.table,
+            helpers: self.helpers.as_ref(),
         };
         task.run(params, statistics, &mut self.threads, None)
     }
@@ -207,6 +222,7 @@ struct Task<'a> {
     signals: &'a Signals,
     settings: &'a Settings,
     table: &'a TranspositionTable,
+    helpers: Option<&'a ThreadPool>,
 }
 
 impl Task<'_> {
@@ -248,7 +264,15 @@ impl Task<'_> {
             shared.finished.store(true, Relaxed);
             depth
         };
-        let depth = if helpers.is_empty() { lead() } else { with_helpers(params, &shared, helpers, lead) };
+        let depth = match self.helpers {
+            None => lead(),
+            Some(pool) => pool.in_place_scope(|scope| {
+                for state in helpers {
+                    scope.spawn(|_| _ = Worker::new(params, (), &shared, state).iterate(false, None));
+                }
+                lead()
+            }),
+        };
         let best = &main.root.moves[0];
         let (score, nodes) = (Score::shown(best.score, root_outcome), shared.nodes.load(Relaxed));
         Outcome { best_move: Some(best.mv), score, depth, nodes, pv: main.root.line(0).to_vec() }
@@ -261,20 +285,4 @@ impl Task<'_> {
         }
         moves
     }
-}
-
-fn with_helpers<P: Params>(
-    params: &P,
-    shared: &Shared,
-    helpers: &mut [ThreadState],
-    lead: impl FnOnce() -> i32,
-) -> i32 {
-    thread::scope(|scope| {
-        for state in helpers {
-            let helper = || Worker::new(params, (), shared, state).iterate(false, None);
-            // If the system has no thread to give, the search goes on with fewer.
-            let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, helper);
-        }
-        lead()
-    })
 }

@@ -179,8 +179,8 @@ fn set_hash(session: &mut Session, megabytes: i64) -> Applied {
 }
 
 fn set_threads(session: &mut Session, count: i64) -> Applied {
-    session.engine.set_threads(count as usize);
-    Ok(())
+    let started = session.engine.set_threads(count as usize);
+    started.map_err(|error| format!("Threads is unchanged: the system cannot start {count} threads: {error}"))
 }
 
 fn set_multi_pv(session: &mut Session, lines: i64) -> Applied {
