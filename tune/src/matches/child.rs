@@ -11,7 +11,8 @@ use crate::run::{Method, Run, RunDir, is_run};
 /// Plays a match that is a part of another run, or continues the one in `folder`.
 pub fn play_child(folder: &Path, mut wanted: MatchSettings, backend: &Backend) -> Result<Summary> {
     if is_run(folder) {
-        let stored: MatchSettings = RunDir::open(folder, Match::KIND)?.settings()?;
+        // Opening the run would refuse a program that has been built anew, which only means that this is another match.
+        let stored: MatchSettings = RunDir::settings_in(folder, Match::KIND)?;
         if stored.ensure_continued_by(&wanted).is_ok() {
             wanted.games = wanted.games.max(stored.games);
             return Run::resume(folder, |run, stored, state| {
