@@ -32,6 +32,8 @@ const LARGEST_LIKELY_GAIN: f64 = 50.0;
 const NORMALIZED_PER_ELO: f64 = 1.2;
 /// In megabytes. It holds the searches of a few moves on the gate's clocks.
 const SMALL_HASH: i64 = 4;
+/// It is known to be near the edge of its clock, and one trial may miss forfeits that would later stop the test.
+const TRIALS_OF_A_SLOW_ENGINE: usize = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -71,10 +73,12 @@ impl Test {
                 return Ok(player);
             }
         }
-        let player = self.seated(&player, player.limit)?;
-        let limit = playable_clock(&player, may_lengthen, &self.rules, backend)?;
-        self.limit = Some(limit);
-        Ok(Player { limit, ..player })
+        let mut player = self.seated(&player, player.limit)?;
+        for _ in 0..if self.has_small_hash { TRIALS_OF_A_SLOW_ENGINE } else { 1 } {
+            player.limit = playable_clock(&player, may_lengthen, &self.rules, backend)?;
+        }
+        self.limit = Some(player.limit);
+        Ok(player)
     }
 
     /// The player as it plays in this test.
