@@ -134,7 +134,7 @@ fn the_call_and_the_network_are_one_write_that_keeps_edits_and_can_be_undone() {
 fn a_run_that_trains_on_after_its_gate_plays_a_new_match() {
     let sandbox = example(Some(""));
     sandbox.ok("init --network");
-    let first = train(&sandbox, "--teacher temper --force --no-write --verify --verify-games 2 --depth 1");
+    let first = train(&sandbox, "--teacher temper --force --verify --verify-games 2 --depth 1");
     let second = sandbox.json("nnue --resume runs/nnue-0001 --epochs 1");
     assert_ne!(first["candidate"], second["candidate"]);
     assert!(["verify-1", "verify"].iter().all(|it| sandbox.path("runs/nnue-0001").join(it).is_dir()));

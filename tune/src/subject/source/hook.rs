@@ -1,14 +1,9 @@
 //! A few lines that are added to an engine's source. Those of a `[[hook]]` make it print its eval, and go to scratch copies
 //! alone. Those of a `[[network.call]]` call its network.
 
-use std::path::Path;
-
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::config::CONFIG_FILE;
-use super::files;
-use super::numbers::Files;
 use crate::formats::code;
 
 /// A hook prints this word and then the eval, on a line of its own.
@@ -46,25 +41,6 @@ impl Hook {
 
     pub fn is_shortcut(&self) -> bool {
         [RETURN, RETURN_IF_TRUE, BUFFER_INPUT].contains(&self.add.as_str())
-    }
-
-    /// Adds the `hooks` to `files`. A file that is not among those is read from `origin`.
-    pub fn apply_all<'a>(
-        hooks: impl IntoIterator<Item = &'a Self>,
-        origin: &Path,
-        mut files: Files,
-    ) -> Result<Files> {
-        for hook in hooks {
-            if !files.contains_key(&hook.file) {
-                let text = files::read_source(origin, &hook.file);
-                files.insert(
-                    hook.file.clone(),
-                    text.with_context(|| format!("{CONFIG_FILE} has a [[hook]]"))?,
-                );
-            }
-            hook.apply(files.get_mut(&hook.file).expect("the file was read"))?;
-        }
-        Ok(files)
     }
 
     /// With the line ends that `text` has.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::hook::Hook;
 use super::numbers::Files;
+use super::scratch::with_hooks;
 use super::{Builder, Project};
 use crate::games::{Book, Executor, Job, Limit, Player, Program, Rules, Seat};
 use crate::io::interrupt::{self, Interrupted};
@@ -24,7 +24,7 @@ impl Project {
         if shortcuts.is_empty() {
             return Ok(plain);
         }
-        let built = Hook::apply_all(shortcuts, &self.root, Files::new())
+        let built = with_hooks(shortcuts, &self.root, Files::new())
             .and_then(|files| Builder::new(self, &config, 1).cached_player_with(&files, || {}));
         interrupt::check()?;
         let Ok(built) = built else { return Ok(plain) };

@@ -236,7 +236,7 @@ impl Scratch {
 
     /// Builds the copy with `files` in place of its own, so that it prints evals.
     pub fn build(&mut self, files: &Files) -> Result<()> {
-        self.build_to_play(&Hook::apply_all(&self.config.hook, &self.origin, files.clone())?)
+        self.build_to_play(&with_hooks(&self.config.hook, &self.origin, files.clone())?)
     }
 
     /// Builds the copy with `files` in place of its own, and with no hook.
@@ -418,4 +418,20 @@ impl Drop for Running {
     fn drop(&mut self) {
         self.child.kill().and_then(|()| self.child.wait()).ok();
     }
+}
+
+/// Adds the `hooks` to `files`. A file that is not among those is read from `origin`.
+pub(super) fn with_hooks<'a>(
+    hooks: impl IntoIterator<Item = &'a Hook>,
+    origin: &Path,
+    mut files: Files,
+) -> Result<Files> {
+    for hook in hooks {
+        if !files.contains_key(&hook.file) {
+            let text = files::read_source(origin, &hook.file);
+            files.insert(hook.file.clone(), text.with_context(|| format!("{CONFIG_FILE} has a [[hook]]"))?);
+        }
+        hook.apply(files.get_mut(&hook.file).expect("the file was read"))?;
+    }
+    Ok(files)
 }
