@@ -65,8 +65,8 @@ impl Lanes {
                 folded[lane] += eight[lane];
             }
         }
-        // For NEON the compiler would otherwise make all that leads here as narrow as the last addition: two lanes, not four.
-        let folded = if cfg!(target_arch = "aarch64") { std::hint::black_box(folded) } else { folded };
+        // The compiler would otherwise make all that leads here as narrow as the last addition: two lanes.
+        let folded = std::hint::black_box(folded);
         ((folded[0] + folded[4]) + (folded[2] + folded[6]))
             + ((folded[1] + folded[5]) + (folded[3] + folded[7]))
     }
