@@ -105,6 +105,11 @@ impl Position {
         self.king_shields[color.index()] & self.by_color(color)
     }
 
+    #[inline(always)]
+    pub(crate) fn shields_of_king(&self, color: Color) -> Bitboard {
+        self.king_shields[color.index()]
+    }
+
     /// The piece that a legal move moves.
     #[inline(always)]
     pub(crate) fn mover(&self, mv: Move) -> Piece {

@@ -11,7 +11,7 @@ use temper_params::network::{LANES, Lanes, Network};
 use super::inputs::{View, output_bucket};
 use super::placement::Placement;
 use super::threat_sums::ThreatSums;
-use super::{layers, stack};
+use super::{layers, stack, tactics};
 use crate::board::{Bitboard, Color, Position, Square};
 use crate::search::MAX_PLY;
 
@@ -43,7 +43,7 @@ impl Accumulators {
             sums: network.hidden_biases.repeat(2 * MAX_PLY),
             cached: vec![Placement::EMPTY; View::COUNT],
             cached_sums: network.hidden_biases.repeat(View::COUNT),
-            threats: network.shape.threats.then(|| ThreatSums::new(&network)),
+            threats: (network.shape.threats && network.shape.has_stacks()).then(|| ThreatSums::new(&network)),
             network,
         }
     }
@@ -84,11 +84,12 @@ fn evaluate(state: &mut Accumulators, position: &Position, ply: usize) -> i32 {
             let placements = [&frames[base].placement, &placement];
             match sums.get_disjoint_mut([own.clone(), span(2 * base + side)]) {
                 Ok([own, base]) => derive(own, base, network, view, placements, changed),
-                Err(_) => update(&mut sums[own], network, view, placements, changed),
+                Err(_) => update(&mut sums[own], network, view, placements, changes(placements, changed)),
             }
         } else {
             let (old, cached_sums) = (&mut cached[view.index()], &mut cached_sums[span(view.index())]);
-            update(cached_sums, network, view, [old, &placement], old.differences(&placement));
+            let placements = [&*old, &placement];
+            update(cached_sums, network, view, placements, changes(placements, old.differences(&placement)));
             *old = placement;
             sums[own].copy_from_slice(cached_sums);
         }
@@ -102,9 +103,12 @@ fn evaluate(state: &mut Accumulators, position: &Position, ply: usize) -> i32 {
     let (mover, pieces) = (position.side_to_move(), position.occupied().len() as usize);
     let (sides, bucket) =
         ([by_color[mover.index()], by_color[(!mover).index()]], output_bucket(&network.shape, pieces));
-    match network.shape.has_stacks() {
-        true => stack::output(network, sides, bucket),
-        false => layers::output(network, sides, bucket),
+    if network.shape.has_stacks() {
+        stack::output(network, sides, bucket)
+    } else if network.shape.threats {
+        tactics::output(network, position, sides, bucket)
+    } else {
+        layers::output(network, sides, bucket)
     }
 }
 
@@ -129,32 +133,47 @@ fn derive(
     [old, new]: [&Placement; 2],
     changed: Bitboard,
 ) {
-    let (len, gone, added) = (sums.len(), changed & old.occupied(), changed & new.occupied());
+    let (len, [gone, added]) = (sums.len(), changes([old, new], changed));
     let row = |placement, square| row_of(network, view, len, placement, square);
-    let second = |squares: Bitboard| (squares ^ squares.first().bit()).first();
-    match (added.len(), gone.len()) {
-        (1, 1) => layers::derive(sums, base, row(new, added.first()), [row(old, gone.first())]),
-        (1, 2) => layers::derive(
-            sums,
-            base,
-            row(new, added.first()),
-            [row(old, gone.first()), row(old, second(gone))],
-        ),
-        _ => {
-            sums.copy_from_slice(base);
-            update(sums, network, view, [old, new], changed);
-        }
+    let rest = |squares: Bitboard| squares ^ squares.first().bit();
+    if gone.is_empty() || added.is_empty() {
+        sums.copy_from_slice(base);
+        update(sums, network, view, [old, new], [gone, added]);
+    } else if gone.len() == added.len() + 1 {
+        let taken = [row(old, gone.first()), row(old, rest(gone).first())];
+        layers::derive(sums, base, row(new, added.first()), taken);
+        update(sums, network, view, [old, new], [rest(rest(gone)), rest(added)]);
+    } else {
+        layers::derive(sums, base, row(new, added.first()), [row(old, gone.first())]);
+        update(sums, network, view, [old, new], [rest(gone), rest(added)]);
     }
 }
 
+/// Takes away the pieces of `old` that are `gone`, and adds those of `new`.
 #[inline(always)]
-fn update(sums: &mut [Lanes], network: &Network, view: View, [old, new]: [&Placement; 2], changed: Bitboard) {
+fn update(
+    sums: &mut [Lanes],
+    network: &Network,
+    view: View,
+    [old, new]: [&Placement; 2],
+    [mut gone, mut added]: [Bitboard; 2],
+) {
     let len = sums.len();
     let row = |placement, square| row_of(network, view, len, placement, square);
-    for square in changed & old.occupied() {
+    for (from, to) in gone.into_iter().zip(added) {
+        layers::exchange(sums, row(old, from), row(new, to));
+        (gone, added) = (gone ^ from.bit(), added ^ to.bit());
+    }
+    for square in gone {
         layers::combine(sums, row(old, square), i16::wrapping_sub);
     }
-    for square in changed & new.occupied() {
+    for square in added {
         layers::combine(sums, row(new, square), i16::wrapping_add);
     }
+}
+
+/// The squares of the pieces that are gone, and of those that have come.
+#[inline(always)]
+fn changes([old, new]: [&Placement; 2], changed: Bitboard) -> [Bitboard; 2] {
+    [changed & old.occupied(), changed & new.occupied()]
 }

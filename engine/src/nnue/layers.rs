@@ -5,7 +5,7 @@
 use temper_params::network::{HIDDEN_ONE, LANES, Lanes, Network, OUTPUT_ONE};
 
 #[inline(always)]
-fn lane_by_lane(mut sums: Lanes, weights: Lanes, operation: impl Fn(i16, i16) -> i16) -> Lanes {
+pub(super) fn lane_by_lane(mut sums: Lanes, weights: Lanes, operation: impl Fn(i16, i16) -> i16) -> Lanes {
     for lane in 0..LANES {
         sums.0[lane] = operation(sums.0[lane], weights.0[lane]);
     }
@@ -16,6 +16,13 @@ fn lane_by_lane(mut sums: Lanes, weights: Lanes, operation: impl Fn(i16, i16) ->
 pub(super) fn combine(sums: &mut [Lanes], row: &[Lanes], operation: impl Fn(i16, i16) -> i16) {
     for (sum, &weights) in sums.iter_mut().zip(row) {
         *sum = lane_by_lane(*sum, weights, &operation);
+    }
+}
+
+#[inline(always)]
+pub(super) fn exchange(sums: &mut [Lanes], gone: &[Lanes], added: &[Lanes]) {
+    for ((sum, &gone), &added) in sums.iter_mut().zip(gone).zip(added) {
+        *sum = lane_by_lane(lane_by_lane(*sum, added, i16::wrapping_add), gone, i16::wrapping_sub);
     }
 }
 
@@ -36,12 +43,10 @@ pub(super) fn derive<const GONE: usize>(
     }
 }
 
-/// In centipawns. `sums` has the mover's hidden layer first.
+/// In centipawns. `sums` are the pieces of the mover's hidden layer, and then those of the other side's.
 #[inline(always)]
-pub(super) fn output(network: &Network, sums: [&[Lanes]; 2], bucket: usize) -> i32 {
-    let len = sums[0].len();
-    let (ours, theirs) = network.output_weights[2 * bucket * len..][..2 * len].split_at(len);
-    let total = squared_dot(sums[0], ours).wrapping_add(squared_dot(sums[1], theirs));
+pub(super) fn output<const N: usize>(network: &Network, sums: [&[Lanes]; N], bucket: usize) -> i32 {
+    let total = squared_dot(sums, &network.output_weights[bucket * 2 * network.shape.width / LANES..]);
     let total = i64::from(total / i32::from(HIDDEN_ONE)) + i64::from(network.output_biases[bucket]);
     (total * i64::from(network.shape.output_centipawns()) / (i64::from(HIDDEN_ONE) * i64::from(OUTPUT_ONE)))
         as i32
@@ -49,17 +54,19 @@ pub(super) fn output(network: &Network, sums: [&[Lanes]; 2], bucket: usize) -> i
 
 /// Multiplying by the weight before squaring keeps both factors within 16 bits.
 #[inline(always)]
-fn squared_dot(sums: &[Lanes], weights: &[Lanes]) -> i32 {
+fn squared_dot<const N: usize>(sums: [&[Lanes]; N], mut weights: &[Lanes]) -> i32 {
     #[cfg(target_arch = "x86_64")]
     if let Some(total) = super::avx2::squared_dot(sums, weights) {
         return total;
     }
-    let (sums, weights): (&[i16], &[i16]) =
-        (bytemuck::must_cast_slice(sums), bytemuck::must_cast_slice(weights));
     let mut total = 0_i32;
-    for (&sum, &weight) in sums.iter().zip(weights) {
-        let active = sum.clamp(0, HIDDEN_ONE);
-        total = total.wrapping_add(i32::from(active.wrapping_mul(weight)) * i32::from(active));
+    for sums in sums {
+        let pairs = bytemuck::must_cast_slice::<_, i16>(sums).iter().zip(bytemuck::must_cast_slice(weights));
+        for (&sum, &weight) in pairs {
+            let active = sum.clamp(0, HIDDEN_ONE);
+            total = total.wrapping_add(i32::from(active.wrapping_mul(weight)) * i32::from(active));
+        }
+        weights = &weights[sums.len()..];
     }
     total
 }

@@ -9,12 +9,14 @@ mod inputs;
 mod layers;
 mod placement;
 mod stack;
+mod tactics;
 mod threat_sums;
 mod threats;
 
 pub use accumulators::Accumulators;
 pub use inputs::{View, output_bucket};
 pub use placement::Placement;
+pub use tactics::tactic_inputs;
 pub use threats::{ThreatNumbering, Threats};
 
 use crate::board::{Color, Position};

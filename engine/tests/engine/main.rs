@@ -6,4 +6,5 @@ mod nnue;
 mod search;
 mod suites;
 mod support;
+mod tactics;
 mod uci;

@@ -69,9 +69,17 @@ fn sums(network: &Network, position: &Position, color: Color) -> Vec<i64> {
         rows.push(&values(&network.hidden_weights)[input * row_len..][..row_len]);
         let attacks =
             reach(kind, square, occupied).filter_map(|to| Some([kind, square, to, *pieces.get(&to)?]));
-        for input in attacks.filter(|_| threats).filter_map(|threat| THREATS.binary_search(&threat).ok()) {
+        for input in attacks
+            .filter(|_| threats && architecture == Architecture::HalfKa)
+            .filter_map(|threat| THREATS.binary_search(&threat).ok())
+        {
             rows.push(&values(&network.threat_weights)[input * width..][..width]);
         }
+    }
+    if threats && architecture == Architecture::Mirrored {
+        let half = 64 * usize::from(color != position.side_to_move());
+        let row = |input: usize| &values(&network.threat_weights)[128 * input + half..][..64];
+        rows.extend(crate::tactics::by_definition(position).into_iter().map(row));
     }
     (0..row_len)
         .map(|unit| rows.iter().filter_map(|row| row.get(unit)).map(|&weight| i64::from(weight)).sum())
@@ -123,7 +131,8 @@ fn from_scratch(network: &Network, position: &Position) -> f64 {
 #[test]
 fn incremental_sums_equal_a_full_refresh_through_random_games() {
     let shallow = [mirrored(1, 32, 1), mirrored(5, 96, 8), mirrored(32, 32, 3), Shape::simple(32, 5)];
-    for shape in shallow.into_iter().chain([Shape::half_ka(64, false), Shape::half_ka(32, true)]) {
+    let with_threats = [Shape { threats: true, ..mirrored(2, 96, 2) }, Shape::half_ka(32, true)];
+    for shape in shallow.into_iter().chain([Shape::half_ka(64, false)]).chain(with_threats) {
         let (network, mut random) = (Arc::new(random_network(shape)), Xoshiro256PlusPlus::seed_from_u64(2));
         let mut accumulators = Accumulators::new(network.clone());
         let mut check = |position: &Position, ply| {

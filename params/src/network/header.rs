@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::shape::{Architecture, FIRST_UNITS, KING_SQUARES, SECOND_UNITS, Shape};
 
-const KNOWN: [(Architecture, bool); 4] = [
+const KNOWN: [(Architecture, bool); 5] = [
     (Architecture::Mirrored, false),
+    (Architecture::Mirrored, true),
     (Architecture::Simple, false),
     (Architecture::HalfKa, false),
     (Architecture::HalfKa, true),
@@ -34,7 +35,10 @@ impl Header {
     ) -> Self {
         let layer = |width, activation: &str| Layer { width, activation: activation.to_owned() };
         let (inputs, layers) = match architecture {
-            Architecture::Mirrored => ("piece_square", vec![layer(width, "squared_clipped_relu")]),
+            Architecture::Mirrored => (
+                if threats { "piece_square_threats" } else { "piece_square" },
+                vec![layer(width, "squared_clipped_relu")],
+            ),
             Architecture::Simple => ("unmirrored_piece_square", vec![layer(width, "squared_clipped_relu")]),
             Architecture::HalfKa => (
                 if threats { "halfka_threats" } else { "halfka" },

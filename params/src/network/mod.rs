@@ -125,7 +125,7 @@ impl Network {
 /// The number of weights in each table, in the file's order.
 fn table_lens(shape: &Shape) -> [usize; 4] {
     let (row, outputs) = (shape.row_len(), shape.output_buckets * shape.output_len());
-    [shape.piece_inputs() * row, row, shape.threat_inputs() * shape.width, outputs]
+    [shape.piece_inputs() * row, row, shape.threat_inputs() * shape.threat_row_len(), outputs]
 }
 
 /// "network 1f2e3d4c (768×1 → 128×2 → 8)", by its checksum.

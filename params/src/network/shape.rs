@@ -8,6 +8,11 @@ use serde::{Deserialize, Serialize};
 pub const KING_SQUARES: usize = 32;
 /// Each attack of a piece on an empty board, times the kinds of piece whose presence there counts.
 pub const THREAT_INPUTS: usize = 60_144;
+/// The threat inputs of `mirrored` are these cases, each in one of these grades.
+pub const TACTIC_CASES: usize = 800;
+pub const TACTIC_GRADES: usize = 3;
+/// They reach only the first units of each side, which is so cheap that each eval sums them anew.
+pub const TACTIC_UNITS: usize = 64;
 pub const MAX_WIDTH: usize = 1024;
 /// Networks that were trained on a GPU are often wider.
 pub const MAX_SIMPLE_WIDTH: usize = 4096;
@@ -95,7 +100,22 @@ impl Shape {
     }
 
     pub fn threat_inputs(&self) -> usize {
-        if self.threats { THREAT_INPUTS } else { 0 }
+        match self.threats {
+            true if self.has_stacks() => THREAT_INPUTS,
+            true => TACTIC_GRADES * TACTIC_CASES,
+            false => 0,
+        }
+    }
+
+    /// The weights of one threat input.
+    pub fn threat_row_len(&self) -> usize {
+        if self.has_stacks() { self.width } else { 2 * TACTIC_UNITS }
+    }
+
+    /// Whether it has the threat inputs of `mirrored`.
+    #[inline(always)]
+    pub fn has_tactics(&self) -> bool {
+        self.threats && !self.has_stacks()
     }
 
     /// The weights of one piece input: the hidden units, then any piece-square outputs.
@@ -123,14 +143,17 @@ impl Shape {
     }
 
     pub fn check(&self) -> Result<(), String> {
-        let Self { bucket_of_king, width, output_buckets, threats, .. } = *self;
+        let Self { width, output_buckets, threats, .. } = *self;
         let (expected, max_width) = match self.architecture {
-            Architecture::Mirrored => (Self::mirrored(bucket_of_king, width, output_buckets), MAX_WIDTH),
+            Architecture::Mirrored => (*self, MAX_WIDTH),
             Architecture::Simple => (Self::simple(width, output_buckets), MAX_SIMPLE_WIDTH),
             Architecture::HalfKa => (Self::half_ka(width, threats), MAX_WIDTH),
         };
         if *self != expected {
             return Err(format!("its buckets, {self}, do not go with its inputs and layers"));
+        }
+        if self.has_tactics() && width < TACTIC_UNITS {
+            return Err(format!("its shape is {self}, and threats need a width of at least {TACTIC_UNITS}"));
         }
         let is_playable = self.king_buckets() <= KING_SQUARES
             && (1..=max_width).contains(&width)
@@ -149,11 +172,11 @@ impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (inputs, kings) = (self.inputs_per_bucket(), self.king_buckets());
         let Self { width, output_buckets, .. } = self;
+        let threats = if self.threats { " + threats" } else { "" };
         match self.architecture {
-            Architecture::Mirrored => write!(f, "{inputs}×{kings} → {width}×2 → {output_buckets}"),
+            Architecture::Mirrored => write!(f, "{inputs}×{kings}{threats} → {width}×2 → {output_buckets}"),
             Architecture::Simple => write!(f, "simple {inputs} → {width}×2 → {output_buckets}"),
             Architecture::HalfKa => {
-                let threats = if self.threats { " + threats" } else { "" };
                 write!(f, "halfka {inputs}×{kings}{threats} → {width}×2 → ")?;
                 write!(f, "({FIRST_UNITS} → {SECOND_UNITS} → 1)×{output_buckets}")
             }

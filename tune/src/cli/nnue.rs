@@ -18,7 +18,7 @@ use super::value_enum::value_enum;
 use crate::games::Backend;
 use crate::gate::{Ladder, Policy, Test, clock_of, shortest_clock};
 use crate::io::lasting_path;
-use crate::nnue::options::{DataOptions, Freeze, Layer, LossOptions, Start, Training, WantedShape};
+use crate::nnue::options::{DataOptions, Freeze, Growth, Layer, LossOptions, Start, Training, WantedShape};
 use crate::nnue::run::{Nnue, Settings, Stored};
 use crate::nnue::start;
 use crate::run::Run;
@@ -115,13 +115,13 @@ struct ShapeFlags {
     /// The design of the network [default: mirrored]
     #[arg(long, value_name = "NAME", ignore_case = true)]
     architecture: Option<ArchitectureName>,
-    /// For halfka: add inputs for which piece attacks which, and from where
+    /// Add inputs for what is attacked, to a new network or to a mirrored --start; not for simple
     #[arg(long)]
     threats: bool,
     /// Hidden units for each side; more than --start has adds new ones [default: 256, for halfka 1024, for another engine what suits its speed and the data]
     #[arg(long, value_name = "N", value_parser = width)]
     width: Option<usize>,
-    /// For mirrored: sets of input weights, chosen by the king's square [default: 1]
+    /// For mirrored: sets of input weights, chosen by the king's square; a --start with one set is copied to each [default: 1]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=KING_SQUARES as i64))]
     king_buckets: Option<u8>,
     /// Sets of output weights, chosen by the number of pieces [default: 4, for simple 1]
@@ -144,7 +144,7 @@ struct TrainingFlags {
     /// For halfka: then passes that train only the layer stacks [default: 1 from material, else 0]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=MAX_EPOCHS))]
     stack_epochs: Option<u32>,
-    /// For --threats: passes after --epochs, in which the threats learn too [default: 2]
+    /// For halfka with --threats: passes after --epochs, in which the threats learn too [default: 2]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=MAX_EPOCHS))]
     threat_epochs: Option<u32>,
     /// Further passes, in which the rate falls to zero and the weights get rounded
@@ -334,7 +334,7 @@ impl ShapeFlags {
         if start == Start::Material {
             let shape = start::shape(wanted).map_err(|error| usage(error.to_string()))?;
             if wanted.threats && !shape.threats {
-                return Err(usage("--threats is for --architecture halfka"));
+                return Err(usage("--threats is not for --architecture simple"));
             }
             if !wanted.admits(&shape) {
                 return Err(usage(format!("the architecture sets these buckets itself: {shape}")));
@@ -362,7 +362,7 @@ impl TrainingFlags {
             epochs,
             threat_epochs: stage(
                 self.threat_epochs,
-                shape.threats,
+                has_stacks && shape.threats,
                 DEFAULT_THREAT_EPOCHS,
                 "--threat-epochs",
             )?,
@@ -370,6 +370,7 @@ impl TrainingFlags {
             calibrate_output: self.calibrate_output,
             batch: self.batch.map_or(Training::usual_batch(shape), |batch| batch as usize),
             rate: self.rate.unwrap_or(Training::USUAL_RATE) as f32,
+            growth: Growth::NONE,
             rate_decay: self.rate_decay as f32,
             weight_decay: self.weight_decay as f32,
             smoothing: self.smoothing as f32,

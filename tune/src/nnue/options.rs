@@ -81,6 +81,25 @@ pub struct LossOptions {
     pub bucket_weighting: bool,
 }
 
+/// The parts that the start lacks. They have nothing to forget, so their rate is not lowered for its sake.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Growth {
+    pub first_unit: Option<usize>,
+    pub threats: bool,
+    /// Their rate over that of the rest.
+    pub rate_factor: f32,
+}
+
+impl Growth {
+    pub const NONE: Self = Self { first_unit: None, threats: false, rate_factor: 1.0 };
+}
+
+impl Default for Growth {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Training {
     /// Positions labelled by the hand-written eval, before the first epoch.
@@ -100,6 +119,8 @@ pub struct Training {
     pub calibrate_output: bool,
     pub batch: usize,
     pub rate: f32,
+    #[serde(default)]
+    pub growth: Growth,
     pub rate_decay: f32,
     pub weight_decay: f32,
     /// As the weight decay, for the difference between the weights of a piece on two neighbouring squares.
@@ -145,6 +166,7 @@ impl Training {
             calibrate_output: false,
             batch: Self::usual_batch(shape),
             rate: Self::USUAL_RATE as f32,
+            growth: Growth::NONE,
             rate_decay: 1.0,
             weight_decay: Self::USUAL_WEIGHT_DECAY as f32,
             smoothing: 0.0,

@@ -103,7 +103,7 @@ fn widened(model: Model, width: Option<usize>, seed: u64) -> Result<Model> {
     target.layout.width = width;
     target.layout.shape().check().map_err(anyhow::Error::msg)?;
     let mut wide = of_material(target, seed)?;
-    wide.take_units_of(model);
+    wide.grow_from(model);
     Ok(wide)
 }
 

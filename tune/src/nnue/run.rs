@@ -10,7 +10,7 @@ use temper_params::{Eval, ParamSet};
 use super::calibrate::calibrate;
 use super::candidate::{Candidate, Trained};
 use super::model::Model;
-use super::options::{DataOptions, Start, Training, WantedShape};
+use super::options::{DataOptions, Growth, Start, Training, WantedShape};
 use super::outside::Outside;
 use super::prepared::{Location, Prepared};
 use super::summary::Summary;
@@ -81,7 +81,9 @@ impl<'a> Nnue<'a> {
         let data = Prepared::open_or_make(&prepared, data)?;
         let (new, known) = (data.training_len, model.learnt_from.unwrap_or(0));
         if !*is_rate_typed && !training.copies_temper && known > 0 {
-            training.rate *= new as f32 / (new as f32 + known as f32);
+            let share = new as f32 / (new as f32 + known as f32);
+            training.rate *= share;
+            training.growth = Growth { rate_factor: 1.0 / share, ..model.growth };
             log::info!(
                 "The start has learnt from {} positions, so the rate is {:.1e}",
                 count(known),

@@ -88,6 +88,7 @@ impl Training {
             output_rate: rate_of(Layer::Output, !for_piece_squares),
             weight_decay: self.weight_decay,
             smoothing: self.smoothing,
+            growth: self.growth,
             quantised: finished > 1.0 - QUANTISED_SHARE,
         }
     }

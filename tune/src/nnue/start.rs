@@ -40,10 +40,11 @@ pub fn model(start: &Start, wanted: WantedShape, version: &Version, seed: u64) -
     };
     ensure!(model.target.is_none(), "--start: that network was trained for another engine");
     let found = model.shape;
-    if let Some(width) = wanted.width.filter(|&width| width > found.width && !found.has_stacks()) {
-        let mut wide = of_material(checked(Shape { width, ..found })?, set, seed);
-        wide.take_units_of(model);
-        model = wide;
+    let grown = grown(found, wanted);
+    if grown != found && !found.has_stacks() {
+        let mut large = of_material(checked(grown)?, set, seed);
+        large.grow_from(model);
+        model = large;
     }
     ensure!(
         wanted.admits(&model.shape),
@@ -52,18 +53,34 @@ pub fn model(start: &Start, wanted: WantedShape, version: &Version, seed: u64) -
     Ok(model)
 }
 
+/// `found`, with as much of what is `wanted` as can be added to a trained network.
+fn grown(found: Shape, wanted: WantedShape) -> Shape {
+    let wide = Shape { width: found.width.max(wanted.width.unwrap_or(0)), ..found };
+    if found.architecture != Architecture::Mirrored {
+        return wide;
+    }
+    let buckets = wanted.king_buckets.filter(|_| found.king_buckets() == 1).map(bucket_of_king);
+    Shape {
+        threats: found.threats || wanted.threats,
+        bucket_of_king: buckets.unwrap_or(found.bucket_of_king),
+        ..wide
+    }
+}
+
+fn bucket_of_king(buckets: usize) -> [u8; KING_SQUARES] {
+    std::array::from_fn(|square| CUTS[..buckets - 1].iter().filter(|&&cut| cut <= square).count() as u8)
+}
+
 pub fn shape(wanted: WantedShape) -> Result<Shape> {
     let width = |default| wanted.width.unwrap_or(default);
     let shape = match wanted.architecture.unwrap_or_default() {
         Architecture::Mirrored => {
-            let cuts = &CUTS[..wanted.king_buckets.unwrap_or(1) - 1];
-            let bucket_of_king =
-                std::array::from_fn(|square| cuts.iter().filter(|&&cut| cut <= square).count() as u8);
-            Shape::mirrored(
-                bucket_of_king,
-                width(DEFAULT_WIDTH),
-                wanted.output_buckets.unwrap_or(DEFAULT_OUTPUT_BUCKETS),
-            )
+            let (kings, outputs) =
+                (wanted.king_buckets.unwrap_or(1), wanted.output_buckets.unwrap_or(DEFAULT_OUTPUT_BUCKETS));
+            Shape {
+                threats: wanted.threats,
+                ..Shape::mirrored(bucket_of_king(kings), width(DEFAULT_WIDTH), outputs)
+            }
         }
         Architecture::Simple => Shape::simple(width(DEFAULT_WIDTH), wanted.output_buckets.unwrap_or(1)),
         Architecture::HalfKa => Shape::half_ka(width(DEFAULT_HALF_KA_WIDTH), wanted.threats),

@@ -14,7 +14,7 @@ use super::calibrate::calibrate;
 use super::checkpoint::{self, Cursor};
 use super::model::lanes::{Lanes, UNITS};
 use super::model::{Model, Step};
-use super::options::{DataOptions, LossOptions, Training, WantedShape};
+use super::options::{DataOptions, Growth, LossOptions, Training, WantedShape};
 use super::prepared::{Location, Prepared};
 use super::sample::Sample;
 use super::teacher::Teacher;
@@ -53,6 +53,10 @@ fn mirrored(king_buckets: usize, width: usize, output_buckets: usize) -> Shape {
     start::shape(WantedShape { king_buckets, width, output_buckets, ..WantedShape::default() }).unwrap()
 }
 
+fn with_threats(shape: Shape) -> Shape {
+    Shape { threats: true, ..shape }
+}
+
 fn from_material(shape: Shape) -> Model {
     start::of_material(shape, &ParamSet::builtin(), 1)
 }
@@ -76,6 +80,7 @@ fn step(rate: f32) -> Step {
         output_rate,
         weight_decay: 0.01,
         smoothing: 0.0,
+        growth: Growth::NONE,
         quantised: false,
     }
 }
@@ -96,6 +101,7 @@ fn training() -> Training {
         calibrate_output: false,
         batch: 128,
         rate: 0.01,
+        growth: Growth::NONE,
         rate_decay: 0.9,
         weight_decay: 0.01,
         smoothing: 0.0,
@@ -148,7 +154,7 @@ fn gradients_match_finite_differences_in_every_table() {
     const NUDGE: f32 = 3e-3;
     let batch = samples(70);
     for (shape, tables) in
-        [(mirrored(3, 64, 2), 11), (Shape::simple(32, 3), 6), (Shape::half_ka(64, true), 19)]
+        [(with_threats(mirrored(3, 96, 2)), 20), (Shape::simple(32, 3), 6), (Shape::half_ka(64, true), 19)]
     {
         let (mut model, mut random, mut tested) = (scrambled(shape), seeds::stream(3, 0), 0);
         // A step too small to move a weight leaves a tenth of the gradient in its running mean.
@@ -230,7 +236,13 @@ fn each_stage_trains_its_own_tables() {
 
 #[test]
 fn the_engine_agrees_with_the_trainer_in_every_shape_and_for_both_colours() {
-    let shallow = [mirrored(1, 32, 1), mirrored(5, 96, 3), mirrored(32, 64, 8), Shape::simple(64, 5)];
+    let shallow = [
+        mirrored(1, 32, 1),
+        mirrored(5, 96, 3),
+        mirrored(32, 64, 8),
+        Shape::simple(64, 5),
+        with_threats(mirrored(2, 96, 2)),
+    ];
     for shape in shallow.into_iter().chain([Shape::half_ka(96, false), Shape::half_ka(32, true)]) {
         let (mut model, records) = (scrambled(shape), records(400));
         (model.reading.rounded, model.reading.output_factor) = (true, 1.1);
@@ -344,7 +356,9 @@ fn a_training_that_resumes_in_the_middle_of_each_stage_ends_with_the_same_weight
         (weights(&mut trainer.model), serde_json::to_string(&trainer.cursor).unwrap())
     };
     let shallow = Training { piece_square_epochs: 0, stack_epochs: 0, threat_epochs: 0, ..training() };
-    for (shape, options) in [(mirrored(2, 32, 2), shallow), (Shape::half_ka(32, true), training())] {
+    for (shape, options) in
+        [(with_threats(mirrored(2, 64, 2)), shallow), (Shape::half_ka(32, true), training())]
+    {
         assert!(train(shape, &options, false) == train(shape, &options, true), "{shape}");
     }
 }
@@ -369,4 +383,36 @@ fn a_widened_network_keeps_its_units_and_gets_live_new_ones() {
             assert!(wide[..len] == *narrow && wide[len] != Default::default());
         }
     }
+}
+
+#[test]
+fn added_threats_and_king_buckets_change_no_eval_until_they_learn() {
+    let (small, mut set) = (scrambled(mirrored(1, 64, 2)).export(), ParamSet::builtin());
+    set.choice = temper_params::EvalChoice::of(Some(Arc::new(small.clone())));
+    let wanted = WantedShape { threats: true, king_buckets: Some(3), ..WantedShape::default() };
+    let grown = start::model(&super::options::Start::Current, wanted, &set.into(), 1).unwrap().export();
+    assert_eq!(grown.shape, with_threats(mirrored(3, 64, 2)));
+    assert_eq!(by_network(&samples(200), &Arc::new(grown)), by_network(&samples(200), &Arc::new(small)));
+}
+
+/// Adam's first step is as long as its rate, whatever the gradient.
+#[test]
+fn only_the_parts_that_the_start_lacks_learn_at_the_higher_rate() {
+    let changes = |growth| {
+        let mut model = scrambled(with_threats(mirrored(1, 3 * UNITS, 1)));
+        let before = weights(&mut model);
+        model.learn(&samples(50), &LOSS, &Step { growth, weight_decay: 0.0, ..step(1e-3) });
+        let largest = |(old, new): (&Vec<Lanes>, Vec<Lanes>)| {
+            let rows =
+                old.iter().zip(new).flat_map(|(old, new)| old.zip(new, |old, new| (old - new).abs()).0);
+            rows.fold(0.0, f32::max)
+        };
+        before.iter().zip(weights(&mut model)).map(largest).collect::<Vec<_>>()
+    };
+    let grown = changes(Growth { first_unit: Some(2 * UNITS), threats: true, rate_factor: 3.0 });
+    let pairs = grown.iter().zip(changes(Growth::NONE)).filter(|&(_, plain)| plain > 0.0);
+    let factors: Vec<_> = pairs.map(|(grown, plain)| (grown / plain).round() as u8).collect();
+    // A tile has its inputs, bias, outputs and any threats, and then what their buckets share. The output's bias is last.
+    let (old_tile, new_tile) = ([1, 1, 1, 3, 1, 1, 3], [3; 5]);
+    assert_eq!(factors, [&old_tile[..], &old_tile, &new_tile, &[1]].concat());
 }

@@ -182,7 +182,9 @@ fn halfka_goes_through_its_stages_on_any_threads_and_plays() {
         &["--architecture simple"],
     );
     for (flags, phrase) in [
-        ("--threats", "--architecture halfka"),
+        ("--threats --architecture simple", "not for --architecture simple"),
+        ("--threats --width 32", "at least 64"),
+        ("--threats --threat-epochs 1", "lacks"),
         ("--architecture halfka --output-buckets 2", "sets these buckets"),
         ("--architecture simple --king-buckets 2", "sets these buckets"),
         ("--architecture halfka --width 2048", "up to 1024"),

@@ -125,7 +125,7 @@ impl Layout {
         let plain = Self { width: shape.width, output_buckets: shape.output_buckets, ..Self::default() };
         match shape.architecture {
             Architecture::Simple => Ok(plain),
-            Architecture::Mirrored => Ok(Self {
+            Architecture::Mirrored if !shape.threats => Ok(Self {
                 mirror: Mirror::Queenside,
                 king_buckets: if shape.king_buckets() > 1 {
                     shape.bucket_of_king.to_vec()
@@ -136,7 +136,7 @@ impl Layout {
                 scale: shape.output_centipawns(),
                 ..plain
             }),
-            Architecture::HalfKa => bail!(
+            Architecture::Mirrored | Architecture::HalfKa => bail!(
                 "bullet's file cannot hold the shape {shape}\n  train one that it can with `tune nnue --architecture simple`"
             ),
         }

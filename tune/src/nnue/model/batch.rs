@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use multiversion::multiversion;
 use rayon::prelude::*;
 use temper_engine::internal::board::{Color, Piece, Square};
-use temper_engine::internal::nnue::{Placement, ThreatNumbering, Threats, View, output_bucket};
+use temper_engine::internal::nnue::{
+    Placement, ThreatNumbering, Threats, View, output_bucket, tactic_inputs,
+};
 use temper_params::network::Shape;
 
 use super::lanes::Lanes;
@@ -97,7 +99,8 @@ impl Batch {
                 .par_iter()
                 .zip(&mut self.threats)
                 .for_each(|(sample, inputs)| find_threats(sample, shape, inputs));
-            self.used_threats = renumber(shape.threat_inputs(), &mut self.threats, Vec::as_mut_slice);
+            let rows = shape.threat_inputs() * if shape.has_tactics() { 2 } else { 1 };
+            self.used_threats = renumber(rows, &mut self.threats, Vec::as_mut_slice);
         }
     }
 
@@ -150,9 +153,15 @@ fn views(sample: &Sample, shape: &Shape) -> [View; 2] {
 }
 
 fn find_threats(sample: &Sample, shape: &Shape, inputs: &mut Vec<Inputs>) {
+    inputs.clear();
+    if shape.has_tactics() {
+        // Each has a row for the mover's units, and the next for those of the other side.
+        let found = sample.position().map(|position| tactic_inputs(&position));
+        return inputs
+            .extend(found.iter().flat_map(|it| it.as_slice()).map(|input| [2 * input, 2 * input + 1]));
+    }
     let (placement, views) = (Placement::of_pieces(sample.pieces()), views(sample, shape));
     let numbering = ThreatNumbering::get();
-    inputs.clear();
     Threats::of(&placement).each(&placement, |from, to| {
         inputs.push(views.map(|view| numbering.input(view, &placement, from, to) as u16));
     });

@@ -13,7 +13,7 @@ mod target;
 use bytemuck::{cast_slice, cast_slice_mut};
 use temper_params::network::{Architecture, HIDDEN_ONE, Network, OUTPUT_ONE, Shape};
 
-use super::options::LossOptions;
+use super::options::{Growth, LossOptions};
 use super::sample::Sample;
 use crate::io::seeds;
 use batch::Batch;
@@ -33,11 +33,13 @@ pub struct Model {
     pub target: Option<Target>,
     /// As in `Network`.
     pub learnt_from: Option<u64>,
+    /// What it has gained since its start.
+    pub growth: Growth,
     pub reading: Reading,
     layers: Box<dyn Layers>,
     /// One row, with a lane for each output bucket.
     output_biases: Table,
-    /// Until their stage the weights of the threats are all zero, and no time goes to them.
+    /// Until their stage the weights of `halfka`'s threats are all zero, and no time goes to them.
     has_threat_weights: bool,
     batch: Batch,
 }
@@ -66,6 +68,7 @@ impl Model {
             shape,
             target: None,
             learnt_from: None,
+            growth: Growth::NONE,
             reading: Reading { rounded: false, output_factor: 1.0 },
             layers,
             output_biases: Table::plain(1, bias),
@@ -106,13 +109,13 @@ impl Model {
         model
     }
 
-    /// Gives the first hidden units the weights of `narrow`, whose shape differs only in width and has no stacks.
-    pub fn take_units_of(&mut self, mut narrow: Self) {
-        self.learnt_from = narrow.learnt_from;
-        std::mem::swap(&mut self.output_biases, &mut narrow.output_biases);
-        let (own, taken) = (self.layers.tables(), narrow.layers.tables());
-        for (own, taken) in own.into_iter().flatten().zip(taken.into_iter().flatten()) {
-            std::mem::swap(own.table, taken.table);
+    /// Takes the weights of a `small` model without stacks. It may be narrower, lack threats, and have one king bucket.
+    pub fn grow_from(&mut self, mut small: Self) {
+        let (first_unit, threats) = (Some(small.shape.width), !small.shape.threats);
+        (self.learnt_from, self.growth) = (small.learnt_from, Growth { first_unit, threats, ..Growth::NONE });
+        std::mem::swap(&mut self.output_biases, &mut small.output_biases);
+        for (own, taken) in self.layers.tables().into_iter().zip(small.layers.tables()) {
+            own.into_iter().zip(taken).for_each(|(own, taken)| own.table.take_weights_of(taken.table));
         }
     }
 
@@ -203,7 +206,13 @@ impl Model {
 
     fn forward(&mut self, samples: &[Sample], loss: &LossOptions) -> Vec<f32> {
         let layout = self.target.as_ref().map(|target| &target.layout);
-        self.batch.fill(samples, &self.shape, layout, loss, self.has_threat_weights);
+        self.batch.fill(
+            samples,
+            &self.shape,
+            layout,
+            loss,
+            self.has_threat_weights || self.shape.has_tactics(),
+        );
         // Without stacks the bias is stored so finely that rounding it would not show.
         let rounded = self.reading.rounded && self.shape.has_stacks();
         let biases = self.output_biases.in_play(Reading { rounded, ..self.reading })[0];

@@ -3,7 +3,7 @@
 use multiversion::multiversion;
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
-use temper_params::network::{OUTPUT_ONE, Shape};
+use temper_params::network::{OUTPUT_ONE, Shape, TACTIC_CASES, TACTIC_GRADES, TACTIC_UNITS};
 
 use super::batch::{Batch, gather, scatter};
 use super::lanes::{Lanes, UNITS};
@@ -27,6 +27,8 @@ pub struct Shallow {
 /// A slice of the hidden layer with all the weights into and out of it.
 struct Tile {
     inputs: Table,
+    /// By input and side, if they reach these units. The grades of a case share weights, as buckets do.
+    threats: Option<Table>,
     bias: Table,
     /// By output bucket and side.
     outputs: Table,
@@ -41,7 +43,9 @@ impl Shallow {
     }
 
     pub fn with(shape: Shape, [hidden, output]: [Format; 2], activation: Activation) -> Self {
-        let tile = |_| Tile {
+        let tile = |number| Tile {
+            threats: (shape.threats && number * UNITS < TACTIC_UNITS)
+                .then(|| Table::in_buckets(TACTIC_GRADES, 2 * TACTIC_CASES, hidden)),
             inputs: Table::in_buckets(shape.king_buckets(), shape.inputs_per_bucket(), hidden),
             bias: Table::plain(1, hidden),
             outputs: Table::in_buckets(shape.output_buckets, 2, output),
@@ -74,41 +78,53 @@ impl Layers for Shallow {
         let rows =
             parts.as_slice_mut().expect("it is in standard layout").par_chunks_mut(batch.examples.len());
         self.tiles.par_iter_mut().zip(rows).for_each(|(tile, outputs)| {
-            with_scratch(batch.used_pieces.len(), |weights| forward(tile, batch, reading, weights, outputs));
+            with_scratch(rows_used(batch), |weights| forward(tile, batch, reading, weights, outputs));
         });
         parts.sum_axis(Axis(0)).to_vec()
     }
 
     fn backward(&mut self, batch: &Batch, slopes: &[f32], reading: Reading, step: &Step) {
-        self.tiles.par_iter_mut().for_each(|tile| {
-            with_scratch(batch.used_pieces.len(), |gradient| {
-                backward(tile, batch, slopes, reading, step, gradient)
-            });
+        self.tiles.par_iter_mut().enumerate().for_each(|(number, tile)| {
+            let step = &step.for_unit(number * UNITS);
+            with_scratch(rows_used(batch), |gradient| backward(tile, batch, slopes, reading, step, gradient));
         });
     }
 
     fn tables(&mut self) -> Vec<Vec<Placed<'_>>> {
         let (width, mut tables) = (self.shape.width, Vec::new());
-        for (number, Tile { inputs, bias, outputs, .. }) in self.tiles.iter_mut().enumerate() {
+        for (number, Tile { inputs, threats, bias, outputs, .. }) in self.tiles.iter_mut().enumerate() {
             let index = move |row, lane| Some(row * width + number * UNITS + lane);
-            tables.push(vec![
+            let mut own = vec![
                 inputs.placed(Part::HiddenWeights, index),
                 bias.placed(Part::HiddenBiases, index),
                 outputs.placed(Part::OutputWeights, index),
-            ]);
+            ];
+            let index = move |row, lane| Some(row * TACTIC_UNITS + number * UNITS + lane);
+            own.extend(threats.as_mut().map(|table| table.placed(Part::ThreatWeights, index)));
+            tables.push(own);
         }
         tables
     }
 }
 
+fn rows_used(batch: &Batch) -> usize {
+    batch.used_pieces.len() + batch.used_threats.len()
+}
+
 /// Gives this tile's part of each example's output.
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn forward(tile: &mut Tile, batch: &Batch, reading: Reading, weights: &mut [Lanes], outputs: &mut [f32]) {
+    let (weights, threat_weights) = weights.split_at_mut(batch.used_pieces.len());
     tile.inputs.read(&batch.used_pieces, reading, weights);
+    tile.threats.iter().for_each(|table| table.read(&batch.used_threats, reading, threat_weights));
+    let threats_of = |at| if tile.threats.is_some() { batch.threats_of(at) } else { &[] };
     let (bias, output_weights) = (tile.bias.in_play(reading)[0], tile.outputs.in_play(reading));
     tile.active.resize(batch.examples.len(), Default::default());
-    for ((example, active), output) in batch.examples.iter().zip(&mut tile.active).zip(outputs) {
-        let [ours, theirs] = gather([bias; 2], example.inputs(), weights);
+    for (at, ((example, active), output)) in
+        batch.examples.iter().zip(&mut tile.active).zip(outputs).enumerate()
+    {
+        let sums = gather([bias; 2], example.inputs(), weights);
+        let [ours, theirs] = gather(sums, threats_of(at), threat_weights);
         let (ours, theirs, row) = (ours.clamp(0.0, 1.0), theirs.clamp(0.0, 1.0), 2 * example.output_bucket());
         *active = [ours, theirs];
         let (ours, theirs) = if tile.is_squared { (ours * ours, theirs * theirs) } else { (ours, theirs) };
@@ -125,10 +141,12 @@ fn backward(
     step: &Step,
     gradient: &mut [Lanes],
 ) {
+    let (gradient, by_threat) = gradient.split_at_mut(batch.used_pieces.len());
     gradient.fill(Lanes::default());
+    tile.threats.iter().for_each(|_| by_threat.fill(Lanes::default()));
     let output_weights = tile.outputs.in_play(reading);
     let (mut by_bias, mut by_output) = (Lanes::default(), vec![Lanes::default(); output_weights.len()]);
-    for ((example, active), &slope) in batch.examples.iter().zip(&tile.active).zip(slopes) {
+    for (at, ((example, active), &slope)) in batch.examples.iter().zip(&tile.active).zip(slopes).enumerate() {
         let (row, mut by_sum) = (2 * example.output_bucket(), [Lanes::default(); 2]);
         for side in 0..2 {
             let weights = output_weights[row + side];
@@ -143,6 +161,13 @@ fn backward(
         }
         by_bias += by_sum[0] + by_sum[1];
         scatter(by_sum, example.inputs(), gradient);
+        if tile.threats.is_some() {
+            scatter(by_sum, batch.threats_of(at), by_threat);
+        }
+    }
+    if let Some(threats) = &mut tile.threats {
+        let rate = step.hidden_rate * if step.growth.threats { step.growth.rate_factor } else { 1.0 };
+        threats.descend(&batch.used_threats, by_threat, rate, step);
     }
     tile.inputs.descend(&batch.used_pieces, gradient, step.hidden_rate, step);
     tile.inputs.smooth(step.hidden_rate * step.smoothing);

@@ -6,6 +6,7 @@ use multiversion::multiversion;
 use temper_engine::internal::prefer_huge_pages;
 
 use super::lanes::{Lanes, UNITS, clamp};
+use crate::nnue::options::Growth;
 
 const MEAN_DECAY: f32 = 0.9;
 const VARIANCE_DECAY: f32 = 0.999;
@@ -26,11 +27,22 @@ pub struct Step {
     pub output_rate: f32,
     pub weight_decay: f32,
     pub smoothing: f32,
+    pub growth: Growth,
     /// The next passes see the weights as the engine will.
     pub quantised: bool,
 }
 
 impl Step {
+    /// With the rates of the weights into and out of this hidden unit.
+    pub fn for_unit(&self, unit: usize) -> Self {
+        let factor = if self.growth.first_unit.is_some_and(|first| unit >= first) {
+            self.growth.rate_factor
+        } else {
+            1.0
+        };
+        Self { hidden_rate: self.hidden_rate * factor, output_rate: self.output_rate * factor, ..*self }
+    }
+
     pub fn start_correction(steps: u64) -> f32 {
         let grown = |decay: f32| 1.0 - libm::powf(decay, steps as f32);
         grown(VARIANCE_DECAY).sqrt() / grown(MEAN_DECAY)
@@ -103,6 +115,13 @@ impl Table {
 
     pub fn every_row(&self) -> Vec<u16> {
         (0..self.rows() as u16).collect()
+    }
+
+    /// Takes the weights in play of a table with as many rows, or with those of one bucket.
+    pub fn take_weights_of(&mut self, other: &Self) {
+        let taken = other.in_play(Reading { rounded: false, output_factor: 1.0 });
+        self.shared.weights.fill(Lanes::default());
+        self.own.weights.iter_mut().zip(taken.iter().cycle()).for_each(|(own, &taken)| *own = taken);
     }
 
     /// The weights in play of a small table.
