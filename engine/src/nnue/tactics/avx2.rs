@@ -1,4 +1,4 @@
-//! [`Sets`] in AVX2, since the compiler keeps most of the plain form out of vectors. docs/measurements.md has what that gains.
+//! [`Sets`] in AVX2, which is faster than what the compiler makes of the plain form. docs/measurements.md has the gain.
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::{
