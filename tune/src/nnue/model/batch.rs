@@ -69,6 +69,10 @@ pub struct Batch {
 }
 
 impl Batch {
+    pub fn rows_used(&self) -> usize {
+        self.used_pieces.len() + self.used_threats.len()
+    }
+
     /// The `layout` is that of another engine.
     pub fn fill(
         &mut self,

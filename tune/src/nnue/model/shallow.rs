@@ -78,7 +78,7 @@ impl Layers for Shallow {
         let rows =
             parts.as_slice_mut().expect("it is in standard layout").par_chunks_mut(batch.examples.len());
         self.tiles.par_iter_mut().zip(rows).for_each(|(tile, outputs)| {
-            with_scratch(rows_used(batch), |weights| forward(tile, batch, reading, weights, outputs));
+            with_scratch(batch.rows_used(), |weights| forward(tile, batch, reading, weights, outputs));
         });
         parts.sum_axis(Axis(0)).to_vec()
     }
@@ -86,7 +86,9 @@ impl Layers for Shallow {
     fn backward(&mut self, batch: &Batch, slopes: &[f32], reading: Reading, step: &Step) {
         self.tiles.par_iter_mut().enumerate().for_each(|(number, tile)| {
             let step = &step.for_unit(number * UNITS);
-            with_scratch(rows_used(batch), |gradient| backward(tile, batch, slopes, reading, step, gradient));
+            with_scratch(batch.rows_used(), |gradient| {
+                backward(tile, batch, slopes, reading, step, gradient)
+            });
         });
     }
 
@@ -105,10 +107,6 @@ impl Layers for Shallow {
         }
         tables
     }
-}
-
-fn rows_used(batch: &Batch) -> usize {
-    batch.used_pieces.len() + batch.used_threats.len()
 }
 
 /// Gives this tile's part of each example's output.

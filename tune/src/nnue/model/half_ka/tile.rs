@@ -66,12 +66,6 @@ pub struct Pass<'a> {
     pub reading: Reading,
 }
 
-impl Pass<'_> {
-    fn used_rows(&self) -> usize {
-        self.batch.used_pieces.len() + self.batch.used_threats.len()
-    }
-}
-
 impl Tile {
     pub fn zeroed(shape: &Shape) -> Self {
         Self {
@@ -87,12 +81,12 @@ impl Tile {
     pub fn forward(&mut self, pass: &Pass) {
         self.parts.resize(pass.batch.examples.len(), Lanes::default());
         self.kept.resize(pass.batch.examples.len(), Kept::default());
-        with_scratch(pass.used_rows(), |scratch| forward(self, pass, scratch));
+        with_scratch(pass.batch.rows_used(), |scratch| forward(self, pass, scratch));
     }
 
     /// `slopes` are the derivatives by the first layer's sums.
     pub fn backward(&mut self, pass: &Pass, slopes: &[Lanes], step: &Step) {
-        with_scratch(pass.used_rows(), |scratch| backward(self, pass, slopes, step, scratch));
+        with_scratch(pass.batch.rows_used(), |scratch| backward(self, pass, slopes, step, scratch));
     }
 }
 
