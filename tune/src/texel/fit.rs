@@ -63,7 +63,7 @@ pub fn fit(data: &mut Dataset, model: &Model, options: &Options) -> Result<Fit> 
     let to_ablate = options.ablate.as_deref().map(|glob| ablate::select(model, glob)).transpose()?;
     let plan = Plan::new(data, model, options)?;
     let problem = Problem { data, model, loss: options.loss, scale: plan.scale };
-    let dense = model.slots.len() <= MAX_DENSE_SLOTS;
+    let dense = model.fitted_slots().count() <= MAX_DENSE_SLOTS;
     let optimizer =
         if options.optimizer == Optimizer::Newton && !dense { Optimizer::Lbfgs } else { options.optimizer };
     let mut solver = Solver::new(

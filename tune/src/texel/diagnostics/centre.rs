@@ -1,11 +1,12 @@
 //! A piece's value and its piece-square table overlap: adding to one and taking from the other changes
 //! no eval. Centring gives the table a mean of zero, so that material reads as material.
 
-use ndarray::{Array1, Array2};
+use ndarray::Array1;
 
 use crate::stats::cholesky::Cholesky;
 use crate::texel::model::{Model, Term};
-use crate::texel::optimize::curvature::{Curvature, submatrix};
+use crate::texel::optimize::curvature::Curvature;
+use crate::texel::optimize::gram::Gram;
 
 /// Shorter arrays are not searched for overlaps.
 const MIN_TABLE: usize = 6;
@@ -56,21 +57,21 @@ pub fn find(model: &Model, curvature: &Curvature, free: &[bool], start: &[f64]) 
 }
 
 /// Regresses each piece value on the table. They overlap if that is exact, with equal factors.
-fn discover(model: &Model, matrix: &Array2<f64>, term: &Term, lane: usize) -> Vec<(usize, Vec<usize>, f64)> {
-    let shown = |weight: &usize| matrix[[*weight, *weight]] > 0.0;
+fn discover(model: &Model, matrix: &Gram, term: &Term, lane: usize) -> Vec<(usize, Vec<usize>, f64)> {
+    let shown = |weight: &usize| matrix.get(*weight, *weight) > 0.0;
     let table: Vec<_> = model.lane(term, lane).into_iter().filter(shown).collect();
     let is_carrier = |weight: &usize| model.weights[*weight].carrier;
     if table.len() < MIN_TABLE || table.iter().any(is_carrier) {
         return Vec::new();
     }
-    let mut part = submatrix(matrix, &table);
+    let mut part = matrix.part(&table);
     let damping = DAMPING * part.diag().sum();
     part.diag_mut().mapv_inplace(|value| value + damping);
     let factor = Cholesky::new(part);
     let overlap = |carrier: usize| {
-        let shared: Array1<f64> = table.iter().map(|&weight| matrix[[weight, carrier]]).collect();
+        let shared: Array1<f64> = table.iter().map(|&weight| matrix.get(weight, carrier)).collect();
         let factors = factor.solve_upper(factor.solve_lower(shared.clone()));
-        let exact = factors.dot(&shared) > (1.0 - EXACT) * matrix[[carrier, carrier]];
+        let exact = factors.dot(&shared) > (1.0 - EXACT) * matrix.get(carrier, carrier);
         let largest = factors.fold(0.0, |largest: f64, &factor| largest.max(factor));
         let members: Vec<_> =
             table.iter().zip(&factors).filter(|(_, factor)| factor.abs() > largest / 2.0).collect();

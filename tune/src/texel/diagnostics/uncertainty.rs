@@ -8,8 +8,8 @@ use crate::texel::data::dataset::Chunk;
 use crate::texel::data::sparse::add;
 use crate::texel::data::split::Split;
 use crate::texel::model::prior::Prior;
-use crate::texel::optimize::curvature::{Curvature, Factor, diagonal, jacobian, submatrix};
-use crate::texel::optimize::gram::{Entry, Vectors, gram};
+use crate::texel::optimize::curvature::{Curvature, Factor, diagonal, jacobian};
+use crate::texel::optimize::gram::{Entry, Gram};
 use crate::texel::optimize::pass::Problem;
 
 /// In the units of the ridge: far below what one position gives.
@@ -98,12 +98,11 @@ impl Sandwich<'_> {
         let mut inverse = self.inverse(curvature, self.prior, self.strength());
         let games = self.games();
         let per_batch = (ROWS_IN_A_BATCH * games.len() / self.split.training()).max(1);
-        let spread = gram(self.problem.model, &games.chunks(per_batch).collect::<Vec<_>>(), |games| {
-            let mut vectors = Vectors::default();
+        let jobs: Vec<_> = games.chunks(per_batch).collect();
+        let spread = Gram::sum(self.problem.model, &jobs, |games, vectors| {
             self.each_gradient(games, &mut |entries| vectors.push(entries));
-            vectors
-        });
-        let spread = submatrix(&{ spread }, self.free);
+        })
+        .part(self.free);
 
         // With independent positions G would be noise * H; by game it is about dispersion * H.
         let held: f64 = (0..self.free.len()).map(|row| self.times_prior(inverse.row(row))[row]).sum();

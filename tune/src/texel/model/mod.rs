@@ -128,6 +128,11 @@ impl Model {
         (0..self.weights.len()).filter(|&weight| self.weights[weight].selected)
     }
 
+    /// The slots that have a selected weight.
+    pub fn fitted_slots(&self) -> impl Iterator<Item = usize> {
+        (0..self.slots.len()).filter(|&slot| self.slots[slot].iter().any(|&it| self.weights[it].selected))
+    }
+
     /// Whether the fit may set it. A mirror image only follows.
     pub fn moves(&self, weight: usize) -> bool {
         self.weights[weight].selected && self.weights[weight].follows.is_none()

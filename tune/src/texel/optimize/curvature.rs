@@ -1,9 +1,9 @@
 //! The Gauss-Newton matrix, and its use as a change of coordinates in which the loss is round.
 
-use ndarray::{Array1, Array2};
+use ndarray::Array1;
 use rayon::prelude::*;
 
-use super::gram::{Entry, Vectors, gram};
+use super::gram::{Entry, Gram};
 use super::pass::Problem;
 use crate::stats::cholesky::Cholesky;
 use crate::texel::data::dataset::Chunk;
@@ -11,7 +11,7 @@ use crate::texel::data::sparse::{Coefficient, add, times};
 use crate::texel::model::prior::Prior;
 use crate::texel::model::{PARTS, Sums};
 
-/// Beyond this many slots, about twice as many weights, the full matrix costs too much time and memory.
+/// Beyond this many fitted slots, about twice as many weights, the full matrix costs too much time and memory.
 pub const MAX_DENSE_SLOTS: usize = 2000;
 const ROWS_IN_A_BATCH: usize = 128;
 /// Covers the rounding errors in a singular matrix.
@@ -19,7 +19,7 @@ const RELATIVE_DAMPING: f64 = 1e-10;
 
 /// The second derivatives of the summed loss, by the weights.
 pub enum Curvature {
-    Dense(Array2<f64>),
+    Dense(Gram),
     Diagonal(Vec<f64>),
 }
 
@@ -96,10 +96,9 @@ impl Curvature {
             }
         };
         if dense {
-            return Self::Dense(gram(model, &sample.chunks(ROWS_IN_A_BATCH).collect::<Vec<_>>(), |picks| {
-                let mut vectors = Vectors::default();
+            let jobs: Vec<_> = sample.chunks(ROWS_IN_A_BATCH).collect();
+            return Self::Dense(Gram::sum(model, &jobs, |picks, vectors| {
                 each_vector(picks, &mut |entries| vectors.push(entries));
-                vectors
             }));
         }
         Self::Diagonal(diagonal(problem, sample, each_vector))
@@ -107,7 +106,7 @@ impl Curvature {
 
     pub fn diagonal(&self, weight: usize) -> f64 {
         match self {
-            Self::Dense(matrix) => matrix[[weight, weight]],
+            Self::Dense(matrix) => matrix.get(weight, weight),
             Self::Diagonal(diagonal) => diagonal[weight],
         }
     }
@@ -120,7 +119,7 @@ impl Curvature {
         let damped = weights.iter().map(damped);
         match self {
             Self::Dense(matrix) => {
-                let mut part = submatrix(matrix, weights);
+                let mut part = matrix.part(weights);
                 part.diag_mut().assign(&damped.collect::<Array1<_>>());
                 for (row, &weight) in weights.iter().enumerate() {
                     for (other, tie) in &prior.ties[weight] {
@@ -155,15 +154,6 @@ pub fn diagonal<T: Sync>(
     };
     let pieces: Vec<_> = items.par_chunks(items.len().div_ceil(PIECES).max(1)).map(piece).collect();
     (0..problem.model.weights.len()).map(|weight| pieces.iter().map(|piece| piece[weight]).sum()).collect()
-}
-
-pub fn submatrix(matrix: &Array2<f64>, indices: &[usize]) -> Array2<f64> {
-    let mut part = Vec::with_capacity(indices.len() * indices.len());
-    for &row in indices {
-        let row = matrix.row(row).to_slice().expect("the matrix is in row order");
-        part.extend(indices.iter().map(|&column| row[column]));
-    }
-    Array2::from_shape_vec((indices.len(), indices.len()), part).expect("the part is square")
 }
 
 /// L, where L Lᵀ is the curvature. In the coordinates z = Lᵀ w, steepest descent is Newton's step.

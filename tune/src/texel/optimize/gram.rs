@@ -34,17 +34,22 @@ struct Place {
     index: u8,
 }
 
-/// Sparse vectors, end to end.
-#[derive(Default)]
-pub struct Vectors {
+/// Sparse vectors, end to end, with only the slots that are fitted.
+pub struct Vectors<'a> {
+    /// By slot: its number among those that are fitted.
+    numbers: &'a [Option<u32>],
+    kept: Vec<Entry>,
     entries: Vec<Entries>,
     places: Vec<(u16, Place)>,
 }
 
-impl Vectors {
+impl Vectors<'_> {
     pub fn push(&mut self, vector: &[Entry]) {
+        let renumber = |entry: &Entry| Some(Entry { slot: self.numbers[entry.slot as usize]?, ..*entry });
+        self.kept.clear();
+        self.kept.extend(vector.iter().filter_map(renumber));
         let first = self.entries.len() as u32;
-        for entries in vector.chunks(Quad::LEN) {
+        for entries in self.kept.chunks(Quad::LEN) {
             let (mut slots, mut lanes) = ([0, 0, 0, 0], [[0.0; 2]; Quad::LEN]);
             for (index, entry) in entries.iter().enumerate() {
                 (slots[index], lanes[index]) = (entry.slot as u16, entry.lanes);
@@ -81,22 +86,66 @@ impl Batch {
     }
 }
 
-/// The symmetric matrix over all weights. `vectors` turns one of `jobs` into a few hundred vectors.
-pub fn gram<T: Sync>(model: &Model, jobs: &[T], vectors: impl Fn(&T) -> Vectors + Sync) -> Array2<f64> {
-    let slots = model.slots.len();
-    assert!(slots <= usize::from(u16::MAX));
-    // Each pair of entries is added on one side of the diagonal only, whichever it falls on.
-    let mut cells = vec![Cell::default(); slots * slots];
-    // Every cell takes the vectors in order, however the work is divided.
-    let threads = rayon::current_num_threads();
-    let band = slots.div_ceil(threads * BANDS_PER_THREAD);
-    for jobs in jobs.chunks(threads * BATCHES_PER_THREAD) {
-        let batches: Vec<_> = jobs.par_iter().map(|job| Batch::new(vectors(job), slots)).collect();
-        cells.par_chunks_mut(slots * band).enumerate().for_each(|(index, rows)| {
-            batches.iter().for_each(|batch| add_to_rows(rows, index * band, batch));
-        });
+/// A symmetric matrix by weight. Only the selected weights have rows, so a fit of a few of many costs little.
+pub struct Gram {
+    /// By weight.
+    rows: Vec<Option<usize>>,
+    matrix: Array2<f64>,
+}
+
+impl Gram {
+    /// `add_vectors` turns one of `jobs` into a few hundred vectors.
+    pub fn sum<T: Sync>(model: &Model, jobs: &[T], add_vectors: impl Fn(&T, &mut Vectors) + Sync) -> Self {
+        let (mut numbers, mut slots) = (vec![None; model.slots.len()], 0);
+        for slot in model.fitted_slots() {
+            (numbers[slot], slots) = (Some(slots as u32), slots + 1);
+        }
+        assert!(slots <= usize::from(u16::MAX));
+        let batch = |job| {
+            let mut vectors =
+                Vectors { numbers: &numbers, kept: Vec::new(), entries: Vec::new(), places: Vec::new() };
+            add_vectors(job, &mut vectors);
+            Batch::new(vectors, slots)
+        };
+        // Each pair of entries is added on one side of the diagonal only, whichever it falls on.
+        let mut cells = vec![Cell::default(); slots * slots];
+        // Every cell takes the vectors in order, however the work is divided.
+        let threads = rayon::current_num_threads();
+        let band = slots.div_ceil(threads * BANDS_PER_THREAD);
+        for jobs in jobs.chunks(threads * BATCHES_PER_THREAD) {
+            let batches: Vec<_> = jobs.par_iter().map(batch).collect();
+            cells.par_chunks_mut((slots * band).max(1)).enumerate().for_each(|(index, rows)| {
+                batches.iter().for_each(|batch| add_to_rows(rows, index * band, batch));
+            });
+        }
+        let place = |weight: usize| {
+            let weight = &model.weights[weight];
+            (numbers[weight.slot].expect("a selected weight's slot is fitted") as usize, weight.lane)
+        };
+        Self::of_selected(model, symmetric(&model.selected().map(place).collect::<Vec<_>>(), slots, &cells))
     }
-    symmetric(model, &cells)
+
+    pub fn of_selected(model: &Model, matrix: Array2<f64>) -> Self {
+        let mut rows = vec![None; model.weights.len()];
+        model.selected().enumerate().for_each(|(row, weight)| rows[weight] = Some(row));
+        Self { rows, matrix }
+    }
+
+    /// Zero unless both weights are selected.
+    pub fn get(&self, weight: usize, other: usize) -> f64 {
+        self.rows[weight].zip(self.rows[other]).map_or(0.0, |place| self.matrix[place])
+    }
+
+    /// The rows and columns of some selected weights.
+    pub fn part(&self, weights: &[usize]) -> Array2<f64> {
+        let indices: Vec<_> = weights.iter().map(|&it| self.rows[it].expect("it is selected")).collect();
+        let mut part = Vec::with_capacity(indices.len() * indices.len());
+        for &row in &indices {
+            let row = self.matrix.row(row).to_slice().expect("the matrix is in row order");
+            part.extend(indices.iter().map(|&column| row[column]));
+        }
+        Array2::from_shape_vec((indices.len(), indices.len()), part).expect("the part is square")
+    }
 }
 
 /// The four products of two slots' lanes.
@@ -133,12 +182,12 @@ fn add_products(row: &mut [Cell], a: [f64; 2], others: &Entries) {
     add(3);
 }
 
-fn symmetric(model: &Model, cells: &[Cell]) -> Array2<f64> {
-    let (slots, size) = (model.slots.len(), model.weights.len());
-    let places: Vec<_> = model.weights.iter().map(|weight| (weight.slot, weight.lane)).collect();
+/// `places` has the slot and the lane of each row.
+fn symmetric(places: &[(usize, usize)], slots: usize, cells: &[Cell]) -> Array2<f64> {
+    let size = places.len();
     let half = |a: (usize, usize), b: (usize, usize)| cells[a.0 * slots + b.0].0[2 * a.1 + b.1];
     let mut matrix = vec![0.0; size * size];
-    matrix.par_chunks_mut(size * TILE).zip(places.par_chunks(TILE)).for_each(|(band, rows)| {
+    matrix.par_chunks_mut((size * TILE).max(1)).zip(places.par_chunks(TILE)).for_each(|(band, rows)| {
         for (column, &b) in places.iter().enumerate() {
             for (row, &a) in rows.iter().enumerate() {
                 band[row * size + column] = half(a, b) + half(b, a);

@@ -4,7 +4,7 @@
 
 use ndarray::Array1;
 
-use super::curvature::{Curvature, submatrix};
+use super::curvature::Curvature;
 use crate::stats::cholesky::Cholesky;
 use crate::texel::model::Model;
 
@@ -25,7 +25,7 @@ impl Rounding {
         order.retain(|&weight| model.moves(weight) && curvature.diagonal(weight) > 0.0);
         order.sort_by(|&a, &b| curvature.diagonal(a).total_cmp(&curvature.diagonal(b)));
         let Some(&median) = order.get(order.len() / 2) else { return Self::default() };
-        let mut part = submatrix(matrix, &order);
+        let mut part = matrix.part(&order);
         part.diag_mut().mapv_inplace(|own| own + DAMPING * curvature.diagonal(median));
         Self { joint: Some((order, Cholesky::new(part))) }
     }
@@ -50,6 +50,7 @@ mod tests {
     use temper_params::Role;
 
     use super::*;
+    use crate::texel::optimize::gram::Gram;
 
     /// A weight for each move, and a table by the number of moves, which can say the same.
     #[test]
@@ -68,7 +69,8 @@ mod tests {
             errors.fold(0.0, |worst: f64, error| worst.max(error.abs()))
         };
         let free: Vec<usize> = (0..11).collect();
-        let rounding = Rounding::new(&model, &Curvature::Dense(counts.t().dot(&counts)), &free);
+        let curvature = Curvature::Dense(Gram::of_selected(&model, counts.t().dot(&counts)));
+        let rounding = Rounding::new(&model, &curvature, &free);
         assert!(worst_error(model.round(&exact)) > 3.5);
         assert!(worst_error(rounding.apply(&model, &exact)) < 1.0);
 

@@ -86,12 +86,33 @@ fn at_an_exact_fit_the_curvature_is_the_second_derivative() {
     let Curvature::Dense(matrix) = Curvature::new(&problem, &planted.truth, &rows, true) else {
         panic!("it is dense")
     };
+    let matrix = matrix.part(&planted.model.selected().collect::<Vec<_>>());
     let diagonal = Curvature::new(&problem, &planted.truth, &rows, false);
     for ((row, column), &entry) in matrix.indexed_iter() {
         let expected = difference(&planted.truth, column, |values| problem.pass(values, None).gradient[row]);
         assert!((entry - expected).abs() < 1e-5 * (matrix[[row, row]] * matrix[[column, column]]).sqrt());
         assert!(row != column || (diagonal.diagonal(row) / entry - 1.0).abs() < 1e-9);
     }
+}
+
+#[test]
+fn leaving_weights_out_changes_no_curvature_among_the_others() {
+    let planted = Planted::new();
+    let data = planted.data(300, Labels::Exact, 1);
+    let some: Vec<_> = planted.model.selected().filter(|weight| weight % 5 < 2).collect();
+    let part = |model: &Model| {
+        let problem = Problem { data: &data, model, loss: Loss::Squared, scale: SCALE };
+        let rows = sample(&problem, &FeatureSupport::new(&data, model).leverage, f32::INFINITY);
+        let Curvature::Dense(matrix) = Curvature::new(&problem, &planted.truth, &rows, true) else {
+            panic!("it is dense")
+        };
+        matrix.part(&some)
+    };
+    let mut fewer = planted.model.clone();
+    fewer.weights.iter_mut().enumerate().for_each(|(index, weight)| weight.selected = some.contains(&index));
+    assert!(fewer.fitted_slots().count() < planted.model.slots.len());
+    let (expected, found) = (part(&planted.model), part(&fewer));
+    assert!(expected.iter().zip(&found).all(|(a, b)| (a - b).abs() <= 1e-9 * a.abs()));
 }
 
 #[test]
