@@ -172,6 +172,13 @@ pub fn of(role: Role, square: Square, occupied: Bitboard) -> Bitboard {
     }
 }
 
+/// What a piece of each role would attack from `square`.
+#[inline(always)]
+pub fn by_role(color: Color, square: Square, occupied: Bitboard) -> [Bitboard; 6] {
+    let (diagonal, straight) = (bishop(square, occupied), rook(square, occupied));
+    [pawn(color, square), knight(square), diagonal, straight, diagonal | straight, king(square)]
+}
+
 /// The squares strictly between two on one line.
 #[inline(always)]
 pub fn between(from: Square, to: Square) -> Bitboard {

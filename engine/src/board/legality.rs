@@ -92,27 +92,9 @@ impl Position {
     #[inline(always)]
     pub(crate) fn checking_squares(&self) -> [Bitboard; 6] {
         let them = !self.side_to_move;
-        let king = self.king(them);
-        let (diagonal, straight) =
-            (attacks::bishop(king, self.occupied()), attacks::rook(king, self.occupied()));
-        [
-            attacks::pawn(them, king),
-            attacks::knight(king),
-            diagonal,
-            straight,
-            diagonal | straight,
-            Bitboard::EMPTY,
-        ]
-    }
-
-    /// Where a move must end to pass `seems_to_check`.
-    #[inline(always)]
-    pub(crate) fn check_targets(&self, checking_squares: &[Bitboard; 6]) -> Bitboard {
-        let us = self.side_to_move;
-        if (self.king_shields[(!us).index()] & self.by_color(us)).any() {
-            return Bitboard::ALL;
-        }
-        checking_squares[Role::Knight.index()] | checking_squares[Role::Queen.index()]
+        let mut squares = attacks::by_role(them, self.king(them), self.occupied());
+        squares[Role::King.index()] = Bitboard::EMPTY;
+        squares
     }
 
     /// Whether a move checks with the piece moved, given `checking_squares`, or uncovers a check.

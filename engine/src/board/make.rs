@@ -86,6 +86,20 @@ impl Position {
             ^ captured
     }
 
+    /// Whether a move of a piece to an empty square gives this key. Pins and checks are not looked at, as the key of a legal
+    /// position shows that the move is legal.
+    pub(crate) fn has_quiet_move_to(&self, key: u64) -> bool {
+        let (change, occupied) = (self.key ^ key ^ zobrist::BLACK_TO_MOVE, self.occupied());
+        (self.by_color(self.side_to_move) & !self.by_role(Role::Pawn)).into_iter().any(|from| {
+            self.piece_at(from).is_some_and(|piece| {
+                let targets = attacks::of(piece.role(), from, occupied) & !occupied;
+                targets
+                    .into_iter()
+                    .any(|to| zobrist::piece(piece, from) ^ zobrist::piece(piece, to) == change)
+            })
+        })
+    }
+
     #[inline(always)]
     fn pass_turn(&mut self) {
         self.key ^= zobrist::BLACK_TO_MOVE ^ zobrist::en_passant(self.en_passant.take());
@@ -146,5 +160,21 @@ impl Position {
             shields |= select_unpredictable(in_the_way.several(), Bitboard::EMPTY, in_the_way);
         }
         (checkers, shields)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_shows_whether_one_quiet_move_of_a_piece_leads_to_it() {
+        let position = Position::from_fen("4k3/8/8/3p4/8/2N5/4P3/1R2K3 w - - 0 1").unwrap();
+        for mv in position.legal_moves() {
+            let is_reversible = position.play(mv).halfmove_clock() > 0;
+            assert_eq!(position.has_quiet_move_to(position.play(mv).key()), is_reversible, "{mv:?}");
+        }
+        let past_the_king = Position::from_fen("4k3/8/8/3p4/8/2N5/4P3/4K2R b - - 1 1").unwrap();
+        assert!(!position.has_quiet_move_to(past_the_king.key()));
     }
 }

@@ -59,14 +59,13 @@ impl Position {
             let safe_steps = steps.into_iter().filter(|&to| self.is_safe_for_king(to));
             safe_steps.fold(Bitboard::EMPTY, |safe, to| safe | to.bit())
         };
-        self.generate_onto::<KINDS>(Bitboard::ALL, safe, emit);
+        self.generate_with::<KINDS>(safe, emit);
     }
 
-    /// Leaves out the plain moves that end outside `targets`. `safe` picks those of the king's steps that are.
+    /// `safe` picks those of the king's steps that are safe.
     #[inline(always)]
-    pub(crate) fn generate_onto<const KINDS: u8>(
+    pub(crate) fn generate_with<const KINDS: u8>(
         &self,
-        targets: Bitboard,
         safe: impl FnOnce(Bitboard) -> Bitboard,
         emit: &mut impl Emit,
     ) {
@@ -80,11 +79,11 @@ impl Position {
             wanted |= !occupied;
         }
         if !self.checkers.several() {
-            let allowed = self.check_answers() & targets;
+            let allowed = self.check_answers();
             self.pawn_moves::<KINDS>(allowed, emit);
             self.officer_moves(wanted & allowed, emit);
         }
-        emit.several(king, safe(attacks::king(king) & wanted & targets));
+        emit.several(king, safe(attacks::king(king) & wanted));
         if KINDS & QUIET != 0 {
             for rook in self.castling_rooks & self.by_color(us) {
                 if self.can_castle(rook) {

@@ -102,7 +102,7 @@ impl Position {
 
     #[inline(always)]
     pub(crate) fn pinned(&self, color: Color) -> Bitboard {
-        self.king_shields[color.index()] & self.by_color(color)
+        self.shields_of_king(color) & self.by_color(color)
     }
 
     #[inline(always)]

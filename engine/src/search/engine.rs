@@ -15,6 +15,7 @@ use super::statistics::Observer;
 use super::table::TranspositionTable;
 use super::thread_state::ThreadState;
 use super::time::TimeBudget;
+use super::vote::{self, Ballot};
 use super::worker::{Shared, Worker};
 use super::{Limits, Score, Signals, Statistics, resolve};
 use crate::board::{Game, Move, MoveList, Position};
@@ -178,19 +179,11 @@ impl Engine {
         signals: &Signals,
         listener: Listener,
     ) -> Outcome {
-        self.table.begin_search();
-        let task = Task {
-            game,
-            limits,
-            signals,
-            settings: &self.settings,
-            table: &self.table,
-            helpers: self.helpers.as_ref(),
-        };
-        match &self.tunable {
-            Some(params) => task.run(params, (), &mut self.threads, listener),
-            None if self.network.is_some() => task.run(&FOR_NETWORK, (), &mut self.threads, listener),
-            None => task.run(&FOR_HAND, (), &mut self.threads, listener),
+        let (task, threads) = self.begin(game, limits, signals);
+        match task.tunable {
+            Some(params) => task.run(params, (), threads, listener),
+            None if task.has_network => task.run(&FOR_NETWORK, (), threads, listener),
+            None => task.run(&FOR_HAND, (), threads, listener),
         }
     }
 
@@ -202,16 +195,29 @@ impl Engine {
         params: &Tunable,
         statistics: &mut Statistics,
     ) -> Outcome {
+        let signals = Signals::new(false);
+        let (task, threads) = self.begin(game, limits, &signals);
+        task.run(params, statistics, threads, None)
+    }
+
+    fn begin<'a>(
+        &'a mut self,
+        game: &'a Game,
+        limits: &'a Limits,
+        signals: &'a Signals,
+    ) -> (Task<'a>, &'a mut [ThreadState]) {
         self.table.begin_search();
         let task = Task {
             game,
             limits,
-            signals: &Signals::new(false),
+            signals,
+            tunable: self.tunable.as_ref(),
+            has_network: self.network.is_some(),
             settings: &self.settings,
             table: &self.table,
             helpers: self.helpers.as_ref(),
         };
-        task.run(params, statistics, &mut self.threads, None)
+        (task, &mut self.threads)
     }
 }
 
@@ -220,19 +226,21 @@ struct Task<'a> {
     game: &'a Game,
     limits: &'a Limits,
     signals: &'a Signals,
+    tunable: Option<&'a Tunable>,
+    has_network: bool,
     settings: &'a Settings,
     table: &'a TranspositionTable,
     helpers: Option<&'a ThreadPool>,
 }
 
 impl Task<'_> {
-    /// Lazy SMP: helpers search the same root, and help only through the shared table.
+    /// Lazy SMP: helpers search the same root, share the table, and vote on the move.
     fn run<P: Params>(
         &self,
         params: &P,
         observer: impl Observer,
         threads: &mut [ThreadState],
-        listener: Listener,
+        mut listener: Listener,
     ) -> Outcome {
         let position = self.game.position();
         let mut root_moves = self.root_moves();
@@ -260,22 +268,34 @@ impl Task<'_> {
         };
         let (main, helpers) = threads.split_first_mut().expect("there is a main thread");
         let lead = || {
-            let depth = Worker::new(params, observer, &shared, main).iterate(true, listener);
+            Worker::new(params, observer, &shared, main).iterate(true, &mut listener);
             shared.finished.store(true, Relaxed);
-            depth
         };
-        let depth = match self.helpers {
+        match self.helpers {
             None => lead(),
             Some(pool) => pool.in_place_scope(|scope| {
                 for state in helpers {
-                    scope.spawn(|_| _ = Worker::new(params, (), &shared, state).iterate(false, None));
+                    scope.spawn(|_| Worker::new(params, (), &shared, state).iterate(false, &mut None));
                 }
-                lead()
+                lead();
             }),
-        };
-        let best = &main.root.moves[0];
-        let (score, nodes) = (Score::shown(best.score, root_outcome), shared.nodes.load(Relaxed));
-        Outcome { best_move: Some(best.mv), score, depth, nodes, pv: main.root.line(0).to_vec() }
+        }
+        // Several lines, or a line of a given depth, are what the main thread has reported.
+        let is_open = shared.lines_wanted == 1 && self.limits.depth.is_none();
+        let chosen =
+            if is_open { vote::winner(threads.iter().map(|thread| thread.root.ballot())) } else { 0 };
+        if chosen != 0 {
+            Worker::new(params, (), &shared, &mut threads[chosen]).report(&mut listener);
+        }
+        let (root, nodes) = (&threads[chosen].root, shared.nodes.load(Relaxed));
+        let Ballot { mv, score, depth } = root.ballot();
+        Outcome {
+            best_move: Some(mv),
+            score: Score::shown(score, root_outcome),
+            depth,
+            nodes,
+            pv: root.line(0).to_vec(),
+        }
     }
 
     fn root_moves(&self) -> MoveList {

@@ -35,10 +35,13 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             .entry
             .filter(|entry| Some(candidate.mv) == node.table_move && self.may_be_singular(node, entry))
         {
-            return self.singular_extension::<N>(node, entry);
+            return self.singular_extension::<N>(node, entry, candidate.is_quiet);
+        }
+        if Some(candidate.mv) == node.table_move && self.seems_singular(node) {
+            return ControlFlow::Continue(1);
         }
         let is_deep_check = candidate.gives_check && node.depth >= params.check_extension_min_depth();
-        ControlFlow::Continue((is_deep_check && self.wins_at_least(position, candidate.mv, 0)).into())
+        ControlFlow::Continue((is_deep_check && !candidate.loses_material).into())
     }
 
     #[inline(always)]
@@ -49,8 +52,23 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             && !is_decided(entry.score)
     }
 
+    /// Too shallow for a search to tell. The table move has cut off although the eval is poor, so it may be all there is.
+    #[inline(always)]
+    fn seems_singular(&self, node: &Node) -> bool {
+        node.is_cut
+            && node.depth < self.params.singular_min_depth()
+            && !node.position.in_check()
+            && node.eval + self.params.singular_shallow_margin() <= node.alpha
+            && node.entry.is_some_and(|entry| entry.bound == Bound::Lower)
+    }
+
     /// Searches without the table move, to see whether any other comes close to it.
-    fn singular_extension<N: NodeType>(&mut self, node: &Node, entry: Entry) -> ControlFlow<i32, i32> {
+    fn singular_extension<N: NodeType>(
+        &mut self,
+        node: &Node,
+        entry: Entry,
+        is_quiet: bool,
+    ) -> ControlFlow<i32, i32> {
         let params = self.params;
         let bar = entry.score - params.singular_margin() * node.depth / UNIT;
         let request = Request {
@@ -62,12 +80,15 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             let may_double =
                 !N::IS_PV && self.frame(node.ply).double_extensions < params.singular_max_doubles();
             let is_double = may_double && others < bar - params.singular_double_margin();
-            ControlFlow::Continue(1 + i32::from(is_double))
+            let is_triple = is_double && is_quiet && others < bar - params.singular_third_ply_margin();
+            ControlFlow::Continue(1 + i32::from(is_double) + i32::from(is_triple))
         } else if others >= node.beta && !N::IS_PV && !is_decided(others) {
             // Two moves beat beta, so one of them will hold.
             ControlFlow::Break(others)
-        } else if entry.score >= node.beta || node.is_cut {
+        } else if entry.score >= node.beta {
             ControlFlow::Continue(-params.singular_negative())
+        } else if node.is_cut {
+            ControlFlow::Continue(-params.singular_negative_cut())
         } else {
             ControlFlow::Continue(0)
         }

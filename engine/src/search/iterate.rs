@@ -35,8 +35,8 @@ pub(crate) struct Progress<'a> {
 pub(super) type Listener<'a> = Option<&'a mut dyn FnMut(&Progress)>;
 
 impl<P: Params, O: Observer> Worker<'_, P, O> {
-    /// Returns the last depth completed. Only the main thread decides when to stop between iterations.
-    pub(super) fn iterate(&mut self, is_main: bool, mut listener: Listener) -> i32 {
+    /// Only the main thread decides when to stop between iterations.
+    pub(super) fn iterate(&mut self, is_main: bool, listener: &mut Listener) {
         let shared = self.shared;
         let eval = self.raw_eval(shared.game.position(), 0);
         self.state.root.reset(shared.root_moves, eval);
@@ -46,7 +46,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         while completed < deepest {
             let (best_before, nodes_before) = (self.state.root.moves[0].mv, self.nodes);
             self.search_lines(completed + 1);
-            self.report(&mut listener);
+            self.report(listener);
             if self.stopped {
                 break;
             }
@@ -71,7 +71,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             }
         }
         self.total_nodes();
-        completed
+        self.state.root.depth = completed;
     }
 
     fn lines_wanted(&self) -> usize {
@@ -129,7 +129,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             && (is_forced || shared.budget.soft_limit(confidence, self.params).is_some_and(is_late))
     }
 
-    fn report(&mut self, listener: &mut Listener) {
+    pub(super) fn report(&mut self, listener: &mut Listener) {
         let Some(listener) = listener else { return };
         let (nodes, elapsed) = (self.total_nodes(), self.shared.signals.started.elapsed());
         for (index, root_move) in self.state.root.moves[..self.lines_wanted()].iter().enumerate() {

@@ -7,6 +7,7 @@ mod correction;
 mod engine;
 mod extensions;
 mod history;
+mod hope;
 mod iterate;
 mod learning;
 mod limits;
@@ -23,7 +24,9 @@ mod score;
 mod statistics;
 mod table;
 mod thread_state;
+mod threats;
 mod time;
+mod vote;
 mod worker;
 
 pub(crate) use engine::STACK_BYTES;

@@ -2,11 +2,12 @@
 
 use std::ops::ControlFlow;
 
+use super::UNIT;
 use super::candidate::Candidate;
 use super::learning::Tried;
 use super::node::{Node, NodeType, Pv, Request};
-use super::picker::{Picker, Stage};
-use super::score::{INFINITE, mated_at};
+use super::picker::Picker;
+use super::score::{INFINITE, is_decided, mated_at};
 use super::statistics::Observer;
 use super::table::{Bound, Entry};
 use super::worker::Worker;
@@ -17,9 +18,8 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     #[inline(always)]
     pub(super) fn search_moves<N: NodeType>(&mut self, node: &Node) -> i32 {
         let (position, ply) = (node.position, node.ply);
-        let (enemy, context) = (self.enemy_control(position, ply), self.context(ply));
-        let mut picker = Picker::new(node.table_move, self.frame(ply).killer, context, &enemy);
-        let checking_squares = position.checking_squares();
+        let (threats, context) = (self.threats(position, ply), self.context(ply));
+        let mut picker = Picker::new(node.table_move, self.frame(ply).killer, context, &threats);
         let (mut alpha, mut best, mut best_move) = (node.alpha, -INFINITE, None);
         let (mut number, mut tried) = (0, Tried::new());
 
@@ -30,30 +30,11 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             }
             self.prefetch_entry(position, mv);
             number += 1;
-            let mut candidate = Candidate {
-                mv,
-                number,
-                is_quiet: !position.is_noisy(mv),
-                is_late: picker.stage > Stage::GoodNoisy,
-                gives_check: position.seems_to_check(mv, &checking_squares),
-                is_safe: enemy.spares(mv),
-                history: 0,
-                base_reduction: self.base_reduction(node.depth, number),
-            };
-            if candidate.is_late {
-                let history = &self.state.tables.history;
-                candidate.history = if candidate.is_quiet {
-                    history.quiet(position.side_to_move(), context).of(
-                        position.mover(mv),
-                        mv.from(),
-                        mv.to(),
-                        self.params,
-                    )
-                } else {
-                    history.noisy(position, mv)
-                };
-            }
-            if !N::IS_ROOT && self.prune_move(node, &candidate, alpha, best, &mut picker) {
+            let candidate = self.candidate(node, &threats, mv, number, picker.stage);
+            if !N::IS_ROOT
+                && self.may_prune_moves(node, best)
+                && self.prune_move(node, &candidate, alpha, &mut picker)
+            {
                 continue;
             }
             let extension = match self.extension::<N>(node, &candidate) {
@@ -61,7 +42,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                 ControlFlow::Break(score) => return score,
             };
             let nodes_before = self.nodes;
-            let score = self.search_move::<N>(node, &candidate, extension, alpha);
+            let score = self.search_move::<N>(node, &candidate, extension, [alpha, best]);
             if self.stopped {
                 return 0;
             }
@@ -87,8 +68,8 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                 // The list holds the early moves, whose failure says the most.
                 let _ = tried.try_push(mv);
             }
-            if !N::IS_ROOT {
-                self.narrow_quiets(node, number + 1, alpha, best, &mut picker);
+            if !N::IS_ROOT && self.may_prune_moves(node, best) {
+                self.narrow_quiets(node, number + 1, alpha, &mut picker);
             }
         }
 
@@ -97,6 +78,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             (0, None) if position.in_check() => mated_at(ply),
             (0, None) => self.draw_score(ply),
             _ => {
+                let best = self.tempered::<N>(node, best);
                 self.finish_node::<N>(node, best, best_move, &tried);
                 best
             }
@@ -110,23 +92,34 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         node: &Node,
         candidate: &Candidate,
         extension: i32,
-        alpha: i32,
+        [alpha, best]: [i32; 2],
     ) -> i32 {
         let (ply, is_first) = (node.ply, candidate.number == 1);
-        let depth = node.depth - 1 + extension;
+        let mut depth = node.depth - 1 + extension;
         self.count(|statistics| statistics.moves += 1);
         self.frame(ply).double_extensions = self.before(ply, 1).double_extensions + i32::from(extension > 1);
+        self.frame(ply).rfp_shift = self.rfp_shift(candidate);
         let mut child = *node.position;
         self.enter(&mut child, ply, Some(candidate.mv));
         let mut score = -INFINITE;
         if !(N::IS_PV && is_first) {
-            score = self.scout(node, candidate, &child, depth, alpha);
+            score = self.scout::<N>(node, candidate, &child, &mut depth, [alpha, best]);
         }
         if N::IS_PV && (is_first || score > alpha) {
             score = -self.search::<Pv>(&child, Request::window(-node.beta, -alpha, depth, ply + 1));
         }
         self.leave();
         score
+    }
+
+    /// A shallow search overstates by how much it beats beta.
+    #[inline(always)]
+    fn tempered<N: NodeType>(&self, node: &Node, score: i32) -> i32 {
+        if N::IS_ROOT || score <= node.beta || is_decided(score) || is_decided(node.beta) {
+            return score;
+        }
+        let weight = self.params.cutoff_tempering();
+        score - (score - node.beta) * weight / (weight + UNIT * node.depth).max(1)
     }
 
     #[inline(always)]

@@ -100,6 +100,9 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             if let Some(score) = self.trivial_score(position, ply) {
                 return score;
             }
+            if alpha < self.draw_score(ply) && self.can_repeat(position, ply) {
+                alpha = self.draw_score(ply);
+            }
             // No mate from here can beat one that is already known to be quicker.
             (alpha, beta) = (alpha.max(mated_at(ply)), beta.min(-mated_at(ply + 1)));
             if alpha >= beta {
@@ -108,7 +111,8 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         }
 
         let entry = if excluded.is_none() { self.table.probe(position.key(), ply) } else { None };
-        if let Some(entry) = entry.filter(|entry| !N::IS_PV && entry.depth >= depth)
+        // An entry may come from a search that pruned here, so it can't stand for one that must try every move.
+        if let Some(entry) = entry.filter(|entry| !N::IS_PV && full_width <= 0 && entry.depth >= depth)
             && entry.bound.settles(entry.score, beta)
             && position.halfmove_clock() < CLOCK_NEARLY_FULL
         {
@@ -156,6 +160,13 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                 }
                 node.depth = full_width;
             }
+        }
+        if !N::IS_PV
+            && full_width <= 0
+            && position.halfmove_clock() < CLOCK_NEARLY_FULL
+            && let Some(score) = self.probcut_by_table(&node)
+        {
+            return score;
         }
         if self.needs_iir::<N>(&node) {
             node.depth -= 1;

@@ -6,8 +6,9 @@ use arrayvec::ArrayVec;
 
 use super::history::{Context, History, QuietHistory};
 use super::move_queue::MoveQueue;
+use super::threats::Threats;
 use super::worker::exchange_values;
-use crate::board::{Bitboard, Control, Emit, Move, NOISY, Piece, Position, QUIET, Role, Square};
+use crate::board::{Bitboard, Emit, Move, NOISY, Piece, Position, QUIET, Role, Square};
 use crate::params::Params;
 
 /// `order_good_capture` is per this much capture history.
@@ -29,6 +30,8 @@ pub(super) enum Stage {
 pub(super) enum Quiets {
     None,
     Checks,
+    /// Checks, threats and escapes.
+    Forcing,
     All,
 }
 
@@ -42,10 +45,14 @@ pub(super) struct Picker<'a> {
     table_move: Option<Move>,
     killer: Option<Move>,
     context: Context,
-    enemy: &'a Control,
+    threats: &'a Threats,
+    /// By role. Known once the quiet moves are generated.
+    threatening_squares: [Bitboard; 6],
     /// Whether losing captures wait until after the quiet moves.
     defers_losses: bool,
     quiets: Quiets,
+    /// Those that were wanted when the queue was last filled or thinned.
+    queued: Quiets,
 }
 
 impl<'a> Picker<'a> {
@@ -55,7 +62,7 @@ impl<'a> Picker<'a> {
         table_move: Option<Move>,
         killer: Option<Move>,
         context: Context,
-        enemy: &'a Control,
+        threats: &'a Threats,
     ) -> Self {
         Self {
             queue: MoveQueue::new(),
@@ -65,7 +72,9 @@ impl<'a> Picker<'a> {
             table_move,
             killer,
             context,
-            enemy,
+            threats,
+            threatening_squares: [Bitboard::EMPTY; 6],
+            queued: Quiets::All,
             defers_losses: true,
             quiets: Quiets::All,
         }
@@ -127,9 +136,10 @@ impl<'a> Picker<'a> {
             self.add_quiet(position, history, params);
         }
         if self.stage == Stage::Quiet && self.quiets != Quiets::None {
-            if self.quiets == Quiets::Checks {
-                let checking_squares = position.checking_squares();
-                self.queue.retain(|mv| position.seems_to_check(mv, &checking_squares));
+            if self.quiets != self.queued {
+                self.queued = self.quiets;
+                let wanted = Wanted::new(position, self.threats, &self.threatening_squares, self.quiets);
+                self.queue.retain(|mv| wanted.targets(position.mover(mv), mv.from()).has(mv.to()));
             }
             while let Some(mv) = self.queue.take_best() {
                 if Some(mv) != self.table_move && Some(mv) != self.killer {
@@ -164,7 +174,7 @@ impl<'a> Picker<'a> {
 
     #[inline(always)]
     fn wins_at_least(&self, position: &Position, mv: Move, threshold: i32, params: &impl Params) -> bool {
-        self.enemy.spares(mv) || position.exchange_at_least(mv, threshold, &exchange_values(params))
+        self.threats.enemy.spares(mv) || position.exchange_at_least(mv, threshold, &exchange_values(params))
     }
 
     fn add_noisy(&mut self, position: &Position, history: &History, params: &impl Params) {
@@ -178,17 +188,54 @@ impl<'a> Picker<'a> {
     }
 
     fn add_quiet(&mut self, position: &Position, history: &History, params: &impl Params) {
-        let (enemy, checking_squares) = (self.enemy, &position.checking_squares());
-        let targets = if self.quiets == Quiets::Checks {
-            position.check_targets(checking_squares)
-        } else {
-            Bitboard::ALL
-        };
+        if self.quiets > Quiets::Checks {
+            self.threatening_squares = self.threats.threatening_squares(position);
+        }
+        self.queued = self.quiets;
+        let (threats, threatening_squares) = (self.threats, &self.threatening_squares);
+        let wanted = Wanted::new(position, threats, threatening_squares, self.quiets);
         let history = history.quiet(position.side_to_move(), self.context);
         self.queue.refill(|queue| {
-            let mut scorer = QuietScorer { queue, position, history, enemy, checking_squares, params };
-            position.generate_onto::<QUIET>(targets, |steps| steps & !enemy.any, &mut scorer);
+            let mut scorer =
+                QuietScorer { queue, position, history, threats, threatening_squares, wanted, params };
+            position.generate_with::<QUIET>(|steps| steps & !threats.enemy.any, &mut scorer);
         });
+    }
+}
+
+/// The quiet moves of some `Quiets`, as sets of squares.
+struct Wanted {
+    /// The pieces all of whose moves are wanted.
+    movers: Bitboard,
+    /// For the others, by role.
+    targets: [Bitboard; 6],
+}
+
+impl Wanted {
+    #[inline(always)]
+    fn new(
+        position: &Position,
+        threats: &Threats,
+        threatening_squares: &[Bitboard; 6],
+        quiets: Quiets,
+    ) -> Self {
+        let forcing = if quiets == Quiets::Forcing { Bitboard::ALL } else { Bitboard::EMPTY };
+        let uncovering = position.shields_of_king(!position.side_to_move());
+        Self {
+            movers: if quiets == Quiets::All {
+                Bitboard::ALL
+            } else {
+                uncovering | threats.in_danger & forcing
+            },
+            targets: std::array::from_fn(|role| {
+                threats.checking_squares[role] | threatening_squares[role] & forcing
+            }),
+        }
+    }
+
+    #[inline(always)]
+    fn targets(&self, piece: Piece, from: Square) -> Bitboard {
+        select_unpredictable(self.movers.has(from), Bitboard::ALL, self.targets[piece.role().index()])
     }
 }
 
@@ -196,24 +243,26 @@ struct QuietScorer<'a, P> {
     queue: &'a mut MoveQueue,
     position: &'a Position,
     history: QuietHistory<'a>,
-    enemy: &'a Control,
-    checking_squares: &'a [Bitboard; 6],
+    threats: &'a Threats,
+    threatening_squares: &'a [Bitboard; 6],
+    wanted: Wanted,
     params: &'a P,
 }
 
 impl<'a, P: Params> QuietScorer<'a, P> {
-    /// Scores the targets of the piece on `from`.
+    /// Scores the targets of the `piece` on `from`.
     #[inline(always)]
-    fn for_piece(&self, from: Square) -> impl Fn(Square) -> i32 + use<'a, P> {
-        let piece = self.position.piece_at(from).unwrap_or(Piece::WhitePawn);
+    fn for_piece(&self, piece: Piece, from: Square) -> impl Fn(Square) -> i32 + use<'a, P> {
         let (history, params, role) = (self.history, self.params, piece.role().index());
-        let (risky, checking) = (self.enemy.over[role], self.checking_squares[role]);
-        let escape = i32::from(risky.has(from)) * params.order_escape();
+        let (risky, checking) = (self.threats.enemy.over[role], self.threats.checking_squares[role]);
+        let threatening = self.threatening_squares[role];
+        let escape = i32::from(self.threats.in_danger.has(from)) * params.order_escape();
         #[inline(always)]
         move |to| {
             let check = select_unpredictable(checking.has(to), params.order_check(), 0);
             escape
                 + history.of(piece, from, to, params)
+                + select_unpredictable(threatening.has(to), params.order_threat(), 0)
                 + select_unpredictable(risky.has(to), -params.order_escape(), check)
         }
     }
@@ -222,13 +271,17 @@ impl<'a, P: Params> QuietScorer<'a, P> {
 impl<P: Params> Emit for QuietScorer<'_, P> {
     #[inline(always)]
     fn one(&mut self, mv: Move) {
-        self.queue.add(mv, self.for_piece(mv.from())(mv.to()));
+        let piece = self.position.mover(mv);
+        if self.wanted.targets(piece, mv.from()).has(mv.to()) {
+            self.queue.add(mv, self.for_piece(piece, mv.from())(mv.to()));
+        }
     }
 
     #[inline(always)]
     fn several(&mut self, from: Square, targets: Bitboard) {
-        let score = self.for_piece(from);
-        for to in targets {
+        let piece = self.position.piece_at(from).unwrap_or(Piece::WhitePawn);
+        let score = self.for_piece(piece, from);
+        for to in targets & self.wanted.targets(piece, from) {
             self.queue.add(Move::normal(from, to), score(to));
         }
     }
@@ -242,9 +295,9 @@ mod tests {
     use crate::search::thread_state::ThreadState;
 
     fn picked(position: &Position, history: &History, quiets: Quiets) -> Vec<u16> {
-        let (enemy, legal) = (Control::of(position, !position.side_to_move()), position.legal_moves());
-        let context = Context { earlier: [PieceTo::NONE; 4], attacked: enemy.any };
-        let mut picker = Picker::new(None, legal.first().copied(), context, &enemy);
+        let (threats, legal) = (Threats::new(position, Bitboard::ALL), position.legal_moves());
+        let context = Context { earlier: [PieceTo::NONE; 4], attacked: threats.enemy.any };
+        let mut picker = Picker::new(None, legal.first().copied(), context, &threats);
         picker.narrow(quiets);
         sorted(std::iter::from_fn(|| picker.next(position, history, &FOR_HAND)))
     }
@@ -261,10 +314,25 @@ mod tests {
         for fen in include_str!("../uci/bench.fen").lines() {
             let start = Position::from_fen(fen).unwrap();
             for position in start.legal_moves().into_iter().map(|mv| start.play(mv)) {
-                let (legal, squares) = (position.legal_moves(), position.checking_squares());
-                let is_forcing = |&mv: &Move| position.is_noisy(mv) || position.seems_to_check(mv, &squares);
-                let forcing = sorted(legal.iter().copied().filter(is_forcing));
-                assert_eq!(picked(&position, history, Quiets::Checks), forcing, "{position:?}");
+                let (legal, threats) = (position.legal_moves(), Threats::new(&position, Bitboard::ALL));
+                let threatening = threats.threatening_squares(&position);
+                let may_check = |mv: Move| {
+                    position.seems_to_check(mv, &threats.checking_squares)
+                        || position.shields_of_king(!position.side_to_move()).has(mv.from())
+                };
+                let forces = |mv: Move| {
+                    threats.in_danger.has(mv.from())
+                        || threatening[position.mover(mv).role().index()].has(mv.to())
+                };
+                for quiets in [Quiets::None, Quiets::Checks, Quiets::Forcing] {
+                    let is_wanted = |&mv: &Move| {
+                        position.is_noisy(mv)
+                            || quiets >= Quiets::Checks && may_check(mv)
+                            || quiets == Quiets::Forcing && forces(mv)
+                    };
+                    let wanted = sorted(legal.iter().copied().filter(is_wanted));
+                    assert_eq!(picked(&position, history, quiets), wanted, "{position:?}");
+                }
                 assert_eq!(picked(&position, history, Quiets::All), sorted(legal), "{position:?}");
             }
         }

@@ -4,12 +4,12 @@ use super::UNIT;
 use super::candidate::Candidate;
 use super::history::HISTORY_MAX;
 use super::node::{Node, NonPv, Request};
-use super::picker::{Picker, Quiets, Stage};
+use super::picker::Picker;
 use super::score::{is_decided, is_loss, is_win};
 use super::statistics::Observer;
 use super::table::{Bound, Entry};
+use super::threats::Threats;
 use super::worker::{Worker, exchange_values};
-use crate::board::Control;
 use crate::params::Params;
 
 /// After a verified null move, this many quarters of its depth go without another.
@@ -25,7 +25,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
 
     /// Not near the root, nor before a way out of mate is known, nor where zugzwang is likely.
     #[inline(always)]
-    fn may_prune_moves(&self, node: &Node, best: i32) -> bool {
+    pub(super) fn may_prune_moves(&self, node: &Node, best: i32) -> bool {
         self.full_width_plies(node.ply) <= 0
             && !is_loss(best)
             && node.position.officers(node.position.side_to_move()).any()
@@ -47,9 +47,21 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     #[inline(always)]
     fn reverse_futility(&self, node: &Node) -> bool {
         let params = self.params;
-        let margin = params.rfp_base() + params.rfp_margin() * node.depth
+        let margin = params.rfp_base()
+            + (params.rfp_margin() - params.rfp_cut_node() * i32::from(node.is_cut)) * node.depth
+            + self.before(node.ply, 1).rfp_shift
+            + params.rfp_correction() * self.before(node.ply, 0).correction / UNIT
             - params.rfp_improving() * i32::from(node.improving);
         node.depth <= params.rfp_max_depth() && node.estimate - margin.max(0) >= node.beta
+    }
+
+    /// A move that threatens, or has often been good, leaves the opponent's lead less sure, and a blunder surer.
+    #[inline(always)]
+    pub(super) fn rfp_shift(&self, candidate: &Candidate) -> i32 {
+        let params = self.params;
+        params.rfp_threat() * i32::from(candidate.threatens)
+            - params.rfp_careless() * i32::from(candidate.is_careless | candidate.loses_material)
+            + params.rfp_history() * candidate.history * i32::from(candidate.is_quiet) / HISTORY_MAX
     }
 
     /// So far below alpha that only a capture could help.
@@ -68,11 +80,17 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
     #[inline(always)]
     fn null_move(&mut self, node: &Node) -> Option<i32> {
         let (params, position, ply) = (self.params, node.position, node.ply);
+        // The table's score may come from a capture, which passing gives up.
+        let spare_lead = node.estimate.min(node.eval)
+            - node.beta
+            - params.nmp_margin()
+            - params.nmp_all_node_margin() * i32::from(!node.is_cut);
         if node.depth < params.nmp_min_depth()
-            || node.estimate < node.beta + params.nmp_margin()
+            || spare_lead < 0
             || self.before(ply, 1).mv.is_none()
             || ply < self.null_move_min_ply
             || position.officers(position.side_to_move()).is_empty()
+            || self.threats(position, ply).in_danger.any() && spare_lead < params.nmp_danger_margin()
         {
             return None;
         }
@@ -80,6 +98,7 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             ((node.estimate - node.beta) * params.nmp_per_eval() / UNIT).min(params.nmp_eval_cap());
         let depth =
             node.depth - ((params.nmp_base() + params.nmp_per_depth() * node.depth + for_lead) / UNIT).max(1);
+        self.frame(ply).rfp_shift = 0;
         let mut child = *position;
         self.enter(&mut child, ply, None);
         let score = -self.search::<NonPv>(&child, Request::test(-node.alpha, depth, ply + 1, false));
@@ -114,9 +133,10 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
             node.table_move.filter(|&mv| position.is_noisy(mv)),
             None,
             self.context(ply),
-            &Control::UNKNOWN,
+            &Threats::UNKNOWN,
         );
         picker.keep_only_noisy();
+        self.frame(ply).rfp_shift = 0;
         while let Some(mv) = picker.next(position, &self.state.tables.history, params) {
             if !self.wins_at_least(position, mv, target - node.eval) {
                 continue;
@@ -146,78 +166,43 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         None
     }
 
-    /// Before the `number`th move, so that quiet moves which would only be pruned are not generated.
+    /// The table already holds what ProbCut would look for. This serves in check too.
     #[inline(always)]
-    pub(super) fn narrow_quiets(&self, node: &Node, number: i32, alpha: i32, best: i32, picker: &mut Picker) {
-        let depth = || (node.depth - self.base_reduction(node.depth, number) / UNIT).max(0);
-        if node.eval < alpha && self.may_prune_moves(node, best) && self.is_quiet_futile(node, depth(), alpha)
-        {
-            picker.narrow(Quiets::Checks);
-        }
+    pub(super) fn probcut_by_table(&self, node: &Node) -> Option<i32> {
+        let (entry, target) = (node.entry?, node.beta + self.params.probcut_table_margin());
+        let is_deep = entry.depth > node.depth - self.params.probcut_reduction();
+        (entry.score >= target
+            && is_deep
+            && entry.bound.settles(entry.score, target)
+            && !is_decided(entry.score)
+            && !is_decided(node.beta))
+        .then_some(target)
     }
 
-    /// `depth` is after reduction.
-    #[inline(always)]
-    fn is_quiet_futile(&self, node: &Node, depth: i32, alpha: i32) -> bool {
-        let params = self.params;
-        !node.position.in_check()
-            && depth <= params.futility_max_depth()
-            && node.eval + params.futility_base() + params.futility_margin() * depth <= alpha
-    }
-
-    /// Whether to skip a move. It may also tell the picker to skip all further quiet ones.
+    /// Whether to skip a move. It may also tell the picker to skip further quiet ones.
     #[inline(always)]
     pub(super) fn prune_move(
         &self,
         node: &Node,
         candidate: &Candidate,
         alpha: i32,
-        best: i32,
         picker: &mut Picker,
     ) -> bool {
-        let (params, position) = (self.params, node.position);
-        if !self.may_prune_moves(node, best) {
-            return false;
+        if candidate.is_quiet {
+            return self.is_hopeless(node, candidate, alpha, picker);
         }
-        if candidate.number >= self.late_move_count(node) {
-            picker.narrow(Quiets::None);
-        }
-        let depth = (node.depth - candidate.base_reduction / UNIT).max(0);
-        let is_calm = !(position.in_check() || candidate.gives_check);
-        if !candidate.is_quiet {
-            let gain =
-                position.victim(candidate.mv).map_or(0, |victim| exchange_values(params)[victim.index()]);
-            let hope =
-                node.eval + gain + params.capture_futility_base() + params.capture_futility_margin() * depth;
-            let is_futile = is_calm && depth <= params.capture_futility_max_depth() && hope <= alpha;
-            return is_futile && candidate.mv.promotion().is_none()
-                || picker.stage == Stage::BadNoisy
-                    && !self.wins_at_least(position, candidate.mv, -params.see_noisy_margin() * node.depth);
-        }
-        if depth <= params.history_prune_max_depth()
-            && candidate.history < -params.history_prune_margin() * node.depth
-        {
-            return true;
-        }
-        let for_history = |weight: i32| weight * candidate.history / HISTORY_MAX;
-        if !candidate.gives_check
-            && self.is_quiet_futile(node, depth, alpha - for_history(params.futility_history()))
-        {
-            picker.narrow(Quiets::Checks);
-            return true;
-        }
-        let loss = (params.see_quiet_margin() * depth * depth + for_history(params.see_history())).max(0);
-        !candidate.is_safe && !self.wins_at_least(position, candidate.mv, -loss)
-    }
-
-    /// After this many moves, no further quiet one is tried.
-    #[inline(always)]
-    fn late_move_count(&self, node: &Node) -> i32 {
-        let (base, per_depth) = if node.improving {
-            (self.params.lmp_improving_base(), self.params.lmp_improving_per_depth())
-        } else {
-            (self.params.lmp_base(), self.params.lmp_per_depth())
-        };
-        (base + per_depth * node.depth * node.depth) / UNIT
+        let (params, position, mv) = (self.params, node.position, candidate.mv);
+        let depth = (node.depth - self.base_reduction(node.depth, candidate.number) / UNIT).max(0);
+        let is_calm = !(position.in_check() || candidate.gives_check) && mv.promotion().is_none();
+        let gain = position.victim(mv).map_or(0, |victim| exchange_values(params)[victim.index()]);
+        let for_history = params.capture_history_margin() * candidate.history / HISTORY_MAX;
+        let hope = node.eval
+            + gain
+            + for_history
+            + params.capture_futility_base()
+            + params.capture_futility_margin() * depth;
+        is_calm && depth <= params.capture_futility_max_depth() && hope <= alpha
+            || candidate.loses_material
+                && !self.wins_at_least(position, mv, -params.see_noisy_margin() * node.depth - for_history)
     }
 }

@@ -1,13 +1,17 @@
 //! Playing out captures, so that only quiet positions are evaluated.
 
+use super::UNIT;
 use super::node::estimate;
 use super::picker::{Picker, Quiets};
 use super::score::{is_loss, mated_at};
 use super::statistics::Observer;
 use super::table::{Bound, Entry};
+use super::threats::Threats;
 use super::worker::{Worker, exchange_values};
-use crate::board::{Bitboard, Control, Move, Position, Role, attacks};
+use crate::board::{Bitboard, Color, Move, Position, Role, attacks};
 use crate::params::Params;
+
+const OFFICERS_AT_START: i32 = 14;
 
 impl<P: Params, O: Observer> Worker<'_, P, O> {
     /// At the `first_ply`, quiet knight checks are tried too.
@@ -43,9 +47,9 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
 
         let stand_pat = best;
         let is_playable = |&mv: &Move| position.is_legal(mv) && (in_check || position.is_noisy(mv));
-        let enemy = if in_check { &self.enemy_control(position, ply) } else { &Control::UNKNOWN };
+        let threats = if in_check { &self.threats(position, ply) } else { &Threats::UNKNOWN };
         let table_move = entry.and_then(|entry| entry.mv).filter(is_playable);
-        let mut picker = Picker::new(table_move, None, self.context(ply), enemy);
+        let mut picker = Picker::new(table_move, None, self.context(ply), threats);
         if !in_check {
             picker.keep_only_noisy();
         }
@@ -63,9 +67,9 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
                 // One escape is known, and the good captures came first.
                 break;
             }
-            if let Some(hope) =
-                self.capture_hope(position, mv, stand_pat).filter(|&hope| !in_check && hope <= alpha)
-            {
+            if let Some(hope) = self.capture_hope(position, mv, stand_pat).filter(|&hope| {
+                !in_check && hope <= alpha && !position.seems_to_check(mv, &position.checking_squares())
+            }) {
                 best = best.max(hope);
                 continue;
             }
@@ -100,11 +104,17 @@ impl<P: Params, O: Observer> Worker<'_, P, O> {
         best
     }
 
-    /// The most that a plain capture can be expected to score.
+    /// The most that a plain capture can be expected to score. The evals value material more as the board empties.
     #[inline(always)]
     fn capture_hope(&self, position: &Position, mv: Move, stand_pat: i32) -> Option<i32> {
         let victim = position.victim(mv).filter(|_| mv.promotion().is_none())?;
-        Some(stand_pat + exchange_values(self.params)[victim.index()] + self.params.qs_futility_margin())
+        let gone = (OFFICERS_AT_START
+            - (position.officers(Color::White) | position.officers(Color::Black)).len())
+        .max(0);
+        let gain = exchange_values(self.params)[victim.index()]
+            * (UNIT + self.params.qs_victim_growth() * gone)
+            / UNIT;
+        Some(stand_pat + gain + self.params.qs_futility_margin())
     }
 
     /// Works through `knights`; `targets` holds the current one's remaining checking squares.

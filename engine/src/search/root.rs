@@ -7,6 +7,7 @@ use arrayvec::ArrayVec;
 use super::MAX_PLY;
 use super::score::INFINITE;
 use super::table::Bound;
+use super::vote::Ballot;
 use crate::board::{MAX_MOVES, Move};
 use crate::memory;
 
@@ -30,13 +31,20 @@ pub(super) struct RootMove {
 pub(super) struct RootMoves {
     pub(super) moves: Vec<RootMove>,
     pub(super) settled: usize,
+    /// The last depth that was completed. It is set when the search ends.
+    pub(super) depth: i32,
     /// Kept apart, since a very short search would spend a tenth of its time on moving them.
     lines: Box<[Line; MAX_MOVES]>,
 }
 
 impl RootMoves {
     pub(super) fn new() -> Self {
-        Self { moves: Vec::with_capacity(MAX_MOVES), settled: 0, lines: memory::filled(Line::new()) }
+        Self {
+            moves: Vec::with_capacity(MAX_MOVES),
+            settled: 0,
+            depth: 0,
+            lines: memory::filled(Line::new()),
+        }
     }
 
     /// `score` stands in until a move has been searched.
@@ -52,6 +60,10 @@ impl RootMoves {
 
     pub(super) fn current_best(&self) -> &RootMove {
         &self.moves[self.settled]
+    }
+
+    pub(super) fn ballot(&self) -> Ballot {
+        Ballot { mv: self.moves[0].mv, score: self.moves[0].score, depth: self.depth }
     }
 
     /// Its place in `moves`, unless it is settled or left out.

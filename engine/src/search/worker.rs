@@ -8,10 +8,12 @@ use super::history::{Context, PieceTo};
 use super::score::MAX_EVAL;
 use super::statistics::Observer;
 use super::table::TranspositionTable;
-use super::thread_state::ThreadState;
+use super::thread_state::{LOG_TABLE_LEN, ThreadState};
+use super::threats::Threats;
 use super::time::TimeBudget;
 use super::{Limits, MAX_PLY, Signals, UNIT};
-use crate::board::{Bitboard, Control, ExchangeValues, Game, Move, Position};
+use crate::board::zobrist::BLACK_TO_MOVE;
+use crate::board::{Bitboard, ExchangeValues, Game, Move, Position};
 use crate::eval::evaluate;
 use crate::nnue::is_for_network;
 use crate::params::Params;
@@ -38,6 +40,8 @@ pub(super) struct Frame {
     pub(super) is_quiet: bool,
     /// By how many plies that move is reduced.
     pub(super) reduction: i32,
+    /// What that move adds to the margin of reverse futility at the next ply.
+    pub(super) rfp_shift: i32,
     /// By the opponent. Known only once the node tries its moves.
     pub(super) attacked: Bitboard,
     pub(super) killer: Option<Move>,
@@ -55,6 +59,7 @@ const EMPTY_FRAME: Frame = Frame {
     piece_to: PieceTo::NONE,
     is_quiet: false,
     reduction: 0,
+    rfp_shift: 0,
     attacked: Bitboard::EMPTY,
     killer: None,
     double_extensions: 0,
@@ -151,12 +156,18 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
         Context { earlier, attacked: self.before(ply, 0).attacked }
     }
 
-    /// What the opponent attacks. It must be called before this ply's quiet moves are ordered.
+    /// It must be called before this ply's quiet moves are ordered.
     #[inline(always)]
-    pub(super) fn enemy_control(&mut self, position: &Position, ply: usize) -> Control {
-        let enemy = Control::of(position, !position.side_to_move());
-        self.frame(ply).attacked = enemy.any;
-        enemy
+    pub(super) fn threats(&mut self, position: &Position, ply: usize) -> Threats {
+        let threats = Threats::new(position, self.before(ply, 1).attacked);
+        self.frame(ply).attacked = threats.enemy.any;
+        threats
+    }
+
+    /// The natural logarithm, in multiples of `1 / UNIT`.
+    #[inline(always)]
+    pub(super) fn log(&self, number: i32) -> i32 {
+        self.state.logs[(number as usize).min(LOG_TABLE_LEN - 1)]
     }
 
     /// The earlier this is called before `enter`, the less the child waits for its table entry.
@@ -238,9 +249,7 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
     /// So does a return to the root, or a winning side would put off its win for the extensions that checks bring.
     #[inline(always)]
     pub(super) fn is_draw(&self, position: &Position, ply: usize) -> bool {
-        let reach = usize::from(position.halfmove_clock())
-            .min(self.before(ply, 0).plies_since_null)
-            .min(self.keys.len());
+        let reach = self.repeatable_plies(position, ply);
         let (mut back, mut seen_in_game) = (4, false);
         while back <= reach {
             if self.keys[self.keys.len() - back] == position.key() {
@@ -252,6 +261,27 @@ impl<'a, P: Params, O: Observer> Worker<'a, P, O> {
             back += 2;
         }
         position.has_insufficient_material() || position.is_fifty_move_draw()
+    }
+
+    #[inline(always)]
+    fn repeatable_plies(&self, position: &Position, ply: usize) -> usize {
+        usize::from(position.halfmove_clock()).min(self.before(ply, 0).plies_since_null).min(self.keys.len())
+    }
+
+    /// Whether a move leads back to a position of the searched line, so that the mover has at least a draw.
+    #[inline(always)]
+    pub(super) fn can_repeat(&self, position: &Position, ply: usize) -> bool {
+        let reach = self.repeatable_plies(position, ply).min(ply);
+        if reach < 3 {
+            return false;
+        }
+        let key = |back: usize| self.keys[self.keys.len() - back];
+        // The opponent's moves since then must cancel out.
+        let mut moved = position.key() ^ key(1) ^ BLACK_TO_MOVE;
+        (3..=reach).step_by(2).any(|back| {
+            moved ^= key(back - 1) ^ key(back) ^ BLACK_TO_MOVE;
+            moved == 0 && position.has_quiet_move_to(key(back))
+        })
     }
 
     #[inline(always)]

@@ -199,6 +199,18 @@ fn multi_pv_and_searchmoves_choose_the_lines() {
 }
 
 #[test]
+fn the_last_line_is_that_of_the_move_which_the_threads_chose() {
+    let mut engine = Uci::start();
+    engine.send("setoption name Threads value 4");
+    for fen in include_str!("../../src/uci/bench.fen").lines() {
+        let lines = engine.send(format!("position fen {fen}\ngo nodes 20000")).until("bestmove");
+        let [.., last_line, answer] = &lines[..] else { panic!("{lines:?}") };
+        let first_move = last_line.split(" pv ").nth(1).unwrap().split(' ').next();
+        assert_eq!(first_move, answer.split(' ').nth(1), "{fen}");
+    }
+}
+
+#[test]
 fn contempt_makes_a_draw_a_loss() {
     let mut engine = Uci::start();
     engine

@@ -14,6 +14,5 @@ pub use dir::{RunDir, is_run, prepare_runs_folder, read_versioned, was_opened_as
 pub use hash::{InputHash, crc32};
 pub use life_cycle::{Method, Run, Steps, ensure_kept};
 pub use listing::{Listing, list};
-pub use older::SAME_SEARCH;
 pub use relocation::normalised;
 pub use status::{RunState, Status};

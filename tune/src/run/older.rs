@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
-use temper_engine::internal::SOURCE_FINGERPRINT;
 
 use super::relocation::DEPTH_IN_PROJECT;
 use super::status::{Headline, RunState, Status};
@@ -14,8 +13,6 @@ use crate::io::progress::Reading;
 
 /// The limits that version 1 played its tests under when none was typed. They give way to the gate's clock.
 const OLD_DEFAULT_NODES: [u64; 3] = [2000, 2500, 5000];
-/// The engine source of the second release, and a later one that searches exactly as that did.
-pub const SAME_SEARCH: [u64; 2] = [5_381_747_305_118_255_001, 10_042_500_528_950_605_577];
 
 /// `file` is the whole of `settings.json`. One that is damaged is left for the reader to refuse.
 pub fn upgrade_settings(file: &mut Value) {
@@ -31,9 +28,6 @@ pub fn upgrade_settings(file: &mut Value) {
     if settings.get("subject").is_none() && ["texel", "spsa", "nnue"].iter().any(|it| command == *it) {
         add_subject(settings);
     }
-    if SOURCE_FINGERPRINT == SAME_SEARCH[1] {
-        adopt_players(settings);
-    }
 }
 
 /// Each method once named the engine in a way of its own.
@@ -47,18 +41,6 @@ fn add_subject(settings: &mut Value) {
     let (trace, positions) = (find(&["/eval/trace"]), find(&["/eval/source/positions"]));
     settings["subject"] = home.or(project).or(trace.is_none().then(|| "named".into())).into();
     (settings["trace"], settings["positions"]) = (trace.into(), positions.into());
-}
-
-/// Lets today's engine play for the players in process that the second release stored.
-fn adopt_players(value: &mut Value) {
-    match value {
-        Value::String(source) if *source == SAME_SEARCH[0].to_string() => {
-            *source = SAME_SEARCH[1].to_string()
-        }
-        Value::Array(items) => items.iter_mut().for_each(adopt_players),
-        Value::Object(members) => members.values_mut().for_each(adopt_players),
-        _ => {}
-    }
 }
 
 /// Where a run of the first release was, whose settings do not say. Its report does. Without one, its parameter folder

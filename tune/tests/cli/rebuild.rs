@@ -50,7 +50,7 @@ fn assert_that_each_kind_of_change_reaches_a_plain_build(sandbox: &Sandbox) {
     sandbox
         .ok(&format!("texel --data {} --only mobility* --ridge 1 --force", repo("data/quiet.epd").display()));
     benches.push(rebuilt_bench());
-    sandbox.write("spsa.txt", "lmr_base,111,0,260,60,0.1\nfutility_base,47,10,260,30,0.1\n");
+    sandbox.write("spsa.txt", "lmr_base,111,0,260,60,0.1\nhope_base,65,0,160,30,0.1\n");
     sandbox.ok("spsa --config spsa.txt --schedule classic --iterations 12 --nodes 500 --seed 1 --force");
     benches.push(rebuilt_bench());
     let mut search: serde_json::Value = serde_json::from_str(&sandbox.read("params/search.json")).unwrap();

@@ -195,15 +195,11 @@ fn the_second_releases_runs_on_another_engine_resume_and_undo() {
     assert_eq!(played["games"], 2);
 }
 
-/// `run/older.rs` names the engine source that searches as the second release did. Once the search changes, such a run is refused.
+/// Its games so far were played by another search.
 #[test]
-fn the_second_releases_spsa_on_temper_goes_on_only_with_the_same_search() {
+fn the_second_releases_spsa_on_temper_asks_for_the_tune_that_started_it() {
     let project = unpacked("second-release");
     let more = report(&project, "spsa-0001")["iterations"].as_u64().unwrap() + 1;
     let line = format!("spsa --resume runs/spsa-0001 --iterations {more} --skip-games --no-write");
-    if temper_engine::internal::SOURCE_FINGERPRINT == temper_tune::run::SAME_SEARCH[1] {
-        assert_eq!(project.json(&line)["iterations"], more);
-    } else {
-        project.fails(&line, 1, &["resume with the `tune` that started it"]);
-    }
+    project.fails(&line, 1, &["resume with the `tune` that started it"]);
 }
