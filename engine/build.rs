@@ -52,19 +52,27 @@ fn eval_source(set: &ParamSet) -> String {
              len: {len:?}, tapered: {tapered} }},"
         )
     });
-    let weights = lines(&terms, |(entry, _)| lines(entry.slot_names(), |slot| weight(set, entry, &slot)));
+    let values_of = |entry: &Entry| -> Vec<_> {
+        entry.slot_names().iter().map(|slot| weight(set, entry, slot)).collect()
+    };
+    let weights =
+        lines(&terms, |(entry, _)| lines(values_of(entry), |(mg, eg)| format!("Tapered::new({mg}, {eg}),")));
+    let mut idle = vec![false; slots];
+    for &(entry, first_slot) in &terms {
+        idle[first_slot] = values_of(entry).iter().all(|&weight| weight == (0, 0));
+    }
     format!(
         "{}pub(crate) const SLOT_COUNT: usize = {slots};\n\
          pub(crate) const TERMS: &[TermLayout] = &[\n{layout}];\n\
+         static IDLE_TERMS: IdleTerms = {idle:?};\n\
          static WEIGHTS: Weights = padded([\n{weights}]);\n",
         enums.concat()
     )
 }
 
-fn weight(set: &ParamSet, entry: &Entry, slot: &str) -> String {
+fn weight(set: &ParamSet, entry: &Entry, slot: &str) -> (i32, i32) {
     let value = |suffix| set.get(&format!("{slot}{suffix}")).expect("an entry has all its elements");
-    let (mg, eg) = if entry.tapered { (value(".mg"), value(".eg")) } else { (value(""), 0) };
-    format!("Tapered::new({mg}, {eg}),")
+    if entry.tapered { (value(".mg"), value(".eg")) } else { (value(""), 0) }
 }
 
 /// A trait with a method for each search parameter.
@@ -83,6 +91,7 @@ fn search_source(set: &ParamSet) -> String {
     format!(
         "pub(crate) trait Params: Sync {{\n\
          fn weights(&self) -> &Weights;\n\
+         #[inline(always)] fn idle_terms(&self) -> &'static IdleTerms {{ &NONE_IDLE }}\n\
          fn search_values(&self) -> &SearchValues;\n{methods}}}\n\
          pub(crate) type SearchValues = [i32; {count}];\n\
          const SEARCH_NAMES: [&str; {count}] = {names:?};\n\

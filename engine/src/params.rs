@@ -14,6 +14,11 @@ pub(crate) const PADDED_SLOTS: usize = SLOT_COUNT.next_power_of_two();
 /// By slot. An untapered weight is kept as the middlegame half.
 pub(crate) type Weights = [Tapered; PADDED_SLOTS];
 
+/// At the first slot of each term: whether all its weights are known to be zero.
+pub(crate) type IdleTerms = [bool; SLOT_COUNT];
+
+pub(crate) static NONE_IDLE: IdleTerms = [false; SLOT_COUNT];
+
 pub(crate) struct TermLayout {
     pub(crate) name: &'static str,
     first_element: &'static str,
@@ -45,6 +50,11 @@ impl<const EVAL: usize> Params for Compiled<EVAL> {
     #[inline(always)]
     fn weights(&self) -> &Weights {
         &WEIGHTS
+    }
+
+    #[inline(always)]
+    fn idle_terms(&self) -> &'static IdleTerms {
+        &IDLE_TERMS
     }
 
     #[inline(always)]

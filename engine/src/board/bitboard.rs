@@ -90,6 +90,11 @@ impl Bitboard {
         self.forward(color).beside()
     }
 
+    pub const fn knight_attacks(self) -> Self {
+        let (one_file, two_files) = (self.beside().0, self.west().west().0 | self.east().east().0);
+        Self(one_file << 16 | one_file >> 16 | two_files << 8 | two_files >> 8)
+    }
+
     /// All squares in front of these on their files.
     #[inline(always)]
     pub const fn ahead(self, color: Color) -> Self {

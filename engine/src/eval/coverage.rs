@@ -2,18 +2,29 @@
 
 use std::ops::{Index, IndexMut};
 
-use arrayvec::ArrayVec;
+use crate::board::{Bitboard, Color, Position, Role, Square, attacks};
 
-use crate::board::{Bitboard, Color, Position, Role, attacks};
-
-/// More than a game can bring about.
-const MAX_OFFICERS: usize = 16;
+/// A pinned piece attacks only along its pin.
+#[inline(always)]
+pub(super) fn attacks_of_officer(position: &Position, us: Color, role: Role, square: Square) -> Bitboard {
+    let queens = position.by_role(Role::Queen);
+    // A bishop or rook backs up a like-moving piece, and an enemy queen must give way to it.
+    let transparent = match role {
+        Role::Bishop => queens,
+        Role::Rook => queens | position.pieces(us, Role::Rook),
+        _ => Bitboard::EMPTY,
+    };
+    let attacked = attacks::of(role, square, position.occupied() ^ transparent);
+    if position.pinned(us).has(square) {
+        attacked & attacks::line(position.king(us), square)
+    } else {
+        attacked
+    }
+}
 
 #[derive(Default)]
 pub(super) struct SideCoverage {
     by_role: [Bitboard; 6],
-    /// Knights first and queens last, each kind by square.
-    pub(super) by_officer: ArrayVec<Bitboard, MAX_OFFICERS>,
     pub(super) any: Bitboard,
     pub(super) twice: Bitboard,
     pub(super) king_zone: Bitboard,
@@ -27,14 +38,15 @@ impl SideCoverage {
         self.by_role[role.index()]
     }
 
+    /// What is attacked by a pawn, by at most a minor piece, and by at most a rook.
     #[inline(always)]
-    pub(super) fn add_officer(&mut self, role: Role, attacked: Bitboard) {
-        self.add(role, attacked);
-        let _ = self.by_officer.try_push(attacked);
+    pub(super) fn up_to(&self) -> [Bitboard; 3] {
+        let by_minor = self.by(Role::Pawn) | self.by(Role::Knight) | self.by(Role::Bishop);
+        [self.by(Role::Pawn), by_minor, by_minor | self.by(Role::Rook)]
     }
 
     #[inline(always)]
-    fn add(&mut self, role: Role, attacked: Bitboard) {
+    pub(super) fn add(&mut self, role: Role, attacked: Bitboard) {
         self.twice |= self.any & attacked;
         self.any |= attacked;
         self.by_role[role.index()] |= attacked;

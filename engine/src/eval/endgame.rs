@@ -1,14 +1,15 @@
 //! Endgames that are more or less drawish than their material says, and mating a lone king.
 
+use super::pawns;
 use super::sink::Sink;
 use crate::board::{Bitboard, Color, Position, Role, Square};
 use crate::params::{Scale, Term};
 
 /// From this many pawns on, more make no difference to the scale.
 const PLENTY_OF_PAWNS: i32 = 5;
-/// In files. They are counted from these, so that a usual ending keeps its factor.
-const USUAL_SPREAD: i32 = 6;
+/// In files. It is counted from this, so that a usual ending keeps its factor.
 const USUAL_ASYMMETRY: i32 = 2;
+const KINDS_OF_FORCE: usize = 6;
 /// In pawns.
 const CLEAR_LEAD: i32 = 3;
 const MINOR_PIECE: i32 = 3;
@@ -56,11 +57,19 @@ fn winnability(sink: &mut impl Sink, position: &Position, us: Color) {
     sink.scale(us, Scale::OwnPiece.at(1), position.pieces(us, Role::Rook).len());
     sink.scale(us, Scale::Queen.at(0), position.pieces(us, Role::Queen).any());
     sink.scale(us, Scale::Queen.at(1), position.pieces(!us, Role::Queen).any());
-    let [white, black] =
-        Color::ALL.map(|color| position.pieces(color, Role::Pawn).ahead(Color::Black).0 as u8);
-    let empty_flanks = (white | black).leading_zeros() + (white | black).trailing_zeros();
-    sink.scale(us, Scale::PawnSpread, (8 - empty_flanks as i32).max(0) - USUAL_SPREAD);
-    sink.scale(us, Scale::PawnAsymmetry, (white ^ black).count_ones() as i32 - USUAL_ASYMMETRY);
+    sink.scale(us, Scale::PawnSpread, pawns::extra_spread(position));
+    let one_sided = pawns::files(position, us) ^ pawns::files(position, !us);
+    sink.scale(us, Scale::PawnAsymmetry, one_sided.count_ones() as i32 - USUAL_ASYMMETRY);
+    sink.scale(us, Scale::Forces.at(KINDS_OF_FORCE * force(position, us) + force(position, !us)), 1);
+}
+
+/// No piece, a minor piece, several, a rook, a rook and more, or a queen.
+#[inline(always)]
+fn force(position: &Position, color: Color) -> usize {
+    let officers = position.officers(color);
+    let count = usize::from(officers.any()) + usize::from(officers.several());
+    let without_queen = count + 2 * usize::from(position.pieces(color, Role::Rook).any());
+    if position.pieces(color, Role::Queen).any() { KINDS_OF_FORCE - 1 } else { without_queen }
 }
 
 #[inline(always)]

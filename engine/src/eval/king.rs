@@ -11,6 +11,8 @@ const CASES_PER_FILE: usize = 7;
 /// Pawns further from a king than these count as if they stood at the limit.
 const RANKS_SEEN: usize = 3;
 const FILES_SEEN: usize = 6;
+/// A king with this many safe steps has enough.
+const ENOUGH_STEPS: i32 = 3;
 /// The five ranks nearest to a side.
 const CAMP: Bitboard = Bitboard(0x0000_00ff_ffff_ffff);
 
@@ -50,7 +52,13 @@ pub(super) fn shelter(sink: &mut impl Sink, position: &Position, us: Color) {
 /// Where our pawns stand as seen from each king. Depends on pawns and kings alone.
 #[inline(always)]
 pub(super) fn among_pawns(sink: &mut impl Sink, position: &Position, us: Color) {
+    let is_on_queen_side = |color| Bitboard::QUEEN_SIDE.has(position.king(color));
+    let are_opposite = is_on_queen_side(us) != is_on_queen_side(!us);
+    let mirror = if is_on_queen_side(us) { 7 } else { 0 };
     for pawn in position.pieces(us, Role::Pawn) {
+        let (rank, file) = (pawn.relative(us).rank() - 1, pawn.file() ^ mirror);
+        sink.add(us, Term::PawnByKingFlank.at(8 * rank + file), 1);
+        sink.add(us, Term::PawnWithOppositeKings.at(8 * (rank / 2) + file), are_opposite);
         let seen_from = |king: Square| {
             let row = (pawn.relative(us).rank() + RANKS_SEEN).saturating_sub(king.relative(us).rank());
             FILES_SEEN * row.min(2 * RANKS_SEEN) + pawn.file().abs_diff(king.file()).min(FILES_SEEN - 1)
@@ -101,6 +109,20 @@ pub(super) fn safety(sink: &mut impl Sink, position: &Position, coverage: &Cover
     sink.danger(us, Danger::FlankDefence, defended);
     let steps = ours.by(Role::King) & !theirs.any & !position.by_color(us);
     sink.add(us, Term::KingMobility.at(steps.len() as usize), 1);
+    let safe_checks = (checks[0] | checks[1] | checks[2] | checks[3]) & safe;
+    let row = 2 * turn(position, us) + usize::from(safe_checks.several());
+    sink.add(
+        us,
+        Term::CheckByEscapes.at(4 * row + steps.len().min(ENOUGH_STEPS) as usize),
+        safe_checks.any(),
+    );
+    sink.danger(us, Danger::ContactCheck, (checks[3] & safe & ours.by(Role::King)).any());
+
+    let [has_rook, has_queen] = [Role::Rook, Role::Queen].map(|role| position.pieces(!us, role).any());
+    let place = 4 * king.relative(us).rank().min(RANKS_SEEN) + king.files_from_edge();
+    sink.add(us, Term::KingAgainstQueen.at(place), has_queen);
+    let cover = (position.pieces(us, Role::Pawn) & ours.king_zone).len().min(2) as usize;
+    sink.add(us, Term::KingCover.at(3 * (2 * usize::from(has_queen) + usize::from(has_rook)) + cover), 1);
     sink.add(us, Term::KingCanCastle, (position.castling_rooks() & position.by_color(us)).len());
 }
 

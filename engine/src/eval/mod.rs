@@ -6,6 +6,7 @@
 mod coverage;
 mod endgame;
 mod explain;
+mod forks;
 mod king;
 mod passers;
 mod pawns;
@@ -46,7 +47,7 @@ macro_rules! for_both_sides {
 /// In centipawns, for the side to move.
 #[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
 pub(crate) fn evaluate<P: Params>(position: &Position, params: &P, cache: &mut PawnCache) -> i32 {
-    let mut sum = Sum::new(params.weights(), Some(cache));
+    let mut sum = Sum::new(params.weights(), Some(cache)).without(params.idle_terms());
     all_terms(&mut sum, position);
     sum.total(phase(position)) * position.side_to_move().sign()
 }
@@ -84,7 +85,9 @@ fn all_terms<S: Sink>(sink: &mut S, position: &Position) {
     for_both_sides!(king::safety, sink, position, &coverage);
     for_both_sides!(threats::threats, sink, position, &coverage);
     for_both_sides!(tactics::weaknesses, sink, position, &coverage);
-    for_both_sides!(tactics::chances, sink, position, &coverage);
+    for_both_sides!(tactics::lines, sink, position, &coverage);
+    for_both_sides!(forks::by_knights, sink, position, &coverage);
+    forks::by_sliders(sink, position, &coverage);
     for_both_sides!(threats::space, sink, position, &coverage);
     for_both_sides!(passers::prospects, sink, position, &coverage, passers);
     for_both_sides!(endgame::mop_up, sink, position);

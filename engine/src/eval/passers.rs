@@ -7,6 +7,10 @@ use crate::params::Term;
 
 /// A king further away than this is simply out of play.
 const FAR: usize = 5;
+/// The shape of the tables by where a king stands as seen from a passer.
+const RANKS_BEHIND: usize = 2;
+const KING_ROWS: usize = 6;
+const KING_FILES: usize = 5;
 
 /// Depends on pawns and kings alone.
 #[inline(always)]
@@ -16,6 +20,14 @@ pub(super) fn race(sink: &mut impl Sink, position: &Position, passers: Bitboard,
         let steps_of = |color| position.king(color).distance(square.forward(us)).min(FAR) as i32;
         sink.add(us, Term::PasserOwnKingDistance.on_pawn_rank(us, square), steps_of(us));
         sink.add(us, Term::PasserEnemyKingDistance.on_pawn_rank(us, square), steps_of(!us));
+        let rank = square.relative(us).rank();
+        for (table, king) in
+            [(Term::PasserFromOwnKing, position.king(us)), (Term::PasserFromEnemyKing, position.king(!us))]
+        {
+            let row = (king.relative(us).rank() + RANKS_BEHIND).saturating_sub(rank).min(KING_ROWS - 1);
+            let files_away = king.file().abs_diff(square.file()).min(KING_FILES - 1);
+            sink.add(us, table.at(KING_FILES * row + files_away), rank as i32 - 1);
+        }
     }
 }
 
@@ -47,7 +59,13 @@ pub(super) fn prospects(
         sink.add(us, Term::PasserEnemyRookBehind, if_so((behind & position.pieces(!us, Role::Rook)).any()));
         for (index, role) in [Role::Knight, Role::Bishop, Role::Rook, Role::Queen].into_iter().enumerate() {
             sink.add(us, Term::PasserAgainst.at(index), if_so(position.pieces(!us, role).any()));
+            let watched = coverage[!us].by(role) | position.pieces(!us, role);
+            sink.add(us, Term::PasserWatched.at(index), if_so((path & watched).any()));
         }
+        let file = Bitboard::file(square.file());
+        let near = file.beside().beside() | file.beside() | file;
+        sink.add(us, Term::PasserCompany.at(0), urgency * (near & position.officers(us)).len());
+        sink.add(us, Term::PasserCompany.at(1), urgency * (near & position.officers(!us)).len());
         let rooks_behind = behind & position.pieces(us, Role::Rook);
         if rooks_behind.any() {
             sink.add(us, Term::PasserRookBehind, (attacks::rook(square, occupied) & rooks_behind).any());

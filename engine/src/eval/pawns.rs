@@ -1,14 +1,19 @@
 //! Pawn structure: terms that depend on the pawns alone.
 
 use super::sink::Sink;
-use crate::board::{Bitboard, Color, Position, Role, attacks};
+use crate::board::{Bitboard, Color, Position, Role, Square, attacks};
 use crate::params::Term;
+
+/// Files b to g on ranks 3 and 4.
+const FRONT_YARD: Bitboard = Bitboard(0x0000_0000_7e7e_0000);
+const PAWN_RANKS: usize = 6;
 
 /// Returns our passed pawns.
 #[inline(always)]
 pub(super) fn structure(sink: &mut impl Sink, position: &Position, us: Color) -> Bitboard {
     let (ours, theirs) = (position.pieces(us, Role::Pawn), position.pieces(!us, Role::Pawn));
     sink.add(us, Term::Material.at(Role::Pawn.index()), ours.len());
+    sink.add(us, Term::Hole, (FRONT_YARD.relative(us) & !ours.ahead(us).beside()).len());
     let mut passers = Bitboard::EMPTY;
     for square in ours {
         let (next, ahead) = (square.forward(us), square.bit().ahead(us));
@@ -27,6 +32,19 @@ pub(super) fn structure(sink: &mut impl Sink, position: &Position, us: Color) ->
         sink.add(us, Term::SupportedPawn.on_pawn_rank(us, square), (ours & attacks::pawn(!us, square)).len());
         sink.add(us, Term::PhalanxPawn.on_pawn_rank(us, square), (ours & square.bit().beside()).any());
         sink.add(us, Term::BlockedPawn.on_pawn_rank(us, square), theirs.has(next));
+        let kind = [
+            neighbours.is_empty(),
+            (ours & attacks::pawn(!us, square)).any(),
+            (ours & square.bit().beside()).any(),
+            helpers.is_empty(),
+        ];
+        let kind = kind.into_iter().take_while(|&is| !is).count();
+        sink.add(
+            us,
+            Term::PawnKind.at(4 * (2 * kind + usize::from(is_opposed)) + square.files_from_edge()),
+            1,
+        );
+        pairs(sink, position, us, square);
         if is_opposed || is_doubled {
             continue;
         }
@@ -39,4 +57,28 @@ pub(super) fn structure(sink: &mut impl Sink, position: &Position, us: Color) ->
         }
     }
     passers
+}
+
+/// Our pawn on `square` with each other pawn on its file and the two beside it.
+#[inline(always)]
+fn pairs(sink: &mut impl Sink, position: &Position, us: Color, square: Square) {
+    let (file, rank_of) = (Bitboard::file(square.file()), |pawn: Square| pawn.relative(us).rank() - 1);
+    for other in position.by_role(Role::Pawn) & (file | file.beside()) ^ square.bit() {
+        let case = 2 * usize::from(position.by_color(!us).has(other)) + usize::from(!file.has(other));
+        sink.add(us, Term::PawnPair.at(PAWN_RANKS * (4 * rank_of(square) + case) + rank_of(other)), 1);
+    }
+}
+
+/// The files that have pawns of this colour, a bit each.
+#[inline(always)]
+pub(super) fn files(position: &Position, color: Color) -> u8 {
+    position.pieces(color, Role::Pawn).ahead(Color::Black).0 as u8
+}
+
+/// How many more files the pawns span than they do in a usual ending.
+#[inline(always)]
+pub(super) fn extra_spread(position: &Position) -> i32 {
+    const USUAL: i32 = 6;
+    let files = position.by_role(Role::Pawn).ahead(Color::Black).0 as u8;
+    (8 - (files.leading_zeros() + files.trailing_zeros()) as i32).max(0) - USUAL
 }

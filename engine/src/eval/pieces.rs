@@ -1,6 +1,7 @@
 //! Knights, bishops, rooks and queens: material, placement and mobility.
 
-use super::coverage::Coverage;
+use super::coverage::{Coverage, attacks_of_officer};
+use super::pawns;
 use super::sink::Sink;
 use crate::board::{Bitboard, Color, Position, Role, Square, attacks};
 use crate::params::{Danger, Term};
@@ -28,6 +29,7 @@ pub(super) fn officers(sink: &mut impl Sink, position: &Position, coverage: &mut
         sink.add(us, Term::Outpost.at(index), (minors & outposts).len());
         sink.add(us, Term::MinorBehindPawn.at(index), (minors & behind_pawns).len());
     }
+    sink.add(us, Term::KnightPerPawnSpread, knights.len() * pawns::extra_spread(position));
     for square in knights {
         let reach = officer(sink, position, coverage, us, Role::Knight, square);
         sink.add(us, Term::OutpostInReach.at(0), (free_outposts & reach).any());
@@ -67,19 +69,14 @@ fn officer(
     role: Role,
     square: Square,
 ) -> Bitboard {
-    let queens = position.by_role(Role::Queen);
-    // A bishop or rook backs up a like-moving piece, and an enemy queen must give way to it.
-    let (placement, mobility, transparent) = match role {
-        Role::Knight => (Term::PstKnight, Term::MobilityKnight, Bitboard::EMPTY),
-        Role::Bishop => (Term::PstBishop, Term::MobilityBishop, queens),
-        Role::Rook => (Term::PstRook, Term::MobilityRook, queens | position.pieces(us, Role::Rook)),
-        _ => (Term::PstQueen, Term::MobilityQueen, Bitboard::EMPTY),
+    let (placement, mobility) = match role {
+        Role::Knight => (Term::PstKnight, Term::MobilityKnight),
+        Role::Bishop => (Term::PstBishop, Term::MobilityBishop),
+        Role::Rook => (Term::PstRook, Term::MobilityRook),
+        _ => (Term::PstQueen, Term::MobilityQueen),
     };
-    let mut attacked = attacks::of(role, square, position.occupied() ^ transparent);
-    if position.pinned(us).has(square) {
-        attacked &= attacks::line(position.king(us), square);
-    }
-    coverage[us].add_officer(role, attacked);
+    let attacked = attacks_of_officer(position, us, role, square);
+    coverage[us].add(role, attacked);
     let (reach, index) = (attacked & coverage[us].mobility_area, role.index() - Role::Knight.index());
 
     sink.add(us, Term::Material.at(role.index()), 1);
@@ -99,9 +96,20 @@ fn officer(
     sink.add(us, Term::PieceFromOwnKing.at(seen_from(us)), 1);
     sink.add(us, Term::PieceFromEnemyKing.at(seen_from(!us)), 1);
     sink.add(us, Term::ForwardMobility.at(index), (reach & ENEMY_HALF.relative(us)).len());
+    pawns_on_file(sink, position, us, index, square);
+    sink.danger(!us, Danger::Closeness.at(index), 7 - attacks::distance(square, position.king(!us)));
     sink.danger(!us, Danger::Attacker.at(index), (attacked & coverage[!us].king_zone).any());
     sink.danger(!us, Danger::ZoneAttack, (attacked & coverage[!us].by(Role::King)).len());
     reach
+}
+
+#[inline(always)]
+fn pawns_on_file(sink: &mut impl Sink, position: &Position, us: Color, index: usize, square: Square) {
+    let (ours, theirs) = (position.pieces(us, Role::Pawn), position.pieces(!us, Role::Pawn));
+    // The sets are the same for every piece, so they are worked out once.
+    let bit = |squares: Bitboard| usize::from(squares.has(square));
+    let on_file = |pawns: Bitboard| bit(pawns.ahead(!us)) + 2 * bit(pawns.ahead(us) & !pawns.ahead(!us));
+    sink.add(us, Term::PieceOnPawnFile.at(3 * (3 * index + on_file(ours)) + on_file(theirs)), 1);
 }
 
 /// The first row is behind the king of `side`. A square further off than the table reaches counts as its edge.
@@ -130,11 +138,9 @@ fn bishop(sink: &mut impl Sink, position: &Position, us: Color, square: Square) 
     let enemy_pawns = position.pieces(!us, Role::Pawn);
     sink.add(us, Term::BishopEnemyPawnsOnColour, (enemy_pawns & Bitboard::shade_of(square)).len());
     sink.add(us, Term::BishopBlockedPawnsOnColour, (on_colour & position.occupied().forward(!us)).len());
-    sink.add(
-        us,
-        Term::BishopLongDiagonal,
-        (attacks::bishop(square, position.by_role(Role::Pawn)) & CENTRE).several(),
-    );
+    let past_pieces = attacks::bishop(square, position.by_role(Role::Pawn));
+    sink.add(us, Term::BishopLongDiagonal, (past_pieces & CENTRE).several());
+    sink.danger(!us, Danger::Aimed.at(0), (past_pieces & attacks::king_zone(position.king(!us))).any());
 }
 
 #[inline(always)]
@@ -144,6 +150,9 @@ fn rook(sink: &mut impl Sink, position: &Position, us: Color, square: Square, re
     sink.add(us, Term::RookOpenFile, pawns.is_empty());
     sink.add(us, Term::RookHalfOpenFile, pawns.any() && ours.is_empty());
     sink.add(us, Term::RookClosedFile, (ours & position.occupied().forward(!us)).any());
+    let is_on_kings_files = (Bitboard::file(square.file()) & attacks::king_zone(position.king(!us))).any();
+    let is_behind_pawn = position.pieces(us, Role::Pawn).ahead(!us).has(square);
+    sink.danger(!us, Danger::Aimed.at(1), is_on_kings_files & !is_behind_pawn);
     if reach.len() <= CRAMPED && ours.any() {
         let king = position.king(us);
         let beyond_king =

@@ -15,6 +15,11 @@ pub(super) trait Sink {
     /// Counts towards the factor on the endgame score, for when `leader` is ahead in it.
     fn scale(&mut self, leader: Color, term: impl Into<Slot<Scale>>, count: impl Into<i32>);
 
+    /// False only if counting the term would change nothing.
+    fn uses(&self, _term: Term) -> bool {
+        true
+    }
+
     /// Play needs only the real leader's scale. A fit needs both, as other weights may change who leads.
     fn wants_scale_of(&self, leader: Color) -> bool;
 
@@ -23,7 +28,12 @@ pub(super) trait Sink {
 }
 
 /// The place of one weight among all, typed by its role.
-pub(super) struct Slot<T>(pub(super) usize, PhantomData<T>);
+pub(super) struct Slot<T> {
+    /// Where its term starts.
+    pub(super) first: usize,
+    pub(super) at: usize,
+    role: PhantomData<T>,
+}
 
 /// How many weights the term that starts at each slot has.
 static LENGTHS: [usize; SLOT_COUNT] = {
@@ -44,7 +54,7 @@ macro_rules! slots_of {
             #[inline(always)]
             pub(super) fn at(self, index: usize) -> Slot<Self> {
                 debug_assert!(index < LENGTHS[self as usize], "index {index} is past the end of its table");
-                Slot(self as usize + index, PhantomData)
+                Slot { first: self as usize, at: self as usize + index, role: PhantomData }
             }
         }
 

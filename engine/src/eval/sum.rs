@@ -6,7 +6,7 @@ use super::sink::{Sink, Slot};
 use super::{DANGER_DIVISOR, PHASE_MAX, SCALE_MAX, SCALE_ONE, Tapered, pawn_and_king_key};
 use crate::board::{Bitboard, Color, Position};
 use crate::memory;
-use crate::params::{Danger, PADDED_SLOTS, Scale, Term, Weights};
+use crate::params::{Danger, IdleTerms, NONE_IDLE, PADDED_SLOTS, Scale, Term, Weights};
 
 const CACHE_ENTRIES: usize = 1 << 14;
 
@@ -39,6 +39,7 @@ impl PawnCache {
 
 pub(super) struct Sum<'a> {
     weights: &'a Weights,
+    idle: &'static IdleTerms,
     cache: Option<&'a mut PawnCache>,
     /// White's minus Black's.
     pub(super) score: Tapered,
@@ -49,12 +50,18 @@ pub(super) struct Sum<'a> {
 impl<'a> Sum<'a> {
     #[inline(always)]
     pub(super) fn new(weights: &'a Weights, cache: Option<&'a mut PawnCache>) -> Self {
-        Self { weights, cache, score: Tapered::ZERO, danger: [0; 2], scale: SCALE_ONE }
+        Self { weights, idle: &NONE_IDLE, cache, score: Tapered::ZERO, danger: [0; 2], scale: SCALE_ONE }
+    }
+
+    /// If these are constants, the compiler drops the code that counts them.
+    #[inline(always)]
+    pub(super) fn without(self, idle: &'static IdleTerms) -> Self {
+        Self { idle, ..self }
     }
 
     #[inline(always)]
     fn weight<T>(&self, slot: Slot<T>) -> Tapered {
-        self.weights[slot.0 % PADDED_SLOTS]
+        if self.idle[slot.first] { Tapered::ZERO } else { self.weights[slot.at % PADDED_SLOTS] }
     }
 
     /// What the kings' dangers add to White's middlegame score.
@@ -92,6 +99,11 @@ impl Sink for Sum<'_> {
     #[inline(always)]
     fn scale(&mut self, _leader: Color, term: impl Into<Slot<Scale>>, count: impl Into<i32>) {
         self.scale += self.weight(term.into()).mg() * count.into();
+    }
+
+    #[inline(always)]
+    fn uses(&self, term: Term) -> bool {
+        !self.idle[term as usize]
     }
 
     #[inline(always)]

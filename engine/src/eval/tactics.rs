@@ -1,10 +1,8 @@
-//! What the next move or two may bring: pieces that are loose, trapped, forked or in a slider's line.
+//! What the next move or two may bring: pieces that are loose, trapped or in a slider's line.
 //!
 //! Most of these depend on who is to move, and have a second set of weights for the side that waits.
 
-use std::slice::Iter;
-
-use super::coverage::Coverage;
+use super::coverage::{Coverage, attacks_of_officer};
 use super::sink::Sink;
 use crate::board::{Bitboard, Color, Position, Role, Square, attacks};
 use crate::params::Term;
@@ -23,13 +21,11 @@ pub(super) fn turn(position: &Position, side: Color) -> usize {
 #[inline(always)]
 pub(super) fn weaknesses(sink: &mut impl Sink, position: &Position, coverage: &Coverage, us: Color) {
     let (ours, theirs) = (&coverage[us], &coverage[!us]);
-    let by_pawn = theirs.by(Role::Pawn);
-    let by_minor = by_pawn | theirs.by(Role::Knight) | theirs.by(Role::Bishop);
-    let attacks = &mut ours.by_officer.iter();
-    let en_prise = at_risk(sink, position, coverage, attacks, us, Role::Knight, by_pawn)
-        | at_risk(sink, position, coverage, attacks, us, Role::Bishop, by_pawn)
-        | at_risk(sink, position, coverage, attacks, us, Role::Rook, by_minor)
-        | at_risk(sink, position, coverage, attacks, us, Role::Queen, by_minor | theirs.by(Role::Rook));
+    let [by_pawn, by_minor, by_rook] = theirs.up_to();
+    let en_prise = at_risk(sink, position, coverage, us, Role::Knight, by_pawn)
+        | at_risk(sink, position, coverage, us, Role::Bishop, by_pawn)
+        | at_risk(sink, position, coverage, us, Role::Rook, by_minor)
+        | at_risk(sink, position, coverage, us, Role::Queen, by_rook);
 
     let (pawns, outnumbered) =
         (position.pieces(us, Role::Pawn), theirs.twice & !ours.twice & !ours.by(Role::Pawn));
@@ -40,13 +36,12 @@ pub(super) fn weaknesses(sink: &mut impl Sink, position: &Position, coverage: &C
     }
 }
 
-/// Takes from `attacks` those of our pieces of one role, and returns the ones that are en prise.
+/// Returns those of our pieces of one role that are en prise.
 #[inline(always)]
 fn at_risk(
     sink: &mut impl Sink,
     position: &Position,
     coverage: &Coverage,
-    attacks: &mut Iter<Bitboard>,
     us: Color,
     role: Role,
     by_lesser: Bitboard,
@@ -56,13 +51,16 @@ fn at_risk(
     let en_prise = pieces & (by_lesser | theirs.any & !ours.any);
     // A square that this piece alone covers is undefended once it stands there.
     let safe = !(position.by_color(us) | by_lesser | theirs.any & !ours.twice);
-    for (square, &attacked) in pieces.into_iter().zip(attacks) {
-        let squares = (attacked & safe).len() as usize;
+    for square in if sink.uses(Term::FewSafeSquares) { pieces } else { en_prise } {
+        let squares = (attacks_of_officer(position, us, role, square) & safe).len() as usize;
         let slot = ENOUGH_SQUARES * index + squares % ENOUGH_SQUARES;
         sink.add(us, Term::FewSafeSquares.at(slot), squares < ENOUGH_SQUARES);
-        if en_prise.has(square) {
-            sink.add(us, Term::FewEscapes.at(slot), squares < ENOUGH_SQUARES);
-        }
+        sink.add(us, Term::FewEscapes.at(slot), en_prise.has(square) & (squares < ENOUGH_SQUARES));
+    }
+    let (pinned, pressed) = (pieces & position.pinned(us), theirs.twice | by_lesser);
+    if pinned.any() {
+        sink.add(us, Term::PiecePinned.at(2 * index), (pinned & !pressed).len());
+        sink.add(us, Term::PiecePinned.at(2 * index + 1), (pinned & pressed).len());
     }
     sink.add(us, Term::LoosePiece.at(index), (pieces & !ours.any).len());
     en_prise
@@ -87,22 +85,9 @@ fn victims(sink: &mut impl Sink, position: &Position, us: Color, threatened: Bit
 }
 
 #[inline(always)]
-pub(super) fn chances(sink: &mut impl Sink, position: &Position, coverage: &Coverage, us: Color) {
-    let (ours, theirs, king) = (&coverage[us], &coverage[!us], position.king(!us));
+pub(super) fn lines(sink: &mut impl Sink, position: &Position, coverage: &Coverage, us: Color) {
+    let (ours, king) = (&coverage[us], position.king(!us));
     let queens = position.pieces(!us, Role::Queen);
-    let outnumbered = ours.twice & !theirs.twice & !theirs.by(Role::Pawn);
-    let landings = ours.by(Role::Knight) & !position.by_color(us) & (!theirs.any | outnumbered);
-    if landings.any() {
-        let (mut once, mut twice) = (attacks::knight(king), Bitboard::EMPTY);
-        for target in
-            queens | position.pieces(!us, Role::Rook) | position.pieces(!us, Role::Bishop) & !theirs.any
-        {
-            twice |= once & attacks::knight(target);
-            once |= attacks::knight(target);
-        }
-        sink.add(us, Term::KnightFork.at(turn(position, us)), (landings & twice).any());
-    }
-
     let (diagonal, straight) = (position.diagonal_sliders(), position.straight_sliders());
     let screens_of_king = screens(position, king, diagonal, straight, us) & position.officers(us);
     sink.add(us, Term::DiscoveredCheck.at(turn(position, us)), screens_of_king.any());

@@ -3,11 +3,13 @@
 use super::coverage::Coverage;
 use super::sink::Sink;
 use super::tactics::turn;
-use crate::board::{Bitboard, Color, Position, Role, attacks};
+use crate::board::{Bitboard, Color, Position, Role, Square, attacks};
 use crate::params::Term;
 
 /// Files c to f on ranks 2 to 4.
 const HOME_CENTRE: Bitboard = Bitboard(0x0000_0000_3c3c_3c00);
+const MIDDLE_RANKS: Bitboard = Bitboard(0xffff << 24);
+const LAST_RANKS: Bitboard = Bitboard(!0 << 40);
 
 #[inline(always)]
 pub(super) fn threats(sink: &mut impl Sink, position: &Position, coverage: &Coverage, us: Color) {
@@ -17,11 +19,11 @@ pub(super) fn threats(sink: &mut impl Sink, position: &Position, coverage: &Cove
     let held_firmly = theirs.by(Role::Pawn) | theirs.twice & !ours.twice;
     let weak = targets & !held_firmly & ours.any;
 
-    by_victim(sink, position, us, Term::ThreatByPawn, officers & ours.by(Role::Pawn));
-    by_victim(sink, position, us, Term::ThreatByKnight, (officers | weak) & ours.by(Role::Knight));
-    by_victim(sink, position, us, Term::ThreatByBishop, (officers | weak) & ours.by(Role::Bishop));
     let queens = position.pieces(!us, Role::Queen);
-    by_victim(sink, position, us, Term::ThreatByRook, (queens | weak) & ours.by(Role::Rook));
+    for square in officers & ours.any {
+        on_officer(sink, position, coverage, us, square, weak);
+    }
+    on_pawns(sink, position, coverage, us, weak);
     sink.add(us, Term::ThreatByKing, (weak & ours.by(Role::King)).any());
     sink.add(us, Term::ThreatHanging.at(0), (weak & !theirs.any & pawns).len());
     sink.add(us, Term::ThreatHanging.at(1), (weak & !theirs.any & officers).len());
@@ -57,11 +59,50 @@ pub(super) fn threats(sink: &mut impl Sink, position: &Position, coverage: &Cove
     }
 }
 
+/// We attack the enemy officer on `square`.
 #[inline(always)]
-fn by_victim(sink: &mut impl Sink, position: &Position, us: Color, table: Term, victims: Bitboard) {
-    for square in victims {
-        sink.add(us, table.at(position.piece_at(square).map_or(0, |victim| victim.role().index())), 1);
-    }
+fn on_officer(
+    sink: &mut impl Sink,
+    position: &Position,
+    coverage: &Coverage,
+    us: Color,
+    square: Square,
+    weak: Bitboard,
+) {
+    let (ours, theirs) = (&coverage[us], &coverage[!us]);
+    let role = position.piece_at(square).map_or(Role::Knight, |victim| victim.role());
+    let by = |attacker| ours.by(attacker).has(square);
+    sink.add(us, Term::ThreatByPawn.at(role.index()), by(Role::Pawn));
+    sink.add(us, Term::ThreatByKnight.at(role.index()), by(Role::Knight));
+    sink.add(us, Term::ThreatByBishop.at(role.index()), by(Role::Bishop));
+    sink.add(
+        us,
+        Term::ThreatByRook.at(role.index()),
+        by(Role::Rook) & (weak.has(square) | (role == Role::Queen)),
+    );
+
+    let bit = |squares: Bitboard| usize::from(squares.has(square));
+    let victim = 4 * turn(position, us) + role.index() - Role::Knight.index();
+    let cheapest = 3 - ours.up_to().into_iter().map(bit).sum::<usize>();
+    let defence = bit(theirs.any) + bit(theirs.by(Role::Pawn));
+    sink.add(us, Term::ThreatOnPiece.at(3 * (4 * victim + cheapest) + defence), 1);
+    sink.add(us, Term::DoubleThreatOnPiece.at(2 * victim + bit(theirs.twice)), ours.twice.has(square));
+}
+
+#[inline(always)]
+fn on_pawns(sink: &mut impl Sink, position: &Position, coverage: &Coverage, us: Color, weak: Bitboard) {
+    let (ours, theirs, pawns) = (&coverage[us], &coverage[!us], position.pieces(!us, Role::Pawn));
+    let weak_to = |attacker| (pawns & weak & ours.by(attacker)).len();
+    sink.add(us, Term::ThreatByKnight.at(Role::Pawn.index()), weak_to(Role::Knight));
+    sink.add(us, Term::ThreatByBishop.at(Role::Pawn.index()), weak_to(Role::Bishop));
+    sink.add(us, Term::ThreatByRook.at(Role::Pawn.index()), weak_to(Role::Rook));
+
+    let (row, unsupported) = (2 * turn(position, us), pawns & !theirs.by(Role::Pawn));
+    sink.add(us, Term::ThreatOnPawn.at(row), (pawns & ours.any & !theirs.any).len());
+    sink.add(us, Term::ThreatOnPawn.at(row + 1), (unsupported & ours.twice & !theirs.twice).len());
+    let row = 2 * turn(position, !us);
+    sink.add(!us, Term::Lever.at(row), (unsupported & ours.by(Role::Pawn)).len());
+    sink.add(!us, Term::Lever.at(row + 1), (pawns & !unsupported & ours.by(Role::Pawn)).len());
 }
 
 #[inline(always)]
@@ -69,4 +110,7 @@ pub(super) fn space(sink: &mut impl Sink, position: &Position, coverage: &Covera
     let pawns = position.pieces(us, Role::Pawn);
     let room = HOME_CENTRE.relative(us) & pawns.ahead(!us) & !pawns & !coverage[!us].by(Role::Pawn);
     sink.add(us, Term::Space, room.len() * position.officers(us).len());
+    let ours_alone = (coverage[us].any & !coverage[!us].any).relative(us);
+    sink.add(us, Term::Control.at(0), (ours_alone & LAST_RANKS).len());
+    sink.add(us, Term::Control.at(1), (ours_alone & MIDDLE_RANKS).len());
 }

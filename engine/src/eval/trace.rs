@@ -66,19 +66,19 @@ fn merge(list: &mut Vec<(u16, i16)>, slot: usize, count: i32) {
 impl Sink for Recorder<'_> {
     #[inline(always)]
     fn add(&mut self, side: Color, term: impl Into<Slot<Term>>, count: impl Into<i32>) {
-        let slot = term.into().0 % PADDED_SLOTS;
+        let slot = term.into().at % PADDED_SLOTS;
         self.counts[slot] += (side.sign() * count.into()) as i16;
         self.touched[slot / 64] |= 1 << (slot % 64);
     }
 
     #[inline(always)]
     fn danger(&mut self, king: Color, term: impl Into<Slot<Danger>>, count: impl Into<i32>) {
-        merge(&mut self.trace.danger[king.index()], term.into().0, count.into());
+        merge(&mut self.trace.danger[king.index()], term.into().at, count.into());
     }
 
     #[inline(always)]
     fn scale(&mut self, leader: Color, term: impl Into<Slot<Scale>>, count: impl Into<i32>) {
-        merge(&mut self.trace.scale[leader.index()], term.into().0, count.into());
+        merge(&mut self.trace.scale[leader.index()], term.into().at, count.into());
     }
 
     fn wants_scale_of(&self, _leader: Color) -> bool {

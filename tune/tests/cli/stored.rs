@@ -3,6 +3,9 @@
 use std::fs::{self, File};
 
 use serde_json::{Value, json};
+use temper_engine::internal::Tunable;
+use temper_engine::internal::board::Position;
+use temper_engine::internal::eval::evaluate_white;
 use temper_params::ParamSet;
 
 use crate::matches::games;
@@ -157,6 +160,19 @@ fn second_release_of_another_engine() -> Sandbox {
     }
     fs::rename(whole.path("quiet.epd"), project.path("quiet.epd")).unwrap();
     project
+}
+
+#[test]
+fn the_second_releases_weights_give_the_evals_that_its_engine_gave() {
+    // As its `eval` command printed them for the bench positions.
+    let expected = [
+        15, -86, 26, -139, 58, 258, -26, -78, -167, 153, 88, 104, 61, 181, -4, -139, -40, -13, -150, -47,
+        -63, -41, -261, 109, 14, -27, 215, -104, 88, 90, 80, 239, 25, 48, 116, 7, 157, -282, 35, 26,
+    ];
+    let weights = Tunable::new(&ParamSet::load(&unpacked("second-release").path("params")).unwrap());
+    let fens = fs::read_to_string(repo("engine/src/uci/bench.fen")).unwrap();
+    let evals = fens.lines().map(|fen| evaluate_white(&Position::from_fen(fen).unwrap(), &weights));
+    assert_eq!(evals.collect::<Vec<_>>(), expected);
 }
 
 #[test]
