@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use crate::games::{Backend, Book, GameEnd, GameRecord, Job, Limit, Player, Rules, Seat};
+use crate::games::{Backend, GameEnd, GameRecord, Job, Limit, Player, Rules, Seat};
 use crate::io::interrupt::Interrupted;
-use crate::io::seeds;
 
 const SHORTEST_IN_PROCESS_MS: u64 = 200;
 /// SPSA learns more from twice the games than from games twice as long (docs/measurements.md).
@@ -122,9 +121,8 @@ fn has_no_move_in_time(game: &GameRecord, limit: Limit) -> bool {
 }
 
 fn trial_games(player: &Player, rules: Rules, backend: &Backend) -> Result<Vec<GameRecord>> {
-    let (book, seat) = (Book::open(None, seeds::FIXED)?, Seat::new(&Arc::new(player.clone())));
     let mut executor = backend.executor();
-    executor.submit(Job::self_play(seat, (0..TRIAL_GAMES).map(|index| book.opening(index)).collect(), rules));
+    executor.submit(Job::trial(Seat::new(&Arc::new(player.clone())), TRIAL_GAMES, rules)?);
     Ok(executor.next()?.ok_or(Interrupted)?.games)
 }
 
@@ -132,6 +130,30 @@ fn trial_games(player: &Player, rules: Rules, backend: &Backend) -> Result<Vec<G
 mod tests {
     use super::Conduct::{Forfeits, Moves, Thinks};
     use super::*;
+    use crate::games::{Book, GameResult, PlayedMove};
+
+    #[test]
+    fn an_illegal_move_is_put_down_to_the_clock_only_once_that_has_run_down() {
+        let game = |ending, micros| GameRecord {
+            opening: Book::open(None, 1).unwrap().opening(0),
+            white_seat: 0,
+            moves: vec![PlayedMove {
+                uci: "e2e4".into(),
+                score: None,
+                depth: 1,
+                nodes: 1,
+                micros,
+                is_random: false,
+            }],
+            result: GameResult::WhiteWins,
+            ending,
+            fault: None,
+        };
+        assert!(has_no_move_in_time(&game(GameEnd::IllegalMove, 2_000_000), clock_of(1000)));
+        assert!(!has_no_move_in_time(&game(GameEnd::IllegalMove, 100_000), clock_of(1000)));
+        assert!(!has_no_move_in_time(&game(GameEnd::TimeLoss, 2_000_000), clock_of(1000)));
+        assert!(!has_no_move_in_time(&game(GameEnd::IllegalMove, 2_000_000), Limit::Nodes(100)));
+    }
 
     #[test]
     fn a_clock_is_lengthened_only_if_that_makes_the_engine_play_or_think() {

@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::games::{Backend, Book, Job, Player, Rules, Seat};
+use crate::games::{Backend, Job, Player, Rules, Seat};
 use crate::io::interrupt::Interrupted;
-use crate::io::seeds;
 
 /// A batch of games that lasts this long is measured well enough.
 const LONG_BATCH: Duration = Duration::from_millis(200);
@@ -26,12 +25,12 @@ pub struct Pace {
 impl Pace {
     /// Plays `player` against itself, for a fraction of a second or for a game or two on each thread.
     pub fn of(player: &Player, rules: &Rules, backend: &Backend) -> Result<Self> {
-        let (book, seat) = (Book::open(None, seeds::FIXED)?, Seat::new(&Arc::new(player.clone())));
+        let seat = Seat::new(&Arc::new(player.clone()));
         let mut executor = backend.executor();
         let (mut games, mut enough) = (executor.workers().max(1) as u64, LONG_FIRST_BATCH);
         loop {
-            let (openings, started) = ((0..games).map(|index| book.opening(index)).collect(), Instant::now());
-            executor.submit(Job::self_play(seat.clone(), openings, rules.clone()));
+            let (job, started) = (Job::trial(seat.clone(), games, rules.clone())?, Instant::now());
+            executor.submit(job);
             let played = executor.next()?.ok_or(Interrupted)?.games;
             if started.elapsed() >= enough {
                 let plies: usize = played.iter().map(|game| game.moves.len()).sum();

@@ -7,10 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::outcome::Speed;
-use crate::games::{Backend, Bench, Book, Executor, Job, Limit, PlayedMove, Player, Rules, Seat, UciProgram};
+use crate::games::{Backend, Bench, Executor, Job, Limit, PlayedMove, Player, Rules, Seat, UciProgram};
 use crate::io::interrupt::Interrupted;
 use crate::io::progress::Progress;
-use crate::io::seeds;
 use crate::stats::mean_and_error;
 use crate::subject::with_obeyed_limit;
 
@@ -23,7 +22,7 @@ const ENOUGH_TIME: Duration = Duration::from_secs(60);
 
 /// Whether each side plays the same games against itself, with the same scores and nodes.
 pub fn play_alike(sides: &[Player; 2], backend: &Backend) -> Result<bool> {
-    let (book, mut executor) = (Book::open(None, seeds::FIXED)?, Executor::local(backend.local_threads));
+    let mut executor = Executor::local(backend.local_threads);
     for side in sides {
         let player = with_obeyed_limit(Player { limit: LIMIT, ..side.clone() })?;
         if player.limit.is_timed() {
@@ -31,8 +30,7 @@ pub fn play_alike(sides: &[Player; 2], backend: &Backend) -> Result<bool> {
         }
         // Endings are played out, as a patch may act only there.
         let rules = Rules { resign: None, draw: None, ..Rules::default() };
-        let openings = (0..GAMES).map(|index| book.opening(index)).collect();
-        executor.submit(Job::self_play(Seat::new(&Arc::new(player)), openings, rules));
+        executor.submit(Job::trial(Seat::new(&Arc::new(player)), GAMES, rules)?);
     }
     let mut moves = || {
         let games = executor.next()?.ok_or(Interrupted)?.games.into_iter();

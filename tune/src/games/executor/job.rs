@@ -5,9 +5,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::games::book::Opening;
+use crate::games::book::{Book, Opening};
 use crate::games::player::Player;
 use crate::games::referee::{GameRecord, Rules, Value};
+use crate::io::seeds;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Seat {
@@ -52,6 +53,12 @@ impl Job {
 
     pub fn self_play(seat: Seat, openings: Vec<Opening>, rules: Rules) -> Self {
         Self { seats: vec![seat], openings, rules, white_seats: Vec::new() }
+    }
+
+    /// Self-play to see how a player behaves, from built-in openings that are the same every time.
+    pub fn trial(seat: Seat, games: u64, rules: Rules) -> Result<Self> {
+        let book = Book::open(None, seeds::FIXED)?;
+        Ok(Self::self_play(seat, (0..games).map(|index| book.opening(index)).collect(), rules))
     }
 
     pub fn game_count(&self) -> usize {

@@ -8,9 +8,8 @@ use anyhow::Result;
 use super::numbers::Files;
 use super::scratch::with_hooks;
 use super::{Builder, Project};
-use crate::games::{Book, Executor, Job, Limit, Player, Program, Rules, Seat};
+use crate::games::{Executor, Job, Limit, Player, Program, Rules, Seat};
 use crate::io::interrupt::{self, Interrupted};
-use crate::io::seeds;
 
 /// The second shows what the first has left behind.
 const TRIAL_GAMES: u64 = 2;
@@ -35,10 +34,9 @@ impl Project {
 
 /// The move, the score and the nodes of each search in a few games.
 fn searches_of(player: &Player) -> Result<Vec<impl PartialEq + use<>>> {
-    let (book, mut executor) = (Book::open(None, seeds::FIXED)?, Executor::local(1));
-    let openings = (0..TRIAL_GAMES).map(|index| book.opening(index)).collect();
+    let mut executor = Executor::local(1);
     let rules = Rules { max_moves: Some(TRIAL_MOVES), ..Rules::default() };
-    executor.submit(Job::self_play(Seat::new(&Arc::new(player.clone())), openings, rules));
+    executor.submit(Job::trial(Seat::new(&Arc::new(player.clone())), TRIAL_GAMES, rules)?);
     let moves = executor.next()?.ok_or(Interrupted)?.games.into_iter().flat_map(|game| game.moves);
     Ok(moves.map(|played| (played.uci, played.score, played.nodes)).collect())
 }
