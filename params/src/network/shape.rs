@@ -144,12 +144,12 @@ impl Shape {
 
     pub fn check(&self) -> Result<(), String> {
         let Self { width, output_buckets, threats, .. } = *self;
-        let (expected, max_width) = match self.architecture {
-            Architecture::Mirrored => (*self, MAX_WIDTH),
-            Architecture::Simple => (Self::simple(width, output_buckets), MAX_SIMPLE_WIDTH),
-            Architecture::HalfKa => (Self::half_ka(width, threats), MAX_WIDTH),
+        let (is_consistent, max_width) = match self.architecture {
+            Architecture::Mirrored => (true, MAX_WIDTH),
+            Architecture::Simple => (*self == Self::simple(width, output_buckets), MAX_SIMPLE_WIDTH),
+            Architecture::HalfKa => (*self == Self::half_ka(width, threats), MAX_WIDTH),
         };
-        if *self != expected {
+        if !is_consistent {
             return Err(format!("its buckets, {self}, do not go with its inputs and layers"));
         }
         if self.has_tactics() && width < TACTIC_UNITS {

@@ -14,7 +14,7 @@ pub(super) struct ByRole<S> {
 }
 
 impl<S: Sets> ByRole<S> {
-    /// The first and the second sets of each argument must be equal.
+    /// The first sets are a knight's, a bishop's and a rook's, and the second sets of the lines a queen's.
     #[inline(always)]
     fn of_lines(leaps: S, diagonal: S, straight: S) -> Self {
         Self { minors: leaps.firsts_with(diagonal), majors: straight | diagonal & S::pair(0, u64::MAX) }
@@ -70,10 +70,7 @@ impl<S: Sets> Survey<S> {
             own,
             by_pawns: by_pawns.any,
             by_king,
-            by_officers: ByRole {
-                minors: leaps.any.firsts_with(diagonal.any),
-                majors: straight.any | diagonal.any & S::pair(0, u64::MAX),
-            },
+            by_officers: ByRole::of_lines(leaps.any, diagonal.any, straight.any),
             by_all,
             onto_king: ByRole::of_lines(by_leap.seconds(), by_diagonal.seconds(), by_straight.seconds()),
             onto_loose: ByRole::of_lines(by_leap.firsts(), by_diagonal.firsts(), by_straight.firsts()),
