@@ -13,6 +13,8 @@ impl Bitboard {
     pub const DARK: Self = Self(0xaa55_aa55_aa55_aa55);
     pub const QUEEN_SIDE: Self = Self(0x0f0f_0f0f_0f0f_0f0f);
     pub const BACK_RANKS: Self = Self(Self::rank(0).0 | Self::rank(7).0);
+    /// As White sees them.
+    pub const LAST_THREE_RANKS: Self = Self(!0 << 40);
 
     pub const fn file(file: usize) -> Self {
         Self(0x0101_0101_0101_0101 << file)
@@ -102,6 +104,12 @@ impl Bitboard {
         span |= span << 8;
         span |= span << 16;
         Self(span | span << 32).relative(color)
+    }
+
+    /// The files of these squares, a bit each. The first rank does not count, as no pawn stands there.
+    #[inline(always)]
+    pub const fn pawn_files(self) -> u8 {
+        self.ahead(Color::Black).0 as u8
     }
 
     /// All squares of the same colour as `square`.

@@ -58,7 +58,8 @@ fn winnability(sink: &mut impl Sink, position: &Position, us: Color) {
     sink.scale(us, Scale::Queen.at(0), position.pieces(us, Role::Queen).any());
     sink.scale(us, Scale::Queen.at(1), position.pieces(!us, Role::Queen).any());
     sink.scale(us, Scale::PawnSpread, pawns::extra_spread(position));
-    let one_sided = pawns::files(position, us) ^ pawns::files(position, !us);
+    let files = |color| position.pieces(color, Role::Pawn).pawn_files();
+    let one_sided = files(us) ^ files(!us);
     sink.scale(us, Scale::PawnAsymmetry, one_sided.count_ones() as i32 - USUAL_ASYMMETRY);
     sink.scale(us, Scale::Forces.at(KINDS_OF_FORCE * force(position, us) + force(position, !us)), 1);
 }

@@ -3,6 +3,7 @@
 use super::coverage::Coverage;
 use super::sink::Sink;
 use super::tactics::turn;
+use super::{FILES, HALF_FILES};
 use crate::board::{Bitboard, Color, Position, Role, Square, attacks};
 use crate::params::{Danger, Term};
 
@@ -12,7 +13,9 @@ const CASES_PER_FILE: usize = 7;
 const RANKS_SEEN: usize = 3;
 const FILES_SEEN: usize = 6;
 /// A king with this many safe steps has enough.
-const ENOUGH_STEPS: i32 = 3;
+const ENOUGH_STEPS: usize = 3;
+/// A king with this many pawns in its zone has enough.
+const ENOUGH_COVER: usize = 2;
 /// The five ranks nearest to a side.
 const CAMP: Bitboard = Bitboard(0x0000_00ff_ffff_ffff);
 
@@ -57,8 +60,8 @@ pub(super) fn among_pawns(sink: &mut impl Sink, position: &Position, us: Color) 
     let mirror = if is_on_queen_side(us) { 7 } else { 0 };
     for pawn in position.pieces(us, Role::Pawn) {
         let (rank, file) = (pawn.relative(us).rank() - 1, pawn.file() ^ mirror);
-        sink.add(us, Term::PawnByKingFlank.at(8 * rank + file), 1);
-        sink.add(us, Term::PawnWithOppositeKings.at(8 * (rank / 2) + file), are_opposite);
+        sink.add(us, Term::PawnByKingFlank.at(FILES * rank + file), 1);
+        sink.add(us, Term::PawnWithOppositeKings.at(FILES * (rank / 2) + file), are_opposite);
         let seen_from = |king: Square| {
             let row = (pawn.relative(us).rank() + RANKS_SEEN).saturating_sub(king.relative(us).rank());
             FILES_SEEN * row.min(2 * RANKS_SEEN) + pawn.file().abs_diff(king.file()).min(FILES_SEEN - 1)
@@ -111,18 +114,16 @@ pub(super) fn safety(sink: &mut impl Sink, position: &Position, coverage: &Cover
     sink.add(us, Term::KingMobility.at(steps.len() as usize), 1);
     let safe_checks = (checks[0] | checks[1] | checks[2] | checks[3]) & safe;
     let row = 2 * turn(position, us) + usize::from(safe_checks.several());
-    sink.add(
-        us,
-        Term::CheckByEscapes.at(4 * row + steps.len().min(ENOUGH_STEPS) as usize),
-        safe_checks.any(),
-    );
+    let escapes = (steps.len() as usize).min(ENOUGH_STEPS);
+    sink.add(us, Term::CheckByEscapes.at((ENOUGH_STEPS + 1) * row + escapes), safe_checks.any());
     sink.danger(us, Danger::ContactCheck, (checks[3] & safe & ours.by(Role::King)).any());
 
     let [has_rook, has_queen] = [Role::Rook, Role::Queen].map(|role| position.pieces(!us, role).any());
-    let place = 4 * king.relative(us).rank().min(RANKS_SEEN) + king.files_from_edge();
+    let place = HALF_FILES * king.relative(us).rank().min(RANKS_SEEN) + king.files_from_edge();
     sink.add(us, Term::KingAgainstQueen.at(place), has_queen);
-    let cover = (position.pieces(us, Role::Pawn) & ours.king_zone).len().min(2) as usize;
-    sink.add(us, Term::KingCover.at(3 * (2 * usize::from(has_queen) + usize::from(has_rook)) + cover), 1);
+    let cover = ((position.pieces(us, Role::Pawn) & ours.king_zone).len() as usize).min(ENOUGH_COVER);
+    let row = 2 * usize::from(has_queen) + usize::from(has_rook);
+    sink.add(us, Term::KingCover.at((ENOUGH_COVER + 1) * row + cover), 1);
     sink.add(us, Term::KingCanCastle, (position.castling_rooks() & position.by_color(us)).len());
 }
 

@@ -37,6 +37,10 @@ pub const DANGER_DIVISOR: i32 = 256;
 pub const SCALE_ONE: i32 = 128;
 pub const SCALE_MAX: i32 = 2 * SCALE_ONE;
 
+/// The length of a table's row that goes by file, and of one that counts files from the nearer edge.
+const FILES: usize = 8;
+const HALF_FILES: usize = FILES / 2;
+
 /// Calls `$function` with each colour in turn as its last argument. A loop might not be unrolled.
 macro_rules! for_both_sides {
     ($function:path, $($argument:expr),*) => {

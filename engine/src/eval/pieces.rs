@@ -16,6 +16,8 @@ const CRAMPED: i32 = 3;
 /// The shape of a table by where a piece stands as seen from a king.
 const OFFSET_ROWS: usize = 7;
 const OFFSET_FILES: usize = 6;
+/// A piece's file has none of a side's pawns, one ahead of it, or only one behind it.
+const FILE_CASES: usize = 3;
 
 /// Also adds these pieces' attacks to `coverage`.
 #[inline(always)]
@@ -109,7 +111,8 @@ fn pawns_on_file(sink: &mut impl Sink, position: &Position, us: Color, index: us
     // The sets are the same for every piece, so they are worked out once.
     let bit = |squares: Bitboard| usize::from(squares.has(square));
     let on_file = |pawns: Bitboard| bit(pawns.ahead(!us)) + 2 * bit(pawns.ahead(us) & !pawns.ahead(!us));
-    sink.add(us, Term::PieceOnPawnFile.at(3 * (3 * index + on_file(ours)) + on_file(theirs)), 1);
+    let row = FILE_CASES * index + on_file(ours);
+    sink.add(us, Term::PieceOnPawnFile.at(FILE_CASES * row + on_file(theirs)), 1);
 }
 
 /// The first row is behind the king of `side`. A square further off than the table reaches counts as its edge.

@@ -9,7 +9,12 @@ use crate::params::Term;
 /// Files c to f on ranks 2 to 4.
 const HOME_CENTRE: Bitboard = Bitboard(0x0000_0000_3c3c_3c00);
 const MIDDLE_RANKS: Bitboard = Bitboard(0xffff << 24);
-const LAST_RANKS: Bitboard = Bitboard(!0 << 40);
+/// Knight, bishop, rook and queen.
+const VICTIMS: usize = 4;
+/// A piece's cheapest attacker is a pawn, a minor piece, a rook, or something else.
+const ATTACKERS: usize = 4;
+/// A piece is undefended, defended, or defended by a pawn.
+const DEFENCES: usize = 3;
 
 #[inline(always)]
 pub(super) fn threats(sink: &mut impl Sink, position: &Position, coverage: &Coverage, us: Color) {
@@ -41,9 +46,8 @@ pub(super) fn threats(sink: &mut impl Sink, position: &Position, coverage: &Cove
     sink.add(us, Term::PawnFork.at(turn(position, us)), forks.any());
 
     let majors = queens | position.pieces(!us, Role::Rook);
-    let outranked = officers & ours.by(Role::Pawn)
-        | majors & (ours.by(Role::Knight) | ours.by(Role::Bishop))
-        | queens & ours.by(Role::Rook);
+    let [by_pawn, up_to_minor, up_to_rook] = ours.up_to();
+    let outranked = officers & by_pawn | majors & up_to_minor | queens & up_to_rook;
     sink.add(us, Term::ThreatOnMove, position.side_to_move() == us && outranked.any());
 
     for queen in queens {
@@ -82,10 +86,10 @@ fn on_officer(
     );
 
     let bit = |squares: Bitboard| usize::from(squares.has(square));
-    let victim = 4 * turn(position, us) + role.index() - Role::Knight.index();
-    let cheapest = 3 - ours.up_to().into_iter().map(bit).sum::<usize>();
+    let victim = VICTIMS * turn(position, us) + role.index() - Role::Knight.index();
+    let cheapest = ATTACKERS - 1 - ours.up_to().into_iter().map(bit).sum::<usize>();
     let defence = bit(theirs.any) + bit(theirs.by(Role::Pawn));
-    sink.add(us, Term::ThreatOnPiece.at(3 * (4 * victim + cheapest) + defence), 1);
+    sink.add(us, Term::ThreatOnPiece.at(DEFENCES * (ATTACKERS * victim + cheapest) + defence), 1);
     sink.add(us, Term::DoubleThreatOnPiece.at(2 * victim + bit(theirs.twice)), ours.twice.has(square));
 }
 
@@ -111,6 +115,6 @@ pub(super) fn space(sink: &mut impl Sink, position: &Position, coverage: &Covera
     let room = HOME_CENTRE.relative(us) & pawns.ahead(!us) & !pawns & !coverage[!us].by(Role::Pawn);
     sink.add(us, Term::Space, room.len() * position.officers(us).len());
     let ours_alone = (coverage[us].any & !coverage[!us].any).relative(us);
-    sink.add(us, Term::Control.at(0), (ours_alone & LAST_RANKS).len());
+    sink.add(us, Term::Control.at(0), (ours_alone & Bitboard::LAST_THREE_RANKS).len());
     sink.add(us, Term::Control.at(1), (ours_alone & MIDDLE_RANKS).len());
 }

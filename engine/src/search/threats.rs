@@ -3,7 +3,7 @@
 use crate::board::{Bitboard, Control, Move, Position, Role, Square, attacks};
 
 /// A pawn on one of these is near enough to its end to be a threat.
-const LAST_THREE_RANKS: Bitboard = Bitboard(!0 << 40);
+const NEAR_PROMOTION: Bitboard = Bitboard::LAST_THREE_RANKS;
 
 /// As the side to move sees them. They only guide the search, so pins and most discoveries are ignored.
 pub(super) struct Threats {
@@ -47,7 +47,7 @@ impl Threats {
         let (us, role, to) = (position.side_to_move(), position.mover(mv).role(), mv.to());
         // Working out every role's attacks is faster than a mispredicted branch.
         let attacked = attacks::by_role(us, to, position.occupied())[role.index()];
-        let is_near_end = (role == Role::Pawn) & LAST_THREE_RANKS.relative(us).has(to);
+        let is_near_end = (role == Role::Pawn) & NEAR_PROMOTION.relative(us).has(to);
         let loose_pawns = position.pieces(!us, Role::Pawn) & !self.enemy.any;
         [is_near_end | (attacked & self.prey(position, role)).any(), (attacked & loose_pawns).any()]
     }
@@ -60,7 +60,7 @@ impl Threats {
             let add = |squares, prey: Square| squares | attacks::of(role, prey, occupied);
             self.prey(position, role).into_iter().fold(Bitboard::EMPTY, add) & safe
         };
-        let for_pawns = position.officers(!us).pawn_attacks(!us) | LAST_THREE_RANKS.relative(us);
+        let for_pawns = position.officers(!us).pawn_attacks(!us) | NEAR_PROMOTION.relative(us);
         let safe_for_pawns = safe | position.pieces(us, Role::Pawn).pawn_attacks(us);
         [
             for_pawns & safe_for_pawns,
