@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::{Output, Sandbox, files_below, repo};
+use crate::support::{Output, QUICK_BUILDS, Sandbox, files_below, repo};
 
 /// So few games would accept nothing, and the later steps need a result, so the writes are forced.
 const SMALL_BUDGETS: [(&str, &str); 8] = [
@@ -56,7 +56,7 @@ fn follow(guide: &str) -> (Sandbox, Output) {
     let mut shell = Command::new("sh");
     shell.args(["-exc", &format!("git init -q && git add .\n{script}")]).current_dir(sandbox.path("temper"));
     shell.env("PATH", format!("{tools}:{}", std::env::var("PATH").unwrap())).env_remove("CARGO_TARGET_DIR");
-    let output = Output::of(shell.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")).with_status(0);
+    let output = Output::of(shell.envs(QUICK_BUILDS)).with_status(0);
     (sandbox, output)
 }
 

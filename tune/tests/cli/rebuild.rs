@@ -5,7 +5,7 @@ use std::process::Command;
 use temper_params::ParamSet;
 use temper_params::network::Network;
 
-use crate::support::{Output, Sandbox, repo};
+use crate::support::{Output, QUICK_BUILDS, Sandbox, repo};
 
 fn make(sandbox: &Sandbox, variables: &[&str]) -> Output {
     unoptimised(sandbox, Command::new("make").args(["-j", "EXE=built"]).args(variables))
@@ -13,7 +13,7 @@ fn make(sandbox: &Sandbox, variables: &[&str]) -> Output {
 
 /// Dependencies are kept from one run of the tests to the next.
 fn unoptimised(sandbox: &Sandbox, build: &mut Command) -> Output {
-    build.current_dir(sandbox.path("")).env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
+    build.current_dir(sandbox.path("")).envs(QUICK_BUILDS);
     Output::of(build.env("CARGO_TARGET_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/rebuild")))
 }
 

@@ -8,6 +8,10 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// The environment of a test that builds Temper again and again.
+pub const QUICK_BUILDS: [(&str, &str); 2] =
+    [("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"), ("CARGO_INCREMENTAL", "1")];
+
 /// An empty working folder, outside any checkout.
 pub struct Sandbox {
     dir: TempDir,
