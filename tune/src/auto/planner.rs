@@ -7,6 +7,7 @@ use super::settings::{Settings, Stage, Teaching};
 use crate::games::{Backend, Limit, Player};
 use crate::gate::{playable_clock, tuning_clock, with_small_hash};
 use crate::matches::Pace;
+use crate::nnue::trained_start::is_refining;
 use crate::subject::Subject;
 use crate::texel::effort::{FIT_SECONDS_PER_POSITION, cost_of_all_games};
 
@@ -48,6 +49,8 @@ const FEWEST_TRAINING_POSITIONS: f64 = 10_000.0;
 const TRAINING_SECONDS_PER_POSITION: f64 = 3e-6;
 const TRAINING_SHARE: f64 = 0.2;
 const EPOCHS: (f64, f64) = (2.0, 20.0);
+/// Temper's network is short of positions rather than of depth, so its games get no deeper than this while the disk has room.
+const MOST_NODES_FOR_TEMPERS_NETWORK: u64 = 250;
 /// Another engine gives positions so slowly that the time is better spent on its games.
 const OWN_GAMES_TRAINING_SHARE: f64 = 0.06;
 const MOST_OWN_GAMES_EPOCHS: f64 = 6.0;
@@ -129,14 +132,28 @@ impl Planner<'_> {
             None => Limit::SoftNodes(self.past_overhead(self.network_nodes(playing))?),
         };
         let player = player_for_network(self.settings, self.best, limit)?;
-        let affordable = playing / self.pace_of(&player)?.seconds_per_search();
-        let positions = rounded(affordable.min(self.room as f64).max(FEWEST_TRAINING_POSITIONS));
+        let search_seconds = self.pace_of(&player)?.seconds_per_search();
+        let positions_in = |seconds: f64| {
+            rounded((seconds / search_seconds).min(self.room as f64).max(FEWEST_TRAINING_POSITIONS))
+        };
         let each = self.seconds_per_position(Stage::Nnue, TRAINING_SECONDS_PER_POSITION);
         let learnable = seconds * training_share / each;
+        let lessons = self.sources(positions_in(playing), learnable / EPOCHS.0).positions as f64;
+        let most_epochs =
+            if is_refining(lessons as u64, self.known_positions()?) { EPOCHS.0 } else { most_epochs };
+        let epochs = (learnable / lessons).clamp(EPOCHS.0, most_epochs) as u32;
+        // The time that the training does not need goes to games, which then need training too.
+        let spare = (learnable - f64::from(epochs) * lessons).max(0.0) * each;
+        let positions = positions_in(playing + spare / (1.0 + f64::from(epochs) * each / search_seconds));
         let sources = self.sources(positions, learnable / EPOCHS.0);
-        let epochs = (learnable / sources.positions as f64).clamp(EPOCHS.0, most_epochs) as u32;
         let data = Data { positions, limit: player.limit, is_deleted: false };
         Ok((Some(data), Work::Nnue { sources, epochs, confirm }))
+    }
+
+    /// The size of the largest data set that Temper's network has learnt from.
+    fn known_positions(&self) -> Result<u64> {
+        let best = self.best.load()?;
+        Ok(best.eval_choice().and_then(|choice| choice.network()?.learnt_from).unwrap_or(0))
     }
 
     fn spsa_limit(&self, seconds: f64) -> Result<Limit> {
@@ -165,12 +182,21 @@ impl Planner<'_> {
 
     /// Once there are `most` positions, all further work goes into nodes.
     fn data_nodes(&self, seconds: f64, most: f64) -> u64 {
-        self.nodes(seconds, USUAL_DATA).max(rounded(self.work(seconds) * self.pace.plies_per_game / most))
+        self.nodes(seconds, USUAL_DATA).max(self.nodes_for(seconds, most))
+    }
+
+    /// The nodes at which so many positions take all of the time.
+    fn nodes_for(&self, seconds: f64, positions: f64) -> u64 {
+        rounded(self.work(seconds) * self.pace.plies_per_game / positions)
     }
 
     fn network_nodes(&self, seconds: f64) -> u64 {
-        let fewest = if self.best.is_another_engine() { FEWEST_NODES_OF_A_PLAIN_SEARCH } else { 0 };
-        self.data_nodes(seconds, self.room as f64).max(fewest)
+        let balanced = self.nodes(seconds, USUAL_DATA);
+        let usual = match self.best.is_another_engine() {
+            true => balanced.max(FEWEST_NODES_OF_A_PLAIN_SEARCH),
+            false => balanced.min(MOST_NODES_FOR_TEMPERS_NETWORK),
+        };
+        usual.max(self.nodes_for(seconds, self.room as f64))
     }
 
     /// A program spends time on each move besides its search, so more than `nodes` may come almost free.

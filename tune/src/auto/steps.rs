@@ -20,6 +20,7 @@ use crate::io::seeds;
 use crate::matches::Pace;
 use crate::nnue::options::{DataOptions, Start, Training, WantedShape};
 use crate::nnue::run::Nnue;
+use crate::nnue::trained_start::Chosen;
 use crate::run::Run;
 use crate::spsa::target::Wanted;
 use crate::spsa::{Budget, Choices, Spsa};
@@ -33,6 +34,7 @@ const SPSA_TUNING_SHARE: f64 = 0.8;
 const SECONDS_PER_HOUR: f64 = 3600.0;
 /// A new network first learns the hand-written eval, on this many positions for each that was played.
 const TAUGHT_PER_POSITION: u64 = 2;
+const FEWEST_FINISH_EPOCHS: u32 = 2;
 /// At least so many positions are held out, since the usual share of a small round might be no game at all.
 const FEWEST_HELD_OUT: f64 = 2000.0;
 
@@ -187,7 +189,7 @@ impl Stepper<'_> {
         let (shape, seed) = (WantedShape::default(), self.seed(Draws::Tuning));
         let model = nnue::start::model(&start, shape, old, seed)?;
         let learns_hand_eval = start == Start::Material && old.source().is_none();
-        let finish_epochs = epochs.div_ceil(2);
+        let finish_epochs = epochs.div_ceil(2).max(FEWEST_FINISH_EPOCHS).min(epochs);
         let mut training = Training {
             teach: if learns_hand_eval { TAUGHT_PER_POSITION * sources.positions } else { 0 },
             copies_temper: self.settings.copies_temper(),
@@ -210,8 +212,8 @@ impl Stepper<'_> {
             seed: seeds::FIXED,
         };
         let gate = self.screening(confirm.limit, confirm.most);
-        let settings =
-            nnue::run::Settings { subject, data, start, shape, training, is_rate_typed: false, gate };
+        let chosen = Chosen { epochs: true, ..Chosen::default() };
+        let settings = nnue::run::Settings { subject, data, start, shape, training, chosen, gate };
         Nnue::new(settings, snapshot, model, &self.run.join(STEPS_FOLDER), self.backend)
     }
 

@@ -21,6 +21,7 @@ use crate::io::lasting_path;
 use crate::nnue::options::{DataOptions, Freeze, Growth, Layer, LossOptions, Start, Training, WantedShape};
 use crate::nnue::run::{Nnue, Settings, Stored};
 use crate::nnue::start;
+use crate::nnue::trained_start::Chosen;
 use crate::run::Run;
 use crate::subject::{PlayerSpec, Snapshot};
 
@@ -69,7 +70,7 @@ pub struct NnueArgs {
     /// Continue the run in this folder; --epochs may raise its budget
     #[arg(long, value_name = "RUN", conflicts_with_all = ["DataFlags", "ShapeFlags", "TrainingFlags", "InputFlags", "seed"])]
     resume: Option<PathBuf>,
-    /// Passes over the data before the finish [default: 4]
+    /// Passes over the data before the finish [default: 4, to refine a well-trained start 0]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=MAX_EPOCHS))]
     epochs: Option<u32>,
     #[command(flatten)]
@@ -150,7 +151,7 @@ struct TrainingFlags {
     /// Further passes, in which the rate falls to zero and the weights get rounded
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u32).range(1..=MAX_EPOCHS))]
     finish_epochs: u32,
-    /// Positions in a step [default: 2048, for halfka 16384]
+    /// Positions in a step [default: 2048, to refine a well-trained start 8192, for halfka 16384]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MAX_BATCH))]
     batch: Option<u32>,
     /// AdamW's learning rate [default: 0.001, less the more data the start has learnt from]
@@ -159,9 +160,9 @@ struct TrainingFlags {
     /// The factor on the rate after each epoch
     #[arg(long, value_name = "F", default_value_t = 1.0, value_parser = share)]
     rate_decay: f64,
-    /// AdamW's weight decay
-    #[arg(long, value_name = "D", default_value_t = Training::USUAL_WEIGHT_DECAY, value_parser = share)]
-    weight_decay: f64,
+    /// AdamW's weight decay [default: 0.01, to refine a well-trained start 0.2]
+    #[arg(long, value_name = "D", value_parser = share)]
+    weight_decay: Option<f64>,
     /// The same kind of pull between the weights of a piece on neighbouring squares, for scarce data; not for halfka
     #[arg(long, value_name = "S", default_value_t = 0.0, value_parser = smoothing)]
     smoothing: f64,
@@ -281,8 +282,13 @@ impl NnueArgs {
         let start = if self.shape.start.is_some() { start } else { start::usual(&snapshot.old)? };
         let model = start::model(&start, shape, &snapshot.old, seed)?;
         let training = self.training.of(&model.shape, &start, self.epochs.unwrap_or(DEFAULT_EPOCHS), seed)?;
-        let is_rate_typed = self.training.rate.is_some();
-        let settings = Settings { subject, data, start, shape, training, is_rate_typed, gate };
+        let chosen = Chosen {
+            rate: self.training.rate.is_some(),
+            epochs: self.epochs.is_some(),
+            batch: self.training.batch.is_some(),
+            weight_decay: self.training.weight_decay.is_some(),
+        };
+        let settings = Settings { subject, data, start, shape, training, chosen, gate };
         Nnue::new(settings, snapshot, model, runs, backend)
     }
 }
@@ -372,7 +378,7 @@ impl TrainingFlags {
             rate: self.rate.unwrap_or(Training::USUAL_RATE) as f32,
             growth: Growth::NONE,
             rate_decay: self.rate_decay as f32,
-            weight_decay: self.weight_decay as f32,
+            weight_decay: self.weight_decay.unwrap_or(Training::USUAL_WEIGHT_DECAY) as f32,
             smoothing: self.smoothing as f32,
             freeze: self.freeze.clone(),
             loss: LossOptions {

@@ -20,6 +20,7 @@ pub mod start;
 pub mod summary;
 mod teacher;
 mod train;
+pub mod trained_start;
 mod validate;
 
 #[cfg(test)]

@@ -10,17 +10,18 @@ use temper_params::{Eval, ParamSet};
 use super::calibrate::calibrate;
 use super::candidate::{Candidate, Trained};
 use super::model::Model;
-use super::options::{DataOptions, Growth, Start, Training, WantedShape};
+use super::options::{DataOptions, Start, Training, WantedShape};
 use super::outside::Outside;
 use super::prepared::{Location, Prepared};
 use super::summary::Summary;
 use super::teacher::Teacher;
 use super::train::Trainer;
+use super::trained_start::Chosen;
 use super::{checkpoint, checks, report, start};
 use crate::games::{Backend, Limit};
 use crate::gate::{Decision, Forecast, Gate, Policy};
 use crate::io::interrupt;
-use crate::io::progress::{self, Progress, count};
+use crate::io::progress::{self, Progress};
 use crate::report::Report;
 use crate::run::{InputHash, Method, RunDir, Steps};
 use crate::subject::{Snapshot, Subject, Version};
@@ -37,10 +38,9 @@ pub struct Settings {
     pub start: Start,
     pub shape: WantedShape,
     pub training: Training,
-    /// Otherwise a new run lowers it to the data's share of all that the network will have learnt from. At the
-    /// full rate, a little data makes a network forget more than it learns.
+    /// A new run suits the rest of `training` to its start.
     #[serde(skip)]
-    pub is_rate_typed: bool,
+    pub chosen: Chosen,
     pub gate: Policy,
 }
 
@@ -75,23 +75,13 @@ impl<'a> Nnue<'a> {
         if let Some(Outside { source, builder }) = outside(&snapshot) {
             log::info!("Proof: {}", source.prove_network(builder)?);
         }
-        let Settings { data, training, is_rate_typed, shape, .. } = &mut settings;
+        let Settings { data, training, chosen, shape, .. } = &mut settings;
         let inputs = InputHash::of_all(data.files.iter().chain(&data.validation_files))?;
         let prepared = Location::new(runs, data, &inputs)?;
         let data = Prepared::open_or_make(&prepared, data)?;
-        let (new, known) = (data.training_len, model.learnt_from.unwrap_or(0));
-        if !*is_rate_typed && !training.copies_temper && known > 0 {
-            let share = new as f32 / (new as f32 + known as f32);
-            training.rate *= share;
-            training.growth = Growth { rate_factor: 1.0 / share, ..model.growth };
-            log::info!(
-                "The start has learnt from {} positions, so the rate is {:.1e}",
-                count(known),
-                training.rate
-            );
-        }
+        training.suit_start(&model, data.training_len, *chosen);
         // This is the larger of the two and not their sum, since data is often used again.
-        model.learnt_from = Some(new.max(known));
+        model.learnt_from = model.learnt_from.max(Some(data.training_len));
         let trainer = Trainer { options: training.clone(), data, model, cursor: Default::default() };
         let trainer = suited_to_engine(trainer, &snapshot, *shape)?;
         Ok(Self {

@@ -127,6 +127,28 @@ fn the_usual_rate_falls_with_what_the_start_has_learnt() {
 }
 
 #[test]
+fn a_well_trained_start_is_only_refined_unless_the_flags_say_otherwise() {
+    let sandbox = sandbox(true);
+    let first = sandbox.json(&format!("{TINY} --epochs 0 --finish-epochs 1 --no-write --skip-games"));
+    let recipe = |known: u64, flags: &str| {
+        let start = Network { learnt_from: Some(known), ..Network::from_bytes(&network(&first)).unwrap() };
+        sandbox.write("start.nnue", start.to_bytes());
+        let line =
+            format!("nnue --data quiet.epd --sample 0.1 --start start.nnue --no-write --skip-games {flags}");
+        let result = sandbox.json(&line);
+        let settings = format!("{}/settings.json", result["run"].as_str().unwrap());
+        let settings: Value = serde_json::from_str(&sandbox.read(settings)).unwrap();
+        let number = |key: &str| settings["settings"]["training"][key].as_f64().unwrap() as f32;
+        let new = result["positions"].as_f64().unwrap() as f32;
+        let percent_of_rate = (100.0 * number("rate") / (0.001 * new / (new + known as f32))).round();
+        [number("epochs"), number("batch"), number("weight_decay"), percent_of_rate]
+    };
+    assert_eq!(recipe(1_000_000, ""), [4.0, 2048.0, 0.01, 100.0]);
+    assert_eq!(recipe(50_000_000, ""), [0.0, 8192.0, 0.2, 25.0]);
+    assert_eq!(recipe(50_000_000, "--epochs 1 --batch 512 --weight-decay 0"), [1.0, 512.0, 0.0, 25.0]);
+}
+
+#[test]
 fn training_starts_from_a_file_or_a_run_and_leaves_a_frozen_layer_alone() {
     let sandbox = sandbox(true);
     let once = "--sample 0.3 --epochs 0 --finish-epochs 1 --skip-games";
