@@ -139,15 +139,15 @@ impl Planner<'_> {
         let each = self.seconds_per_position(Stage::Nnue, TRAINING_SECONDS_PER_POSITION);
         let learnable = seconds * training_share / each;
         let lessons = self.sources(positions_in(playing), learnable / EPOCHS.0).positions as f64;
-        let most_epochs =
-            if is_refining(lessons as u64, self.known_positions()?) { EPOCHS.0 } else { most_epochs };
+        let refines = is_refining(lessons as u64, self.known_positions()?);
+        let most_epochs = if refines { EPOCHS.0 } else { most_epochs };
         let epochs = (learnable / lessons).clamp(EPOCHS.0, most_epochs) as u32;
         // The time that the training does not need goes to games, which then need training too.
         let spare = (learnable - f64::from(epochs) * lessons).max(0.0) * each;
         let positions = positions_in(playing + spare / (1.0 + f64::from(epochs) * each / search_seconds));
         let sources = self.sources(positions, learnable / EPOCHS.0);
         let data = Data { positions, limit: player.limit, is_deleted: false };
-        Ok((Some(data), Work::Nnue { sources, epochs, confirm }))
+        Ok((Some(data), Work::Nnue { sources, epochs, refines, confirm }))
     }
 
     /// The size of the largest data set that Temper's network has learnt from.

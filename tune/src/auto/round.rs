@@ -38,9 +38,22 @@ pub struct Data {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Work {
-    Texel { sources: Sources, labels: Option<Labels>, confirm: Games },
-    Spsa { limit: Limit },
-    Nnue { sources: Sources, epochs: u32, confirm: Games },
+    Texel {
+        sources: Sources,
+        labels: Option<Labels>,
+        confirm: Games,
+    },
+    Spsa {
+        limit: Limit,
+    },
+    Nnue {
+        sources: Sources,
+        epochs: u32,
+        /// The network is well trained, so it gets a few gentle passes.
+        #[serde(default)]
+        refines: bool,
+        confirm: Games,
+    },
 }
 
 /// The rounds whose games are learnt from, this one included.
@@ -141,8 +154,9 @@ impl fmt::Display for Round {
                 }
                 confirm
             }
-            Work::Nnue { sources, epochs, confirm } => {
-                write!(f, "{epochs} epochs on {}", count(sources.positions))?;
+            Work::Nnue { sources, epochs, refines, confirm } => {
+                let kind = if *refines { "refining epochs" } else { "epochs" };
+                write!(f, "{epochs} {kind} on {}", count(sources.positions))?;
                 confirm
             }
         };

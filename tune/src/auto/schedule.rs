@@ -115,7 +115,7 @@ mod tests {
         let work = match stage {
             Stage::Texel => Work::Texel { sources, labels: None, confirm },
             Stage::Spsa => Work::Spsa { limit },
-            Stage::Nnue => Work::Nnue { sources, epochs: 1, confirm },
+            Stage::Nnue => Work::Nnue { sources, epochs: 1, refines: false, confirm },
         };
         let outcome =
             Outcome { elo: Some(elo), elo_error: Some(20.0), kept: elo > 0.0, ..Outcome::default() };

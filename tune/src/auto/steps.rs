@@ -106,8 +106,8 @@ impl Stepper<'_> {
                 let tuned = Run::part(&folder, || self.spsa(*limit, &now), resumed)?;
                 (tuned.decision, Some(format!("{} games", count(tuned.games))), None)
             }
-            Work::Nnue { sources, epochs, confirm } => {
-                let new = || self.training(sources, *epochs, *confirm);
+            Work::Nnue { sources, epochs, refines, confirm } => {
+                let new = || self.training(sources, *epochs, *refines, *confirm);
                 let trained = Run::part(&folder, new, |run, stored, _| Nnue::resumed(run, stored, backend))?;
                 (trained.decision, None, trained.positions_per_second.map(f64::recip))
             }
@@ -176,7 +176,7 @@ impl Stepper<'_> {
     }
 
     /// Each training goes on from the last, whether that was kept or not.
-    fn training(&self, sources: &Sources, epochs: u32, confirm: Games) -> Result<Nnue<'_>> {
+    fn training(&self, sources: &Sources, epochs: u32, refines: bool, confirm: Games) -> Result<Nnue<'_>> {
         let snapshot = self.snapshot()?;
         let (subject, old) = (self.best.clone(), &snapshot.old);
         let is_trained = |it: &&Round| it.outcome.as_ref().is_some_and(|outcome| outcome.error.is_none());
@@ -212,7 +212,7 @@ impl Stepper<'_> {
             seed: seeds::FIXED,
         };
         let gate = self.screening(confirm.limit, confirm.most);
-        let chosen = Chosen { epochs: true, ..Chosen::default() };
+        let chosen = Chosen { epochs: true, refines: Some(refines), ..Chosen::default() };
         let settings = nnue::run::Settings { subject, data, start, shape, training, chosen, gate };
         Nnue::new(settings, snapshot, model, &self.run.join(STEPS_FOLDER), self.backend)
     }

@@ -287,6 +287,7 @@ impl NnueArgs {
             epochs: self.epochs.is_some(),
             batch: self.training.batch.is_some(),
             weight_decay: self.training.weight_decay.is_some(),
+            refines: None,
         };
         let settings = Settings { subject, data, start, shape, training, chosen, gate };
         Nnue::new(settings, snapshot, model, runs, backend)

@@ -20,6 +20,8 @@ pub struct Chosen {
     pub epochs: bool,
     pub batch: bool,
     pub weight_decay: bool,
+    /// Whether to refine, where that has been decided along with the epochs.
+    pub refines: Option<bool>,
 }
 
 /// Whether `new` positions can only refine a network that has learnt from `known` ones.
@@ -35,7 +37,7 @@ impl Training {
             return;
         }
         // Another engine's network may come from a trainer with far less weight decay, and ours would shrink it.
-        let refines = start.target.is_none() && is_refining(new, known);
+        let refines = chosen.refines.unwrap_or(start.target.is_none() && is_refining(new, known));
         if !chosen.rate {
             let share =
                 new as f32 / (new as f32 + known as f32) * if refines { REFINING_RATE_SHARE } else { 1.0 };

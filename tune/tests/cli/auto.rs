@@ -139,6 +139,17 @@ fn a_fit_that_is_asked_for_tunes_the_hand_written_eval_and_leaves_the_network_in
 }
 
 #[test]
+fn a_round_that_is_planned_to_refine_the_network_trains_it_so() {
+    let project = Sandbox::new();
+    ParamSet::builtin().save(&project.path("params")).unwrap();
+    let settings = "steps/01-nnue/settings.json";
+    Sittings::new(&project, "--stages nnue").kill_at(settings);
+    let settings: Value = serde_json::from_str(&project.read(format!("{RUN}/{settings}"))).unwrap();
+    let training = ["epochs", "finish_epochs", "batch"].map(|key| &settings["settings"]["training"][key]);
+    assert_eq!(training, [0, 2, 8192]);
+}
+
+#[test]
 fn a_copy_goes_on_beside_itself_with_another_stage() {
     let (original, copy) = (spoilt_temper(), Sandbox::new());
     let mut sittings = Sittings::new(&original, "--stages spsa --nodes 50");

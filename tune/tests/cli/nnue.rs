@@ -41,6 +41,12 @@ fn network(result: &Value) -> Vec<u8> {
     fs::read(result["network"].as_str().unwrap()).unwrap()
 }
 
+fn training_setting(sandbox: &Sandbox, result: &Value, key: &str) -> f64 {
+    let file = format!("{}/settings.json", result["run"].as_str().unwrap());
+    let settings: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
+    settings["settings"]["training"][key].as_f64().unwrap()
+}
+
 fn failed(result: &Value) -> Vec<&str> {
     let checks = result["checks"].as_array().unwrap().iter();
     checks.filter(|check| check["passed"] == false).map(|check| check["name"].as_str().unwrap()).collect()
@@ -110,10 +116,8 @@ fn the_usual_rate_falls_with_what_the_start_has_learnt() {
     let sandbox = sandbox(true);
     let train = |flags: &str| {
         let result = sandbox.json(&format!("{TINY} --epochs 0 --finish-epochs 1 --skip-games {flags}"));
-        let settings = format!("{}/settings.json", result["run"].as_str().unwrap());
-        let settings: Value = serde_json::from_slice(&fs::read(sandbox.path(&settings)).unwrap()).unwrap();
         let learnt_from = Network::from_bytes(&network(&result)).unwrap().learnt_from.unwrap();
-        let rate = settings["settings"]["training"]["rate"].as_f64().unwrap();
+        let rate = training_setting(&sandbox, &result, "rate");
         (result["positions"].as_f64().unwrap(), learnt_from as f64, rate)
     };
     let is_near = |rate: f64, wanted: f64| (rate / wanted - 1.0).abs() < 1e-5;
@@ -136,9 +140,7 @@ fn a_well_trained_start_is_only_refined_unless_the_flags_say_otherwise() {
         let line =
             format!("nnue --data quiet.epd --sample 0.1 --start start.nnue --no-write --skip-games {flags}");
         let result = sandbox.json(&line);
-        let settings = format!("{}/settings.json", result["run"].as_str().unwrap());
-        let settings: Value = serde_json::from_str(&sandbox.read(settings)).unwrap();
-        let number = |key: &str| settings["settings"]["training"][key].as_f64().unwrap() as f32;
+        let number = |key: &str| training_setting(&sandbox, &result, key) as f32;
         let new = result["positions"].as_f64().unwrap() as f32;
         let percent_of_rate = (100.0 * number("rate") / (0.001 * new / (new + known as f32))).round();
         [number("epochs"), number("batch"), number("weight_decay"), percent_of_rate]
