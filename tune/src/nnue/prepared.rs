@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::options::DataOptions;
 use super::sample::Sample;
+use crate::data::even_selection::EvenSelection;
 use crate::data::held_out::{HeldOut, is_drawn};
 use crate::formats::{self, Batch, GameHash, Record};
 use crate::io::atomic::AtomicFile;
@@ -135,14 +136,14 @@ fn make(path: &Path, options: &DataOptions) -> Result<()> {
             file.write_all(cast_slice(&split.training)).with_context(cannot_write)?;
             training_len += split.training.len() as u64;
             crowded += split.crowded;
-            split.held_out.into_iter().for_each(|sample| held_out.offer(sample));
+            split.held_out.into_iter().for_each(|sample| held_out.offer(|| sample));
             Ok(())
         })?;
         log::info!("{summary}");
         summary.ensure_labels_usable()?;
         summary.ensure_scores_usable()?;
     }
-    let held_out = held_out.kept;
+    let held_out = held_out.into_kept();
     if crowded > 0 {
         log::info!("note: {} positions have more than 32 pieces, and are left out", count(crowded));
     }
@@ -156,31 +157,6 @@ fn make(path: &Path, options: &DataOptions) -> Result<()> {
     let trailer: Trailer = [MAGIC, version, training_len, held_out.len() as u64].map(u64::to_le_bytes);
     file.write_all(trailer.as_flattened()).with_context(cannot_write)?;
     file.into_inner().commit()
-}
-
-/// Every `stride`th of a stream of unknown length. The first so many would speak only for the first files.
-struct EvenSelection<T> {
-    kept: Vec<T>,
-    most: usize,
-    offered: usize,
-    stride: usize,
-}
-
-impl<T: Copy> EvenSelection<T> {
-    fn of_at_most(most: usize) -> Self {
-        Self { kept: Vec::new(), most, offered: 0, stride: 1 }
-    }
-
-    fn offer(&mut self, item: T) {
-        if self.offered.is_multiple_of(self.stride) {
-            self.kept.push(item);
-        }
-        self.offered += 1;
-        if self.kept.len() > self.most {
-            self.kept = self.kept.iter().step_by(2).copied().collect();
-            self.stride *= 2;
-        }
-    }
 }
 
 #[derive(Default)]
@@ -206,22 +182,5 @@ impl Split {
             }
         }
         split
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn too_many_held_out_positions_are_thinned_from_first_to_last() {
-        let selected = |offered: u32| {
-            let mut selection = EvenSelection::of_at_most(4);
-            (0..offered).for_each(|item| selection.offer(item));
-            selection.kept
-        };
-        assert_eq!(selected(4), [0, 1, 2, 3]);
-        assert_eq!(selected(5), [0, 2, 4]);
-        assert_eq!(selected(30), [0, 8, 16, 24]);
     }
 }

@@ -45,7 +45,7 @@ impl Reader<'_> {
         })?;
         log::info!("{summary}");
         summary.ensure_labels_usable()?;
-        into.read += sampler.seen;
+        into.read += sampler.seen();
         let mut sample = sampler.finish();
         if let Err(unusable) = summary.ensure_scores_usable() {
             anyhow::ensure!(!needs_scores, unusable);

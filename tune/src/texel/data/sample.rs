@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::data::even_selection::EvenSelection;
 use crate::data::teach::Teacher;
 use crate::formats::Record;
 use crate::io::interrupt;
@@ -28,11 +29,9 @@ pub struct Sample {
 
 /// Keeps an even spread of a stream of any length.
 pub struct Sampler {
-    sample: Sample,
+    /// Twice as large as the sample, so that it still has enough after it is halved.
+    selection: EvenSelection<(Origin, Record)>,
     most: usize,
-    /// It holds every position whose number is a multiple of this.
-    stride: usize,
-    pub seen: usize,
 }
 
 /// How many positions a teacher labels.
@@ -46,24 +45,21 @@ pub struct Widening {
 
 impl Sampler {
     pub fn new(most: usize) -> Self {
-        Self { sample: Sample::default(), most, stride: 1, seen: 0 }
+        Self { selection: EvenSelection::of_at_most(most.saturating_mul(2)), most }
     }
 
     pub fn add(&mut self, origin: &Origin, records: &[Record]) {
         for record in records {
-            if self.most > 0 && self.seen.is_multiple_of(self.stride) {
-                self.sample.rows.push((origin.clone(), *record));
-            }
-            self.seen += 1;
-            if self.sample.rows.len() / 2 > self.most {
-                self.sample.rows = self.sample.rows.drain(..).step_by(2).collect();
-                self.stride *= 2;
-            }
+            self.selection.offer(|| (origin.clone(), *record));
         }
     }
 
+    pub fn seen(&self) -> usize {
+        self.selection.offered()
+    }
+
     pub fn finish(self) -> Sample {
-        self.sample.spread(self.most)
+        Sample { rows: self.selection.into_kept() }.spread(self.most)
     }
 }
 
