@@ -193,6 +193,8 @@ fn the_last_clock_is_one_that_the_engine_can_move_on() {
     let project = example(Some("weights = ['eval.c:Material']"));
     let reserve = r#"if (clock && clock < 3000) return (void)puts("bestmove a1a1"); char text[6];"#;
     edit(&project, "main.c", "char text[6];\n    spell", &format!("{reserve} spell"));
+    // The games are short if each move takes a millisecond.
+    edit(&project, "main.c", "1 + clock / 30", "1");
     project.ok("auto --time 2s --nodes 50 --teacher none").says(&["games at 4+0.04 s"]);
     project.fails("auto --time 1h --tc 1+0.01", 1, &["forfeits on its first move at 1+0.01 s", "--tc"]);
 }

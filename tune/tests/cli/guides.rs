@@ -10,14 +10,18 @@ use crate::support::{Output, QUICK_BUILDS, Sandbox, files_below, repo};
 const SMALL_BUDGETS: [(&str, &str); 8] = [
     (
         "tune auto --time 10m --teacher temper",
-        // On a busy machine the builds alone may use up a small budget.
+        // On a busy machine the builds alone may use up a small budget. A run spends all that it gets,
+        // so the budget rises in small steps.
         "tune auto --time 12s --teacher temper --movetime 2 --skip-games --force
-         for time in 30s 90s 270s; do git diff --quiet eval.c || break; tune auto --resume runs/auto-0001 --time $time; done",
+         for time in 18 27 40 60 90 135 200 300; do
+             git diff --quiet eval.c || break
+             tune auto --resume runs/auto-0001 --time ${time}s
+         done",
     ),
     ("--tc 1+0.01 --sprt", "--nodes 200 --sprt"),
     (
         "tune texel --data data/",
-        "tune texel --force --widen 0 --only material tempo --confirm-games 10 --data data/",
+        "tune texel --force --widen 0 --only material tempo --teacher self,@nodes=30 --nodes 50 --confirm-games 10 --data data/",
     ),
     ("tune texel --data quiet", "tune texel --force --positions 3000 --confirm-games 10 --data quiet"),
     ("tune spsa --iterations", "tune spsa --nodes 500 --only 'history_*' --pairs 8 --seed 1 --iterations"),

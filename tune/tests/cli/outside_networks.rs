@@ -83,7 +83,7 @@ fn the_code_for_java_agrees_with_the_trainer() {
 #[test]
 #[ignore = "needs the .NET SDK"]
 fn the_code_for_c_sharp_agrees_with_the_trainer() {
-    let build = "dotnet build -c Release -o out --disable-build-servers";
+    let build = "dotnet build -c Release -o out --disable-build-servers -p:RunAnalyzers=false";
     let sandbox = with_program(
         "Eval.cs",
         &format!("build = '{build}'\neval = 'dotnet out/mine.dll'\neval_side = 'white'\n"),

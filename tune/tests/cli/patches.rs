@@ -102,7 +102,8 @@ fn a_kill_loses_no_game_that_has_ended() {
     );
     edit(&sandbox, "main.c", "fflush(stdout);", &logged);
     edit(&sandbox, "main.c", "Board board = {0};", "Board board = {0};\nint is_fresh = 0;");
-    edit(&sandbox, "eval.c", "S(900, 900)", "S(800, 800)");
+    // This changes the bench, so no time goes to asking whether the sides are identical.
+    edit(&sandbox, "search.c", "CAPTURES 4", "CAPTURES 3");
     let line = "test --nodes 150 --games 12 --seed 1 --threads 1 --json";
     let begun = || elsewhere.read("begun").len();
     let whole = Output::of(&mut sandbox.command(line)).with_status(0).json();
