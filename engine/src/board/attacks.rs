@@ -1,7 +1,8 @@
 //! Attack tables, computed by the compiler.
 //!
-//! Sliders use kindergarten bitboards: a multiplication gathers a line's occupancy into six bits. The
-//! tables take 8 KiB, so they stay in the first-level cache, and they need no special instruction.
+//! A slider's attacks come from shakmaty's magic bitboards, which need no special instruction.
+
+use shakmaty::attacks::{bishop_attacks, rook_attacks};
 
 use super::{Bitboard, Color, Role, Square};
 
@@ -9,11 +10,6 @@ type Step = (isize, isize);
 
 const KNIGHT_STEPS: [Step; 8] = [(1, 2), (2, 1), (2, -1), (1, -2), (-1, -2), (-2, -1), (-2, 1), (-1, 2)];
 const KING_STEPS: [Step; 8] = [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)];
-
-const FILE_A: u64 = Bitboard::file(0).0;
-const FILE_B: u64 = Bitboard::file(1).0;
-/// The diagonal c7 to h2, which carries a2 to a7 into the top six bits.
-const FILE_GATHER: u64 = 0x0004_0810_2040_8000;
 
 /// An array of 64 whose items are `$item` with `$index` from 0 to 63; const code has no iterators.
 macro_rules! table {
@@ -56,42 +52,12 @@ const fn direction(from: usize, to: usize) -> Option<Step> {
     if aligned && from != to { Some((files.signum(), ranks.signum())) } else { None }
 }
 
-const fn file_index(occupied_on_file_a: u64) -> usize {
-    (occupied_on_file_a.wrapping_mul(FILE_GATHER) >> 58) as usize
-}
-
 static KNIGHT: [u64; 64] = table!(0, |square| leaps(square, &KNIGHT_STEPS));
 static KING: [u64; 64] = table!(0, |square| leaps(square, &KING_STEPS));
 static PAWN: [[u64; 2]; 64] =
     table!([0; 2], |square| [leaps(square, &[(-1, 1), (1, 1)]), leaps(square, &[(-1, -1), (1, -1)])]);
-static DIAGONALS: [[u64; 2]; 64] =
-    table!([0; 2], |square| [both_ways(square, (1, 1), 0), both_ways(square, (1, -1), 0)]);
-
-/// By occupancy of files b to g and the slider's file: its attacks along a rank, repeated on every rank.
-static ACROSS: [[u64; 8]; 64] = table!([0; 8], |inner| {
-    let (mut by_file, mut file) = ([0; 8], 0);
-    while file < 8 {
-        by_file[file] = both_ways(file, (1, 0), (inner as u64) << 1) * FILE_A;
-        file += 1;
-    }
-    by_file
-});
-
-/// By `file_index` and the slider's rank: its attacks along the a file.
-static UPWARD: [[u64; 8]; 64] = {
-    let (mut attacks, mut case) = ([[0; 8]; 64], 0);
-    while case < 64 * 8 {
-        let (inner, rank) = (case / 8, case % 8);
-        let (mut occupied, mut bit) = (0, 0);
-        while bit < 6 {
-            occupied |= (inner as u64 >> bit & 1) << (8 * (bit + 1));
-            bit += 1;
-        }
-        attacks[file_index(occupied)][rank] = both_ways(rank * 8, (0, 1), occupied);
-        case += 1;
-    }
-    attacks
-};
+static DIAGONALS: [u64; 64] =
+    table!(0, |square| both_ways(square, (1, 1), 0) | both_ways(square, (1, -1), 0));
 
 static BETWEEN: [[u64; 64]; 64] = table!([0; 64], |from| table!(0, |to| match direction(from, to) {
     Some(step) => ray(from, step, 1 << to) & !(1 << to),
@@ -133,24 +99,18 @@ pub fn king_zone(square: Square) -> Bitboard {
 
 #[inline(always)]
 pub fn bishop(square: Square, occupied: Bitboard) -> Bitboard {
-    let along =
-        |line: u64| ACROSS[((occupied.0 & line).wrapping_mul(FILE_B) >> 58) as usize][square.file()] & line;
-    let [rising, falling] = DIAGONALS[square.index()];
-    Bitboard(along(rising) | along(falling))
+    Bitboard(bishop_attacks(square.to_shakmaty(), occupied.0.into()).0)
 }
 
 #[inline(always)]
 pub fn rook(square: Square, occupied: Bitboard) -> Bitboard {
-    let (file, rank) = (square.file(), square.rank());
-    let across = ACROSS[(occupied.0 >> (8 * rank + 1)) as usize & 63][file] & Bitboard::rank(rank).0;
-    Bitboard(across | UPWARD[file_index(occupied.0 >> file & FILE_A)][rank] << file)
+    Bitboard(rook_attacks(square.to_shakmaty(), occupied.0.into()).0)
 }
 
 /// A bishop's attacks on an empty board.
 #[inline(always)]
 pub fn diagonals(square: Square) -> Bitboard {
-    let [rising, falling] = DIAGONALS[square.index()];
-    Bitboard(rising | falling)
+    Bitboard(DIAGONALS[square.index()])
 }
 
 /// A rook's attacks on an empty board.

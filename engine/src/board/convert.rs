@@ -1,10 +1,17 @@
-//! Positions for shakmaty, whose types the tablebase reader and Polyglot's keys need.
+//! Squares and positions for shakmaty, whose types the sliders' attacks, the tablebase reader and Polyglot's keys need.
 
 use std::num::NonZeroU32;
 
 use shakmaty::{Board, ByColor, ByRole, CastlingMode, Chess, FromSetup, PositionError};
 
-use super::{Bitboard, Color, Position, Role};
+use super::{Bitboard, Color, Position, Role, Square};
+
+impl Square {
+    #[inline(always)]
+    pub(super) fn to_shakmaty(self) -> shakmaty::Square {
+        shakmaty::Square::new(self.index() as u32)
+    }
+}
 
 impl Position {
     /// `None` for the few unreachable positions that shakmaty refuses.
@@ -19,7 +26,7 @@ impl Position {
             board: Board::try_from_bitboards(by_role, by_color).ok()?,
             turn: shakmaty::Color::from_white(self.side_to_move == Color::White),
             castling_rights: squares(self.castling_rooks),
-            ep_square: self.en_passant.map(|square| shakmaty::Square::new(square.index() as u32)),
+            ep_square: self.en_passant.map(Square::to_shakmaty),
             halfmoves: self.halfmove_clock.into(),
             fullmoves: NonZeroU32::new(self.fullmove_number.into())?,
             ..shakmaty::Setup::empty()
