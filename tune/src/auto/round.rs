@@ -85,7 +85,7 @@ pub struct Outcome {
     pub elo_error: Option<f64>,
     pub games: u64,
     pub kept: bool,
-    /// The winner of its race, or the games that SPSA played.
+    /// The winner of its race, the games that SPSA played, or the checks that kept a network from its games.
     pub detail: Option<String>,
     /// The time of its fit or training, for each position and epoch.
     pub seconds_per_position: Option<f64>,

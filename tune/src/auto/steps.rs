@@ -109,7 +109,9 @@ impl Stepper<'_> {
             Work::Nnue { sources, epochs, refines, confirm } => {
                 let new = || self.training(sources, *epochs, *refines, *confirm);
                 let trained = Run::part(&folder, new, |run, stored, _| Nnue::resumed(run, stored, backend))?;
-                (trained.decision, None, trained.positions_per_second.map(f64::recip))
+                let objection =
+                    nnue::checks::objection(&trained.checks).filter(|_| trained.decision.games() == 0);
+                (trained.decision, objection, trained.positions_per_second.map(f64::recip))
             }
         };
         let (games, Decision { elo, elo_error, written: kept, .. }) = (decision.games(), decision);

@@ -91,7 +91,7 @@ pub fn in_words(outcome: &Outcome) -> String {
     let strength = match outcome.elo {
         Some(elo) => format!("{elo:+.0}{error} Elo in {} games", count(outcome.games)),
         None if outcome.games > 0 => format!("{} games that all went one way", count(outcome.games)),
-        None => "nothing to confirm".to_owned(),
+        None => "no games".to_owned(),
     };
     let detail = outcome.detail.as_ref().map_or(String::new(), |detail| format!(" ({detail})"));
     format!("{}: {strength}{detail}", if outcome.kept { "kept" } else { "not kept" })

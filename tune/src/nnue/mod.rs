@@ -5,7 +5,7 @@
 mod calibrate;
 mod candidate;
 mod checkpoint;
-mod checks;
+pub mod checks;
 mod loss;
 pub mod model;
 pub mod options;

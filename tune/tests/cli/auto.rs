@@ -167,8 +167,13 @@ fn a_copy_goes_on_beside_itself_with_another_stage() {
     let mut sittings = Sittings { project: &copy, ..sittings };
     sittings.raise();
     copy.ok(&format!("{} --stages nnue", sittings.line()));
-    sittings.finish_when(|round| round["stage"] == "nnue" && round["finished"] == true);
+    let is_trained = |round: &Value| round["stage"] == "nnue" && round["finished"] == true;
+    let result = sittings.finish_when(is_trained);
     assert!(contents() == before);
+    for round in result["rounds"].as_array().unwrap().iter().filter(|round| is_trained(round)) {
+        let names_a_check = round["detail"].as_str().is_some_and(|detail| detail.contains("did not pass"));
+        assert_eq!(names_a_check, round["games"] == 0, "{round}");
+    }
 }
 
 #[test]
