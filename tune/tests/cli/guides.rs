@@ -10,7 +10,7 @@ use crate::support::{Output, QUICK_BUILDS, Sandbox, files_below, repo};
 const SMALL_BUDGETS: [(&str, &str); 8] = [
     (
         "tune auto --time 10m --teacher temper",
-        // On a busy machine the builds alone may use up a small budget. A run spends all that it gets,
+        // On a busy machine the builds alone may use up a small budget. A run may spend all that it gets,
         // so the budget rises in small steps.
         "tune auto --time 12s --teacher temper --movetime 2 --skip-games --force
          for time in 18 27 40 60 90 135 200 300; do
